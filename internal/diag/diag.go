@@ -1,0 +1,93 @@
+// Package diag holds diagnostics as data, so that text, JSON and SARIF all
+// come from one value.
+package diag
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Position is a place in a file that the user gave. Line and Column count from
+// 1, Column in bytes; zero means unknown.
+type Position struct {
+	File   string
+	Line   int
+	Column int
+}
+
+// String returns the known parts of "file:line:column".
+func (p Position) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Note is a message about a place.
+type Note struct {
+	Position
+	Message string
+	Excerpt string // the source line, or the disassembled instruction where there is no source
+	Width   int    // bytes of Excerpt to underline from Column
+}
+
+// Diagnostic is one problem, with the other places that explain it.
+type Diagnostic struct {
+	Note
+	ID      string // stable name of the rule: a Kind, a VUID, or empty
+	Warning bool
+	Related []Note
+	Help    string // the usual cure
+}
+
+// Kind names a class of misbehaviour of a running shader.
+type Kind string
+
+// The kinds of finding.
+const (
+	DataRace          Kind = "data-race"
+	OutOfBounds       Kind = "out-of-bounds"
+	Uninitialized     Kind = "uninitialized"
+	BarrierDivergence Kind = "barrier-divergence"
+	InvalidPointer    Kind = "invalid-pointer"
+	UndefinedResult   Kind = "undefined-result"
+	Hang              Kind = "hang"
+)
+
+// Class says whose fault an Error is.
+type Class uint8
+
+// The classes of Error.
+const (
+	Invalid     Class = iota // the input breaks a rule
+	Unsupported              // the input is valid, but uses a feature that lockstep lacks
+	Limit                    // the input is past a documented limit
+	Internal                 // a bug in lockstep
+)
+
+// Error is a failure with one or more diagnostics.
+type Error struct {
+	Class       Class
+	Diagnostics []Diagnostic
+}
+
+// Errorf returns an Error with a single diagnostic.
+func Errorf(class Class, at Position, format string, args ...any) *Error {
+	note := Note{Position: at, Message: fmt.Sprintf(format, args...)}
+	return &Error{Class: class, Diagnostics: []Diagnostic{{Note: note}}}
+}
+
+// Error returns one line for each diagnostic.
+func (e *Error) Error() string {
+	lines := make([]string, len(e.Diagnostics))
+	for i, d := range e.Diagnostics {
+		lines[i] = d.Message
+		if place := d.Position.String(); place != "" {
+			lines[i] = place + ": " + d.Message
+		}
+	}
+	return strings.Join(lines, "\n")
+}
