@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Worker runs workgroups on one thread at a time, and is reused between dispatches.
+type Worker interface {
+	// Begin prepares for a dispatch. The worker polls *stop on the back edges of
+	// loops, and abandons its workgroups once that is not zero.
+	Begin(job *Job, stop *atomic.Uint32)
+	// Run runs the workgroups from first up to end, in order.
+	Run(first, end uint64)
+	// End forgets the job and returns the set that its faults are in.
+	End() *Faults
+}
+
+// Pool is a Kernel that spreads workgroups over Workers. Workgroups start in
+// increasing order, so one that waits for an earlier one always finishes.
+type Pool struct {
+	NewWorker func() Worker
+	// Batch is the most workgroups that a thread claims at once. It should be 1
+	// for a kernel whose workgroups may wait for each other.
+	Batch uint64
+
+	idle sync.Pool // of *crew
+}
+
+// crew is the state of one dispatch, kept so that the next allocates nothing.
+type crew struct {
+	workers []Worker
+	faults  []*Faults
+	help    []func() // help[i] is the goroutine of workers[i]
+	cancel  func()
+
+	job       *Job
+	threads   uint64
+	batch     uint64
+	helpers   sync.WaitGroup
+	recovered atomic.Pointer[workerPanic]
+
+	_    [64]byte // keeps the polled flag and the contended counter on their own cache lines
+	stop atomic.Uint32
+	_    [64]byte
+	next atomic.Uint64
+	_    [64]byte
+}
+
+// workerPanic carries a panic from a helper to the caller of Run.
+type workerPanic struct{ value any }
+
+// Run implements Kernel.
+func (p *Pool) Run(ctx context.Context, job *Job) ([]Fault, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	threads := job.Threads
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	threads = int(min(uint64(threads), job.NumGroups()))
+	if threads == 0 {
+		return nil, nil
+	}
+	c := p.hire(threads)
+	c.job, c.threads, c.batch = job, uint64(threads), max(p.Batch, 1)
+	c.next.Store(0)
+	var disarm func() bool
+	if ctx.Done() != nil {
+		disarm = context.AfterFunc(ctx, c.cancel)
+	}
+
+	c.helpers.Add(threads)
+	for _, help := range c.help[1:threads] {
+		go help()
+	}
+	c.help[0]()
+	c.helpers.Wait()
+
+	// Once the context has fired, it may still write to the crew, so that is dropped.
+	reusable := disarm == nil || disarm()
+	if failure := c.recovered.Load(); failure != nil {
+		panic(failure.value)
+	}
+	faults := MergeFaults(c.faults[:threads]...)
+	c.job = nil
+	if !reusable {
+		return faults, context.Cause(ctx)
+	}
+	p.idle.Put(c)
+	return faults, nil
+}
+
+func (p *Pool) hire(threads int) *crew {
+	c, _ := p.idle.Get().(*crew)
+	if c == nil {
+		c = new(crew)
+		c.cancel = func() { c.stop.Store(1) }
+	}
+	for i := len(c.workers); i < threads; i++ {
+		c.workers = append(c.workers, p.NewWorker())
+		c.faults = append(c.faults, nil)
+		c.help = append(c.help, func() { c.work(i) })
+	}
+	return c
+}
+
+func (c *crew) work(i int) {
+	defer func() {
+		if value := recover(); value != nil {
+			c.recovered.Store(&workerPanic{value})
+			c.cancel()
+		}
+		c.helpers.Done()
+	}()
+	w := c.workers[i]
+	w.Begin(c.job, &c.stop)
+	for c.stop.Load() == 0 {
+		first, end := c.claim()
+		if first == end {
+			break
+		}
+		w.Run(first, end)
+		if c.job.Progress != nil {
+			c.job.Progress.Add(end - first)
+		}
+	}
+	c.faults[i] = w.End()
+}
+
+// claim takes the next workgroups. Batches shrink towards the end, so that the
+// threads finish together.
+func (c *crew) claim() (first, end uint64) {
+	total := c.job.NumGroups()
+	for {
+		first = c.next.Load()
+		left := total - first
+		end = first + min(left, c.batch, max(1, left/(2*c.threads)))
+		if c.next.CompareAndSwap(first, end) {
+			return first, end
+		}
+	}
+}

@@ -1,0 +1,225 @@
+// Package ir defines the intermediate representation that every CPU engine runs.
+//
+// A Func is the program of one invocation: SSA on scalars, with all calls
+// inlined and structured control flow. Values are untyped bit patterns of 1, 32
+// or 64 bits, and each operation says how it reads them, so there are no
+// bitcasts. Narrower integers and float16 live in 32 bits, and lowering wraps
+// or rounds them.
+//
+// # Control flow
+//
+// If, Block and Loop are constructs: instructions with bodies. Each body ends
+// in exactly one terminator, Exit or Repeat, whose Target is an enclosing
+// construct. Scope is lexical: a value leaves a construct only as one of its
+// Results. The function's own body has no terminator.
+//
+// Reconvergence is maximal. Invocations that exit a construct wait at its end
+// for all that entered it with them, and those that repeat a loop wait for the
+// rest of the iteration. That decides which lanes are active in a subgroup
+// operation.
+//
+// # Memory
+//
+// A pointer is a region and an address in it. See Access.
+package ir
+
+import "github.com/lockstep/lockstep/internal/diag"
+
+// Type is the width of a value.
+type Type uint8
+
+// The types.
+const (
+	Bool Type = iota + 1
+	B32
+	B64
+)
+
+// Mask returns the value of type t with every bit set.
+func (t Type) Mask() uint64 { return [...]uint64{Bool: 1, B32: 1<<32 - 1, B64: 1<<64 - 1}[t] }
+
+// Value names an SSA value of a Func. Zero is no value.
+type Value int32
+
+// Var names a mutable variable of a Func. Variables spare producers from
+// building SSA; the ssa pass removes them, and no engine sees one.
+type Var int32
+
+// Instr is an instruction. The comment of each Op says which fields it uses.
+type Instr struct {
+	Op      Op
+	Site    SiteID
+	Imm     uint64
+	Args    []Value
+	Results []Value
+	Access  *Access // of memory operations, barriers and fences; shared, so never modified
+
+	Params     []Value // of a Loop
+	Body, Else []*Instr
+	Target     *Instr // of a terminator
+}
+
+// Result returns the instruction's first result.
+func (in *Instr) Result() Value { return in.Results[0] }
+
+// SiteID indexes Func.Sites. Site zero is unknown.
+type SiteID int32
+
+// Site is where an instruction came from, one for each inlined copy.
+type Site struct {
+	Position    diag.Position // zero where the module has no lines
+	Instruction int           // index in the SPIR-V module
+	Function    string
+	Caller      SiteID // the call that this copy was inlined at
+}
+
+// Check describes what an OpCheck, OpTaint or OpUndef reports.
+type Check struct {
+	Kind diag.Kind
+	// Message names the fault. In it, "{0}" to "{3}" stand for the values of an
+	// OpCheck as unsigned integers, "{0:s}" as signed ones and "{0:f}" as floats.
+	Message string
+}
+
+// Func is a compute kernel.
+type Func struct {
+	Name         string
+	Size         [3]uint32 // of a workgroup
+	SubgroupSize uint32    // subgroups are consecutive runs of the local invocation index
+	Body         []*Instr
+	Vars         []Type
+	Regions      []Region // region zero is the empty one that null pointers name
+	Sites        []Site
+	Checks       []Check
+
+	values []valueInfo
+	leaves map[leaf]Value
+}
+
+type valueInfo struct {
+	def *Instr
+	typ Type
+}
+
+type leaf struct {
+	imm uint64
+	op  Op
+	typ Type
+}
+
+// NewFunc returns an empty kernel.
+func NewFunc(name string, size [3]uint32, subgroupSize uint32) *Func {
+	return &Func{
+		Name: name, Size: size, SubgroupSize: subgroupSize,
+		Regions: []Region{{Name: "null"}},
+		Sites:   []Site{{}},
+		values:  make([]valueInfo, 1, 256),
+		leaves:  make(map[leaf]Value, 32),
+	}
+}
+
+// Invocations returns the number of invocations in a workgroup.
+func (f *Func) Invocations() int { return int(f.Size[0] * f.Size[1] * f.Size[2]) }
+
+// NumValues returns the length of a slice that any Value can index.
+func (f *Func) NumValues() int { return len(f.values) }
+
+// Type returns the type of v.
+func (f *Func) Type(v Value) Type { return f.values[v].typ }
+
+// Def returns the instruction that has v among its Results or Params.
+func (f *Func) Def(v Value) *Instr { return f.values[v].def }
+
+// SetDef records that v now belongs to def.
+func (f *Func) SetDef(v Value, def *Instr) { f.values[v].def = def }
+
+// NewValue returns a fresh value, for the caller to add to def's Results or Params.
+func (f *Func) NewValue(t Type, def *Instr) Value {
+	f.values = append(f.values, valueInfo{def, t})
+	return Value(len(f.values) - 1)
+}
+
+// NewVar returns a fresh variable. Reading it before any OpSet gives zero.
+func (f *Func) NewVar(t Type) Var {
+	f.Vars = append(f.Vars, t)
+	return Var(len(f.Vars) - 1)
+}
+
+// AddRegion declares a region.
+func (f *Func) AddRegion(r Region) RegionID {
+	f.Regions = append(f.Regions, r)
+	return RegionID(len(f.Regions) - 1)
+}
+
+// AddSite declares a site.
+func (f *Func) AddSite(s Site) SiteID {
+	f.Sites = append(f.Sites, s)
+	return SiteID(len(f.Sites) - 1)
+}
+
+// AddCheck declares a check and returns the Imm that names it.
+func (f *Func) AddCheck(c Check) uint64 {
+	f.Checks = append(f.Checks, c)
+	return uint64(len(f.Checks) - 1)
+}
+
+// Const returns the constant of type t with the low bits of bits.
+func (f *Func) Const(t Type, bits uint64) Value { return f.leaf(OpConst, t, bits&t.Mask()) }
+
+// Builtin returns the value of an input.
+func (f *Func) Builtin(b Builtin) Value { return f.leaf(OpBuiltin, B32, uint64(b)) }
+
+// Undef returns a value that was never set, for the reason that check gives.
+func (f *Func) Undef(t Type, site SiteID, check uint64) Value {
+	in := &Instr{Op: OpUndef, Site: site, Imm: check}
+	in.Results = []Value{f.NewValue(t, in)}
+	return in.Result()
+}
+
+func (f *Func) leaf(op Op, t Type, imm uint64) Value {
+	key := leaf{imm, op, t}
+	v, ok := f.leaves[key]
+	if !ok {
+		in := &Instr{Op: op, Imm: imm}
+		v = f.NewValue(t, in)
+		in.Results = []Value{v}
+		f.leaves[key] = v
+	}
+	return v
+}
+
+// Constant returns the bits of v if it is a constant.
+func (f *Func) Constant(v Value) (bits uint64, ok bool) {
+	def := f.Def(v)
+	return def.Imm, def.Op == OpConst
+}
+
+// Walk calls visit for each instruction of body in program order, a construct
+// before its bodies.
+func Walk(body []*Instr, visit func(*Instr)) {
+	for _, in := range body {
+		visit(in)
+		if in.Op.IsConstruct() {
+			Walk(in.Body, visit)
+			Walk(in.Else, visit)
+		}
+	}
+}
+
+// Builtin names an input. The others, such as the global id, are computed from these.
+type Builtin uint8
+
+// The inputs. Adding an axis to an X gives its Y or Z.
+const (
+	LocalIndex Builtin = iota
+	LocalX
+	LocalY
+	LocalZ
+	GroupX
+	GroupY
+	GroupZ
+	GroupsX // the number of workgroups in the dispatch
+	GroupsY
+	GroupsZ
+	NumBuiltins
+)

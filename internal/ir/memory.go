@@ -1,0 +1,119 @@
+package ir
+
+// Space says who shares a region.
+type Space uint8
+
+// The spaces.
+const (
+	// Buffer memory belongs to the caller: storage and uniform buffers, push
+	// constants, images. Any two such regions may overlap.
+	Buffer Space = iota
+	// Workgroup regions are distinct, and zero when a workgroup starts.
+	Workgroup
+	// Private regions belong to one invocation and hold 32-bit words: every
+	// access has Size 4, an aligned address and a constant region. An OpReset
+	// comes before the first.
+	Private
+)
+
+// RegionID indexes Func.Regions. A dispatch may bind more Buffer regions after
+// those, which only device addresses reach; any other number is an empty region.
+type RegionID uint32
+
+// MaxRegionSize bounds the bytes of a region, so that addresses fit in an int32.
+const MaxRegionSize = 1<<31 - 1
+
+// Region is a range of bytes that no access can leave.
+type Region struct {
+	Name  string
+	Space Space
+	Size  uint32 // of Workgroup and Private regions; a dispatch sizes the others
+	Data  []byte // the contents of a Buffer region that is a table of constants
+}
+
+// Access describes a memory operation, whose first three arguments are the B32
+// values region, index and offset. Its element k lies at byte
+//
+//	index×Stride + offset + Disp + k×Size
+//
+// computed exactly from unsigned terms, so that a wild index cannot wrap back
+// into the region. An element that is not wholly inside reads as zero or is not
+// written, and is an out-of-bounds fault unless the dispatch is robust.
+//
+// Barriers and fences use only Scope, Semantics and Classes.
+type Access struct {
+	Space  Space
+	Size   uint8 // of an element: 1, 2 or 4 bytes of a B32 (loads extend with zeros), or 8 of a B64
+	Flags  Flags
+	Stride uint32
+	Disp   uint32
+
+	Scope     Scope // of an atomic, a fence, or the availability of a Coherent access
+	Semantics Semantics
+	Classes   Classes // that an atomic or fence orders
+	Class     Classes // that this access belongs to
+}
+
+// The positions of a memory operation's arguments.
+const (
+	ArgRegion = iota
+	ArgIndex
+	ArgOffset
+	ArgData // the first of the values to store or combine
+)
+
+// Flags qualify an access.
+type Flags uint8
+
+// The flags.
+const (
+	// Atomic is set on every OpAtomic, and on atomic loads and stores.
+	Atomic Flags = 1 << iota
+	// Volatile accesses are never merged, moved or removed.
+	Volatile
+	// Coherent accesses are made available or visible at Scope.
+	Coherent
+	// NonPrivate accesses are ordered by barriers. Only the Vulkan memory model leaves it out.
+	NonPrivate
+	// Invariant loads read memory that nothing changes during the dispatch.
+	Invariant
+	// InBounds is set by passes that prove every lane inside the region,
+	// whether or not it is active.
+	InBounds
+)
+
+// Observed reports whether another invocation may be watching the access as it
+// happens, so that it must be done where and as often as written.
+func (a *Access) Observed() bool { return a.Flags&(Atomic|Volatile|Coherent) != 0 }
+
+// Scope is a set of invocations, in increasing order of size.
+type Scope uint8
+
+// The scopes. QueueFamily is ScopeDevice, as one dispatch cannot tell them apart.
+const (
+	ScopeInvocation Scope = iota
+	ScopeSubgroup
+	ScopeWorkgroup
+	ScopeDevice
+)
+
+// Semantics is the ordering of an atomic or a fence.
+type Semantics uint8
+
+// The semantics.
+const (
+	Acquire Semantics = 1 << iota
+	Release
+	MakeAvailable
+	MakeVisible
+)
+
+// Classes is a set of the storage classes that the memory model orders separately.
+type Classes uint8
+
+// The classes.
+const (
+	ClassBuffer Classes = 1 << iota
+	ClassWorkgroup
+	ClassImage
+)
