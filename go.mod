@@ -1,5 +1,17 @@
 module github.com/lockstep/lockstep
 
-go 1.26
+require github.com/x448/float16 v0.8.4
 
-require github.com/x448/float16 v0.8.4 // indirect
+go 1.26.0
+
+require (
+	github.com/spf13/cobra v1.10.2
+	golang.org/x/term v0.49.0
+	golang.org/x/text v0.45.0
+)
+
+require (
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/spf13/pflag v1.0.9 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+)

@@ -3,7 +3,9 @@
 package diag
 
 import (
+	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 )
 
@@ -66,6 +68,7 @@ const (
 	Unsupported              // the input is valid, but uses a feature that lockstep lacks
 	Limit                    // the input is past a documented limit
 	Internal                 // a bug in lockstep
+	Usage                    // the request does not fit the shader or the machine: a missing binding, no such entry point
 )
 
 // Error is a failure with one or more diagnostics.
@@ -90,4 +93,26 @@ func (e *Error) Error() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// WithHelp sets the cure of the last diagnostic, and returns e.
+func (e *Error) WithHelp(format string, args ...any) *Error {
+	e.Diagnostics[len(e.Diagnostics)-1].Help = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Of returns the diagnostics of any error.
+func Of(err error) []Diagnostic {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Diagnostics
+	}
+	return []Diagnostic{{Note: Note{Message: err.Error()}}}
+}
+
+// Recover, when deferred, turns a panic into an Internal error in *err.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = Errorf(Internal, Position{}, "internal error: %v", cause).
+			WithHelp("this is a bug in lockstep; please report it with the input and this trace:\n%s", debug.Stack())
+	}
 }

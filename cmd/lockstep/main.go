@@ -1,0 +1,12 @@
+// Command lockstep runs, checks, tests and compiles SPIR-V compute shaders.
+package main
+
+import (
+	"os"
+
+	"github.com/lockstep/lockstep/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main())
+}

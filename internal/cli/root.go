@@ -1,0 +1,124 @@
+// Package cli is the lockstep command: flags and printing, a file a command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/diag"
+)
+
+// exitStatus is the error of a command that has already said what went wrong.
+type exitStatus int
+
+const (
+	exitFault       exitStatus = 1   // the input is at fault
+	exitUnable      exitStatus = 2   // lockstep could not do the job
+	exitInterrupted exitStatus = 130 // what shells report for SIGINT
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+var commands []func() *cobra.Command
+
+// register adds a command. Each command's file calls it from init, so that a
+// build tag on that file leaves the command out.
+func register(command func() *cobra.Command) {
+	commands = append(commands, command)
+}
+
+// interruptGrace is how long a command has to stop by itself after Ctrl-C.
+// Shaders stop at once; a read from a terminal or a busy driver never would.
+const interruptGrace = 500 * time.Millisecond
+
+// Main runs the command line of the process and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	done := make(chan int, 1)
+	go func() { done <- Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr) }()
+	select {
+	case status := <-done:
+		return status
+	case <-ctx.Done():
+	}
+	select {
+	case status := <-done:
+		return status
+	case <-time.After(interruptGrace):
+		removeTemporaries()
+		return int(exitInterrupted)
+	}
+}
+
+// Run runs one command line and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := execute(ctx, root)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "interrupted")
+		return int(exitInterrupted)
+	}
+	printError(stderr, err)
+	return int(statusOf(err))
+}
+
+func execute(ctx context.Context, root *cobra.Command) (err error) {
+	defer diag.Recover(&err)
+	return root.ExecuteContext(ctx)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lockstep",
+		Short: "Run, check, test and compile SPIR-V compute shaders",
+		Long: `Run, check, test and compile SPIR-V compute shaders.
+
+A SHADER is a SPIR-V binary, SPIR-V assembly, a dEQP log, or WGSL, SkSL, GLSL
+or HLSL source; "-" is standard input.
+
+Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the job.`,
+		Example: `  lockstep run kernel.wgsl --auto
+  lockstep check kernel.wgsl --bind input=a.npy --bind output=zeros:1024`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageErrorf(cmd, "%v", err)
+	})
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+// usageErrorf reports a command line that makes no sense.
+func usageErrorf(cmd *cobra.Command, format string, args ...any) error {
+	return diag.Errorf(diag.Usage, diag.Position{}, format, args...).WithHelp("see '%s --help'", cmd.CommandPath())
+}
+
+// statusOf blames the input only for an error that says so.
+func statusOf(err error) exitStatus {
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return status
+	}
+	if e, ok := errors.AsType[*diag.Error](err); ok && e.Class == diag.Invalid {
+		return exitFault
+	}
+	return exitUnable
+}
