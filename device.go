@@ -1,0 +1,29 @@
+package lockstep
+
+import "context"
+
+// Device is an engine outside this package, such as a GPU from the vulkan
+// package.
+type Device interface {
+	// Name is what Program.Engine returns.
+	Name() string
+	// Compile is given only modules that are valid.
+	Compile(ctx context.Context, kernel Kernel) (Pipeline, error)
+}
+
+// Kernel is what a Device compiles.
+type Kernel struct {
+	SPIRV          []byte // little-endian
+	Interface      *Interface
+	Specialization Specialization
+	SubgroupSize   int // zero leaves it to the device
+	Robust         bool
+}
+
+// Pipeline is a Kernel compiled by a Device. It is used concurrently.
+type Pipeline interface {
+	// Dispatch is given only dispatches that fit the kernel's Interface. It
+	// need not set the result's Time.
+	Dispatch(ctx context.Context, d *Dispatch) (Result, error)
+	Close() error
+}

@@ -1,0 +1,62 @@
+package lockstep
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Dispatch is the work and the memory of one run of a Program. All memory is
+// the caller's, and is read and written in place.
+type Dispatch struct {
+	// Groups counts the workgroups along each axis. As in Vulkan, a zero in
+	// any axis runs none.
+	Groups [3]uint32
+	// Bindings must cover every resource that the entry point uses. Others
+	// are ignored.
+	Bindings  []Binding
+	Push      []byte
+	Addresses []Address
+	// Progress, if set, is incremented as workgroups finish.
+	Progress *atomic.Uint64
+}
+
+// Binding fills one descriptor.
+type Binding struct {
+	Set, Binding uint32
+	Index        uint32 // in an array of descriptors
+
+	// Buffer is for storage, uniform and texel buffers. For an offset or a
+	// range, slice it. Bindings may overlap, and then see each other's writes.
+	Buffer []byte
+	Format Format // of a texel buffer
+
+	Image   *Image
+	Sampler *Sampler // alone, or with Image for a combined image sampler
+}
+
+// Address lets a shader reach a buffer through device addresses. Only the
+// engine knows what the address is, so it writes it as the dispatch starts.
+type Address struct {
+	Buffer []byte // all that the address reaches
+	Offset int    // of the byte in Buffer that it points to
+	// Into is the eight bytes that receive the address: part of a bound
+	// buffer, of another Address's Buffer, or of the push constants.
+	Into []byte
+}
+
+// Result is what a dispatch has to say, apart from what it wrote.
+type Result struct {
+	// Findings lists each misbehaviour once. Without Options.Check, it holds
+	// only accesses outside a resource and barriers that some invocations missed.
+	Findings []Finding
+	// Printed holds the messages of DebugPrintf, by workgroup and invocation.
+	Printed []string
+
+	// CompileTime is what it took to specialise the program on image formats
+	// and samplers that it had not met before.
+	CompileTime time.Duration
+	// Time is the wall time of all the other work of the dispatch.
+	Time time.Duration
+	// GPUTime is what a Device's timestamps measured, or zero.
+	GPUTime time.Duration
+}

@@ -1,0 +1,76 @@
+package lockstep
+
+import "io"
+
+// Engine names a way of running shaders on the CPU. All give the same bits.
+type Engine string
+
+// The engines.
+const (
+	Auto        Engine = ""       // the JIT where the CPU has one, else the interpreter
+	JIT         Engine = "jit"    // vector machine code
+	Interpreter Engine = "interp" // portable
+)
+
+// ISA names an instruction set of the JIT.
+type ISA string
+
+// The instruction sets.
+const (
+	BestISA ISA = ""
+	AVX512  ISA = "avx512"
+	AVX2    ISA = "avx2"
+)
+
+// Specialization gives the bits of specialisation constants by their SpecId:
+// math.Float32bits of a float, 1 for true. As in Vulkan, an id that the shader
+// lacks is ignored.
+type Specialization map[uint32]uint64
+
+// DefaultSubgroupSize does not follow the CPU, so that results do not.
+const DefaultSubgroupSize = 32
+
+// Options say how to compile a Program. The zero value runs the only entry
+// point as fast as the CPU can.
+type Options struct {
+	Entry          string
+	Specialization Specialization
+	// SubgroupSize is a power of two from 4 to 128. Zero means
+	// DefaultSubgroupSize on the CPU, and a Device's own choice.
+	SubgroupSize int
+
+	// Engine never falls back to another: it is an error if it cannot run here.
+	Engine Engine
+	ISA    ISA
+	// Threads is the most that one dispatch uses; zero means all cores.
+	Threads int
+	// Device, if set, runs the program in place of the CPU.
+	Device Device
+
+	// Robust says that accesses out of bounds are intended, as under
+	// robustBufferAccess2, and are no findings. They are confined either way.
+	Robust bool
+	// Check runs the program under the checker, on the interpreter.
+	Check bool
+	// Strict makes the checker report two idioms that the Vulkan memory model
+	// forbids but drivers honour: a barrier with no acquire after it, and
+	// buffers without "coherent" shared inside a workgroup.
+	Strict bool
+
+	Debug Debug
+}
+
+// Debug holds the tools for looking into the compiler.
+type Debug struct {
+	// DisablePasses names optimisation passes to leave out, or "all".
+	DisablePasses []string
+	// Dump names what to write to Output: "lower" for the IR as first made, a
+	// pass for the IR after it, "ir" for the final IR, "asm" for the machine
+	// code, or "all".
+	Dump   []string
+	Output io.Writer
+	// Verify checks the IR after every pass.
+	Verify bool
+	// PerfMap lists machine code in /tmp/perf-PID.map, for Linux's perf.
+	PerfMap bool
+}
