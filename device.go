@@ -1,6 +1,10 @@
 package lockstep
 
-import "context"
+import (
+	"context"
+
+	"github.com/lockstep/lockstep/spirv"
+)
 
 // Device is an engine outside this package, such as a GPU from the vulkan
 // package.
@@ -13,7 +17,7 @@ type Device interface {
 
 // Kernel is what a Device compiles.
 type Kernel struct {
-	SPIRV          []byte // little-endian
+	Module         *spirv.Module // not to be modified
 	Interface      *Interface
 	Specialization Specialization
 	SubgroupSize   int // zero leaves it to the device

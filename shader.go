@@ -3,6 +3,8 @@ package lockstep
 import (
 	"context"
 	"errors"
+
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // Language is the form of a shader.
@@ -48,6 +50,12 @@ func Load(ctx context.Context, path string, options LoadOptions) (*Shader, error
 
 // Parse is Load for content in memory. The name appears in diagnostics.
 func Parse(ctx context.Context, name string, content []byte, options LoadOptions) (*Shader, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// NewShader wraps a module, which must not change afterwards. Text, which may
+// be empty, is the content of the module's File, for excerpts in diagnostics.
+func NewShader(module *spirv.Module, text string) (*Shader, error) {
 	return nil, errors.ErrUnsupported
 }
 

@@ -6,6 +6,9 @@ package layout
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // Interface is what one entry point uses, under one specialisation.
@@ -69,6 +72,8 @@ type Resource struct {
 
 	Type  *Type     // of a block
 	Image ImageType // of an image or a texel buffer
+
+	Variables []spirv.ID // that share the binding
 }
 
 // ID returns "SET:BINDING".
@@ -112,8 +117,8 @@ func (d Dim) String() string { return [...]string{"1D", "2D", "3D", "cube", "rec
 type ImageType struct {
 	Dim                          Dim
 	Arrayed, Multisampled, Depth bool
-	Sampled                      *Type  // the scalar that the shader reads and writes
-	Format                       uint32 // a VkFormat; zero if the shader leaves it open
+	Sampled                      *Type        // the scalar that the shader reads and writes
+	Format                       texel.Format // zero if the shader leaves it open
 }
 
 // Constant is a specialisation constant.

@@ -27,16 +27,42 @@ const (
 // apart, whose components lie a MatrixStride apart.
 type Type struct {
 	Kind Kind
-	// Size is the bytes up to the end of the last scalar, with no element in a
-	// runtime array.
-	Size int
-	Name string // of a struct, if the module gives one
+	// Size counts bytes and Scalars counts scalars, with no element in a runtime
+	// array. Both stop at Huge.
+	Size, Scalars int
+	Name          string // of a struct, if the module gives one
 
-	Elem   *Type
-	Len    int // zero for a runtime array
+	Elem   *Type // for an Address, what it points to, which may lead back here
+	Len    int   // zero for a runtime array
 	Stride int
 
 	Fields []Field
+}
+
+// Huge is larger than any buffer, and small enough that sums of it do not overflow.
+const Huge = 1 << 46
+
+// Product multiplies counts, stopping at Huge.
+func Product(a, b int) int {
+	if b != 0 && a > Huge/b {
+		return Huge
+	}
+	return a * b
+}
+
+// Scalar returns the type of size bytes of a kind.
+func Scalar(kind Kind, size int) *Type { return &Type{Kind: kind, Size: size, Scalars: 1} }
+
+// Repeat returns a vector, matrix or array of n elements.
+func Repeat(kind Kind, elem *Type, n, stride int) *Type {
+	t := &Type{Kind: kind, Elem: elem, Len: n, Stride: stride, Scalars: Product(n, elem.Scalars)}
+	if n > 0 {
+		t.Size = min(Product(n-1, stride)+elem.Size, Huge)
+	}
+	if kind != Vector {
+		t.Size = max(t.Size, Product(n, stride))
+	}
+	return t
 }
 
 // Field is a member of a struct.

@@ -1,0 +1,202 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+type reflector struct {
+	*spirv.Index
+	constant func(spirv.ID) uint64
+	types    map[typeKey]*Type
+	pointers []pointer // whose Elem is still to be found
+}
+
+// Reflect describes an entry point of a valid module, all but its workgroup's
+// size and memory. Constant gives the bits of a scalar constant after
+// specialisation, on which the lengths of arrays depend.
+func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) uint64) (*Interface, error) {
+	r := &reflector{Index: x, constant: constant, types: map[typeKey]*Type{}}
+	result := &Interface{
+		Entry:         entry.Name,
+		Constants:     Constants(x),
+		UsesAddresses: x.Addressing == spirv.AddressingModelPhysicalStorageBuffer64,
+	}
+	uses := findUses(x, entry.Function)
+	var all []Resource
+	for _, variable := range x.Variables {
+		use := uses[x.Place(variable.Result)]
+		if use == unused || !isResource(variable) {
+			continue
+		}
+		resource, err := r.resource(variable)
+		if err != nil {
+			return nil, err
+		}
+		resource.Writable = resource.Writable && use == written
+		if resource.Kind == PushConstants {
+			result.Push = &resource
+		} else {
+			all = append(all, resource)
+		}
+	}
+	r.resolvePointers()
+	result.Resources = mergeShared(all)
+	return result, nil
+}
+
+func isResource(variable *spirv.Instruction) bool {
+	switch spirv.StorageClass(variable.Operands[0]) {
+	case spirv.StorageClassUniform, spirv.StorageClassUniformConstant, spirv.StorageClassStorageBuffer, spirv.StorageClassPushConstant:
+		return true
+	}
+	return false
+}
+
+func (r *reflector) resource(variable *spirv.Instruction) (Resource, error) {
+	id := variable.Result
+	res := Resource{Name: r.Name(id), Count: 1, Variables: []spirv.ID{id}}
+	res.Set, _ = r.Decoration(id, spirv.DecorationDescriptorSet)
+	res.Binding, _ = r.Decoration(id, spirv.DecorationBinding)
+
+	pointer := r.Def(variable.Type)
+	if pointer.Op != spirv.OpTypePointer {
+		return res, r.unsupported(variable, pointer)
+	}
+	def := r.Def(pointer.ID(1))
+	for def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray {
+		res.IsArray, res.Count = true, Product(res.Count, r.length(def))
+		def = r.Def(def.ID(0))
+	}
+	switch def.Op {
+	case spirv.OpTypeStruct:
+		r.block(&res, def, spirv.StorageClass(variable.Operands[0]))
+	case spirv.OpTypeSampler:
+		res.Kind = Sampler
+	case spirv.OpTypeImage, spirv.OpTypeSampledImage:
+		if !r.image(&res, def) {
+			return res, r.unsupported(variable, def)
+		}
+	default:
+		return res, r.unsupported(variable, def)
+	}
+	res.Writable = res.Writable && !r.HasDecoration(id, spirv.DecorationNonWritable)
+	return res, nil
+}
+
+func (r *reflector) unsupported(variable, def *spirv.Instruction) error {
+	name := cmp.Or(r.Name(variable.Result), variable.Result.String())
+	return diag.Errorf(diag.Unsupported, r.Position(r.Place(variable.Result)), "the resource %s has a type that is not supported: %v", name, def.Op)
+}
+
+func (r *reflector) block(res *Resource, def *spirv.Instruction, class spirv.StorageClass) {
+	res.Type = r.typeOf(typeKey{id: def.Result})
+	if res.Name == "" {
+		res.Name = res.Type.Name
+	} else if res.Type.Name != "" {
+		res.Aliases = []string{res.Type.Name}
+	}
+	switch {
+	case class == spirv.StorageClassPushConstant:
+		res.Kind = PushConstants
+	case class == spirv.StorageClassUniform && !r.HasDecoration(def.Result, spirv.DecorationBufferBlock):
+		res.Kind = UniformBuffer
+	default:
+		res.Kind = StorageBuffer
+		for member := range def.Operands {
+			res.Writable = res.Writable || !r.HasMemberDecoration(def.Result, member, spirv.DecorationNonWritable)
+		}
+	}
+}
+
+// image reports whether a compute shader can have such an image.
+func (r *reflector) image(res *Resource, def *spirv.Instruction) bool {
+	combined := def.Op == spirv.OpTypeSampledImage
+	if combined {
+		def = r.Def(def.ID(0))
+	}
+	dim, depth, arrayed, multisampled, sampled, format := def.Operands[1], def.Operands[2], def.Operands[3], def.Operands[4], def.Operands[5], def.Operands[6]
+	if dim > uint32(DimBuffer) {
+		return false
+	}
+	res.Image = ImageType{
+		Dim: Dim(dim), Arrayed: arrayed == 1, Multisampled: multisampled == 1, Depth: depth == 1,
+		Sampled: r.typeOf(typeKey{id: def.ID(0)}), Format: texel.FromSPIRV(format),
+	}
+	res.Writable = sampled == 2
+	switch {
+	case res.Image.Dim == DimBuffer && res.Writable:
+		res.Kind = StorageTexelBuffer
+	case res.Image.Dim == DimBuffer:
+		res.Kind = UniformTexelBuffer
+	case combined:
+		res.Kind = CombinedImageSampler
+	case res.Writable:
+		res.Kind = StorageImage
+	default:
+		res.Kind = SampledImage
+	}
+	return true
+}
+
+// mergeShared sorts resources, and makes one of those that share a binding.
+func mergeShared(all []Resource) []Resource {
+	slices.SortStableFunc(all, func(a, b Resource) int {
+		return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Binding, b.Binding))
+	})
+	merged := all[:0]
+	for _, res := range all {
+		if n := len(merged); n > 0 && merged[n-1].Set == res.Set && merged[n-1].Binding == res.Binding {
+			merged[n-1].absorb(res)
+		} else {
+			merged = append(merged, res)
+		}
+	}
+	return merged
+}
+
+func (r *Resource) absorb(other Resource) {
+	if other.Name != "" {
+		r.Aliases = append(append(r.Aliases, other.Name), other.Aliases...)
+	}
+	r.Variables = append(r.Variables, other.Variables...)
+	r.Writable = r.Writable || other.Writable
+	r.IsArray = r.IsArray || other.IsArray
+	if r.Count != 0 {
+		r.Count = max(r.Count, other.Count)
+	}
+	// An image and a sampler may be the halves of one descriptor (Vulkan, "Descriptor Set Interface").
+	if r.Kind == Sampler && other.Kind.HasImage() {
+		r.Kind, r.Image = CombinedImageSampler, other.Image
+	} else if r.Kind == SampledImage && other.Kind.HasSampler() {
+		r.Kind = CombinedImageSampler
+	}
+}
+
+// Constants returns the specialisation constants of a valid module, by ID.
+func Constants(x *spirv.Index) []Constant {
+	var constants []Constant
+	for i := range x.Module.Instructions {
+		inst := &x.Module.Instructions[i]
+		var bits uint64
+		switch inst.Op {
+		case spirv.OpSpecConstant:
+			bits = spirv.DecodeNumber(inst.Operands)
+		case spirv.OpSpecConstantTrue:
+			bits = 1
+		case spirv.OpSpecConstantFalse:
+		default:
+			continue
+		}
+		if id, ok := x.Decoration(inst.Result, spirv.DecorationSpecId); ok {
+			t := scalarOf(x.Def(inst.Type))
+			constants = append(constants, Constant{id, x.Name(inst.Result), t, bits & (1<<(8*t.Size) - 1)})
+		}
+	}
+	slices.SortStableFunc(constants, func(a, b Constant) int { return cmp.Compare(a.ID, b.ID) })
+	return constants
+}
