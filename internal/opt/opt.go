@@ -1,0 +1,100 @@
+// Package opt turns the IR that lowering makes into the IR that an engine runs.
+//
+// No pass changes a float result, moves a subgroup operation to where other
+// lanes are active, or merges, moves or removes an observed access. Each takes
+// time linear in the program.
+package opt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// Target is the engine that will run the result.
+type Target uint8
+
+// The targets.
+const (
+	// Interpreter takes any IR without variables.
+	Interpreter Target = iota
+	// Checker keeps every access, every check that can fire, every branch, and
+	// the flow of unset values.
+	Checker
+	// JIT takes only the operations that the legalize pass leaves.
+	JIT
+)
+
+// All stands for every optional pass in Options.Disable.
+const All = "all"
+
+// Options steer Run.
+type Options struct {
+	Target Target
+	// Disable names optional passes to leave out.
+	Disable []string
+	// Dump, if set, sees the input, under the name "lower", and the result of each pass that runs.
+	Dump func(pass string, f *ir.Func)
+	// Verify checks the input and the result of each pass.
+	Verify bool
+}
+
+type pass struct {
+	name     string
+	run      func(*editor)
+	required bool
+}
+
+var pipeline = [...]pass{
+	{name: "ssa", run: buildSSA, required: true},
+}
+
+// Passes returns the names that Options.Disable takes, besides All, in the order that they first run.
+func Passes() []string {
+	var names []string
+	for _, p := range pipeline {
+		if !p.required && !slices.Contains(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// Run rewrites f in place. It fails only for an unknown name in o.Disable, or if o.Verify finds a bug.
+func Run(f *ir.Func, o Options) error {
+	for _, name := range o.Disable {
+		if name != All && !slices.Contains(Passes(), name) {
+			return diag.Errorf(diag.Unsupported, diag.Position{},
+				"no optional pass is called %q; there are %s and %s", name, strings.Join(Passes(), ", "), All)
+		}
+	}
+	if err := o.inspect("lower", f); err != nil {
+		return err
+	}
+	e := newEditor(f, o.Target)
+	for _, p := range pipeline {
+		if !p.required && (slices.Contains(o.Disable, p.name) || slices.Contains(o.Disable, All)) {
+			continue
+		}
+		p.run(e)
+		if err := o.inspect(p.name, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Options) inspect(pass string, f *ir.Func) error {
+	if o.Dump != nil {
+		o.Dump(pass, f)
+	}
+	if !o.Verify {
+		return nil
+	}
+	if err := ir.Verify(f); err != nil {
+		return diag.Errorf(diag.Internal, diag.Position{}, "bad IR after %s: %v", pass, err)
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package opt
+
+import (
+	"sort"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// buildSSA removes variables. It assumes nothing, and leaves no Var, Get or Set.
+//
+//	set #0 1                      v1 = if L1 c {
+//	if L1 c { set #0 2 }    =>      exit L1 2
+//	v1 = get #0                   } else { exit L1 1 }
+//
+// It works backwards from each Get, like Braun et al., "Simple and Efficient
+// Construction of Static Single Assignment Form" (2013), so a construct gains
+// a result or a parameter only for a variable that it sets and that is live.
+// Numbering the instructions lets a search jump straight to the last Set.
+func buildSSA(e *editor) {
+	if len(e.F.Vars) == 0 {
+		return
+	}
+	s := ssaBuilder{editor: e, sets: make([][]point, len(e.F.Vars)), merged: map[merge]ir.Value{}}
+	s.scan(e.F.Body, &scope{})
+	for _, get := range s.gets {
+		e.replace(get.in.Result(), e.resolve(s.read(ir.Var(get.in.Imm), get)))
+	}
+	for i := 0; i < len(s.pending); i++ {
+		s.supply(s.pending[i])
+	}
+	e.rewrite(func(in *ir.Instr) bool { return in.Op != ir.OpGet && in.Op != ir.OpSet })
+	e.F.Vars = nil
+}
+
+type ssaBuilder struct {
+	*editor
+	clock   int32
+	open    []*span
+	sets    [][]point // of each variable, in program order
+	gets    []point
+	merged  map[merge]ir.Value
+	pending []merge // in the order of their results and parameters
+}
+
+// A point is an instruction, with its number in program order.
+type point struct {
+	in    *ir.Instr
+	scope *scope
+	time  int32
+}
+
+// A scope is a body, which begins after the instruction numbered start.
+type scope struct {
+	owner *span // nil for the function's body
+	start int32
+}
+
+// A span is a construct, whose last instruction is numbered end.
+type span struct {
+	point
+	end     int32
+	exits   []point
+	entries []point // of a loop: itself and its repeats
+}
+
+// A merge is the result or parameter that carries a variable.
+type merge struct {
+	span     *span
+	variable ir.Var
+	op       ir.Op // of the terminators that supply it
+}
+
+func (s *ssaBuilder) scan(body []*ir.Instr, inside *scope) {
+	for _, in := range body {
+		s.clock++
+		here := point{in, inside, s.clock}
+		switch in.Op {
+		case ir.OpGet:
+			s.gets = append(s.gets, here)
+		case ir.OpSet:
+			s.sets[in.Imm] = append(s.sets[in.Imm], here)
+		case ir.OpExit:
+			target := s.open[in.Target.Imm]
+			target.exits = append(target.exits, here)
+		case ir.OpRepeat:
+			target := s.open[in.Target.Imm]
+			target.entries = append(target.entries, here)
+		case ir.OpIf, ir.OpBlock, ir.OpLoop:
+			c := &span{point: here}
+			if in.Op == ir.OpLoop {
+				c.entries = append(c.entries, here)
+			}
+			in.Imm, s.open = uint64(len(s.open)), append(s.open, c)
+			s.scan(in.Body, &scope{c, s.clock})
+			s.scan(in.Else, &scope{c, s.clock})
+			c.end, s.open = s.clock, s.open[:in.Imm]
+		}
+	}
+}
+
+// read returns what v holds just before at.
+func (s *ssaBuilder) read(v ir.Var, at point) ir.Value {
+	sets := s.sets[v]
+	for {
+		next := sort.Search(len(sets), func(i int) bool { return sets[i].time >= at.time })
+		if next > 0 && sets[next-1].time > at.scope.start {
+			return s.after(v, sets[next-1], at.scope)
+		}
+		owner := at.scope.owner
+		if owner == nil {
+			return s.F.Const(s.F.Vars[v], 0)
+		}
+		if owner.in.Op == ir.OpLoop && next < len(sets) && sets[next].time <= owner.end {
+			return s.merge(merge{owner, v, ir.OpRepeat})
+		}
+		at = owner.point
+	}
+}
+
+// after returns what v holds after the instruction of outer that is or contains set.
+func (s *ssaBuilder) after(v ir.Var, set point, outer *scope) ir.Value {
+	if set.scope == outer {
+		return set.in.Args[0]
+	}
+	c := set.scope.owner
+	for c.scope != outer {
+		c = c.scope.owner
+	}
+	return s.merge(merge{c, v, ir.OpExit})
+}
+
+func (s *ssaBuilder) merge(m merge) ir.Value {
+	value, ok := s.merged[m]
+	if ok {
+		return value
+	}
+	in := m.span.in
+	value = s.F.NewValue(s.F.Vars[m.variable], in)
+	if m.op == ir.OpExit {
+		in.Results = append(in.Results, value)
+	} else {
+		in.Params = append(in.Params, value)
+	}
+	s.merged[m] = value
+	s.pending = append(s.pending, m)
+	return value
+}
+
+// supply passes the variable along every edge into m.
+func (s *ssaBuilder) supply(m merge) {
+	edges := m.span.exits
+	if m.op == ir.OpRepeat {
+		edges = m.span.entries
+	}
+	for _, edge := range edges {
+		edge.in.Args = append(edge.in.Args, s.read(m.variable, edge))
+	}
+}
