@@ -62,6 +62,11 @@ type Enumerant struct {
 	Requirements
 }
 
+// TakesIDs reports whether the enumerant has parameters, and they are ids.
+func (e *Enumerant) TakesIDs() bool {
+	return e != nil && len(e.Parameters) > 0 && e.Parameters[0].Kind.IsID()
+}
+
 type kindInfo struct {
 	name   string
 	mask   bool

@@ -15,19 +15,18 @@ import (
 type Index struct {
 	Module       *Module
 	Capabilities []Capability // as declared, without those that they imply
-	Extensions   []string
+	Extensions   []string     // sorted
 	Addressing   AddressingModel
 	MemoryModel  MemoryModel
 	EntryPoints  []EntryPoint
 	Functions    []Function
 	Variables    []*Instruction // those outside functions
 
-	dense       []int32      // by id: one more than the place of its definition
-	sparse      map[ID]int32 // the same, for ids far above the number of instructions
-	facts       []facts      // by place
-	decorations []Decorated  // sorted by target, then member
-	memberNames []memberName // sorted likewise
-	sources     []int        // places of OpSource and DebugSource
+	places      idTable[int32] // one more than the place of each id's definition
+	facts       []facts        // by place
+	decorations []Decorated    // sorted by target, then member
+	memberNames []memberName   // sorted likewise
+	sources     []int          // places of OpSource and DebugSource
 }
 
 // facts is what is known about one instruction. Places are stored plus one.
@@ -43,13 +42,13 @@ type facts struct {
 // grammar, or if a result id is zero, out of bounds or defined twice; so users
 // of an index can rely on every operand that the grammar requires being there.
 func NewIndex(m *Module) (*Index, error) {
-	x := &Index{Module: m, facts: make([]facts, len(m.Instructions))}
+	x := &Index{Module: m, places: newIDTable[int32](m), facts: make([]facts, len(m.Instructions))}
 	if err := x.indexResults(); err != nil {
 		return nil, err
 	}
 	for i := range m.Instructions {
 		if err := x.checkForm(&m.Instructions[i]); err != nil {
-			return nil, x.errorAt(diag.Invalid, i, "%v: %v", m.Instructions[i].Op, err)
+			return nil, x.Module.errorAt(diag.Invalid, i, "%v: %v", m.Instructions[i].Op, err)
 		}
 	}
 	x.indexDeclarations()
@@ -63,8 +62,6 @@ func NewIndex(m *Module) (*Index, error) {
 
 func (x *Index) indexResults() error {
 	m := x.Module
-	// The bound is only a claim, so it may shrink the table but not grow it.
-	x.dense = make([]int32, min(int64(m.Bound), 8*int64(len(m.Instructions))+1024))
 	for i := range m.Instructions {
 		inst := &m.Instructions[i]
 		if info := inst.Op.Info(); info == nil || !info.HasResult {
@@ -72,19 +69,13 @@ func (x *Index) indexResults() error {
 		}
 		switch id := inst.Result; {
 		case id == 0:
-			return x.errorAt(diag.Invalid, i, "%v: the result id is 0", inst.Op)
+			return x.Module.errorAt(diag.Invalid, i, "%v: the result id is 0", inst.Op)
 		case id >= m.Bound:
-			return x.errorAt(diag.Invalid, i, "%v: the result id %d is not less than the header's bound, %d", inst.Op, id, m.Bound)
+			return x.Module.errorAt(diag.Invalid, i, "%v: the result id %d is not less than the header's bound, %d", inst.Op, id, m.Bound)
 		case x.Place(id) >= 0:
-			return x.errorAt(diag.Invalid, i, "%v: id %v is defined more than once", inst.Op, id)
-		case int64(id) < int64(len(x.dense)):
-			x.dense[id] = int32(i + 1)
-		default:
-			if x.sparse == nil {
-				x.sparse = map[ID]int32{}
-			}
-			x.sparse[id] = int32(i + 1)
+			return x.Module.errorAt(diag.Invalid, i, "%v: id %v is defined more than once", inst.Op, id)
 		}
+		x.places.set(inst.Result, int32(i+1))
 		if inst.Op == OpExtInstImport {
 			name, _ := inst.StringAt(0)
 			x.facts[i].ordinal = int32(LookupExtSet(name))
@@ -123,8 +114,8 @@ func (x *Index) scalarWidth(typ ID) uint32 {
 	return 0
 }
 
-func (x *Index) errorAt(class diag.Class, place int, format string, args ...any) error {
-	at := Position{File: x.Module.File, Line: int(x.Module.Instructions[place].Line)}
+func (m *Module) errorAt(class diag.Class, place int, format string, args ...any) error {
+	at := Position{File: m.File, Line: int(m.Instructions[place].Line)}
 	message := fmt.Sprintf(format, args...)
 	if at.Line == 0 {
 		message = fmt.Sprintf("instruction %d: %s", place, message)
@@ -133,12 +124,7 @@ func (x *Index) errorAt(class diag.Class, place int, format string, args ...any)
 }
 
 // Place returns the index in Module.Instructions of id's definition, or -1.
-func (x *Index) Place(id ID) int {
-	if int64(id) < int64(len(x.dense)) {
-		return int(x.dense[id]) - 1
-	}
-	return int(x.sparse[id]) - 1
-}
+func (x *Index) Place(id ID) int { return int(x.places.get(id)) - 1 }
 
 // Def returns the instruction that defines id, or nil.
 func (x *Index) Def(id ID) *Instruction {

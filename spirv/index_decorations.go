@@ -92,7 +92,7 @@ func (x *Index) indexDecorations() error {
 	direct := len(x.decorations)
 	for _, place := range groupUses {
 		if !x.applyGroup(&x.Module.Instructions[place], direct+limits.GroupDecorations) {
-			return x.errorAt(diag.Limit, place, "decoration groups expand to more than %d decorations", limits.GroupDecorations)
+			return x.Module.errorAt(diag.Limit, place, "decoration groups expand to more than %d decorations", limits.GroupDecorations)
 		}
 	}
 	x.sortDecorations()

@@ -1,5 +1,7 @@
 package spirv
 
+import "slices"
+
 // EntryPoint is an OpEntryPoint with its execution modes.
 type EntryPoint struct {
 	Place     int
@@ -114,6 +116,7 @@ func (x *Index) indexDeclarations() {
 			modes[inst.ID(0)] = append(modes[inst.ID(0)], Mode{i, ExecutionMode(inst.Operands[1]), inst.Operands[2:]})
 		}
 	}
+	slices.Sort(x.Extensions)
 	for i := range x.EntryPoints {
 		x.EntryPoints[i].Modes = modes[x.EntryPoints[i].Function]
 	}

@@ -18,6 +18,24 @@ type Operand struct {
 // ID returns the operand as an id.
 func (o Operand) ID() ID { return ID(o.Words[0]) }
 
+// Enumerants yields the operand's value if it is an enumeration, each of its
+// bits if it is a mask, and otherwise nothing.
+func (o Operand) Enumerants() iter.Seq[*Enumerant] {
+	return func(yield func(*Enumerant) bool) {
+		if !o.Kind.IsMask() {
+			if e := o.Kind.Enumerant(o.Words[0]); e != nil {
+				yield(e)
+			}
+			return
+		}
+		for rest := o.Words[0]; rest != 0; rest &= rest - 1 {
+			if e := o.Kind.Enumerant(rest & -rest); e != nil && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 // Context holds the two facts from elsewhere in a module on which the meaning
 // of an instruction's words depends. An [Index] is one.
 type Context interface {
@@ -91,9 +109,6 @@ func (w *walker) list(operands []OperandInfo, ctx Context, yield func(Operand) b
 				return err
 			}
 		}
-		if o.Kind == KindLiteralExtInstInteger {
-			break // the set's grammar has replaced the rest
-		}
 	}
 	return nil
 }
@@ -156,10 +171,13 @@ func (w *walker) parameters(kind OperandKind, value uint32, ctx Context, yield f
 			set = ctx.ExtSet(ID(w.words[0]))
 		}
 		operands, err := operandsAfter(kind, value, set)
-		if err != nil {
-			return err
+		if err == nil {
+			err = w.list(operands, ctx, yield)
 		}
-		return w.list(operands, ctx, yield)
+		if err == nil && kind == KindLiteralExtInstInteger && set.NonSemantic() {
+			err = w.list(anyIDs, ctx, yield) // a later revision of the set may have added some
+		}
+		return err
 	}
 	for ; value != 0; value &= value - 1 {
 		operands, err := operandsAfter(kind, value&-value, SetUnknown)
@@ -182,7 +200,7 @@ func operandsAfter(kind OperandKind, value uint32, set ExtSet) ([]OperandInfo, e
 			return info.Operands, nil
 		}
 		if set.NonSemantic() {
-			return anyIDs, nil
+			return nil, nil
 		}
 		if set == SetUnknown {
 			return nil, errors.New("its Set operand is not a known instruction set that OpExtInstImport imports")

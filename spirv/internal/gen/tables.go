@@ -61,6 +61,9 @@ func instructionFields(inst instruction, class string) string {
 	if len(operands) > 0 && operands[0].Kind == "IdResult" {
 		s, operands = s+", HasResult: true", operands[1:]
 	}
+	if i := slices.IndexFunc(operands, func(o operand) bool { return o.Kind == "LiteralExtInstInteger" }); i >= 0 {
+		operands = operands[:i+1] // the set's grammar gives the rest
+	}
 	return s + operandsField("Operands", operands) + inst.field()
 }
 
