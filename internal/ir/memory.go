@@ -83,8 +83,11 @@ const (
 )
 
 // Observed reports whether another invocation may be watching the access as it
-// happens, so that it must be done where and as often as written.
-func (a *Access) Observed() bool { return a.Flags&(Atomic|Volatile|Coherent) != 0 }
+// happens, so that it must be done where and as often as written. All workgroup
+// memory is coherent, so there that says nothing.
+func (a *Access) Observed() bool {
+	return a.Flags&(Atomic|Volatile) != 0 || a.Flags&Coherent != 0 && a.Space == Buffer
+}
 
 // Scope is a set of invocations, in increasing order of size.
 type Scope uint8
