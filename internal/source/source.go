@@ -1,0 +1,91 @@
+// Package source works out what a user's file is, and turns the shader in it
+// into a SPIR-V module whose positions are those of that file.
+package source
+
+import (
+	"bufio"
+	"io"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// Shader is the text of one shader, and its place in a file.
+type Shader struct {
+	Language Language
+	File     string
+	Line     int    // of File, where Text begins; zero means 1
+	Text     string // with Unix line ends; for Binary, the bytes
+}
+
+// Placed returns Text after as many empty lines as put it where it is in File.
+// Whatever reads that counts the user's lines without knowing of the rest.
+func (s Shader) Placed() string {
+	return strings.Repeat("\n", max(s.Line, 1)-1) + s.Text
+}
+
+// headBytes is how much of a stream is seen before deciding that it is a log.
+const headBytes = 4096
+
+// Read reads the shader of the file called name. If the file is a dEQP log,
+// testCase picks one of its shaders, and may be empty if it has only one.
+func Read(name string, r io.Reader, testCase string) (Shader, error) {
+	in := bufio.NewReaderSize(textfile.NewReader(r), headBytes)
+	head, err := in.Peek(headBytes)
+	if err != nil && err != io.EOF {
+		return Shader{}, err
+	}
+	if !spirv.IsBinary(head) && identify(string(head)).kind == logFile {
+		return readLog(name, in, testCase)
+	}
+	if testCase != "" {
+		return Shader{}, diag.Errorf(diag.Usage, diag.Position{File: name}, "a case can be picked only from a dEQP log")
+	}
+	data, err := ReadAll(name, in)
+	if err != nil {
+		return Shader{}, err
+	}
+	if spirv.IsBinary(data) {
+		return Shader{Language: Binary, File: name, Text: string(data)}, nil
+	}
+	return fromText(name, textfile.Decode(data))
+}
+
+// ReadAll is io.ReadAll within the limit on the size of a source file.
+func ReadAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limits.SourceBytes+1))
+	if len(data) > limits.SourceBytes {
+		return nil, diag.Errorf(diag.Limit, diag.Position{File: name}, "the file is larger than the limit of %d MiB", limits.SourceBytes>>20)
+	}
+	return data, err
+}
+
+func fromText(name, text string) (Shader, error) {
+	at := diag.Position{File: name}
+	found := identify(text)
+	switch found.kind {
+	case assemblyFile:
+		return Shader{Language: Assembly, File: name, Text: found.clean(text)}, nil
+	case amberScriptFile, vkScriptFile:
+		return Shader{}, diag.Errorf(diag.Usage, at, "this is an Amber script, not a shader").WithHelp("scripts are run by `lockstep test`")
+	}
+	if strings.TrimSpace(text) == "" {
+		return Shader{}, diag.Errorf(diag.Invalid, at, "the file is empty")
+	}
+	language, ok := languageOf(name, text)
+	if !ok || language != Binary && strings.Contains(text, "\x00") {
+		return Shader{}, unrecognised(at, text)
+	}
+	return Shader{Language: language, File: name, Text: text}, nil
+}
+
+func unrecognised(at diag.Position, text string) error {
+	err := diag.Errorf(diag.Invalid, at, "not SPIR-V, SPIR-V assembly or a dEQP log")
+	if strings.Contains(text, "\x00") {
+		return err.WithHelp("the file holds zero bytes; text in UTF-16 needs a byte-order mark")
+	}
+	return err.WithHelp("source is known by the end of its name: %s", strings.Join(sourceExtensions(), ", "))
+}
