@@ -1,0 +1,143 @@
+package amber
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// shaderKey tells which pipelines can share a module.
+type shaderKey struct {
+	shader              *shader
+	entry, optimization string
+}
+
+func (r *runner) compile(p *pipeline) (*lockstep.Program, error) {
+	key := shaderKey{shader: p.shader, optimization: strings.Join(p.optimization, " ")}
+	if p.shader.Language == source.HLSL {
+		key.entry = p.entry
+	}
+	loaded := r.shaders[key]
+	if loaded == nil {
+		var err error
+		if loaded, err = r.load(p.shader, key.entry, p.optimization); err != nil {
+			return nil, err
+		}
+		r.shaders[key] = loaded
+	}
+
+	options := r.options.Options
+	options.Entry, options.Specialization = p.entry, p.constants
+	if p.entry == "" && slices.Contains(loaded.EntryPoints(), "main") {
+		options.Entry = "main"
+	}
+	options.Robust = options.Robust || r.robust || !options.Check
+	if err := chooseSubgroupSize(&options, p.subgroup, loaded); err != nil {
+		return nil, err
+	}
+	return loaded.Compile(r.ctx, options)
+}
+
+func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep.Shader, error) {
+	options := source.Options{
+		Entry: entry, Unclamped: r.options.Check,
+		Defines: r.options.Defines, IncludeDirs: r.options.IncludeDirs, Files: r.virtual,
+	}
+	if name := cmp.Or(s.targetEnv, r.options.TargetEnv); name != "" {
+		target, err := spirv.ParseTarget(name)
+		if err != nil {
+			return nil, r.errorf(diag.Invalid, s.name, "%v", err)
+		}
+		options.Version = target.Version
+	}
+	module, err := s.Compile(r.ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.Language == source.Assembly && options.Version == 0 {
+		// Amber ignores a "; Version:" comment, so scripts have stale ones.
+		module.Version = module.MinimumVersion()
+	}
+	if len(optimization) > 0 {
+		if module, err = optimize(r.ctx, module, optimization); err != nil {
+			return nil, err
+		}
+		module.File = s.File
+	}
+	if s.Language == source.Binary {
+		return lockstep.NewShader(module, "")
+	}
+	return lockstep.NewShader(module, s.Placed())
+}
+
+// optimize passes a module through spirv-opt.
+func optimize(ctx context.Context, module *spirv.Module, flags []string) (*spirv.Module, error) {
+	tool, err := exec.LookPath("spirv-opt")
+	if err != nil {
+		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "SHADER_OPTIMIZATION needs spirv-opt on PATH").
+			WithHelp("install it with `apt install spirv-tools` or `brew install spirv-tools`, or from the Vulkan SDK")
+	}
+	var log strings.Builder
+	cmd := exec.CommandContext(ctx, tool, append(slices.Clone(flags), "-", "-o", "-")...)
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(module.Encode()), &log, time.Second
+	optimized, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, diag.Errorf(diag.Invalid, diag.Position{}, "spirv-opt failed: %s", cmp.Or(strings.TrimSpace(log.String()), err.Error()))
+	}
+	return spirv.Decode(optimized)
+}
+
+// subgroupRange is a Device that knows which subgroup sizes it can be asked for.
+type subgroupRange interface {
+	SubgroupSizes() (smallest, largest int)
+}
+
+// chooseSubgroupSize applies a SUBGROUP block. Where it asks only for full
+// subgroups, the size shrinks until it divides the workgroup's width.
+func chooseSubgroupSize(options *lockstep.Options, control subgroupControl, s *lockstep.Shader) error {
+	smallest, largest := 4, 128
+	if device, ok := options.Device.(subgroupRange); ok {
+		smallest, largest = device.SubgroupSizes()
+	}
+	switch {
+	case control.size == minSubgroupSize:
+		options.SubgroupSize = smallest
+	case control.size == maxSubgroupSize:
+		options.SubgroupSize = largest
+	case control.size != anySubgroupSize:
+		if options.SubgroupSize = control.size; control.size < smallest || control.size > largest {
+			return diag.Errorf(diag.Unsupported, diag.Position{}, "subgroups of %d are not supported, only of %d to %d", control.size, smallest, largest)
+		}
+	case control.full && (options.Device == nil || options.SubgroupSize != 0):
+		needs, err := s.Reflect(options.Entry, options.Specialization)
+		if err != nil {
+			return err
+		}
+		size := cmp.Or(options.SubgroupSize, lockstep.DefaultSubgroupSize)
+		for size > smallest && int(needs.WorkgroupSize[0])%size != 0 {
+			size /= 2
+		}
+		options.SubgroupSize = size
+	}
+	return nil
+}
+
+// engineName is for a script that compiles nothing.
+func engineName(options lockstep.Options) string {
+	if options.Device != nil {
+		return options.Device.Name()
+	}
+	return string(options.Engine)
+}

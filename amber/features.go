@@ -1,0 +1,87 @@
+package amber
+
+import (
+	"slices"
+	"strings"
+)
+
+// require ends parsing with a skip unless lockstep has the feature, property or
+// extension. What a Vulkan device lacks shows when it is given the shader.
+func (p *parser) require(name token) {
+	group, feature, dotted := strings.Cut(name.text, ".")
+	if !dotted {
+		feature = group
+	}
+	known := features
+	switch {
+	case strings.HasPrefix(feature, "VK_"):
+		known = extensions
+	case group == "SubgroupSupportedOperations":
+		known = subgroupOperations
+	case group == "SubgroupSupportedStages":
+		known = "compute"
+	}
+	if !slices.Contains(strings.Fields(known), feature) {
+		p.unsupported(name, "%s is not supported", name.text)
+	}
+	if strings.HasPrefix(feature, "robust") {
+		p.script.robust = true
+	}
+}
+
+const subgroupOperations = "basic vote arithmetic ballot shuffle shuffleRelative clustered quad rotate rotateClustered"
+
+// features holds members of Vulkan's feature and property structures. Scripts
+// qualify them with names of Amber's own, which add nothing. The last line is
+// of features that compute shaders cannot observe but scripts ask for by habit.
+const features = `
+	robustBufferAccess robustBufferAccess2 robustImageAccess robustImageAccess2
+	shaderFloat16 shaderFloat64 shaderInt8 shaderInt16 shaderInt64 shaderIntegerDotProduct
+	storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess storagePushConstant8
+	storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16
+	scalarBlockLayout uniformBufferStandardLayout
+	variablePointers variablePointersStorageBuffer bufferDeviceAddress
+	vulkanMemoryModel vulkanMemoryModelDeviceScope vulkanMemoryModelAvailabilityVisibilityChains
+	shaderZeroInitializeWorkgroupMemory maintenance4
+	workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout
+	workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess
+	subgroupSizeControl computeFullSubgroups shaderSubgroupExtendedTypes subgroupBroadcastDynamicId
+	shaderSubgroupUniformControlFlow shaderMaximalReconvergence shaderSubgroupRotate shaderSubgroupRotateClustered
+	shaderBufferInt64Atomics shaderSharedInt64Atomics shaderImageInt64Atomics
+	shaderBufferFloat32Atomics shaderBufferFloat32AtomicAdd shaderBufferFloat32AtomicMinMax
+	shaderBufferFloat64Atomics shaderBufferFloat64AtomicAdd shaderBufferFloat64AtomicMinMax
+	shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd shaderSharedFloat32AtomicMinMax
+	shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd shaderSharedFloat64AtomicMinMax
+	shaderImageFloat32Atomics shaderImageFloat32AtomicAdd shaderImageFloat32AtomicMinMax
+	imageCubeArray shaderImageGatherExtended samplerMirrorClampToEdge
+	shaderStorageImageExtendedFormats shaderStorageImageMultisample
+	shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat
+	runtimeDescriptorArray
+	shaderUniformBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing
+	shaderStorageBufferArrayDynamicIndexing shaderStorageBufferArrayNonUniformIndexing
+	shaderSampledImageArrayDynamicIndexing shaderSampledImageArrayNonUniformIndexing
+	shaderStorageImageArrayDynamicIndexing shaderStorageImageArrayNonUniformIndexing
+	shaderUniformTexelBufferArrayDynamicIndexing shaderUniformTexelBufferArrayNonUniformIndexing
+	shaderStorageTexelBufferArrayDynamicIndexing shaderStorageTexelBufferArrayNonUniformIndexing
+	shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32 shaderSignedZeroInfNanPreserveFloat64
+	shaderDenormPreserveFloat16 shaderDenormPreserveFloat32 shaderDenormPreserveFloat64
+	shaderDenormFlushToZeroFloat16 shaderDenormFlushToZeroFloat32 shaderDenormFlushToZeroFloat64
+	shaderRoundingModeRTEFloat16 shaderRoundingModeRTEFloat32 shaderRoundingModeRTEFloat64
+	shaderRoundingModeRTZFloat16 shaderRoundingModeRTZFloat32 shaderRoundingModeRTZFloat64
+	shaderFloatControls2 shaderExpectAssume
+	vertexPipelineStoresAndAtomics fragmentStoresAndAtomics storageInputOutput16`
+
+const extensions = `
+	VK_EXT_buffer_device_address VK_EXT_descriptor_indexing VK_EXT_image_robustness VK_EXT_robustness2
+	VK_EXT_scalar_block_layout VK_EXT_shader_atomic_float VK_EXT_shader_atomic_float2 VK_EXT_shader_image_atomic_int64
+	VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote VK_EXT_subgroup_size_control
+	VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type
+	VK_KHR_16bit_storage VK_KHR_8bit_storage VK_KHR_buffer_device_address VK_KHR_get_physical_device_properties2
+	VK_KHR_maintenance1 VK_KHR_maintenance2 VK_KHR_maintenance3 VK_KHR_maintenance4
+	VK_KHR_relaxed_block_layout VK_KHR_robustness2 VK_KHR_sampler_mirror_clamp_to_edge VK_KHR_shader_atomic_int64
+	VK_KHR_shader_expect_assume VK_KHR_shader_float16_int8 VK_KHR_shader_float_controls VK_KHR_shader_float_controls2
+	VK_KHR_shader_integer_dot_product VK_KHR_shader_maximal_reconvergence VK_KHR_shader_non_semantic_info
+	VK_KHR_shader_relaxed_extended_instruction VK_KHR_shader_subgroup_extended_types VK_KHR_shader_subgroup_rotate
+	VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_shader_terminate_invocation VK_KHR_spirv_1_4
+	VK_KHR_storage_buffer_storage_class VK_KHR_uniform_buffer_standard_layout VK_KHR_variable_pointers
+	VK_KHR_vulkan_memory_model VK_KHR_workgroup_memory_explicit_layout VK_KHR_zero_initialize_workgroup_memory`

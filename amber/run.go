@@ -1,0 +1,176 @@
+package amber
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/diag"
+)
+
+// runner is the state of one run of a script.
+type runner struct {
+	*Script
+	ctx     context.Context
+	options Options
+	result  Result
+
+	memory   [][]byte // by buffer index
+	shaders  map[shaderKey]*lockstep.Shader
+	programs map[*pipeline]*lockstep.Program
+	reported map[string]bool // findings, by kind and places
+}
+
+func (r *runner) execute() (err error) {
+	defer diag.Recover(&err)
+	if r.options.StopAfter == Parsing {
+		return nil
+	}
+	r.shaders, r.programs, r.reported = map[shaderKey]*lockstep.Shader{}, map[*pipeline]*lockstep.Program{}, map[string]bool{}
+	for _, p := range r.pipelines {
+		program, err := r.compile(p)
+		if err != nil {
+			return r.place(p.name, err)
+		}
+		defer program.Close()
+		r.programs[p], r.result.Engine = program, program.Engine()
+	}
+	if r.options.StopAfter == Compilation {
+		return nil
+	}
+	for _, b := range r.buffers {
+		r.memory = append(r.memory, make([]byte, b.size))
+		if b.fill != nil {
+			b.fill(r.memory[b.index])
+		}
+	}
+	defer r.keepBuffers()
+	return r.runAll(r.commands)
+}
+
+func (r *runner) runAll(commands []command) error {
+	for _, c := range commands {
+		if err := c.run(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// place makes an error that has no line of its own point at a command.
+func (r *runner) place(at token, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return r.errorf(diag.Limit, at, "timed out here")
+	}
+	if e, ok := errors.AsType[*diag.Error](err); ok {
+		for i := range e.Diagnostics {
+			if d := &e.Diagnostics[i]; d.Line == 0 && d.Excerpt == "" {
+				d.Note = r.errorf(e.Class, at, "%s", d.Message).Diagnostics[0].Note
+			}
+		}
+	}
+	return err
+}
+
+func (r *runner) keepBuffers() {
+	for _, id := range r.options.Keep {
+		var data []byte
+		if i := slices.IndexFunc(r.pipelines, func(p *pipeline) bool { return id.Pipeline == "" || p.name.text == id.Pipeline }); i >= 0 {
+			if bound := r.pipelines[i].bindings.slots[slot{id.Set, id.Binding}]; bound != nil && bound[0].buffer != nil {
+				data = r.memory[bound[0].buffer.index]
+			}
+		}
+		r.result.Buffers = append(r.result.Buffers, data)
+	}
+}
+
+type dispatch struct {
+	at       token
+	pipeline *pipeline
+	groups   [3]uint32
+}
+
+func (d dispatch) run(r *runner) error {
+	program := r.programs[d.pipeline]
+	work := lockstep.Dispatch{Groups: d.groups}
+	if err := r.bind(&work, d.pipeline.bindings, program.Interface()); err != nil {
+		return r.place(d.at, err)
+	}
+	timeout := r.options.FenceTimeout
+	if !r.options.Check { // the script's figure does not allow for the checker
+		timeout = cmp.Or(timeout, time.Duration(r.fenceTimeout)*time.Millisecond)
+	}
+	ctx, cancel := withTimeout(r.ctx, timeout)
+	defer cancel()
+	result, err := program.Dispatch(ctx, &work)
+	r.result.Printed = append(r.result.Printed, result.Printed...)
+	for _, finding := range result.Findings {
+		r.report(finding)
+	}
+	if err != nil {
+		return r.place(d.at, err)
+	}
+	return nil
+}
+
+// report records a finding, unless an earlier dispatch had the same one.
+func (r *runner) report(finding lockstep.Finding) {
+	key := fmt.Sprint(finding.ID, finding.Position, finding.Excerpt)
+	for _, note := range finding.Related {
+		key += fmt.Sprint(note.Position, note.Excerpt)
+	}
+	if !r.reported[key] {
+		r.reported[key] = true
+		r.result.Findings = append(r.result.Findings, finding)
+	}
+}
+
+type repeat struct {
+	at    token
+	count int
+	body  []command
+}
+
+func (c repeat) run(r *runner) error {
+	for range c.count {
+		if r.ctx.Err() != nil {
+			return r.place(c.at, context.Cause(r.ctx))
+		}
+		if err := r.runAll(c.body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type copyBuffer struct{ from, to *buffer }
+
+func (c copyBuffer) run(r *runner) error {
+	copy(r.memory[c.to.index], r.memory[c.from.index])
+	return nil
+}
+
+// write stores values in a buffer, which grows to hold them.
+type write struct {
+	buffer  *buffer
+	element *element
+	offset  int
+	values  []literal
+}
+
+func (w write) end() int { return w.offset + w.element.span(len(w.values)) }
+
+func (w write) run(r *runner) error {
+	data := r.memory[w.buffer.index]
+	data = append(data, make([]byte, max(w.end()-len(data), 0))...)
+	for i, value := range w.values {
+		s := w.element.locate(i)
+		s.store(data[w.offset:], s.encode(value.number))
+	}
+	r.memory[w.buffer.index] = data
+	return nil
+}

@@ -1,0 +1,263 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/amber"
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+func init() { register(newTestCommand) }
+
+type testFlags struct {
+	engineFlags
+	script amber.Options
+
+	jobs                   int
+	shard                  string
+	json, quiet            bool
+	junit, qpa, bufferFile string
+	bufferIDs              []string
+	parseOnly, compileOnly bool
+	fenceTimeout           uint32
+	allSizes               bool
+}
+
+func newTestCommand() *cobra.Command {
+	var f testFlags
+	cmd := &cobra.Command{
+		Use:   "test PATH...",
+		Short: "Run Amber scripts",
+		Long: `Run the compute tests in AmberScript and VkScript files. Folders are searched.
+
+A script passes, fails an expectation, is skipped for needing graphics or a
+feature that lockstep lacks, or has an error. A run in which no script ran exits 2.`,
+		Example: `  lockstep test shaders/
+  lockstep test --check --shard 1/4 --junit results.xml shaders/`,
+		RunE: f.run,
+	}
+	f.add(cmd, time.Minute)
+	flags := cmd.Flags()
+	flags.Lookup("timeout").Usage = "stop a script after this `DURATION`; 0 for never"
+	flags.BoolVar(&f.base.Check, "check", false, "run under the checker, and fail a script that has a finding")
+	flags.BoolVar(&f.base.Strict, "strict", false, "with --check, report idioms that only the letter of the memory model forbids")
+	flags.IntVarP(&f.jobs, "jobs", "j", 0, "run `N` scripts at once (default: one for each core)")
+	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the scripts, counting from 1")
+	flags.BoolVar(&f.json, "json", false, "print the results as one JSON object")
+	flags.StringVar(&f.junit, "junit", "", "write the results to `FILE` as JUnit XML")
+	flags.StringVar(&f.qpa, "qpa", "", "write the results to `FILE` as a dEQP log")
+	flags.StringArrayVarP(&f.script.Defines, "define", "D", nil, "define `NAME[=VALUE]` in GLSL or HLSL")
+	flags.StringArrayVarP(&f.script.IncludeDirs, "include", "I", nil, "search `DIR` for GLSL or HLSL includes")
+
+	// These have Amber's letters. Its -ps reads as -p -s.
+	flags.StringVarP(&f.script.TargetEnv, "target-env", "t", "", "`ENV`, such as spv1.4, of shaders with no TARGET_ENV (default: worked out)")
+	flags.BoolVarP(&f.parseOnly, "parse-only", "p", false, "only parse the scripts")
+	flags.BoolVarP(&f.compileOnly, "compile-only", "s", false, "only parse the scripts and compile their pipelines (Amber's -ps)")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only what does not pass, and no summary")
+	flags.Uint32VarP(&f.fenceTimeout, "fence-timeout", "f", 0, "stop a dispatch after this many `MILLISECONDS`")
+	flags.StringVarP(&f.bufferFile, "buffer-file", "b", "", "write the buffers that -B names to `FILE`, in hexadecimal")
+	flags.StringArrayVarP(&f.bufferIDs, "buffer", "B", nil, "a buffer for -b, as `[PIPELINE:][SET:]BINDING` (default 0:0)")
+	flags.BoolP("disable-validation-layers", "d", false, "accepted for Amber's sake; lockstep enables no layers")
+	flags.Bool("disable-spirv-val", false, "accepted for Amber's sake; lockstep runs only modules that it finds valid")
+	return cmd
+}
+
+// scriptResult is the result of the script at a path.
+type scriptResult struct {
+	amber.Result
+	path string
+}
+
+func (f *testFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.complete(cmd); err != nil {
+		return err
+	}
+	paths, err := f.selectScripts(cmd, args)
+	if err != nil {
+		return err
+	}
+	options, release, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if f.script.Options = options; options.Check && options.Device != nil {
+		return usageErrorf(cmd, "--check runs on the interpreter, not on --engine vulkan")
+	}
+
+	var results []scriptResult
+	for i, pending := range f.start(cmd, paths) {
+		result := scriptResult{<-pending, paths[i]}
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		if results = append(results, result); !f.json {
+			printScriptResult(cmd, result, f.quiet)
+		}
+	}
+	if err := f.writeReports(cmd, results); err != nil {
+		return err
+	}
+	return testStatus(results)
+}
+
+// complete checks the flags, and derives the scripts' options from them.
+func (f *testFlags) complete(cmd *cobra.Command) error {
+	if f.jobs < 0 {
+		return usageErrorf(cmd, "-j cannot be negative")
+	}
+	if f.json && slices.Contains([]string{f.junit, f.qpa, f.bufferFile}, "-") {
+		return usageErrorf(cmd, "--json needs standard output to itself")
+	}
+	if f.script.TargetEnv != "" {
+		if _, err := spirv.ParseTarget(f.script.TargetEnv); err != nil {
+			return usageErrorf(cmd, "%v", err)
+		}
+	}
+	if f.allSizes = f.subgroupSize == "all"; f.allSizes {
+		f.subgroupSize = ""
+	}
+	f.script.Timeout, f.script.FenceTimeout = f.timeout, time.Duration(f.fenceTimeout)*time.Millisecond
+	if f.compileOnly {
+		f.script.StopAfter = amber.Compilation
+	} else if f.parseOnly {
+		f.script.StopAfter = amber.Parsing
+	}
+	if f.bufferFile != "" && len(f.bufferIDs) == 0 {
+		f.bufferIDs = []string{"0:0"}
+	}
+	for _, text := range f.bufferIDs {
+		id, ok := parseBufferID(text)
+		if !ok {
+			return usageErrorf(cmd, "-B takes [PIPELINE:][SET:]BINDING, not %q", text)
+		}
+		f.script.Keep = append(f.script.Keep, id)
+	}
+	return nil
+}
+
+func parseBufferID(text string) (id amber.BufferID, ok bool) {
+	parts := strings.Split(text, ":")
+	if _, err := strconv.Atoi(parts[0]); err != nil && len(parts) > 1 {
+		id.Pipeline, parts = parts[0], parts[1:]
+	}
+	for _, part := range parts {
+		n, err := strconv.ParseUint(part, 10, 32)
+		if err != nil {
+			return id, false
+		}
+		id.Set, id.Binding = id.Binding, uint32(n)
+	}
+	return id, len(parts) <= 2
+}
+
+// selectScripts deals scripts to the shards in turn, since neighbours tend to
+// take alike times.
+func (f *testFlags) selectScripts(cmd *cobra.Command, args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, usageErrorf(cmd, "test needs a script or a folder")
+	}
+	paths, err := amber.Find(args...)
+	if err != nil || f.shard == "" {
+		return paths, err
+	}
+	first, second, _ := strings.Cut(f.shard, "/")
+	shard, _ := strconv.Atoi(first)
+	shards, _ := strconv.Atoi(second)
+	if shard < 1 || shard > shards {
+		return nil, usageErrorf(cmd, "--shard takes I/N with I from 1 to N, not %q", f.shard)
+	}
+	var selected []string
+	for i, path := range paths {
+		if i%shards == shard-1 {
+			selected = append(selected, path)
+		}
+	}
+	return selected, nil
+}
+
+// start runs the scripts side by side, and returns where each result will arrive.
+func (f *testFlags) start(cmd *cobra.Command, paths []string) []chan amber.Result {
+	results := make([]chan amber.Result, len(paths))
+	for i := range results {
+		results[i] = make(chan amber.Result, 1)
+	}
+	jobs := f.jobs
+	if jobs == 0 {
+		jobs = runtime.GOMAXPROCS(0)
+	}
+	var started atomic.Int64
+	for range min(jobs, len(paths)) {
+		go func() {
+			for i := started.Add(1) - 1; i < int64(len(paths)); i = started.Add(1) - 1 {
+				results[i] <- f.runScript(cmd.Context(), paths[i], cmd.InOrStdin())
+			}
+		}()
+	}
+	return results
+}
+
+func (f *testFlags) runScript(ctx context.Context, path string, stdin io.Reader) amber.Result {
+	var script *amber.Script
+	err := ctx.Err()
+	if err == nil && path == "-" {
+		script, err = amber.Parse(stdinName, stdin)
+	} else if err == nil {
+		script, err = amber.Load(path)
+	}
+	switch {
+	case err != nil:
+		return amber.Unparsed(err, f.script)
+	case f.allSizes:
+		return runAtAllSizes(ctx, script, f.script)
+	}
+	return script.Run(ctx, f.script)
+}
+
+// runAtAllSizes returns the result at the first size that does not pass.
+func runAtAllSizes(ctx context.Context, script *amber.Script, options amber.Options) (result amber.Result) {
+	for _, options.SubgroupSize = range subgroupSizes {
+		spent := result.Time
+		result = script.Run(ctx, options)
+		if result.Time += spent; result.Status == amber.Fail {
+			note := diag.Note{Message: fmt.Sprintf("the script fails with --subgroup-size %d", options.SubgroupSize)}
+			result.Warnings = append(slices.Clip(result.Warnings), diag.Diagnostic{Note: note, Warning: true})
+		}
+		if result.Status != amber.Pass {
+			break
+		}
+	}
+	return result
+}
+
+// testStatus blames the input if any script is at fault. Otherwise the job is
+// not done if a script could not be run, or none was.
+func testStatus(results []scriptResult) error {
+	var status error
+	ran := false
+	for _, r := range results {
+		switch {
+		case r.Status == amber.Fail || r.Status == amber.Error && statusOf(r.Err) == exitFault:
+			return exitFault
+		case r.Status == amber.Error:
+			status = exitUnable
+		case r.Status == amber.Pass:
+			ran = true
+		}
+	}
+	if status == nil && !ran {
+		return diag.Errorf(diag.Usage, diag.Position{}, "no script ran")
+	}
+	return status
+}
