@@ -1,0 +1,129 @@
+package lower
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// convert lowers the instructions that take a number of one type and give one of another.
+func (l *lowerer) convert(t *typ, in *spirv.Instruction) value {
+	v := l.operand(in, 0)
+	from, to := v.typ.scalar(), t.scalar()
+	mode, directed := l.ix.Decoration(in.Result, spirv.DecorationFPRoundingMode)
+	if directed && in.Op != spirv.OpFConvert {
+		l.refuse("the decoration FPRoundingMode on %v", in.Op)
+	}
+	return l.mapParts(t, func(i int) ir.Value {
+		switch x := v.parts[i]; in.Op {
+		case spirv.OpUConvert, spirv.OpSConvert:
+			return l.wrap(to, l.extend(from, x, to.held(), in.Op == spirv.OpSConvert))
+		case spirv.OpConvertUToF, spirv.OpConvertSToF:
+			return l.intToFloat(to, from, x, in.Op == spirv.OpConvertSToF)
+		case spirv.OpConvertFToU, spirv.OpConvertFToS:
+			return l.floatToInt(to, l.widen(from, x), in.Op == spirv.OpConvertFToS)
+		case spirv.OpBitCount:
+			return l.resize(l.popCount(x), to.held(), false)
+		default:
+			if directed {
+				return l.flush(to, l.narrow(to, l.widen(from, x), spirv.FPRoundingMode(mode)))
+			}
+			return l.round(to, l.widen(from, x))
+		}
+	})
+}
+
+// popCount returns a B32.
+func (l *lowerer) popCount(x ir.Value) ir.Value {
+	b := l.b
+	if l.f.Type(x) == ir.B64 {
+		return b.Op(ir.OpAdd, l.popCount(b.Op(ir.OpLow, x)), l.popCount(b.Op(ir.OpHigh, x)))
+	}
+	return b.Op(ir.OpPopCount, x)
+}
+
+// intToFloat goes to float16 through float32, which is exact for every integer that float16 can reach.
+func (l *lowerer) intToFloat(to, from *typ, x ir.Value, signed bool) ir.Value {
+	op, through := ir.OpUToF, to.held()
+	if signed {
+		op, x = ir.OpSToF, l.signExtend(from, x)
+	}
+	if to.width == 32 && l.truncated.has(to) {
+		through = ir.B64
+		if from.width == 64 {
+			x = l.fitFloat64(x, signed)
+		}
+	}
+	return l.round(to, l.b.Convert(op, through, x))
+}
+
+// fitFloat64 rounds to odd a 64-bit integer that has too many digits for a float64.
+func (l *lowerer) fitFloat64(x ir.Value, signed bool) ir.Value {
+	const spare, exact = 1<<11 - 1, 1 << 53
+	fits := l.with(ir.OpULe, x, exact)
+	if signed {
+		fits = l.with(ir.OpULe, l.with(ir.OpAdd, x, exact), 2*exact)
+	}
+	sticky := l.with(ir.OpAdd, l.with(ir.OpAnd, x, spare), spare)
+	return l.choose(fits, x, l.with(ir.OpAnd, l.b.Op(ir.OpOr, x, sticky), ^uint64(spare)))
+}
+
+// floatToInt saturates, and gives zero for NaN.
+func (l *lowerer) floatToInt(to *typ, x ir.Value, signed bool) ir.Value {
+	b := l.b
+	var n ir.Value
+	least, past, name := 0.0, math.Ldexp(1, int(to.width)), "an unsigned"
+	if signed {
+		least, past, name = -past/2, past/2, "a signed"
+		if n = b.Convert(ir.OpFToS, to.held(), x); to.width < 32 {
+			n = l.wrap(to, l.clampSigned(n, int64(least), int64(past)-1))
+		}
+	} else if n = b.Convert(ir.OpFToU, to.held(), x); to.width < 32 {
+		n = l.with(ir.OpUMin, n, to.mask())
+	}
+	if !l.options.Check {
+		return n
+	}
+	low, high := b.F64(least), b.F64(past)
+	if l.f.Type(x) == ir.B32 {
+		low, high = b.F32(float32(least)), b.F32(float32(past))
+	}
+	fits := b.Op(ir.OpAnd, b.Op(ir.OpFLe, low, b.Op(ir.OpTrunc, x)), b.Op(ir.OpFLt, x, high))
+	return l.taint(n, b.Not(fits), fmt.Sprintf("a float is converted to %s %d-bit integer that cannot hold it", name, to.width))
+}
+
+// bitcast regroups bits, with the lower components in the lower bits.
+func (l *lowerer) bitcast(t *typ, v value) value {
+	from, to := v.typ.scalar(), t.scalar()
+	if from.width == 0 || to.width == 0 {
+		l.refuse("OpBitcast of a logical pointer")
+	}
+	parts := l.partsOf(v)
+	if from.width == to.width {
+		return value{typ: t, parts: parts}
+	}
+	if from.width == 64 {
+		halves := make([]ir.Value, 0, 2*len(parts))
+		for _, x := range parts {
+			halves = append(halves, l.b.Op(ir.OpLow, x), l.b.Op(ir.OpHigh, x))
+		}
+		from, parts = uint32Type, halves
+	}
+	// field returns the bits from at, up to a word of them.
+	field := func(at, width uint32) ir.Value {
+		x := l.with(ir.OpShr, parts[at/from.width], uint64(at%from.width))
+		for have := from.width; have < width; have += from.width {
+			x = l.b.Op(ir.OpOr, x, l.with(ir.OpShl, parts[(at+have)/from.width], uint64(have)))
+		}
+		return x
+	}
+	return l.mapParts(t, func(i int) ir.Value {
+		at := uint32(i) * to.width
+		if to.width == 64 {
+			return l.b.Op(ir.OpPack, field(at, 32), field(at+32, 32))
+		}
+		return l.wrap(to, field(at, to.width))
+	})
+}

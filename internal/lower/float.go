@@ -1,0 +1,287 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// widthSet is a set of the widths 16, 32 and 64, each of which is one bit.
+type widthSet uint32
+
+func (s widthSet) has(t *typ) bool { return uint32(s)&t.width != 0 }
+
+// floats is the entry point's float controls. The IR rounds to nearest and
+// keeps denormals, so the other modes are expansions.
+type floats struct {
+	flushed      widthSet // denormals are flushed to zero
+	truncated    widthSet // results are rounded toward zero
+	uncontracted widthSet // nothing is fused unless its own decoration allows it
+
+	fusable []ir.Value // the multiplies, additions and subtractions that fuse may contract
+}
+
+func allowsContraction(fastMath uint32) bool {
+	return spirv.FPFastMathMode(fastMath)&(spirv.FPFastMathModeAllowContract|spirv.FPFastMathModeFast) != 0
+}
+
+// native reports whether the IR's arithmetic is that of the scalar type t.
+func (l *lowerer) native(t *typ) bool { return t.width != 16 && !(l.flushed | l.truncated).has(t) }
+
+// contracts reports whether the current instruction may be fused with another.
+func (l *lowerer) contracts(t *typ) bool {
+	id := l.ix.Module.Instructions[l.place].Result
+	if !l.native(t) || l.ix.HasDecoration(id, spirv.DecorationNoContraction) {
+		return false
+	}
+	if mode, ok := l.ix.Decoration(id, spirv.DecorationFPFastMathMode); ok {
+		return allowsContraction(mode)
+	}
+	return !l.uncontracted.has(t)
+}
+
+// In what follows, t is a float type or a vector or matrix of one, and operands
+// and results are held as the parts of a value are.
+
+// widen returns x as the IR computes with it: a float32, or else a float64.
+func (l *lowerer) widen(t *typ, x ir.Value) ir.Value {
+	t = t.scalar()
+	if x = l.flush(t, x); t.width == 16 {
+		return l.b.Op(ir.OpFromHalf, x)
+	}
+	return x
+}
+
+// round returns a float32 or float64 as a part of type t.
+func (l *lowerer) round(t *typ, x ir.Value) ir.Value {
+	t = t.scalar()
+	mode := spirv.FPRoundingModeRTE
+	if l.truncated.has(t) {
+		mode = spirv.FPRoundingModeRTZ
+	}
+	return l.flush(t, l.narrow(t, x, mode))
+}
+
+// exponentMask returns the bits of infinity.
+func exponentMask(t *typ) uint64 {
+	switch t.width {
+	case 16:
+		return 0x7c00
+	case 32:
+		return 0x7f800000
+	}
+	return 0x7ff << 52
+}
+
+func (l *lowerer) flush(t *typ, x ir.Value) ir.Value {
+	if !l.flushed.has(t) {
+		return x
+	}
+	return l.flushDenormal(t, x)
+}
+
+func (l *lowerer) flushDenormal(t *typ, x ir.Value) ir.Value {
+	tiny := l.with(ir.OpEq, l.with(ir.OpAnd, x, exponentMask(t)), 0)
+	return l.choose(tiny, l.with(ir.OpAnd, x, t.signBit()), x)
+}
+
+// narrow converts a float32 or float64 to the scalar type t. For a directed
+// mode it rounds to nearest, and steps to the neighbour if that went the wrong way.
+func (l *lowerer) narrow(t *typ, x ir.Value, mode spirv.FPRoundingMode) ir.Value {
+	b := l.b
+	down, up := ir.OpFNarrow, ir.OpFWiden
+	switch wide := l.f.Type(x) == ir.B64; {
+	case t.width == 64 && !wide:
+		return b.Op(ir.OpFWiden, x)
+	case t.width == 64 || t.width == 32 && !wide:
+		return x
+	case t.width == 16:
+		down, up = ir.OpToHalf, ir.OpFromHalf
+		if wide {
+			near := b.Op(ir.OpFNarrow, x)
+			x = l.toOdd(l.narrow(float32Type, x, spirv.FPRoundingModeRTZ), l.differ(b.Op(ir.OpFWiden, near), x))
+		}
+	}
+	near := b.Op(down, x)
+	if mode == spirv.FPRoundingModeRTE {
+		return near
+	}
+	back := b.Op(up, near)
+	outward := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, back))
+	wrong := outward
+	switch mode {
+	case spirv.FPRoundingModeRTP:
+		wrong = b.Op(ir.OpFLt, back, x)
+	case spirv.FPRoundingModeRTN:
+		wrong = b.Op(ir.OpFLt, x, back)
+	}
+	return l.choose(wrong, b.Op(ir.OpAdd, near, l.choose(outward, b.U32(math.MaxUint32), b.U32(1))), near)
+}
+
+// differ is the ordered comparison x ≠ y.
+func (l *lowerer) differ(x, y ir.Value) ir.Value {
+	return l.b.Op(ir.OpOr, l.b.Op(ir.OpFLt, x, y), l.b.Op(ir.OpFLt, y, x))
+}
+
+// toOdd makes a truncated result odd where it is inexact. Rounding that to two
+// or more bits fewer, in any mode, is as good as rounding the exact result
+// (Boldo and Melquiond, 2008).
+func (l *lowerer) toOdd(truncated, inexact ir.Value) ir.Value {
+	return l.choose(inexact, l.with(ir.OpOr, truncated, 1), truncated)
+}
+
+// oddSum returns x + y rounded to odd, by Knuth's two-sum.
+func (l *lowerer) oddSum(x, y ir.Value) ir.Value {
+	b := l.b
+	sum := b.Op(ir.OpFAdd, x, y)
+	fromY := b.Op(ir.OpFSub, sum, x)
+	lost := b.Op(ir.OpFAdd, b.Op(ir.OpFSub, x, b.Op(ir.OpFSub, sum, fromY)), b.Op(ir.OpFSub, y, fromY))
+	inexact := l.differ(lost, l.f.Const(l.f.Type(x), 0))
+	outward := b.Op(ir.OpAnd, inexact, l.with(ir.OpSLt, b.Op(ir.OpXor, lost, sum), 0))
+	return l.toOdd(l.choose(outward, l.with(ir.OpSub, sum, 1), sum), inexact)
+}
+
+// doubled returns a float16 or float32 in a format that holds any product of two exactly.
+func (l *lowerer) doubled(t *typ, x ir.Value) ir.Value {
+	if x = l.widen(t, x); t.width == 32 {
+		return l.b.Op(ir.OpFWiden, x)
+	}
+	return x
+}
+
+// arithmetic returns x op y, for one of the four operations, correctly rounded.
+func (l *lowerer) arithmetic(op ir.Op, t *typ, x, y ir.Value) ir.Value {
+	if t = t.scalar(); !l.truncated.has(t) {
+		result := l.round(t, l.b.Op(op, l.widen(t, x), l.widen(t, y)))
+		if op != ir.OpFDiv && l.contracts(t) {
+			l.fusable = append(l.fusable, result)
+		}
+		return result
+	}
+	x, y = l.doubled(t, x), l.doubled(t, y)
+	switch op {
+	case ir.OpFAdd:
+		return l.round(t, l.oddSum(x, y))
+	case ir.OpFSub:
+		return l.round(t, l.oddSum(x, l.b.Op(ir.OpFNeg, y)))
+	}
+	// An inexact quotient is never so near a narrow float that it rounds to it.
+	return l.round(t, l.b.Op(op, x, y))
+}
+
+func (l *lowerer) fadd(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFAdd, t, x, y) }
+func (l *lowerer) fsub(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFSub, t, x, y) }
+func (l *lowerer) fmul(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFMul, t, x, y) }
+func (l *lowerer) fdiv(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFDiv, t, x, y) }
+
+func (l *lowerer) fneg(t *typ, x ir.Value) ir.Value {
+	t = t.scalar()
+	if x = l.flush(t, x); t.width == 16 {
+		return l.with(ir.OpXor, x, t.signBit())
+	}
+	return l.b.Op(ir.OpFNeg, x)
+}
+
+// fma returns x×y + z, rounded once.
+func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
+	if t = t.scalar(); t.width == 16 || l.truncated.has(t) {
+		return l.round(t, l.oddSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z)))
+	}
+	return l.round(t, l.b.Op(ir.OpFMA, l.widen(t, x), l.widen(t, y), l.widen(t, z)))
+}
+
+// mulAdd returns x×y + z, fused if the instruction allows it.
+func (l *lowerer) mulAdd(t *typ, x, y, z ir.Value) ir.Value {
+	if l.contracts(t.scalar()) {
+		return l.fma(t, x, y, z)
+	}
+	return l.fadd(t, l.fmul(t, x, y), z)
+}
+
+// dot returns the sum of the products of xs and ys, from first to last.
+func (l *lowerer) dot(t *typ, xs, ys []ir.Value) ir.Value {
+	sum := l.fmul(t, xs[0], ys[0])
+	for i := 1; i < len(xs); i++ {
+		sum = l.mulAdd(t, xs[i], ys[i], sum)
+	}
+	return sum
+}
+
+// remainder returns x − y×whole(x/y), from which Vulkan derives the precision of OpFRem and OpFMod.
+func (l *lowerer) remainder(whole ir.Op, t *typ, x, y ir.Value) ir.Value {
+	b := l.b
+	x, y = l.widen(t, x), l.widen(t, y)
+	return l.round(t, b.Op(ir.OpFSub, x, b.Op(ir.OpFMul, y, b.Op(whole, b.Op(ir.OpFDiv, x, y)))))
+}
+
+// isNaN takes a float32 or a float64.
+func (l *lowerer) isNaN(x ir.Value) ir.Value { return l.b.Not(l.b.Op(ir.OpFEq, x, x)) }
+
+// extreme returns OpFMin or OpFMax of x and y, or the other if one is NaN.
+func (l *lowerer) extreme(op ir.Op, t *typ, x, y ir.Value) ir.Value {
+	wx, wy := l.widen(t, x), l.widen(t, y)
+	if op == ir.OpFMax {
+		return l.choose(l.or(l.b.Op(ir.OpFLt, wx, wy), l.isNaN(wx)), y, x)
+	}
+	return l.choose(l.or(l.b.Op(ir.OpFLt, wy, wx), l.isNaN(wx)), y, x)
+}
+
+func (l *lowerer) floatBinary(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
+	switch op {
+	case spirv.OpFAdd:
+		return l.fadd(t, x, y)
+	case spirv.OpFSub:
+		return l.fsub(t, x, y)
+	case spirv.OpFDiv:
+		return l.fdiv(t, x, y)
+	case spirv.OpFRem:
+		return l.remainder(ir.OpTrunc, t, x, y)
+	case spirv.OpFMod:
+		return l.remainder(ir.OpFloor, t, x, y)
+	}
+	return l.fmul(t, x, y)
+}
+
+// floatCompare lowers each unordered comparison as the negation of an ordered one.
+func (l *lowerer) floatCompare(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
+	b := l.b
+	x, y = l.widen(t, x), l.widen(t, y)
+	switch op {
+	case spirv.OpFOrdEqual:
+		return b.Op(ir.OpFEq, x, y)
+	case spirv.OpFUnordNotEqual:
+		return b.Not(b.Op(ir.OpFEq, x, y))
+	case spirv.OpFOrdNotEqual:
+		return l.differ(x, y)
+	case spirv.OpFUnordEqual:
+		return b.Not(l.differ(x, y))
+	case spirv.OpFOrdLessThan:
+		return b.Op(ir.OpFLt, x, y)
+	case spirv.OpFUnordGreaterThanEqual:
+		return b.Not(b.Op(ir.OpFLt, x, y))
+	case spirv.OpFOrdGreaterThan:
+		return b.Op(ir.OpFLt, y, x)
+	case spirv.OpFUnordLessThanEqual:
+		return b.Not(b.Op(ir.OpFLt, y, x))
+	case spirv.OpFOrdLessThanEqual:
+		return b.Op(ir.OpFLe, x, y)
+	case spirv.OpFUnordGreaterThan:
+		return b.Not(b.Op(ir.OpFLe, x, y))
+	case spirv.OpFOrdGreaterThanEqual:
+		return b.Op(ir.OpFLe, y, x)
+	}
+	return b.Not(b.Op(ir.OpFLe, y, x)) // OpFUnordLessThan
+}
+
+func (l *lowerer) floatUnary(op spirv.Op, t *typ, x ir.Value) ir.Value {
+	switch op {
+	case spirv.OpIsNan:
+		return l.isNaN(l.widen(t, x))
+	case spirv.OpIsInf:
+		return l.with(ir.OpEq, l.with(ir.OpAnd, x, t.mask()>>1), exponentMask(t))
+	case spirv.OpQuantizeToF16:
+		return l.b.Op(ir.OpFromHalf, l.flushDenormal(float16Type, l.b.Op(ir.OpToHalf, x)))
+	}
+	return l.fneg(t, x)
+}

@@ -1,0 +1,29 @@
+package lower
+
+import (
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// product lowers the products of linear algebra. A vector is a matrix of one
+// row or one column, and inner is the length of the sums.
+func (l *lowerer) product(t *typ, in *spirv.Instruction) value {
+	x, y := l.operand(in, 0), l.operand(in, 1)
+	inner := x.typ.length
+	if in.Op == spirv.OpOuterProduct {
+		inner = 1
+	}
+	rows := len(x.parts) / inner
+	row := make([]ir.Value, inner)
+	return l.mapParts(t, func(i int) ir.Value {
+		for k := range row {
+			row[k] = x.parts[k*rows+i%rows]
+		}
+		return l.dot(t, row, y.parts[i/rows*inner:][:inner])
+	})
+}
+
+func (l *lowerer) transpose(t *typ, m value) value {
+	rows := t.elem.length
+	return l.mapParts(t, func(i int) ir.Value { return m.parts[i%rows*t.length+i/rows] })
+}

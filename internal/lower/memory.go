@@ -1,0 +1,285 @@
+package lower
+
+import (
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// load returns the object that p points to.
+func (l *lowerer) load(p *pointer) value {
+	t := p.shape.typ
+	switch {
+	case t.isOpaque():
+		return l.loadDescriptor(p)
+	case p.home == inDescriptors:
+		l.refuse("loading a whole array of buffers")
+	case p.home == inVariables:
+		return l.mapParts(t, func(i int) ir.Value { return l.get(p.first + ir.Var(i)) })
+	case t.isBig():
+		copied := l.temporary(t, l.place)
+		l.copyMemory(copied, p)
+		return value{typ: t, big: &aggregate{memory: copied}}
+	}
+	return value{typ: t, parts: l.through(p, l.loadParts)}
+}
+
+// store writes v through p.
+func (l *lowerer) store(p *pointer, v value) {
+	switch {
+	case p.home == inTable: // it holds v already
+	case p.home == inDescriptors:
+		l.refuse("storing a whole array of buffers")
+	case p.home == inVariables:
+		for i, x := range l.partsOf(v) {
+			l.set(p.first+ir.Var(i), x)
+		}
+	case !v.typ.isBig():
+		parts := l.partsOf(v)
+		l.through(p, func(p *pointer) []ir.Value {
+			l.storeParts(p, parts)
+			return nil
+		})
+	case v.big != nil && v.big.memory != nil:
+		l.copyMemory(p, v.big.memory)
+	default:
+		p, _ = l.follow(p)
+		if v.typ.kind == kindArray && (v.big == nil || v.big.each != nil) {
+			l.repeat(v.typ.length, func(i ir.Value) { l.store(l.element(p, i), l.child(v, 0)) })
+			return
+		}
+		for i := range v.typ.children() {
+			l.store(l.at(p, i), l.child(v, i))
+		}
+	}
+}
+
+func (l *lowerer) copyMemory(to, from *pointer) {
+	t := from.shape.typ
+	if !t.isBig() {
+		l.store(to, l.load(from))
+		return
+	}
+	to, _ = l.follow(to)
+	from, _ = l.follow(from)
+	if t.kind == kindArray {
+		l.repeat(t.length, func(i ir.Value) { l.copyMemory(l.element(to, i), l.element(from, i)) })
+		return
+	}
+	for i := range t.members {
+		l.copyMemory(l.at(to, i), l.at(from, i))
+	}
+}
+
+// repeat emits a loop that runs body for each i from zero to n-1, where n is not zero.
+func (l *lowerer) repeat(n int, body func(i ir.Value)) {
+	b, counter := l.b, l.f.NewVar(ir.B32)
+	l.nest()
+	b.Set(counter, b.U32(0))
+	b.Loop(func(loop *ir.Instr) {
+		i := b.Get(counter)
+		body(i)
+		next := l.with(ir.OpAdd, i, 1)
+		b.Set(counter, next)
+		b.If(l.with(ir.OpULt, next, uint64(n)), nil, func() { b.Exit(loop) })
+	})
+	l.depth--
+}
+
+// cell is the place of one part of a value.
+type cell struct {
+	disp  uint64
+	held  ir.Type
+	size  uint8
+	flags ir.Flags
+	room  uint8 // that its run needs, to take the vector that it starts as a whole
+}
+
+// appendCells lists the places of the parts of an object of shape s, in order.
+func appendCells(cells []cell, s *shape, disp uint64, flags ir.Flags) []cell {
+	switch t := s.typ; {
+	case t.count == 0:
+	case t.kind == kindPointer && !t.isAddress():
+		for i, held := range logicalParts {
+			cells = append(cells, cell{disp: disp + 4*uint64(i), held: held, size: 4, flags: flags})
+		}
+	case t.kind <= kindPointer:
+		cells = append(cells, cell{disp: disp, held: t.held(), size: uint8(s.size), flags: flags})
+	default:
+		first := len(cells)
+		for i := range t.children() {
+			f := s.child(i)
+			cells = appendCells(cells, f.shape, min(disp+f.offset, vast), flags|f.flags)
+		}
+		if t.kind == kindVector {
+			cells[first].room = uint8(t.length)
+		}
+	}
+	return cells
+}
+
+// eachRun calls move for each run of consecutive elements of p's object, with
+// the index of its first element. In words, a 64-bit scalar is two elements.
+func (l *lowerer) eachRun(p *pointer, cells []cell, move func(a ir.Access, first, n int)) {
+	const longest = 4
+	if p.inWords() {
+		cells = splitCells(cells)
+	}
+	for first, n := 0, 0; first < len(cells); first += n {
+		c := cells[first]
+		for n = 1; first+n < len(cells) && n < longest; n++ {
+			next := cells[first+n]
+			if next.size != c.size || next.flags != c.flags || next.disp != c.disp+uint64(n)*uint64(c.size) || n+int(next.room) > longest {
+				break
+			}
+		}
+		move(l.accessAt(p, c), first, n)
+		l.spend(1)
+	}
+}
+
+func (p *pointer) inWords() bool { return p.home == inWords || p.home == inTable }
+
+func splitCells(cells []cell) []cell {
+	words := make([]cell, 0, 2*len(cells))
+	for _, c := range cells {
+		if c.size == 8 {
+			c.size = 4
+			words = append(words, c)
+			c.disp, c.room = c.disp+4, 0
+		}
+		words = append(words, c)
+	}
+	return words
+}
+
+func (l *lowerer) accessAt(p *pointer, c cell) ir.Access {
+	a := p.access
+	a.Size, a.Stride, a.Disp = c.size, p.stride, uint32(c.disp)
+	switch {
+	case p.inWords():
+		a.Flags &= ir.Invariant
+	case a.Space == ir.Workgroup && !l.options.Check:
+		// One thread runs a workgroup, and the flag would only hold the optimiser back.
+		a.Flags = (a.Flags | c.flags) &^ ir.Coherent
+	default:
+		a.Flags |= c.flags
+	}
+	return a
+}
+
+func (l *lowerer) loadParts(p *pointer) []ir.Value {
+	cells := appendCells(make([]cell, 0, 4), p.shape, p.disp, 0)
+	elements := make([]ir.Value, 0, len(cells))
+	l.eachRun(p, cells, func(a ir.Access, _, n int) { elements = append(elements, l.b.Load(a, p.Address, n)...) })
+	parts := elements[:0]
+	for _, c := range cells {
+		x := elements[0]
+		switch elements = elements[1:]; {
+		case c.held == ir.Bool:
+			x = l.with(ir.OpNe, x, 0)
+		case c.held == ir.B64 && p.inWords():
+			x, elements = l.b.Op(ir.OpPack, x, elements[0]), elements[1:]
+		}
+		parts = append(parts, x)
+	}
+	return parts
+}
+
+func (l *lowerer) storeParts(p *pointer, parts []ir.Value) {
+	cells := appendCells(make([]cell, 0, 4), p.shape, p.disp, 0)
+	elements := l.appendElements(make([]ir.Value, 0, 4), parts, p.inWords())
+	l.eachRun(p, cells, func(a ir.Access, first, n int) { l.b.Store(a, p.Address, elements[first:first+n]...) })
+}
+
+// appendElements appends parts as memory holds them.
+func (l *lowerer) appendElements(elements, parts []ir.Value, words bool) []ir.Value {
+	for _, x := range parts {
+		switch t := l.f.Type(x); {
+		case t == ir.Bool:
+			elements = append(elements, l.boolBit(x))
+		case t == ir.B64 && words:
+			elements = append(elements, l.b.Op(ir.OpLow, x), l.b.Op(ir.OpHigh, x))
+		default:
+			elements = append(elements, x)
+		}
+	}
+	return elements
+}
+
+// classAccess returns how an undecorated variable is accessed. Before the
+// Vulkan memory model no access is private, and workgroup memory is coherent.
+func (l *lowerer) classAccess(space ir.Space, class ir.Classes) ir.Access {
+	a := ir.Access{Space: space, Class: class, Scope: ir.ScopeDevice}
+	if l.ix.MemoryModel != spirv.MemoryModelVulkan {
+		if a.Flags = ir.NonPrivate; space == ir.Workgroup {
+			a.Flags, a.Scope = ir.NonPrivate|ir.Coherent, ir.ScopeWorkgroup
+		}
+	}
+	return a
+}
+
+// accessFlags returns the flags that decorations give, which only the GLSL450 memory model has.
+func accessFlags(decorations []spirv.Decorated) (flags ir.Flags) {
+	for _, d := range decorations {
+		switch d.Kind {
+		case spirv.DecorationCoherent:
+			flags |= ir.Coherent
+		case spirv.DecorationVolatile:
+			flags |= ir.Volatile | ir.Coherent
+		}
+	}
+	return flags
+}
+
+// qualify applies the memory operands from word at of in to p, and returns
+// where they end. Of MakePointerAvailable and MakePointerVisible, only own
+// concerns this pointer.
+func (l *lowerer) qualify(p *pointer, in *spirv.Instruction, at int, own spirv.MemoryAccess) (q *pointer, next int) {
+	if at >= len(in.Operands) {
+		return p, at
+	}
+	qualified, mask := *p, spirv.MemoryAccess(in.Operands[at])
+	a := &qualified.access
+	for at++; mask != 0; mask &= mask - 1 {
+		switch bit := mask & -mask; bit {
+		case spirv.MemoryAccessVolatile:
+			a.Flags |= ir.Volatile
+		case spirv.MemoryAccessAligned:
+			if p.trace != nil {
+				aligned := *p.trace
+				aligned.align, qualified.trace = in.Operands[at], &aligned
+			}
+			at++
+		case spirv.MemoryAccessNontemporal:
+		case spirv.MemoryAccessMakePointerAvailable, spirv.MemoryAccessMakePointerVisible:
+			if bit == own {
+				a.Flags, a.Scope = a.Flags|ir.Coherent, l.scope(in, at)
+			}
+			at++
+		case spirv.MemoryAccessNonPrivatePointer:
+			a.Flags |= ir.NonPrivate
+		default:
+			l.refuse("the memory operand %v", bit)
+		}
+	}
+	return &qualified, at
+}
+
+func (l *lowerer) loadInstruction(t *typ, in *spirv.Instruction) value {
+	p, _ := l.qualify(l.pointerOperand(in, 0), in, 1, spirv.MemoryAccessMakePointerVisible)
+	return l.retype(t, l.load(p))
+}
+
+func (l *lowerer) storeInstruction(in *spirv.Instruction) {
+	p, _ := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
+	l.store(p, l.retype(p.shape.typ, l.operand(in, 1)))
+}
+
+func (l *lowerer) copyInstruction(in *spirv.Instruction) {
+	to, next := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
+	if next == len(in.Operands) {
+		next = 2 // one set of operands serves for both
+	}
+	from, _ := l.qualify(l.pointerOperand(in, 1), in, next, spirv.MemoryAccessMakePointerVisible)
+	l.copyMemory(to, from)
+}
