@@ -206,6 +206,9 @@ func (l *lowerer) addBinding(b *binding, arrayed bool) {
 		}
 		l.addRegion(ir.Region{Name: name}, b.block)
 	}
+	if len(b.bound.Formats) > 0 {
+		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name}, nil)
+	}
 	l.result.Bindings = append(l.result.Bindings, b.Binding)
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/texel"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -41,6 +42,10 @@ type Options struct {
 // Bound is what a kernel is specialised on, of the descriptors of one variable.
 type Bound struct {
 	Count int // of descriptors, where the variable is a runtime array
+
+	// One for each descriptor, of images and of samplers. A combined one has both.
+	Formats  []texel.Format
+	Samplers []texel.Sampler
 }
 
 // lowerer is the state of one translation.

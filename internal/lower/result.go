@@ -30,6 +30,8 @@ type Binding struct {
 	Set, Binding uint32
 	Region       ir.RegionID // of the first descriptor; the others follow
 	Count        int         // of descriptors
+	// Params is zero but for images. It holds what texel.Layout.AppendParams gives for each descriptor in turn.
+	Params ir.RegionID
 }
 
 // DeviceAddress returns the address of the first byte of the k-th buffer given

@@ -40,9 +40,6 @@ func (b Builder) Sign(x ir.Value) ir.Value {
 	return b.choose(b.less(b.Float(x, 0), b.Op(ir.OpFAbs, x)), b.withSign(b.Float(x, 1), x), x)
 }
 
-// Fract returns x - floor(x).
-func (b Builder) Fract(x ir.Value) ir.Value { return b.sub(x, b.Op(ir.OpFloor, x)) }
-
 // Modf splits x into a fraction and a whole number, both with its sign.
 func (b Builder) Modf(x ir.Value) (fraction, whole ir.Value) {
 	whole = b.Op(ir.OpTrunc, x)

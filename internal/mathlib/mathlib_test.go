@@ -262,7 +262,7 @@ func TestExactFunctions(t *testing.T) {
 		fraction := unary(typ, func(b Builder, x ir.Value) ir.Value { f, _ := b.Modf(x); return f })
 		significand := unary(typ, func(b Builder, x ir.Value) ir.Value { s, _ := b.Frexp(x); return s })
 		exponent := unary(typ, func(b Builder, x ir.Value) ir.Value { _, e := b.Frexp(x); return e })
-		sign, fract, ldexp := unary(typ, Builder.Sign), unary(typ, Builder.Fract), expand(typ, ir.B32, Builder.Ldexp)
+		sign, ldexp := unary(typ, Builder.Sign), expand(typ, ir.B32, Builder.Ldexp)
 		for _, x := range floats(typ) {
 			check := func(name string, got, want float64) {
 				if !same(got, rounded(typ, want)) {
@@ -272,7 +272,6 @@ func TestExactFunctions(t *testing.T) {
 			s, e := math.Frexp(x)
 			check("significand", significand.call(x, 0), s)
 			check("exponent", float64(int32(exponent.run(encode(typ, x), 0))), float64(e))
-			check("fract", fract.call(x, 0), x-math.Floor(x))
 			_, f := math.Modf(x)
 			if math.IsInf(x, 0) {
 				f = math.Copysign(0, x)

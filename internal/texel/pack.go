@@ -26,10 +26,14 @@ func (f Field) Set(texel []byte, x uint64) {
 
 func (f Field) signed(x uint64) int64 { return int64(x<<(64-f.Bits)) >> (64 - f.Bits) }
 
-// The shared exponent, and the bias that makes a mantissa times 2^(exponent-bias) the value.
-var exponentField = Field{27, 5}
+// A shared exponent is the bits of a texel from ExponentShift up. Each channel is
+// its mantissa times 2^(exponent - ExponentBias).
+const (
+	ExponentShift = 27
+	ExponentBias  = 24
+)
 
-const exponentBias = 24
+var exponentField = Field{ExponentShift, 32 - ExponentShift}
 
 // Unpack returns the channels of a texel as a shader reads them; those that the
 // format lacks are 0, 0, 0, 1. Integers past 2^53 are rounded: Field.Get is exact.
@@ -57,7 +61,7 @@ func (f Format) Unpack(texel []byte) [4]float64 {
 		case UFloat:
 			rgba[c] = float64(float16.Frombits(uint16(x << (15 - field.Bits))).Float32())
 		case SharedExponent:
-			rgba[c] = math.Ldexp(float64(x), int(exponentField.Get(texel))-exponentBias)
+			rgba[c] = math.Ldexp(float64(x), int(exponentField.Get(texel))-ExponentBias)
 		}
 	}
 	return rgba
@@ -133,7 +137,7 @@ func (f Field) encodeUFloat(x float64) uint64 {
 // shareExponent sets the texel's exponent and returns the mantissas (Vulkan,
 // "RGB to Shared Exponent Conversion").
 func shareExponent(texel []byte, rgba [4]float64) [4]float64 {
-	const largest = 511 << (31 - exponentBias)
+	const largest = 511 << (31 - ExponentBias)
 	top := 0.0
 	for c, x := range rgba[:3] {
 		rgba[c] = 0
@@ -143,7 +147,7 @@ func shareExponent(texel []byte, rgba [4]float64) [4]float64 {
 		top = max(top, rgba[c])
 	}
 	exponent := max(math.Ilogb(top), -16) + 16
-	mantissa := func(x float64) float64 { return math.Round(math.Ldexp(x, exponentBias-exponent)) }
+	mantissa := func(x float64) float64 { return math.Round(math.Ldexp(x, ExponentBias-exponent)) }
 	if mantissa(top) == 512 {
 		exponent++
 	}
