@@ -5,6 +5,7 @@ require github.com/x448/float16 v0.8.4
 go 1.26.0
 
 require (
+	codeberg.org/sbinet/npyio v0.14.0
 	github.com/spf13/cobra v1.10.2
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0
@@ -12,6 +13,8 @@ require (
 
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/nlpodyssey/gopickle v0.3.0 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	golang.org/x/sys v0.51.0 // indirect
+	gonum.org/v1/gonum v0.17.0 // indirect
 )

@@ -90,7 +90,7 @@ func (r *reflector) structure(def *spirv.Instruction) *Type {
 			Type:   r.typeOf(typeKey{def.ID(i), int(stride), r.HasMemberDecoration(def.Result, i, spirv.DecorationRowMajor)}),
 		}
 		if f.Name == "" {
-			f.Name = strconv.Itoa(i)
+			f.Name = "member" + strconv.Itoa(i)
 		}
 		if offset, ok := r.MemberDecoration(def.Result, i, spirv.DecorationOffset); ok {
 			f.Offset = int(offset)

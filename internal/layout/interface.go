@@ -6,6 +6,7 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"sort"
 
 	"github.com/lockstep/lockstep/internal/texel"
 	"github.com/lockstep/lockstep/spirv"
@@ -13,13 +14,26 @@ import (
 
 // Interface is what one entry point uses, under one specialisation.
 type Interface struct {
-	Entry           string
-	WorkgroupSize   [3]uint32
-	WorkgroupMemory int        // bytes
-	Resources       []Resource // that the entry point uses, by set and binding
-	Push            *Resource  // nil if it uses none
-	Constants       []Constant // by ID
-	UsesAddresses   bool       // whether it may follow device addresses
+	Entry              string
+	WorkgroupSize      [3]uint32
+	WorkgroupMemory    int // bytes
+	WorkgroupVariables []spirv.ID
+	Resources          []Resource // that the entry point uses, by set and binding
+	Push               *Resource  // nil if it uses none
+	Unused             []Resource // that the module declares for nothing, or for other entry points
+	Constants          []Constant // by ID
+	UsesAddresses      bool       // whether it may follow device addresses
+}
+
+// Find returns the index in Resources of a binding, or -1.
+func (n *Interface) Find(set, binding uint32) int {
+	i, found := sort.Find(len(n.Resources), func(i int) int {
+		return cmp.Or(cmp.Compare(set, n.Resources[i].Set), cmp.Compare(binding, n.Resources[i].Binding))
+	})
+	if !found {
+		return -1
+	}
+	return i
 }
 
 // ResourceKind is a Vulkan descriptor type, or the push constants.

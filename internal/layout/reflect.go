@@ -30,17 +30,23 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 	var all []Resource
 	for _, variable := range x.Variables {
 		use := uses[x.Place(variable.Result)]
-		if use == unused || !isResource(variable) {
+		if use != unused && spirv.StorageClass(variable.Operands[0]) == spirv.StorageClassWorkgroup {
+			result.WorkgroupVariables = append(result.WorkgroupVariables, variable.Result)
+		}
+		if !isResource(variable) {
 			continue
 		}
 		resource, err := r.resource(variable)
-		if err != nil {
-			return nil, err
-		}
 		resource.Writable = resource.Writable && use == written
-		if resource.Kind == PushConstants {
+		switch {
+		case use == unused && err == nil:
+			result.Unused = append(result.Unused, resource)
+		case use == unused:
+		case err != nil:
+			return nil, err
+		case resource.Kind == PushConstants:
 			result.Push = &resource
-		} else {
+		default:
 			all = append(all, resource)
 		}
 	}

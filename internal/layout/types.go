@@ -67,7 +67,7 @@ func Repeat(kind Kind, elem *Type, n, stride int) *Type {
 
 // Field is a member of a struct.
 type Field struct {
-	Name   string // its index, where the module gives none
+	Name   string // "member" and its index, where the module gives none
 	Offset int
 	Type   *Type
 }

@@ -14,13 +14,12 @@ const (
 // variable. Any mention counts, which is Vulkan's "static use".
 func findUses(x *spirv.Index, entry spirv.ID) []use {
 	uses := make([]use, len(x.Module.Instructions))
-	// origin holds, by place, one more than the place of the resource that a
+	// origin holds, by place, one more than the place of the variable that a
 	// pointer or image is part of.
 	origin := make([]int32, len(uses))
 	for _, variable := range x.Variables {
-		if place := x.Place(variable.Result); isResource(variable) {
-			origin[place] = int32(place + 1)
-		}
+		place := x.Place(variable.Result)
+		origin[place] = int32(place + 1)
 	}
 	seen := make([]bool, len(x.Functions))
 	for queue := []spirv.ID{entry}; len(queue) > 0; queue = queue[1:] {

@@ -1,0 +1,254 @@
+package data
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/limits"
+)
+
+// Request is the flags that give a dispatch its data.
+type Request struct {
+	Binds []string // ID=DATA
+	Push  string
+	Auto  bool // bind the rest to seeded data
+	Seed  uint64
+}
+
+// plan is a Request with its IDs resolved.
+type plan struct {
+	*Set
+	auto, usesAddresses bool
+	specs               map[target]*spec
+	highest             map[*layout.Resource]int // one more than the greatest index that is named
+	pointers            []target
+	needed              map[*layout.Resource]*layout.Interface // by the first shader that uses it
+	pending             []*Value                               // aliases
+	aliasOf             map[*Value]string
+}
+
+// Bind makes the values for one shader, or for several that are to get the same
+// bytes. Each is laid out by the first shader that has it, and is writable if
+// any can write it.
+func Bind(request Request, shaders ...*layout.Interface) (*Set, error) {
+	p := &plan{
+		Set:  &Set{seed: request.Seed, aliases: map[*Value]*Value{}},
+		auto: request.Auto, specs: map[target]*spec{}, highest: map[*layout.Resource]int{},
+		needed: map[*layout.Resource]*layout.Interface{}, aliasOf: map[*Value]string{},
+	}
+	p.collect(shaders)
+	if err := p.read(request); err != nil {
+		return nil, err
+	}
+	if err := p.checkComplete(); err != nil {
+		return nil, err
+	}
+	for _, r := range p.resources {
+		if err := p.bindResource(r); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.bindAliases(); err != nil {
+		return nil, err
+	}
+	return p.Set, p.bindPointers()
+}
+
+func (p *plan) collect(shaders []*layout.Interface) {
+	byID := map[string]*layout.Resource{}
+	add := func(r layout.Resource, user *layout.Interface) {
+		id := r.ID()
+		if r.Kind == layout.PushConstants {
+			id = "push"
+		}
+		kept := byID[id]
+		if kept == nil {
+			kept, byID[id], p.resources = &r, &r, append(p.resources, &r)
+		} else if user != nil {
+			kept.Aliases = append(slices.Clone(kept.Aliases), r.Name)
+			kept.Writable = kept.Writable || r.Writable
+		}
+		if p.needed[kept] == nil {
+			p.needed[kept] = user
+		}
+	}
+	for _, shader := range shaders {
+		for _, r := range shader.Resources {
+			add(r, shader)
+		}
+		if shader.Push != nil {
+			add(*shader.Push, shader)
+		}
+		p.usesAddresses = p.usesAddresses || shader.UsesAddresses
+	}
+	for _, shader := range shaders {
+		for _, r := range shader.Unused {
+			add(r, nil)
+		}
+	}
+}
+
+func (p *plan) read(request Request) error {
+	if request.Push != "" {
+		if i := slices.IndexFunc(p.resources, func(r *layout.Resource) bool { return r.Kind == layout.PushConstants }); i < 0 {
+			p.Warnings = append(p.Warnings, warningf("", "--push is ignored: the shader has no push constants"))
+		} else if err := p.add("--push", target{p.resources[i], every, ""}, request.Push); err != nil {
+			return err
+		}
+	}
+	for _, bind := range request.Binds {
+		id, text, ok := strings.Cut(bind, "=")
+		if !ok {
+			return usagef("--bind takes ID=DATA, not %q", bind)
+		}
+		t, err := p.resolve(id)
+		if err != nil && isPlace(id) {
+			// An optimiser may have removed it, and Vulkan allows descriptors to spare.
+			p.Warnings = append(p.Warnings, warningf("", "--bind %s is ignored: the shader has no such binding", id))
+			continue
+		}
+		if err == nil {
+			err = p.add("--bind "+id, t, text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) add(flag string, t target, text string) error {
+	sp, err := parseSpec(text)
+	if err == nil && p.specs[t] != nil {
+		err = errors.New("it is bound twice")
+	}
+	if err != nil {
+		d := diag.Of(err)[0]
+		return usagef("%s: %s", flag, d.Message).WithHelp("%s", d.Help)
+	}
+	p.specs[t], p.highest[t.resource] = sp, max(p.highest[t.resource], t.index+1)
+	if t.path != "" {
+		p.pointers = append(p.pointers, t)
+	}
+	return nil
+}
+
+func descriptorLimit(r *layout.Resource) int { return cmp.Or(r.Count, limits.Descriptors) }
+
+// descriptors returns how many of a resource to bind.
+func (p *plan) descriptors(r *layout.Resource) int {
+	if r.Count == 0 && (p.auto || p.specs[target{r, every, ""}] != nil) {
+		return max(p.highest[r], autoDescriptors)
+	}
+	return cmp.Or(r.Count, p.highest[r], 1)
+}
+
+func (p *plan) specOf(r *layout.Resource, index int) *spec {
+	return cmp.Or(p.specs[target{r, index, ""}], p.specs[target{r, every, ""}])
+}
+
+// checkComplete reports all that is unbound at once, before any file is read.
+func (p *plan) checkComplete() error {
+	missing := &diag.Error{Class: diag.Usage}
+	for _, r := range p.resources {
+		if r.Count > limits.Descriptors && (p.needed[r] != nil || p.specOf(r, 0) != nil) {
+			return diag.Errorf(diag.Limit, diag.Position{}, "%s has more than the limit of %d descriptors", r, limits.Descriptors)
+		}
+		for i := 0; i < p.descriptors(r) && p.needed[r] != nil && !p.auto; i++ {
+			if p.specOf(r, i) != nil || r.Kind == layout.PushConstants && p.pointersFill(r) {
+				continue
+			}
+			what := r.String()
+			if p.highest[r] > 0 {
+				what = fmt.Sprintf("descriptor %d of %s", i, what)
+			}
+			err := usagef("nothing is bound to %s", what).WithHelp("add %s, or --auto", Flag(p.needed[r], r))
+			missing.Diagnostics = append(missing.Diagnostics, err.Diagnostics...)
+			break
+		}
+	}
+	if len(missing.Diagnostics) > 0 {
+		return missing
+	}
+	return nil
+}
+
+// pointersFill reports whether a block is nothing but addresses that are bound by name.
+func (p *plan) pointersFill(r *layout.Resource) bool {
+	for _, f := range r.Type.Fields {
+		if p.specs[target{r, every, "." + f.Name}] == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *plan) bindResource(r *layout.Resource) error {
+	if p.needed[r] == nil && p.highest[r] == 0 && p.specOf(r, 0) == nil {
+		return nil
+	}
+	for i := range p.descriptors(r) {
+		v := &Value{Name: r.Label(), Writable: r.Writable, resource: r, index: i}
+		if r.IsArray {
+			v.Name += fmt.Sprintf("[%d]", i)
+		}
+		if err := p.bindValue(v, p.specOf(r, i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bindValue takes a nil spec to mean seeded data.
+func (p *plan) bindValue(v *Value, sp *spec) (err error) {
+	if sp == nil {
+		if sp, err = parseSpec(Example(v.resource)); err != nil {
+			return err
+		}
+	}
+	p.values = append(p.values, v)
+	if sp.alias != "" {
+		p.pending, p.aliasOf[v] = append(p.pending, v), sp.alias
+		return nil
+	}
+	return p.makeValue(v, sp)
+}
+
+// bindAliases gives each value bound to @ID the bytes of that one.
+func (p *plan) bindAliases() error {
+	for _, v := range p.pending {
+		found, err := p.Find(p.aliasOf[v])
+		if err != nil {
+			return err
+		}
+		original := cmp.Or(p.aliases[found[0]], found[0])
+		_, isBlock := original.form.(*block)
+		switch r := v.resource; {
+		case len(found) > 1 || r.Kind == layout.Sampler || isBlock != r.Kind.IsBlock() || !isBlock && r.Image.Dim != original.resource.Image.Dim:
+			return usagef("%s cannot share the memory of %s", v.Name, p.aliasOf[v])
+		case isBlock && len(original.Bytes) < r.Type.Size:
+			return usagef("%s needs %d bytes, and %s has %d", v.Name, r.Type.Size, original.Name, len(original.Bytes))
+		case isBlock:
+			v.form = blockOver(r.Type, len(original.Bytes))
+		default:
+			v.form, v.sampler = original.form, cmp.Or(original.sampler, defaultSampler())
+		}
+		v.Bytes, p.aliases[v] = original.Bytes, original
+		original.Writable = original.Writable || v.Writable
+	}
+	p.pending = nil
+	return nil
+}
+
+// blockOver gives a runtime array as many elements as size bytes hold.
+func blockOver(t *layout.Type, size int) *block {
+	if array, offset := t.RuntimeArray(); array != nil {
+		return newBlock(t, (size-offset)/max(array.Stride, array.Elem.Size))
+	}
+	return newBlock(t, 0)
+}

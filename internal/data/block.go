@@ -1,0 +1,161 @@
+package data
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/layout"
+)
+
+// block is the form of a buffer.
+type block struct {
+	typ   *layout.Type // whose runtime array has its length
+	dense *layout.Type // the type of every scalar, if they lie end to end
+}
+
+// newBlock gives t's runtime array, if it has one, n elements.
+func newBlock(t *layout.Type, n int) *block {
+	if array, _ := t.RuntimeArray(); array != nil {
+		t = withLength(t, n)
+	}
+	return &block{t, denseScalar(t)}
+}
+
+func withLength(t *layout.Type, n int) *layout.Type {
+	if t.Kind == layout.Array {
+		return layout.Repeat(layout.Array, t.Elem, n, t.Stride)
+	}
+	sized := *t
+	sized.Fields = slices.Clone(t.Fields)
+	last := &sized.Fields[len(sized.Fields)-1]
+	last.Type = withLength(last.Type, n)
+	sized.Size = max(sized.Size, last.Offset+last.Type.Size)
+	sized.Scalars += last.Type.Scalars - t.Fields[len(t.Fields)-1].Type.Scalars
+	return &sized
+}
+
+// denseScalar finds the common case, arrays and vectors of one scalar with no
+// padding, in which no type needs to be walked.
+func denseScalar(t *layout.Type) *layout.Type {
+	for !t.IsScalar() {
+		switch {
+		case t.Kind != layout.Struct && t.Stride == t.Elem.Size && t.Size == t.Len*t.Stride:
+			t = t.Elem
+		case len(t.Fields) == 1 && t.Fields[0].Offset == 0:
+			t = t.Fields[0].Type
+		default:
+			return nil
+		}
+	}
+	return t
+}
+
+func (b *block) tree() *layout.Type { return b.typ }
+
+// locate returns the type and offset of scalar i.
+func (b *block) locate(i int) (*layout.Type, int) {
+	if b.dense != nil {
+		return b.dense, i * b.dense.Size
+	}
+	t, offset := b.typ, 0
+	for !t.IsScalar() {
+		var part int
+		part, i = partWith(t, i)
+		if t.Kind == layout.Struct {
+			t, offset = t.Fields[part].Type, offset+t.Fields[part].Offset
+		} else {
+			t, offset = t.Elem, offset+part*t.Stride
+		}
+	}
+	return t, offset
+}
+
+// partWith returns the field or element of t that holds scalar i, and the
+// scalar's index in that.
+func partWith(t *layout.Type, i int) (part, rest int) {
+	if t.Kind != layout.Struct {
+		return i / t.Elem.Scalars, i % t.Elem.Scalars
+	}
+	for i >= t.Fields[part].Type.Scalars {
+		i -= t.Fields[part].Type.Scalars
+		part++
+	}
+	return part, i
+}
+
+func (b *block) get(bytes []byte, i int) scalar {
+	t, offset := b.locate(i)
+	return scalar{t, load(bytes[offset:], t.Size)}
+}
+
+func (b *block) set(bytes []byte, i int, s scalar) error {
+	t, offset := b.locate(i)
+	store(bytes[offset:], t.Size, s.bits)
+	return nil
+}
+
+func (b *block) path(i int) string { return pathIn(b.typ, i) }
+
+// pathIn returns the way from t to its scalar i, such as ".points[3].y".
+func pathIn(t *layout.Type, i int) string {
+	var path strings.Builder
+	for !t.IsScalar() {
+		var part int
+		part, i = partWith(t, i)
+		switch {
+		case t.Kind == layout.Struct:
+			path.WriteString(selector(t, part))
+			t = t.Fields[part].Type
+			continue
+		case t.Kind == layout.Vector && t.Len <= 4:
+			path.WriteString("." + "xyzw"[part:part+1])
+		default:
+			fmt.Fprintf(&path, "[%d]", part)
+		}
+		t = t.Elem
+	}
+	return path.String()
+}
+
+// selector leaves out a field that is alone and has no name.
+func selector(t *layout.Type, field int) string {
+	if name := t.Fields[field].Name; len(t.Fields) > 1 || name != "member0" {
+		return "." + name
+	}
+	return ""
+}
+
+// unwrapped returns what lies inside structs of one field.
+func unwrapped(t *layout.Type) *layout.Type {
+	for len(t.Fields) == 1 {
+		t = t.Fields[0].Type
+	}
+	return t
+}
+
+func load(b []byte, size int) uint64 {
+	switch size {
+	case 1:
+		return uint64(b[0])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(b))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(b))
+	}
+	return binary.LittleEndian.Uint64(b)
+}
+
+func store(b []byte, size int, bits uint64) {
+	switch size {
+	case 1:
+		b[0] = byte(bits)
+	case 2:
+		binary.LittleEndian.PutUint16(b, uint16(bits))
+	case 4:
+		binary.LittleEndian.PutUint32(b, uint32(bits))
+	default:
+		binary.LittleEndian.PutUint64(b, bits)
+	}
+}

@@ -1,0 +1,160 @@
+package data
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/layout"
+)
+
+// firstDifferences is how many a Comparison keeps.
+const firstDifferences = 8
+
+// Tolerance says which scalars count as equal. Integers must be the same, and
+// any NaN equals any other.
+type Tolerance struct {
+	// ULP is how many representable values two floats may lie apart. For
+	// normalised and small float texels it counts the format's steps.
+	ULP uint64
+	// IgnoreFloats compares only integers.
+	IgnoreFloats bool
+}
+
+// Difference is one scalar that differs.
+type Difference struct {
+	Element string `json:"element"`
+	A       string `json:"a"`
+	B       string `json:"b"`
+	// Distance is in ULPs for floats, and the greatest there is from NaN to a number.
+	Distance uint64 `json:"distance"`
+	IsFloat  bool   `json:"float"`
+}
+
+// Comparison is how one value differs between two runs.
+type Comparison struct {
+	Name   string       `json:"name"`
+	Values int          `json:"values"`
+	Count  int          `json:"differences"`
+	Worst  *Difference  `json:"worst,omitempty"`
+	First  []Difference `json:"first,omitempty"`
+
+	a, b      *Value
+	tolerance Tolerance
+}
+
+// Compare compares all that can be written in a set with the same in its clone.
+func Compare(a, b *Set, tolerance Tolerance) []*Comparison {
+	var all []*Comparison
+	for i, v := range a.values {
+		if !v.Writable || a.isAlias(v) {
+			continue
+		}
+		c := &Comparison{Name: v.Name, Values: v.form.tree().Scalars, a: v, b: b.values[i], tolerance: tolerance}
+		if !bytes.Equal(c.a.Bytes, c.b.Bytes) {
+			c.scan()
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+func (c *Comparison) scan() {
+	worst, worstAt := uint64(0), 0
+	for i := range c.Values {
+		distance := c.excess(i)
+		if distance == 0 {
+			continue
+		}
+		if c.Count++; c.Count <= firstDifferences {
+			c.First = append(c.First, c.difference(i))
+		}
+		if distance > worst {
+			worst, worstAt = distance, i
+		}
+	}
+	if c.Count > 0 {
+		c.Worst = new(c.difference(worstAt))
+	}
+}
+
+func (c *Comparison) difference(i int) Difference {
+	a := c.a.at(i)
+	return Difference{c.a.path(i), a.String(), c.b.at(i).String(), c.excess(i), a.typ.Kind == layout.Float}
+}
+
+// excess returns the distance at scalar i, or zero if that is within the
+// tolerance. Device addresses are each engine's own, so they never differ.
+func (c *Comparison) excess(i int) uint64 {
+	a, b := c.a.at(i), c.b.at(i)
+	isFloat := a.typ.Kind == layout.Float
+	switch {
+	case a.bits == b.bits || a.typ.Kind == layout.Address || isFloat && c.tolerance.IgnoreFloats:
+		return 0
+	case !isFloat:
+		return gap(a.rank(), b.rank())
+	case math.IsNaN(a.float()) && math.IsNaN(b.float()):
+		return 0
+	case math.IsNaN(a.float()) || math.IsNaN(b.float()):
+		return math.MaxUint64
+	}
+	distance := gap(a.rank(), b.rank())
+	if p, ok := c.a.form.(*picture); ok {
+		distance = p.steps(c.a.Bytes, c.b.Bytes, i, distance)
+	}
+	if distance <= c.tolerance.ULP {
+		return 0
+	}
+	return distance
+}
+
+func gap(a, b uint64) uint64 { return max(a, b) - min(a, b) }
+
+// rank numbers the values of a type in order. The two zeros of a float share a rank.
+func (s scalar) rank() uint64 {
+	switch sign := signBit(s.typ); {
+	case s.typ.Kind == layout.Int:
+		return s.bits ^ sign
+	case s.typ.Kind != layout.Float:
+		return s.bits
+	case s.bits&sign != 0:
+		return sign - s.bits&^sign
+	default:
+		return sign + s.bits
+	}
+}
+
+// IsPicture reports whether WritePNG can draw the comparison.
+func (c *Comparison) IsPicture() bool {
+	_, err := c.a.canvas(new(spec))
+	return err == nil
+}
+
+// WritePNG draws the first run in dim grey, and over it the pixels that differ:
+// from red for the least distance to yellow for the worst.
+func (c *Comparison) WritePNG(w io.Writer) error {
+	view, err := c.a.canvas(new(spec))
+	if err != nil {
+		return err
+	}
+	img := image.NewNRGBA(image.Rect(0, 0, view.width, view.height))
+	distances := make([]uint64, view.channels)
+	for n := range view.width * view.height {
+		for channel := range distances {
+			distances[channel] = c.excess(n*view.channels + channel)
+		}
+		pixel := color.NRGBA{A: 0xff}
+		if distance := slices.Max(distances); distance > 0 {
+			pixel.R, pixel.G = 0xff, uint8(0xff*math.Log1p(float64(distance))/math.Log1p(float64(c.Worst.Distance)))
+		} else if x := view.at(n * view.channels).float(); x > 0 {
+			grey := uint8(0x50 * min(x, 1))
+			pixel.R, pixel.G, pixel.B = grey, grey, grey
+		}
+		img.SetNRGBA(n%view.width, n/view.width, pixel)
+	}
+	return png.Encode(w, img)
+}

@@ -1,0 +1,286 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/x448/float16"
+
+	"github.com/lockstep/lockstep/internal/layout"
+)
+
+// scalar is a number as memory holds it.
+type scalar struct {
+	typ  *layout.Type
+	bits uint64 // zero above the type's width
+}
+
+var (
+	typeBool = &layout.Type{Kind: layout.Bool, Size: 4, Scalars: 1}
+	typeU64  = &layout.Type{Kind: layout.Uint, Size: 8, Scalars: 1}
+	typeF64  = &layout.Type{Kind: layout.Float, Size: 8, Scalars: 1}
+)
+
+func ofUint(n uint64) scalar   { return scalar{typeU64, n} }
+func ofFloat(x float64) scalar { return scalar{typeF64, math.Float64bits(x)} }
+
+func mask(t *layout.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
+func signBit(t *layout.Type) uint64 { return 1 << (8*t.Size - 1) }
+
+func sameScalar(a, b *layout.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
+
+func (s scalar) signed() int64 {
+	shift := 64 - 8*s.typ.Size
+	return int64(s.bits<<shift) >> shift
+}
+
+func (s scalar) float() float64 {
+	switch {
+	case s.typ.Kind == layout.Int:
+		return float64(s.signed())
+	case s.typ.Kind != layout.Float:
+		return float64(s.bits)
+	case s.typ.Size == 2:
+		return float64(float16.Frombits(uint16(s.bits)).Float32())
+	case s.typ.Size == 4:
+		return float64(math.Float32frombits(uint32(s.bits)))
+	}
+	return math.Float64frombits(s.bits)
+}
+
+// nearest rounds x to the float type t.
+func nearest(t *layout.Type, x float64) scalar {
+	switch t.Size {
+	case 8:
+		return scalar{t, math.Float64bits(x)}
+	case 4:
+		return scalar{t, uint64(math.Float32bits(float32(x)))}
+	}
+	// Rounding to odd first keeps the second rounding from going wrong at a tie.
+	single := math.Float32bits(float32(x))
+	if rounded := float64(float32(x)); rounded != x && single&1 == 0 && !math.IsNaN(x) {
+		if math.Abs(rounded) < math.Abs(x) {
+			single++
+		} else {
+			single--
+		}
+	}
+	return scalar{t, uint64(float16.Fromfloat32(math.Float32frombits(single)).Bits())}
+}
+
+// quietNaN returns the bits of the NaN that has no payload.
+func quietNaN(t *layout.Type) uint64 {
+	infinity := nearest(t, math.Inf(1)).bits
+	return infinity | infinity>>1
+}
+
+// String gives the shortest text that parseScalar turns into the same bits.
+func (s scalar) String() string {
+	switch s.typ.Kind {
+	case layout.Bool:
+		return strconv.FormatBool(s.bits != 0)
+	case layout.Int:
+		return strconv.FormatInt(s.signed(), 10)
+	case layout.Uint:
+		return strconv.FormatUint(s.bits, 10)
+	case layout.Address:
+		return "0x" + strconv.FormatUint(s.bits, 16)
+	}
+	switch x := s.float(); {
+	case math.IsInf(x, 1):
+		return "Infinity"
+	case math.IsInf(x, -1):
+		return "-Infinity"
+	case s.bits == quietNaN(s.typ):
+		return "NaN"
+	case s.bits == quietNaN(s.typ)|signBit(s.typ):
+		return "-NaN"
+	case math.IsNaN(x):
+		return fmt.Sprintf("NaN(%#x)", s.bits)
+	case x == 0 || math.Abs(x) >= 1e-5 && math.Abs(x) < 1e15:
+		return strconv.FormatFloat(x, 'f', -1, max(8*s.typ.Size, 32))
+	default:
+		return strconv.FormatFloat(x, 'e', -1, max(8*s.typ.Size, 32))
+	}
+}
+
+// Format spells the bits of a scalar of type t.
+func Format(t *layout.Type, bits uint64) string { return scalar{t, bits}.String() }
+
+// errRounded comes with a usable result: a float that is only near the value.
+var errRounded = errors.New("rounded")
+
+func errRange(value string, t *layout.Type) error {
+	return fmt.Errorf("%s does not fit in %s", value, t)
+}
+
+// to converts s to type t, keeping its value.
+func (s scalar) to(t *layout.Type) (scalar, error) {
+	if sameScalar(s.typ, t) {
+		return s, nil
+	}
+	x := s.float()
+	negative, magnitude := x < 0, s.bits
+	switch {
+	case t.Kind == layout.Float:
+		return s.toFloat(t)
+	case s.typ.Kind == layout.Float && x != math.Trunc(x):
+		return s, fmt.Errorf("%s is not an integer, as %s needs", s, t)
+	case s.typ.Kind == layout.Float && math.Abs(x) >= 1<<64:
+		return s, errRange(s.String(), t)
+	case s.typ.Kind == layout.Float:
+		magnitude = uint64(math.Abs(x))
+	case negative:
+		magnitude = uint64(-s.signed())
+	}
+	result, ok := ofInteger(t, negative, magnitude)
+	if !ok {
+		return s, errRange(s.String(), t)
+	}
+	return result, nil
+}
+
+func (s scalar) toFloat(t *layout.Type) (scalar, error) {
+	x := s.float()
+	result := nearest(t, x)
+	switch y := result.float(); {
+	case math.IsNaN(x):
+	case math.IsInf(y, 0) && !math.IsInf(x, 0):
+		return s, errRange(s.String(), t)
+	case y != x:
+		return result, errRounded
+	case s.typ.Kind != layout.Float && math.Abs(x) >= 1<<53:
+		if back, err := result.to(s.typ); err != nil || back.bits != s.bits {
+			return result, errRounded
+		}
+	}
+	return result, nil
+}
+
+func ofInteger(t *layout.Type, negative bool, magnitude uint64) (s scalar, fits bool) {
+	switch {
+	case negative && magnitude != 0:
+		return scalar{t, -magnitude & mask(t)}, t.Kind == layout.Int && magnitude <= signBit(t)
+	case t.Kind == layout.Int:
+		return scalar{t, magnitude}, magnitude < signBit(t)
+	case t.Kind == layout.Bool:
+		return scalar{t, magnitude}, magnitude <= 1
+	}
+	return scalar{t, magnitude}, magnitude <= mask(t)
+}
+
+// parseScalar reads a decimal or hexadecimal number, true or false, an
+// infinity or a NaN. Decimal fractions round to the nearest float, as in any
+// compiler; only one that vanishes counts as rounded.
+func parseScalar(t *layout.Type, text string) (scalar, error) {
+	digits, negative := strings.CutPrefix(strings.ToLower(text), "-")
+	if !negative {
+		digits = strings.TrimPrefix(digits, "+")
+	}
+	switch {
+	case digits == "true" && !negative:
+		return scalar{typeBool, 1}.to(t)
+	case digits == "false" && !negative:
+		return scalar{typeBool, 0}.to(t)
+	case strings.HasPrefix(digits, "nan") && t.Kind == layout.Float:
+		return parseNaN(t, text, digits, negative)
+	case digits == "" || digits[0] == '-' || digits[0] == '+' || strings.Contains(digits, "_"):
+		return scalar{}, errSyntax(text)
+	}
+	if strings.HasPrefix(digits, "0x") && !strings.Contains(digits, "p") {
+		digits += "p0"
+	}
+	if t.Kind == layout.Float {
+		return parseFloat(t, text, digits, negative)
+	}
+	magnitude, err := strconv.ParseUint(digits, 10, 64)
+	if err != nil {
+		if magnitude, err = parseWhole(t, text, digits); err != nil {
+			return scalar{}, err
+		}
+	}
+	result, ok := ofInteger(t, negative, magnitude)
+	if !ok {
+		return result, errRange(text, t)
+	}
+	return result, nil
+}
+
+func errSyntax(text string) error { return fmt.Errorf("%.40q is not a number", text) }
+
+// isNumber reports whether parseScalar reads text as some type.
+func isNumber(text string) bool {
+	_, err := parseScalar(typeF64, text)
+	return err == nil
+}
+
+func parseNaN(t *layout.Type, text, digits string, negative bool) (scalar, error) {
+	if digits == "nan" && negative {
+		return scalar{t, quietNaN(t) | signBit(t)}, nil
+	} else if digits == "nan" {
+		return scalar{t, quietNaN(t)}, nil
+	}
+	bits, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(digits, "nan(0x"), ")"), 16, 64)
+	if err != nil || negative {
+		return scalar{}, errSyntax(text)
+	}
+	if s := (scalar{t, bits}); bits <= mask(t) && math.IsNaN(s.float()) {
+		return s, nil
+	}
+	return scalar{}, errRange(text, t)
+}
+
+func parseFloat(t *layout.Type, text, digits string, negative bool) (scalar, error) {
+	size := 64
+	if t.Size == 4 {
+		size = 32
+	}
+	x, err := strconv.ParseFloat(digits, size)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return scalar{}, errSyntax(text)
+	}
+	s := nearest(t, x)
+	vanished := s.bits == 0 && !isZero(digits)
+	if negative {
+		s.bits |= signBit(t)
+	}
+	switch {
+	case math.IsInf(s.float(), 0) && digits[0] != 'i':
+		return s, errRange(text, t)
+	case vanished:
+		return s, errRounded
+	}
+	return s, nil
+}
+
+// isZero reports whether a well-formed number has only zeros before its exponent.
+func isZero(digits string) bool {
+	rest := strings.TrimLeft(digits, "0x.")
+	return rest == "" || rest[0] == 'p' || rest[0] == 'e' && !strings.HasPrefix(digits, "0x")
+}
+
+// parseWhole reads an integer that is written as a float, as NumPy and
+// spreadsheets write them: 3.000e+00.
+func parseWhole(t *layout.Type, text, digits string) (uint64, error) {
+	x, err := strconv.ParseFloat(digits, 64)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax):
+		return 0, errSyntax(text)
+	case x > 1<<64:
+		return 0, errRange(text, t)
+	case isZero(digits):
+		return 0, nil
+	case x >= 1:
+		if exact, ok := new(big.Rat).SetString(digits); ok && exact.IsInt() {
+			if !exact.Num().IsUint64() {
+				return 0, errRange(text, t)
+			}
+			return exact.Num().Uint64(), nil
+		}
+	}
+	return 0, fmt.Errorf("%s is not an integer, as %s needs", text, t)
+}

@@ -1,0 +1,149 @@
+// Package data turns what a user writes after --bind into bytes, by the
+// shader's own types, offsets and strides, and turns bytes back into text and
+// files. A number keeps its value: one that does not fit is an error that names
+// its element, and one that is rounded is a warning.
+package data
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/layout"
+)
+
+// Value is what one descriptor, the push constants or a device address holds.
+type Value struct {
+	Name     string
+	Bytes    []byte
+	Writable bool
+
+	resource *layout.Resource
+	index    int // in an array of descriptors
+	form     form
+	sampler  *lockstep.Sampler
+	// shape and frame are what the input said of a buffer that the shader sees
+	// as flat: its axes, slowest first, and its width and height as a picture.
+	shape []int
+	frame [2]int
+	// from and offset say where the address of a pointee is written.
+	from   *Value
+	offset int
+}
+
+// form says where the scalars of a value lie, in declaration order.
+type form interface {
+	// tree gives the nesting of the scalars.
+	tree() *layout.Type
+	get(bytes []byte, i int) scalar
+	// set takes a scalar of the type that get gives.
+	set(bytes []byte, i int, s scalar) error
+	// path names scalar i, after the value's name.
+	path(i int) string
+}
+
+func (v *Value) at(i int) scalar   { return v.form.get(v.Bytes, i) }
+func (v *Value) path(i int) string { return v.Name + v.form.path(i) }
+
+// axes returns the shape that the value has in a NumPy or CSV file.
+func (v *Value) axes() []int {
+	t := v.form.tree()
+	if v.shape != nil && product(v.shape) == t.Scalars {
+		return v.shape
+	}
+	var shape []int
+	for t = unwrapped(t); !t.IsScalar(); t = unwrapped(t.Elem) {
+		if t.Kind == layout.Struct {
+			return append(shape, t.Scalars)
+		}
+		shape = append(shape, t.Len)
+	}
+	return shape
+}
+
+func product(sizes []int) int {
+	n := 1
+	for _, size := range sizes {
+		n = layout.Product(n, size)
+	}
+	return n
+}
+
+// allocate returns zeroed bytes that start on a cache line, so that no vector
+// load of an aligned element straddles two.
+func allocate(size int) []byte {
+	const line = 64
+	bytes := make([]byte, size+line)
+	skip := -int(uintptr(unsafe.Pointer(&bytes[0]))) & (line - 1)
+	return bytes[skip : skip+size : skip+size]
+}
+
+// series is numbers in order, from a file, the command line or a generator.
+type series struct {
+	count int
+	shape []int // slowest axis first; nil if the numbers are just a list
+	// item returns number i as type t. It is called once for each, in order.
+	item func(i int, t *layout.Type) (scalar, error)
+	// line, if set, gives the line of the file that holds number i.
+	line func(i int) int
+	// element is the type of a binary file's numbers.
+	element *layout.Type
+	// raw, if set, reads all the numbers as little-endian elements.
+	raw func(bytes []byte) error
+}
+
+// textSeries reads each text as the type that it meets.
+func textSeries(texts []string) *series {
+	return &series{count: len(texts), item: func(i int, t *layout.Type) (scalar, error) {
+		return parseScalar(t, texts[i])
+	}}
+}
+
+// fill sets the first s.count scalars of the value.
+func (b *binder) fill(s *series) error {
+	v := b.value
+	if f, ok := v.form.(*block); ok && s.raw != nil && f.dense != nil && sameScalar(f.dense, s.element) {
+		return s.raw(v.Bytes[:s.count*f.dense.Size])
+	}
+	rounded, first := 0, 0
+	for i := range s.count {
+		number, err := s.item(i, v.at(i).typ)
+		if errors.Is(err, errRounded) {
+			if rounded++; rounded == 1 {
+				first = i
+			}
+			err = nil
+		}
+		if err == nil {
+			err = v.form.set(v.Bytes, i, number)
+		}
+		if err != nil {
+			at := diag.Position{File: b.spec.file}
+			if s.line != nil {
+				at.Line = s.line(i)
+			}
+			return diag.Errorf(diag.Usage, at, "%s: %v", v.path(i), err)
+		}
+	}
+	if rounded > 0 {
+		b.warnf("%s rounded to the nearest %s, from %s on", plural(rounded, "value"), v.at(first).typ, v.path(first))
+	}
+	return nil
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func usagef(format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.Usage, diag.Position{}, format, args...)
+}
+
+func warningf(file, format string, args ...any) diag.Diagnostic {
+	return diag.Diagnostic{Warning: true, Note: diag.Note{Position: diag.Position{File: file}, Message: fmt.Sprintf(format, args...)}}
+}

@@ -1,0 +1,14 @@
+package limits
+
+const (
+	// BufferBytes bounds one buffer or image, so that an offset fits in 31 bits.
+	BufferBytes = 1<<31 - 1
+	// BoundBytes bounds the sum of the buffers and images that a command binds.
+	BoundBytes = 16 << 30
+	// DataTextBytes bounds a CSV or JSON file.
+	DataTextBytes = 256 << 20
+	// DataNesting bounds the arrays and objects of a JSON file, and the axes of a NumPy one.
+	DataNesting = 1024
+	// Workgroups bounds a dispatch in all, so that their count fits in 63 bits.
+	Workgroups = 1 << 48
+)
