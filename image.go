@@ -114,3 +114,8 @@ func (s *Sampler) state() texel.Sampler {
 		Compare: s.CompareOp, Unnormalized: s.Unnormalized, LodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: s.MaxLOD,
 	}
 }
+
+func (s *Sampler) valid() bool {
+	return max(s.MagFilter, s.MinFilter, s.MipFilter) <= Linear && s.Border <= IntOpaqueWhite && s.CompareOp <= Always &&
+		max(s.Address[0], s.Address[1], s.Address[2]) <= MirrorClampToEdge
+}

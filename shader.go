@@ -1,68 +1,203 @@
 package lockstep
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/lower"
+	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // Language is the form of a shader.
-type Language uint8
+type Language = source.Language
 
 // The languages.
 const (
-	Detect   Language = iota // by content, then by the file's extension
-	Binary                   // SPIR-V, of either byte order
-	Assembly                 // SPIR-V assembly
-	WGSL
-	SkSL
-	GLSL // through glslang on PATH
-	HLSL // likewise
+	Detect   Language = ""              // by content, then by the file's extension
+	Binary            = source.Binary   // SPIR-V, of either byte order
+	Assembly          = source.Assembly // SPIR-V assembly
+	WGSL              = source.WGSL
+	SkSL              = source.SkSL
+	GLSL              = source.GLSL // through glslang on PATH
+	HLSL              = source.HLSL // likewise
 )
 
 // LoadOptions say how to read a shader. The zero value suits most.
 type LoadOptions struct {
 	Language Language
-	// FirstLine is the line of the named file that the shader starts on, for
-	// one that lies inside a script. Zero means 1.
-	FirstLine int
 	// Case picks a test case of a dEQP log that holds several.
 	Case string
 	// Entry keeps one entry point of source code; HLSL needs it unless it is "main".
 	Entry string
 	// Defines ("NAME" or "NAME=VALUE") and IncludeDirs are for GLSL and HLSL.
 	Defines, IncludeDirs []string
-	// TargetEnv, such as "spv1.4" or "vulkan1.2", fixes the SPIR-V version of
-	// source and assembly, which is otherwise worked out.
-	TargetEnv string
+	// Version is the SPIR-V version to make of source and assembly. If zero,
+	// it is worked out.
+	Version spirv.Version
 }
 
-// Shader is a SPIR-V module with the source that it came from. It is safe for
-// concurrent use.
-type Shader struct{}
+// Shader is a valid SPIR-V module, with the source that it came from. It is
+// safe for concurrent use.
+type Shader struct {
+	index    *spirv.Index
+	excerpts excerpts
+	// loadTime is the part of compiling that all programs share: decoding and validating.
+	loadTime time.Duration
+	// unclamped, for WGSL, gives the shader with its indices as they are written.
+	unclamped func() (*Shader, error)
+}
 
 // Load reads a shader from a file: a SPIR-V binary, SPIR-V assembly, a dEQP
 // log, or WGSL, SkSL, GLSL or HLSL source.
 func Load(ctx context.Context, path string, options LoadOptions) (*Shader, error) {
-	return nil, errors.ErrUnsupported
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return Read(ctx, path, f, options)
 }
 
 // Parse is Load for content in memory. The name appears in diagnostics.
 func Parse(ctx context.Context, name string, content []byte, options LoadOptions) (*Shader, error) {
-	return nil, errors.ErrUnsupported
+	return Read(ctx, name, bytes.NewReader(content), options)
 }
 
-// NewShader wraps a module, which must not change afterwards. Text, which may
-// be empty, is the content of the module's File, for excerpts in diagnostics.
-func NewShader(module *spirv.Module, text string) (*Shader, error) {
-	return nil, errors.ErrUnsupported
+// Read is Load for a stream. The name appears in diagnostics.
+func Read(ctx context.Context, name string, r io.Reader, options LoadOptions) (_ *Shader, err error) {
+	defer diag.Recover(&err)
+	text, err := readSource(name, r, options)
+	if err != nil {
+		return nil, err
+	}
+	how := source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs}
+	s, err := translate(ctx, text, how)
+	if err == nil && text.Language == WGSL {
+		how.Unclamped = true
+		s.unclamped = sync.OnceValues(func() (*Shader, error) { return translate(context.WithoutCancel(ctx), text, how) })
+	}
+	return s, err
 }
+
+func readSource(name string, r io.Reader, options LoadOptions) (source.Shader, error) {
+	if options.Language == Detect {
+		return source.Read(name, r, options.Case)
+	}
+	content, err := source.ReadAll(name, r)
+	if options.Language == Binary {
+		return source.Shader{Language: Binary, File: name, Text: string(content)}, err
+	}
+	return source.Shader{Language: options.Language, File: name, Text: textfile.Decode(content)}, err
+}
+
+func translate(ctx context.Context, text source.Shader, how source.Options) (*Shader, error) {
+	start := time.Now()
+	module, err := text.Compile(ctx, how)
+	if err != nil {
+		return nil, err
+	}
+	if text.Language == Binary {
+		return newShader(module, "", start)
+	}
+	return newShader(module, text.Placed(), time.Now())
+}
+
+// NewShader validates a module, which must not change afterwards. Text, which
+// may be empty, is the content of the module's File, for excerpts in diagnostics.
+func NewShader(module *spirv.Module, text string) (_ *Shader, err error) {
+	defer diag.Recover(&err)
+	return newShader(module, text, time.Now())
+}
+
+func newShader(module *spirv.Module, text string, start time.Time) (*Shader, error) {
+	index, err := spirv.NewIndex(module)
+	if err != nil {
+		return nil, err
+	}
+	return &Shader{index: index, excerpts: excerpts{index: index, text: text}, loadTime: time.Since(start)}, nil
+}
+
+// Module returns the shader's SPIR-V, which the caller must not modify.
+func (s *Shader) Module() *spirv.Module { return s.index.Module }
 
 // EntryPoints returns the names of the compute entry points.
-func (s *Shader) EntryPoints() []string { return nil }
+func (s *Shader) EntryPoints() []string {
+	var names []string
+	for _, entry := range s.index.EntryPoints {
+		if entry.Model == spirv.ExecutionModelGLCompute {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+// Constants returns the specialisation constants, by ID.
+func (s *Shader) Constants() []Constant { return layout.Constants(s.index) }
+
+// Features returns what a Vulkan device needs to run the shader, under Vulkan's
+// names: features such as "shaderInt64", and subgroup operations.
+func (s *Shader) Features() []string { return layout.Features(s.index) }
 
 // Reflect describes an entry point, which may be "" if there is only one.
-func (s *Shader) Reflect(entry string, spec Specialization) (*Interface, error) {
-	return nil, errors.ErrUnsupported
+func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {
+	defer diag.Recover(&err)
+	e, err := s.specialize(entry, spec)
+	return e.needs, err
+}
+
+// entryPoint is one entry point under one specialisation.
+type entryPoint struct {
+	function spirv.ID
+	module   *lower.Module
+	needs    *Interface
+}
+
+func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err error) {
+	entry, err := s.findEntry(name)
+	if err != nil {
+		return e, err
+	}
+	module, err := lower.Specialize(s.index, spec)
+	if err != nil {
+		return e, err
+	}
+	needs, err := layout.Reflect(s.index, entry, module.Constant)
+	if err != nil {
+		return e, err
+	}
+	if needs.WorkgroupSize, err = module.WorkgroupSize(entry.Function); err != nil {
+		return e, err
+	}
+	needs.WorkgroupMemory = int(min(module.WorkgroupMemory(needs.WorkgroupVariables), layout.Huge))
+	return entryPoint{entry.Function, module, needs}, nil
+}
+
+func (s *Shader) findEntry(name string) (*spirv.EntryPoint, error) {
+	names, at := s.EntryPoints(), diag.Position{File: s.index.Module.File}
+	switch {
+	case len(names) == 0:
+		return nil, diag.Errorf(diag.Unsupported, at, "the module has no compute entry point, and only those can run")
+	case name == "" && len(names) == 1:
+		name = names[0]
+	case name == "":
+		return nil, diag.Errorf(diag.Usage, at, "the module has several compute entry points: %s", strings.Join(names, ", ")).
+			WithHelp("pick one, as with --entry %s", names[0])
+	}
+	i := slices.IndexFunc(s.index.EntryPoints, func(e spirv.EntryPoint) bool {
+		return e.Model == spirv.ExecutionModelGLCompute && e.Name == name
+	})
+	if i < 0 {
+		return nil, diag.Errorf(diag.Usage, at, "the module has no compute entry point %q", name).WithHelp("it has %s", strings.Join(names, ", "))
+	}
+	return &s.index.EntryPoints[i], nil
 }

@@ -26,6 +26,8 @@ type (
 	// Type is a type with its Size, and the Stride of its elements or the
 	// offsets of its Fields.
 	Type = layout.Type
+	// Constant is a specialisation constant, with its ID, Name, Type and Default bits.
+	Constant = layout.Constant
 )
 
 // The classes of Error.

@@ -157,3 +157,11 @@ func removeTemporaries() {
 		s.(stagedFile).discard()
 	}
 }
+
+// checkFolder tells early that a file could not be written.
+func checkFolder(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return writeError(path, err)
+	}
+	return nil
+}

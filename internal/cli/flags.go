@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // choices offers a flag's values to the shell.
@@ -23,7 +24,12 @@ func addLoadFlags(cmd *cobra.Command, options *lockstep.LoadOptions) {
 	flags.StringVar(&options.Case, "case", "", "test case `NAME`, in a dEQP log of several")
 	flags.StringArrayVarP(&options.Defines, "define", "D", nil, "define `NAME[=VALUE]` in GLSL or HLSL")
 	flags.StringArrayVarP(&options.IncludeDirs, "include", "I", nil, "search `DIR` for GLSL or HLSL includes")
-	flags.StringVar(&options.TargetEnv, "target-env", "", "SPIR-V version of source and assembly, as an `ENV` such as spv1.4 or vulkan1.2")
+	flags.Func("target-env", "SPIR-V version of source and assembly, as an `ENV` such as spv1.4 or vulkan1.2", func(name string) error {
+		target, err := spirv.ParseTarget(name)
+		options.Version = target.Version
+		return err
+	})
+	choices(cmd, "target-env", spirv.TargetNames()...)
 }
 
 // openVulkan is set by the file that links the Vulkan engine in. An empty name
@@ -104,4 +110,17 @@ func (f *engineFlags) withTimeout(ctx context.Context) (context.Context, context
 		return ctx, func() {}
 	}
 	return context.WithTimeout(ctx, f.timeout)
+}
+
+// takes checks a command's arguments against their names. Those in brackets are optional.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > len(names):
+			return usageErrorf(cmd, "unexpected argument %q", args[len(names)])
+		case len(args) < len(names) && names[len(args)][0] != '[':
+			return usageErrorf(cmd, "%s needs a %s", cmd.Name(), names[len(args)])
+		}
+		return nil
+	}
 }

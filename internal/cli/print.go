@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -50,4 +53,26 @@ func printJSON[T any](w io.Writer, value T) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+// printMessages prints users' text, a line each.
+func printMessages(w io.Writer, messages []string) {
+	out := bufio.NewWriter(w)
+	for _, message := range messages {
+		for line := range strings.SplitSeq(strings.TrimSuffix(message, "\n"), "\n") {
+			out.WriteString(diag.Escape(line) + "\n")
+		}
+	}
+	out.Flush()
+}
+
+// count returns "no findings", "1 finding" or "2 findings".
+func count(n int, noun string) string {
+	switch n {
+	case 0:
+		return "no " + noun + "s"
+	case 1:
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
 }

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/diag"
+)
+
+func init() { register(newCheckCommand) }
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check SHADER",
+		Short: "Run one dispatch under the checker",
+		Long: `Run one dispatch under the checker, which names the line of each data race, access
+out of bounds, unset value, divergent barrier, bad pointer, undefined result and
+hang. With --subgroup-size all, it runs every size from 4 to 128 and also
+reports integer outputs that differ between them.
+
+` + dataHelp,
+		Example: `  lockstep check reduce.wgsl --auto
+  lockstep check matmul.comp --groups 4,4 --bind a=a.npy --bind b=b.npy --bind c=zeros:64x64
+  lockstep check scan.spv --auto --subgroup-size all --ignore data-race@scan.comp:31 --sarif scan.sarif`,
+		Args: takes("SHADER"),
+		RunE: func(cmd *cobra.Command, args []string) error { return checkShader(cmd, args[0], &flags) },
+	}
+	flags.runFlags.add(cmd)
+	flags.findings.add(cmd)
+	cmd.Flag("subgroup-size").Usage = "`N` invocations in a subgroup, from 4 to 128, or all (default 32)"
+	return cmd
+}
+
+type checkFlags struct {
+	runFlags
+	findings findingFlags
+}
+
+// findingFlags say what the checker reports, and where.
+type findingFlags struct {
+	strict  bool
+	ignores []diag.Ignore
+	sarif   string
+}
+
+func (f *findingFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.strict, "strict", false, "also report the idioms that the memory model forbids but drivers honour")
+	flags.Func("ignore", "silence findings of a kind, as `KIND[@[FILE:]LINE]`", func(text string) error {
+		rule, err := diag.ParseIgnore(text)
+		f.ignores = append(f.ignores, rule)
+		return err
+	})
+	flags.StringVar(&f.sarif, "sarif", "", "write the findings to `FILE` as SARIF, for code review")
+}
+
+// kept drops the findings that --ignore names.
+func (f *findingFlags) kept(findings []lockstep.Finding) []lockstep.Finding {
+	return slices.DeleteFunc(findings, func(d lockstep.Finding) bool {
+		return slices.ContainsFunc(f.ignores, func(rule diag.Ignore) bool { return rule.Matches(d) })
+	})
+}
+
+// outputs returns the SARIF file, if one is asked for.
+func (f *findingFlags) outputs(findings []lockstep.Finding) []output {
+	if f.sarif == "" {
+		return nil
+	}
+	return []output{{f.sarif, func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
+}
+
+type checkReport struct {
+	valuesReport
+	Sizes []sizeReport `json:"subgroup_sizes,omitempty"`
+}
+
+// sizeReport is the outcome at one subgroup size.
+type sizeReport struct {
+	Size     int                `json:"size"`
+	Findings []lockstep.Finding `json:"findings"`
+	// Differences are those of integer outputs from the default size's.
+	Differences []*data.Comparison `json:"differences,omitempty"`
+}
+
+func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
+	allSizes := flags.engine.subgroupSize == "all"
+	if allSizes {
+		flags.engine.subgroupSize = ""
+	}
+	if flags.json && flags.findings.sarif == "-" {
+		return usageErrorf(cmd, "--json and --sarif cannot both have standard output")
+	}
+	options, release, err := flags.engine.options(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	options.Check, options.Strict = true, flags.findings.strict
+	j, err := flags.prepare(cmd, path, options)
+	if err != nil {
+		return err
+	}
+	var inputs *data.Set
+	if allSizes {
+		inputs = j.set.Clone()
+	}
+	run, err := j.dispatch(cmd, j.program, j.set, j.repeat)
+	if err != nil {
+		return err
+	}
+	run.Findings = flags.findings.kept(run.Findings)
+	report := checkReport{valuesReport: j.withValues(run)}
+	if allSizes {
+		if report.Sizes, err = checkEachSize(j, &flags.findings, inputs, &run); err != nil {
+			return err
+		}
+		report.Findings = mergeSizes(report.Sizes)
+	}
+	if err := j.writeFiles(&run, flags.findings.outputs(report.Findings)...); err != nil {
+		return err
+	}
+	return printCheck(j, &report)
+}
+
+// checkEachSize runs the sizes other than the default, whose run is given.
+func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runReport) ([]sizeReport, error) {
+	var reports []sizeReport
+	set := inputs.Clone()
+	for _, size := range subgroupSizes {
+		if size == lockstep.DefaultSubgroupSize {
+			reports = append(reports, sizeReport{Size: size, Findings: usual.Findings})
+			continue
+		}
+		options := j.options
+		options.SubgroupSize = size
+		program, err := j.shader.Compile(j.cmd.Context(), options)
+		if err != nil {
+			return nil, err
+		}
+		set.Restore(inputs)
+		run, err := j.dispatch(j.cmd, program, set, 1)
+		if err != nil {
+			return nil, err
+		}
+		report := sizeReport{Size: size, Findings: findings.kept(run.Findings)}
+		if run.finished() && usual.finished() {
+			report.Differences = differing(data.Compare(j.set, set, data.Tolerance{IgnoreFloats: true}))
+		}
+		reports = append(reports, report)
+	}
+	return reports, nil
+}
+
+// mergeSizes lists each finding once, with the sizes that it arose at.
+func mergeSizes(reports []sizeReport) []lockstep.Finding {
+	merged := []lockstep.Finding{}
+	var sizes [][]string
+	for _, report := range reports {
+		for _, finding := range report.Findings {
+			i := slices.IndexFunc(merged, func(other lockstep.Finding) bool { return diag.SamePlaces(finding, other) })
+			if i < 0 {
+				i, merged, sizes = len(merged), append(merged, finding), append(sizes, nil)
+			}
+			sizes[i] = slices.Compact(append(sizes[i], fmt.Sprint(report.Size)))
+		}
+	}
+	for i := range merged {
+		merged[i].Message += fmt.Sprintf(" (at subgroup size %s)", strings.Join(sizes[i], ", "))
+	}
+	return merged
+}
+
+func printCheck(j *job, report *checkReport) (err error) {
+	differs := slices.ContainsFunc(report.Sizes, func(r sizeReport) bool { return len(r.Differences) > 0 })
+	if j.json {
+		err = printJSON(j.cmd.OutOrStdout(), report)
+	} else {
+		err = j.printText(&report.runReport, false)
+		for _, size := range report.Sizes {
+			for _, c := range size.Differences {
+				printComparison(j.cmd.ErrOrStderr(), c, fmt.Sprint("subgroup size ", lockstep.DefaultSubgroupSize), fmt.Sprint("subgroup size ", size.Size))
+			}
+		}
+		summary := count(len(report.Findings), "finding")
+		if differs {
+			summary += "; the results depend on the subgroup size"
+		}
+		fmt.Fprintln(j.cmd.ErrOrStderr(), summary)
+	}
+	if err == nil && (differs || len(report.Findings) > 0) {
+		return exitFault
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+func init() { register(newCompileCommand) }
+
+func newCompileCommand() *cobra.Command {
+	var load lockstep.LoadOptions
+	var path string
+	cmd := &cobra.Command{
+		Use:   "compile SOURCE -o OUT.spv",
+		Short: "Compile WGSL, SkSL, GLSL or HLSL to SPIR-V",
+		Long: `Compile WGSL, SkSL, or GLSL and HLSL through glslang, to SPIR-V with names and
+line information. The version is 1.3 unless --target-env says otherwise. An
+output that ends in .spvasm is assembly.`,
+		Example: `  lockstep compile kernel.wgsl -o kernel.spv
+  lockstep compile kernel.comp -D TILE=16 -I include --target-env vulkan1.2 -o kernel.spv`,
+		Args: takes("SOURCE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if path == "" {
+				return usageErrorf(cmd, "name the output with -o FILE")
+			}
+			shader, err := loadShader(cmd, args[0], load)
+			if err != nil {
+				return err
+			}
+			if !strings.HasSuffix(path, ".spvasm") {
+				return writeBytes(cmd, path, shader.Module().Encode())
+			}
+			text, err := spirv.Disassemble(shader.Module(), spirv.DisassembleOptions{})
+			if err != nil {
+				return err
+			}
+			return writeBytes(cmd, path, []byte(text))
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `FILE`, or - for standard output")
+	addLoadFlags(cmd, &load)
+	cmd.Flag("entry").Usage = "keep only the entry point `NAME`"
+	return cmd
+}

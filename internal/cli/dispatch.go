@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/diag"
+)
+
+const dataHelp = `ID is SET:BINDING or a resource's name. DATA is a file (.bin, .npy, .csv, .json,
+.png), values (1,2,3), or a generator: zeros:N, iota:N, random:N or fill:V:N,
+where N is the length of the runtime array or the size of the image (64x64).
+Images take options (random:64x64,format=rgba8,mips=3,layers=2,samples=4), and
+a sampler is sampler:linear,clamp.`
+
+// dispatchFlags describe one dispatch, for run, check and diff.
+type dispatchFlags struct {
+	load    lockstep.LoadOptions
+	engine  engineFlags
+	request data.Request
+	specs   []string
+	groups  groups
+	json    bool
+}
+
+func (f *dispatchFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.groups = groups{1, 1, 1}
+	flags.Var(&f.groups, "groups", "the number of workgroups, as `X[,Y[,Z]]`")
+	flags.StringArrayVar(&f.request.Binds, "bind", nil, "give a resource its data, as `ID=DATA`")
+	flags.StringVar(&f.request.Push, "push", "", "the `DATA` of the push constants")
+	addSpecFlag(cmd, &f.specs)
+	flags.BoolVar(&f.request.Auto, "auto", false, "bind all that is unbound to seeded data")
+	flags.Uint64Var(&f.request.Seed, "seed", 0, "seed `N` of --auto and of random data")
+	flags.BoolVar(&f.json, "json", false, "report as one JSON object on standard output")
+	addLoadFlags(cmd, &f.load)
+	f.engine.add(cmd, 0)
+}
+
+func addSpecFlag(cmd *cobra.Command, specs *[]string) {
+	cmd.Flags().StringArrayVar(specs, "spec", nil, "set a specialisation constant or WGSL override, as `ID=VALUE` by number or name")
+}
+
+// groups is the value of --groups.
+type groups [3]uint32
+
+func (g *groups) Type() string { return "groups" }
+
+func (g *groups) String() string {
+	parts := make([]string, len(g))
+	for i, n := range g {
+		parts[i] = strconv.FormatUint(uint64(n), 10)
+	}
+	return strings.Join(parts, ",")
+}
+
+func (g *groups) Set(text string) error {
+	*g = groups{1, 1, 1}
+	for i, part := range strings.Split(text, ",") {
+		n, err := strconv.ParseUint(strings.TrimSpace(part), 10, 32)
+		if err != nil || i >= len(g) {
+			return errors.New("it takes one to three counts below 2^32, such as 64,64")
+		}
+		g[i] = uint32(n)
+	}
+	return nil
+}
+
+func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+	r, name, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return lockstep.Read(cmd.Context(), name, r, options)
+}
+
+// bind makes the data, and tells at once what was rounded or ignored.
+func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface) (*data.Set, error) {
+	set, err := data.Bind(f.request, shaders...)
+	if err == nil {
+		newPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
+	}
+	return set, err
+}
+
+// runReport is what run and check print under --json, and diff for each side.
+type runReport struct {
+	Engine     string             `json:"engine"`
+	CompileMS  float64            `json:"compile_ms"`
+	DispatchMS []float64          `json:"dispatch_ms"`
+	GPUMS      []float64          `json:"gpu_ms,omitempty"`
+	Findings   []lockstep.Finding `json:"findings"`
+	Printed    []string           `json:"printed,omitempty"`
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// finished reports whether the outputs are all that the shader meant to write.
+func (r *runReport) finished() bool {
+	return !diag.HasKind(r.Findings, diag.Hang) && !diag.HasKind(r.Findings, diag.BarrierDivergence)
+}
+
+// dispatch runs a program on a set as often as asked, each time from the same
+// inputs. The findings are those of the first run that has any. A timeout is an
+// error unless the checker has made a finding of it.
+func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, set *data.Set, repeat int) (runReport, error) {
+	report := runReport{Engine: program.Engine(), CompileMS: milliseconds(program.CompileTime()), Findings: []lockstep.Finding{}}
+	var inputs *data.Set
+	if repeat > 1 {
+		inputs = set.Clone()
+	}
+	d := set.Dispatch(f.groups)
+	for i := 0; i < repeat && report.finished(); i++ {
+		if i > 0 {
+			set.Restore(inputs)
+		}
+		ctx, cancel := f.engine.withTimeout(cmd.Context())
+		stop := showProgress(cmd.ErrOrStderr(), d)
+		result, err := program.Dispatch(ctx, d)
+		stop()
+		cancel()
+		report.add(result)
+		timedOut := errors.Is(err, context.DeadlineExceeded)
+		if timedOut && !diag.HasKind(report.Findings, diag.Hang) {
+			return report, diag.Errorf(diag.Limit, diag.Position{}, "the dispatch did not finish within the timeout of %v", f.engine.timeout).
+				WithHelp("'lockstep check' with the same flags names the loop where it stands")
+		} else if err != nil && !timedOut {
+			return report, err
+		}
+	}
+	return report, nil
+}
+
+func (r *runReport) add(result lockstep.Result) {
+	if r.DispatchMS == nil {
+		r.Printed = result.Printed
+	}
+	if len(r.Findings) == 0 || diag.HasKind(result.Findings, diag.Hang) {
+		r.Findings = append(r.Findings[:0], result.Findings...)
+	}
+	r.CompileMS += milliseconds(result.CompileTime)
+	r.DispatchMS = append(r.DispatchMS, milliseconds(result.Time))
+	if result.GPUTime > 0 {
+		r.GPUMS = append(r.GPUMS, milliseconds(result.GPUTime))
+	}
+}

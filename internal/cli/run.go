@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/diag"
+)
+
+func init() { register(newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run SHADER",
+		Short: "Run one dispatch of a compute shader",
+		Long: `Run one dispatch of a compute shader. With no --out or --print, it prints what
+the shader can write, abridged.
+
+` + dataHelp,
+		Example: `  lockstep run scale.wgsl --auto
+  lockstep run scale.spv --groups 16 --push 2.5 --bind 0:0=iota:1024 --print 0:0
+  lockstep run blur.comp --groups 32,32 --bind src=in.png --bind dst=zeros:256x256 --out dst=out.png`,
+		Args: takes("SHADER"),
+		RunE: func(cmd *cobra.Command, args []string) error { return runShader(cmd, args[0], &flags) },
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+// runFlags are those of run and check.
+type runFlags struct {
+	dispatchFlags
+	outs, prints []string
+	repeat       int
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	f.dispatchFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.outs, "out", nil, "write a resource afterwards, as `ID=FILE`; the extension gives the format")
+	flags.StringArrayVar(&f.prints, "print", nil, "print all of the resource `ID` afterwards")
+	flags.IntVar(&f.repeat, "repeat", 1, "dispatch `N` times, restoring the inputs before each")
+}
+
+// job is a shader with its data, ready to run.
+type job struct {
+	*runFlags
+	cmd     *cobra.Command
+	shader  *lockstep.Shader
+	options lockstep.Options
+	program *lockstep.Program
+	set     *data.Set
+	files   []*data.Output
+	printed []*data.Value
+}
+
+// prepare does all that can fail before a shader runs, so that no long run ends
+// in a complaint about a flag.
+func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Options) (j *job, err error) {
+	if f.repeat < 1 {
+		return nil, usageErrorf(cmd, "--repeat must be at least 1")
+	}
+	j = &job{runFlags: f, cmd: cmd, options: options}
+	if j.shader, err = loadShader(cmd, path, f.load); err != nil {
+		return nil, err
+	}
+	j.options.Entry = f.load.Entry
+	if j.options.Specialization, err = data.ParseSpecialization(j.shader.Constants(), f.specs); err != nil {
+		return nil, err
+	}
+	if j.program, err = j.shader.Compile(cmd.Context(), j.options); err != nil {
+		return nil, err
+	}
+	if j.set, err = f.bind(cmd, j.program.Interface()); err != nil {
+		return nil, err
+	}
+	return j, j.findOutputs()
+}
+
+func (j *job) findOutputs() error {
+	for _, argument := range j.outs {
+		file, err := j.set.Output(argument)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(j.files, func(other *data.Output) bool { return other.Path == file.Path }) {
+			return usageErrorf(j.cmd, "--out names %s twice", file.Path)
+		}
+		if err := checkFolder(file.Path); err != nil {
+			return err
+		}
+		j.files = append(j.files, file)
+	}
+	for _, id := range j.prints {
+		values, err := j.set.Find(id)
+		if err != nil {
+			return err
+		}
+		j.printed = append(j.printed, values...)
+	}
+	return nil
+}
+
+func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
+	options, release, err := flags.engine.options(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	j, err := flags.prepare(cmd, path, options)
+	if err != nil {
+		return err
+	}
+	defer j.program.Close()
+	report, err := j.dispatch(cmd, j.program, j.set, j.repeat)
+	if err != nil {
+		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
+		return err
+	}
+	if err := j.writeFiles(&report); err != nil {
+		return err
+	}
+	if j.json {
+		err = printJSON(cmd.OutOrStdout(), j.withValues(report))
+	} else {
+		err = j.printText(&report, len(j.outs) == 0)
+		printTimes(cmd.ErrOrStderr(), &report)
+	}
+	if err == nil && len(report.Findings) > 0 {
+		return exitFault
+	}
+	return err
+}
+
+// writeFiles writes the outputs, unless the shader did not finish, and any more files.
+func (j *job) writeFiles(report *runReport, more ...output) error {
+	printer := newPrinter(j.cmd.ErrOrStderr())
+	warn := func(d diag.Diagnostic) { printer.Print(d) }
+	for _, file := range j.files {
+		if report.finished() {
+			more = append(more, output{file.Path, func(w io.Writer) error { return file.Write(w, warn) }})
+		} else {
+			warn(diag.Diagnostic{Warning: true, Note: diag.Note{Position: diag.Position{File: file.Path}, Message: "not written, since the shader did not finish"}})
+		}
+	}
+	return writeOutputs(j.cmd, more...)
+}
+
+// valuesReport adds what --print asks for.
+type valuesReport struct {
+	runReport
+	Values map[string]*data.Value `json:"values,omitempty"`
+}
+
+func (j *job) withValues(report runReport) valuesReport {
+	values := map[string]*data.Value{}
+	for _, v := range j.printed {
+		values[v.Name] = v
+	}
+	return valuesReport{report, values}
+}
+
+// printText prints the shader's messages, its values and then the findings. If
+// no value was asked for, it may show the ends of all that can be written.
+func (j *job) printText(report *runReport, showWritable bool) error {
+	out := j.cmd.OutOrStdout()
+	printMessages(out, report.Printed)
+	values, abridge := j.printed, false
+	if len(j.prints) == 0 && showWritable && report.finished() {
+		values, abridge = j.set.Writable(), true
+	}
+	for _, v := range values {
+		if err := v.Print(out, abridge); err != nil {
+			return err
+		}
+	}
+	newPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
+	return nil
+}
+
+// printTimes sums up --repeat.
+func printTimes(w io.Writer, report *runReport) {
+	if times := slices.Sorted(slices.Values(report.DispatchMS)); len(times) > 1 {
+		fmt.Fprintf(w, "%s: compiled in %.3f ms; %d dispatches took %.3f ms at best, %.3f at the median and %.3f at worst\n",
+			report.Engine, report.CompileMS, len(times), times[0], times[len(times)/2], times[len(times)-1])
+	}
+}
