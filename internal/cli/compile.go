@@ -31,18 +31,23 @@ output that ends in .spvasm is assembly.`,
 			if err != nil {
 				return err
 			}
-			if !strings.HasSuffix(path, ".spvasm") {
-				return writeBytes(cmd, path, shader.Module().Encode())
-			}
-			text, err := spirv.Disassemble(shader.Module(), spirv.DisassembleOptions{})
-			if err != nil {
-				return err
-			}
-			return writeBytes(cmd, path, []byte(text))
+			return writeModule(cmd, path, shader.Module())
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `FILE`, or - for standard output")
 	addLoadFlags(cmd, &load)
 	cmd.Flag("entry").Usage = "keep only the entry point `NAME`"
 	return cmd
+}
+
+// writeModule writes a binary, or assembly if the path ends in .spvasm.
+func writeModule(cmd *cobra.Command, path string, module *spirv.Module) error {
+	if !strings.HasSuffix(path, ".spvasm") {
+		return writeBytes(cmd, path, module.Encode())
+	}
+	text, err := spirv.Disassemble(module, spirv.DisassembleOptions{})
+	if err != nil {
+		return err
+	}
+	return writeBytes(cmd, path, []byte(text))
 }
