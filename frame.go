@@ -145,6 +145,12 @@ func (f *frame) place(v *variant, needs *Interface, d *Dispatch) error {
 		if r.Kind == layout.Sampler || b.Region == 0 {
 			continue
 		}
+		if b.Params != 0 {
+			memory[b.Params] = memory[b.Params][:0]
+			for _, descriptor := range bound[:b.Count] {
+				memory[b.Params] = descriptor.texels(r).AppendParams(memory[b.Params])
+			}
+		}
 		for index, descriptor := range bound[:b.Count] {
 			region := b.Region + ir.RegionID(index)
 			memory[region] = descriptor.bytes(r)

@@ -178,7 +178,6 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 	if needs.WorkgroupSize, err = module.WorkgroupSize(entry.Function); err != nil {
 		return e, err
 	}
-	needs.WorkgroupMemory = int(min(module.WorkgroupMemory(needs.WorkgroupVariables), layout.Huge))
 	return entryPoint{entry.Function, module, needs}, nil
 }
 

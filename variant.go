@@ -68,7 +68,7 @@ func (f *frame) appendKey(key []byte, needs *Interface) []byte {
 		}
 		key = word(key, uint32(len(bound)))
 		for _, b := range bound {
-			if r.Kind.HasImage() || r.Kind.IsTexelBuffer() {
+			if r.Kind.HasTexels() {
 				key = word(key, uint32(b.texels(r).Format))
 			}
 			if s := b.Sampler; r.Kind.HasSampler() {
@@ -141,6 +141,14 @@ func (f *frame) bound(needs *Interface) map[spirv.ID]lower.Bound {
 	for i, descriptors := range f.descriptors {
 		r := &needs.Resources[i]
 		bound := lower.Bound{Count: len(descriptors)}
+		for _, b := range descriptors {
+			if r.Kind.HasTexels() {
+				bound.Formats = append(bound.Formats, b.texels(r).Format)
+			}
+			if r.Kind.HasSampler() {
+				bound.Samplers = append(bound.Samplers, b.Sampler.state())
+			}
+		}
 		for _, variable := range r.Variables {
 			all[variable] = bound
 		}

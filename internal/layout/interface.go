@@ -14,15 +14,14 @@ import (
 
 // Interface is what one entry point uses, under one specialisation.
 type Interface struct {
-	Entry              string
-	WorkgroupSize      [3]uint32
-	WorkgroupMemory    int // bytes
-	WorkgroupVariables []spirv.ID
-	Resources          []Resource // that the entry point uses, by set and binding
-	Push               *Resource  // nil if it uses none
-	Unused             []Resource // that the module declares for nothing, or for other entry points
-	Constants          []Constant // by ID
-	UsesAddresses      bool       // whether it may follow device addresses
+	Entry           string
+	WorkgroupSize   [3]uint32
+	WorkgroupMemory int        // bytes
+	Resources       []Resource // that the entry point uses, by set and binding
+	Push            *Resource  // nil if it uses none
+	Unused          []Resource // that the module declares for nothing, or for other entry points
+	Constants       []Constant // by ID
+	UsesAddresses   bool       // whether it may follow device addresses
 }
 
 // Find returns the index in Resources of a binding, or -1.
@@ -67,6 +66,9 @@ func (k ResourceKind) IsTexelBuffer() bool { return k == UniformTexelBuffer || k
 
 // HasImage reports whether the resource takes an image.
 func (k ResourceKind) HasImage() bool { return k >= CombinedImageSampler && k <= StorageImage }
+
+// HasTexels reports whether the resource takes an image or a texel buffer.
+func (k ResourceKind) HasTexels() bool { return k.HasImage() || k.IsTexelBuffer() }
 
 // HasSampler reports whether the resource takes a sampler.
 func (k ResourceKind) HasSampler() bool { return k <= CombinedImageSampler }

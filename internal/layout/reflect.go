@@ -17,7 +17,7 @@ type reflector struct {
 }
 
 // Reflect describes an entry point of a valid module, all but its workgroup's
-// size and memory. Constant gives the bits of a scalar constant after
+// size. Constant gives the bits of a scalar constant after
 // specialisation, on which the lengths of arrays depend.
 func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) uint64) (*Interface, error) {
 	r := &reflector{Index: x, constant: constant, types: map[typeKey]*Type{}}
@@ -28,10 +28,11 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 	}
 	uses := findUses(x, entry.Function)
 	var all []Resource
+	var shared []*spirv.Instruction
 	for _, variable := range x.Variables {
 		use := uses[x.Place(variable.Result)]
 		if use != unused && spirv.StorageClass(variable.Operands[0]) == spirv.StorageClassWorkgroup {
-			result.WorkgroupVariables = append(result.WorkgroupVariables, variable.Result)
+			shared = append(shared, variable)
 		}
 		if !isResource(variable) {
 			continue
@@ -50,6 +51,7 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 			all = append(all, resource)
 		}
 	}
+	result.WorkgroupMemory = r.workgroupMemory(shared)
 	r.resolvePointers()
 	result.Resources = mergeShared(all)
 	return result, nil
@@ -172,9 +174,7 @@ func (r *Resource) absorb(other Resource) {
 	r.Variables = append(r.Variables, other.Variables...)
 	r.Writable = r.Writable || other.Writable
 	r.IsArray = r.IsArray || other.IsArray
-	if r.Count != 0 {
-		r.Count = max(r.Count, other.Count)
-	}
+	r.Count = max(r.Count, other.Count)
 	// An image and a sampler may be the halves of one descriptor (Vulkan, "Descriptor Set Interface").
 	if r.Kind == Sampler && other.Kind.HasImage() {
 		r.Kind, r.Image = CombinedImageSampler, other.Image
