@@ -58,7 +58,7 @@ func (r *Result) Measure(memory [][]byte) {
 	if r.sizes == 0 {
 		return
 	}
-	table := make([]byte, 4*(len(memory)+2))
+	table := append(memory[r.sizes][:0], make([]byte, 4*(len(memory)+2))...) // reusing the last dispatch's
 	binary.LittleEndian.PutUint32(table, uint32(len(memory)))
 	for i, bytes := range memory {
 		binary.LittleEndian.PutUint32(table[4*(i+1):], uint32(len(bytes)))
