@@ -122,7 +122,7 @@ func (b *flowBlock) assembly(text *strings.Builder) {
 	line("%%b# = OpLabel")
 	hash, count := "%seed", "%c0"
 	if len(b.from) == 1 { // used from afar, which may be outside the construct
-		hash, count = fmt.Sprint("%hash", b.from[0].id), fmt.Sprint("%count", b.from[0].id)
+		hash, count = fmt.Sprintf("%%hash%d", b.from[0].id), fmt.Sprintf("%%count%d", b.from[0].id)
 	} else if len(b.from) > 1 {
 		var hashes, counts string
 		for _, p := range b.from {

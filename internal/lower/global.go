@@ -12,9 +12,9 @@ import (
 
 // globals is the memory that invocations share.
 type globals struct {
-	// blocks are the workgroup variables with explicit layouts, which all start
-	// at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
-	blocks      []spirv.ID
+	// blocks are the types of the workgroup variables with explicit layouts, which all
+	// start at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+	blocks      []*typ
 	blockRegion ir.RegionID
 
 	workgroupBytes uint64
@@ -101,10 +101,10 @@ func (m *Module) isWorkgroupBlock(pointer *typ) bool {
 		slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR)
 }
 
-func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []spirv.ID) {
+func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []*typ) {
 	for _, id := range entry.Interface {
-		if m.isWorkgroupBlock(m.typeOf(m.ix.TypeOf(id))) {
-			blocks = append(blocks, id)
+		if t := m.typeOf(m.ix.TypeOf(id)); m.isWorkgroupBlock(t) {
+			blocks = append(blocks, m.pointee(t))
 		}
 	}
 	return blocks
@@ -124,7 +124,11 @@ func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 	if isBlock := l.isWorkgroupBlock(l.typeOf(in.Type)); !isBlock {
 		region = l.workgroupRegion(name, s, s.size)
 	} else if region == 0 {
-		region = l.workgroupRegion(name, s, l.WorkgroupMemory(l.blocks))
+		var largest uint64
+		for _, block := range l.blocks {
+			largest = max(largest, l.shapeOf(block, layoutExplicit).size)
+		}
+		region = l.workgroupRegion(name, s, largest)
 		l.blockRegion = region
 	}
 	a := l.classAccess(ir.Workgroup, ir.ClassWorkgroup)

@@ -151,23 +151,6 @@ func (m *Module) declaredSize(entry *spirv.EntryPoint) (size [3]uint64) {
 	return size
 }
 
-// WorkgroupMemory returns the bytes of workgroup memory that the given
-// variables take. Those of other storage classes count for nothing.
-func (m *Module) WorkgroupMemory(variables []spirv.ID) uint64 {
-	l := &lowerer{Module: m, shapes: map[shapeKey]*shape{}}
-	var separate, aliased uint64
-	for _, id := range variables {
-		switch t := m.typeOf(m.ix.TypeOf(id)); {
-		case t.kind != kindPointer || t.class != spirv.StorageClassWorkgroup:
-		case m.isWorkgroupBlock(t):
-			aliased = max(aliased, l.shapeOf(m.pointee(t), layoutExplicit).size)
-		default:
-			separate += l.shapeOf(m.pointee(t), layoutPacked).size
-		}
-	}
-	return separate + aliased
-}
-
 // readModes takes in the execution modes, and refuses any that it does not know.
 func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 	l.place = entry.Place

@@ -40,13 +40,13 @@ func (s sketch) expectError(t *testing.T, class diag.Class, want string) {
 func callChain(levels, calls int) sketch {
 	var text strings.Builder
 	for level := range levels + 1 {
-		fmt.Fprintf(&text, "%%f%d = OpFunction %%void None %%action\n%%start%[1]d = OpLabel\n", level)
+		fmt.Fprintf(&text, "%%fn%d = OpFunction %%void None %%action\n%%start%[1]d = OpLabel\n", level)
 		for call := 0; call < calls && level < levels; call++ {
-			fmt.Fprintf(&text, "%%call%d_%d = OpFunctionCall %%void %%f%d\n", level, call, level+1)
+			fmt.Fprintf(&text, "%%call%d_%d = OpFunctionCall %%void %%fn%d\n", level, call, level+1)
 		}
 		text.WriteString("OpMemoryBarrier %c1 %c0\nOpReturn\nOpFunctionEnd\n")
 	}
-	return sketch{globals: text.String(), body: "%call = OpFunctionCall %void %f0"}
+	return sketch{globals: text.String(), body: "%call = OpFunctionCall %void %fn0"}
 }
 
 func hugeArray(class, length string) sketch {
