@@ -1,0 +1,30 @@
+package limits
+
+// Limits of the source-language compilers. Each is at least what the WGSL
+// specification asks for (section "Limits").
+const (
+	// SourceBytes is the size of one source file.
+	SourceBytes = 64 << 20
+	// SourceErrors is how many errors are reported before a compiler gives up.
+	SourceErrors = 20
+	// StatementNesting is the depth of statements; each "else if" is a level.
+	StatementNesting = 255
+	// ExpressionNesting is the depth of an expression's tree; each operator of
+	// a chain such as a+b+c is a level.
+	ExpressionNesting = 1024
+	// CompositeNesting is the depth of arrays and structures in a source type.
+	CompositeNesting = 127
+	// SourceTypeBytes is the size of a source type.
+	SourceTypeBytes = 1<<32 - 1
+	// SourceOperands is the number of members of a structure, of selectors of a
+	// switch and of arguments of a constructor. It fits one SPIR-V instruction.
+	SourceOperands = 16383
+	// SourceParameters is the number of parameters of a function.
+	SourceParameters = 255
+	// ConstantScalars is the number of scalars in a constant that is not all zero.
+	ConstantScalars = 1 << 20
+	// SourceExpansion is how many instructions a compiler emits, beyond four for
+	// each byte of source, before it refuses. Only copying nested structures and
+	// specialising functions for their pointer arguments can get there.
+	SourceExpansion = 1 << 20
+)
