@@ -38,7 +38,7 @@ func (f *folder) float(t *types.Type, x float64) Value {
 
 // Eval applies a pure operation, other than op.Member and op.Swizzle, to
 // well-typed operands; t is the type of its result. op.Convert also converts
-// arrays. Eval does not repeat the checks of CheckOperands.
+// arrays and structures. Eval does not repeat the checks of CheckOperands.
 func Eval(o op.Op, t *types.Type, args ...Value) (Value, error) {
 	var f folder
 	v := f.eval(o, t, args)
@@ -74,7 +74,7 @@ func (f *folder) eval(o op.Op, t *types.Type, args []Value) Value {
 		for j, arg := range args {
 			parts[j] = arg.At(i)
 		}
-		return f.eval(o, t.Elem, parts)
+		return f.eval(o, t.At(i), parts)
 	})
 }
 

@@ -15,7 +15,7 @@ const (
 	Dereference           // pointer to reference
 	Index                 // a part of a vector, matrix or array, or of a reference to one
 	Member                // the Field'th part of a composite, or of a reference to one
-	Swizzle               // the Components of a vector
+	Swizzle               // the Components of a vector, or of a reference to one that is being assigned to
 	Construct             // a composite from all its parts; a vector may also be made of smaller vectors
 	Splat                 // a vector from one scalar
 	Convert               // a scalar, vector or matrix with another scalar type

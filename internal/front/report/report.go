@@ -127,20 +127,20 @@ func (l *List) Refusef(class diag.Class, s Span, format string, args ...any) {
 func (l *List) Warnf(s Span, format string, args ...any) *Problem {
 	p := l.Draft(s, format, args...)
 	p.Warning = true
-	if len(l.warnings) < limits.SourceErrors {
-		l.warnings = append(l.warnings, p)
-	}
+	l.Add(p)
 	return p
 }
 
-// Draft returns an error that counts only once it is given to Add.
+// Draft returns a problem that counts only once it is given to Add.
 func (l *List) Draft(s Span, format string, args ...any) *Problem {
 	return &Problem{Diagnostic: diag.Diagnostic{Note: l.Note(s, format, args...)}, file: l.File}
 }
 
-// Add records an error made by Draft.
+// Add records an error or a warning made by Draft.
 func (l *List) Add(p *Problem) {
-	if !l.stopped {
+	if p.Warning && len(l.warnings) < limits.SourceErrors {
+		l.warnings = append(l.warnings, p)
+	} else if !p.Warning && !l.stopped {
 		l.errors = append(l.errors, p)
 		l.stopped = len(l.errors) == limits.SourceErrors
 	}

@@ -89,8 +89,8 @@ type Variable struct {
 	Layout         types.Layout
 	Group, Binding uint32
 
-	// Of an Override. With a Default it is a specialisation constant, and
-	// without one it stands for Init.
+	// Of an Override. One with an Init stands for that expression of other
+	// overrides. The rest are specialisation constants, whose Default may be nil.
 	SpecID  uint32
 	Default *constant.Value
 }

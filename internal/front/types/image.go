@@ -27,7 +27,7 @@ type Image struct {
 type Format string
 
 // Formats lists the formats of storage textures.
-var Formats = []Format{
+var Formats = []string{
 	"rgba8unorm", "rgba8snorm", "rgba8uint", "rgba8sint", "bgra8unorm", "rgba16uint", "rgba16sint",
 	"rgba16float", "r32uint", "r32sint", "r32float", "rgba32uint", "rgba32sint", "rgba32float",
 	"rg32uint", "rg32sint", "rg32float", "rgba16unorm", "rgba16snorm", "rg8unorm", "rg8snorm",

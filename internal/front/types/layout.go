@@ -73,3 +73,15 @@ func (l Layout) placeMembers(members []Member) extent {
 	}
 	return extent{roundUp(e.size, e.align), e.align}
 }
+
+// Split returns the bytes of t that come before its runtime-sized array, and
+// that array's stride. Without such an array they are the size of t and 0.
+func (l Layout) Split(t *Type) (head, stride uint64) {
+	switch {
+	case !t.IsRuntimeSized():
+		return l.Size(t), 0
+	case t.Kind == KindStruct:
+		return l.Offset(t, t.Count-1), l.Stride(t.At(t.Count - 1))
+	}
+	return 0, l.Stride(t)
+}

@@ -1,0 +1,134 @@
+// Package emit turns a typed tree into SPIR-V for Vulkan, for every source
+// language.
+//
+// It emits the plain instruction for each operation. What a language defines
+// beyond that, such as the result of dividing by zero, is left to package harden.
+//
+// SPIR-V's logical addressing lets only whole variables be passed to functions.
+// So a pointer is never a SPIR-V value here: it is a place, a variable with a
+// path into it, and a function is emitted once for each shape of places that it
+// is called with, taking the indices of their paths as arguments.
+package emit
+
+// Options says what to make of a tree.
+type Options struct {
+	Version  spirv.Version
+	Language spirv.SourceLanguage
+	// StandardLayout says that the consumer has Vulkan's
+	// uniformBufferStandardLayout. Without it, a uniform buffer whose layout is
+	// not std140 is declared as an array of words.
+	StandardLayout bool
+	// Clamp confines the indices that package harden cannot see: those into
+	// arrays of words, and of the invocations of a subgroup.
+	Clamp bool
+}
+
+// emitter holds what belongs to the whole module.
+type emitter struct {
+	Options
+	log    *report.List
+	module *tree.Module
+	b      *spirv.Builder
+	file   spirv.ID
+	budget int // of operations that may still be emitted
+
+	types     map[typeKey]spirv.ID
+	isStd140  map[*types.Type]bool
+	globals   []global                     // by tree.Variable.Slot
+	constants map[*constant.Value]spirv.ID // composites only
+	tables    map[spirv.ID]spirv.ID        // a private copy of each constant that is indexed at run time
+	inputs    map[tree.Input]spirv.ID
+	lastLane  spirv.ID // a private variable; see (*function).lastInvocation
+
+	variants map[variantKey]*function
+	queue    []*function // declared, but without a body yet
+}
+
+// Module emits the entry points of m and all that they use. Problems go to log,
+// and the result is then nil.
+func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Module) {
+	e := &emitter{
+		Options: options, log: log, module: m, b: spirv.NewBuilder(options.Version),
+		budget:    limits.SourceExpansion + 4*len(log.Text),
+		types:     map[typeKey]spirv.ID{},
+		isStd140:  map[*types.Type]bool{},
+		globals:   make([]global, len(m.Globals)),
+		constants: map[*constant.Value]spirv.ID{},
+		tables:    map[spirv.ID]spirv.ID{},
+		inputs:    map[tree.Input]spirv.ID{},
+		variants:  map[variantKey]*function{},
+	}
+	e.file = e.b.Source(options.Language, 0, log.Name, log.Text)
+	log.Try(func() {
+		e.declareOverrides()
+		for _, entry := range m.Entries {
+			e.entryPoint(entry)
+		}
+		result = e.b.Module()
+	})
+	return result
+}
+
+// spend accounts for one operation.
+func (f *function) spend() {
+	if f.budget--; f.budget < 0 {
+		f.log.Refusef(diag.Limit, f.source.Span, "'%s' expands to too much code: more than %d operations beyond the size of the source",
+			f.source.Name, limits.SourceExpansion)
+	}
+}
+
+// require declares a capability that came with the given version of SPIR-V.
+func (e *emitter) require(c spirv.Capability, since spirv.Version, at report.Span) {
+	if e.Version < since {
+		e.log.Refusef(diag.Unsupported, at, "this needs SPIR-V %s, but the target is %s", since, e.Version)
+	}
+	e.b.Capability(c)
+}
+
+// extension declares an extension, unless the target version includes it.
+func (e *emitter) extension(name string, since spirv.Version) {
+	if e.Version < since {
+		e.b.Extension(name)
+	}
+}
+
+func (e *emitter) uint(n uint64) spirv.ID { return e.b.ConstUint(uint32(n)) }
+
+// constant returns the id of a constant.
+func (e *emitter) constant(v constant.Value) spirv.ID {
+	t := e.typeOf(v.Type)
+	switch {
+	case v.Type.IsScalar():
+		return e.b.Constant(t, uint64(v.Bits()))
+	case v.IsZero() && v.Type.Kind != types.KindVector:
+		return e.b.ConstNull(t)
+	}
+	parts := make([]spirv.ID, v.Type.Count)
+	for i := range parts {
+		parts[i] = e.constant(v.At(i))
+	}
+	return e.b.ConstComposite(t, parts...)
+}
+
+// literal is constant, but visits a large value that is named many times only once.
+func (e *emitter) literal(v *constant.Value) spirv.ID {
+	if v.Type.Kind <= types.KindVector {
+		return e.constant(*v)
+	}
+	if e.constants[v] == 0 {
+		e.constants[v] = e.constant(*v)
+	}
+	return e.constants[v]
+}
+
+// number returns the scalar or vector of type t whose components are all x.
+func (e *emitter) number(t *types.Type, x float64) spirv.ID {
+	v := constant.Int(t.Scalar(), int64(x))
+	if t.Scalar().IsFloat() {
+		v, _ = constant.Float(t.Scalar(), x)
+	}
+	if t.Kind == types.KindVector {
+		v = constant.Composite(t, slices.Repeat([]constant.Value{v}, t.Count))
+	}
+	return e.constant(v)
+}

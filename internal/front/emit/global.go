@@ -1,0 +1,95 @@
+package emit
+
+// global is a module-scope variable or override that has been declared.
+type global struct {
+	id      spirv.ID
+	wrapped bool        // it is the only member of a block
+	word    *types.Type // the element of the array that it is declared as, if it is; see words.go
+	pinned  bool        // an override that cannot be specialised; see override.go
+	late bool // an override that the entry point has to compute
+}
+
+var storageClasses = [...]spirv.StorageClass{
+	types.Function:  spirv.StorageClassFunction,
+	types.Private:   spirv.StorageClassPrivate,
+	types.Workgroup: spirv.StorageClassWorkgroup,
+	types.Uniform:   spirv.StorageClassUniform,
+	types.Storage:   spirv.StorageClassStorageBuffer,
+	types.Immediate: spirv.StorageClassPushConstant,
+	types.Handle:    spirv.StorageClassUniformConstant,
+}
+
+func isBlock(space types.Space) bool { return types.Uniform <= space && space <= types.Immediate }
+
+// variable declares a module-scope var when it is first needed.
+func (e *emitter) variable(v *tree.Variable) *global {
+	g := &e.globals[v.Slot]
+	if g.id != 0 {
+		return g
+	}
+	var t, initializer spirv.ID
+	switch {
+	case v.Type.Kind == types.KindBuffer,
+		v.Space == types.Uniform && v.Layout == types.Std430 && !e.StandardLayout && !e.fitsStd140(v.Type):
+		t = e.wordsType(v, g)
+	case isBlock(v.Space):
+		t = e.blockType(v, g)
+	default:
+		t = e.typeOf(v.Type)
+	}
+	if v.Space == types.Private && v.Init == nil {
+		initializer = e.constant(constant.Zero(v.Type))
+	} else if v.Space == types.Private && v.Init.Phase == tree.Compile {
+		initializer = e.literal(v.Init.Value)
+	}
+	g.id = e.b.Variable(storageClasses[v.Space], t, initializer)
+	e.b.Name(g.id, v.Name)
+	if v.Space >= types.Uniform && v.Space != types.Immediate {
+		e.decorateResource(g.id, v)
+	}
+	return g
+}
+
+func (e *emitter) blockType(v *tree.Variable, g *global) spirv.ID {
+	t := v.Type
+	if g.wrapped = t.Kind != types.KindStruct; g.wrapped {
+		t = types.Struct("", []types.Member{{Name: v.Name, Type: t}})
+	}
+	if t.HasHalf() {
+		e.halfStorage(v.Space)
+	}
+	id := e.structType(typeKey{t, true, v.Layout})
+	e.b.Decorate(id, spirv.DecorationBlock)
+	return id
+}
+
+func (e *emitter) halfStorage(space types.Space) {
+	e.extension("SPV_KHR_16bit_storage", spirv.Version1_3)
+	switch space {
+	case types.Uniform:
+		e.b.Capability(spirv.CapabilityUniformAndStorageBuffer16BitAccess)
+	case types.Storage:
+		e.b.Capability(spirv.CapabilityStorageBuffer16BitAccess)
+	case types.Immediate:
+		e.b.Capability(spirv.CapabilityStoragePushConstant16)
+	}
+}
+
+func (e *emitter) decorateResource(id spirv.ID, v *tree.Variable) {
+	e.b.Decorate(id, spirv.DecorationDescriptorSet, v.Group)
+	e.b.Decorate(id, spirv.DecorationBinding, v.Binding)
+	access := v.Type.Access
+	if v.Space == types.Storage {
+		e.extension("SPV_KHR_storage_buffer_storage_class", spirv.Version1_3)
+		access = v.Access
+	}
+	switch access {
+	case types.Read:
+		e.b.Decorate(id, spirv.DecorationNonWritable)
+	case types.Write:
+		e.b.Decorate(id, spirv.DecorationNonReadable)
+	case types.ReadWrite:
+		// A barrier makes writes visible only through coherent variables.
+		e.b.Decorate(id, spirv.DecorationCoherent)
+	}
+}

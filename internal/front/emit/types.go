@@ -1,0 +1,198 @@
+package emit
+
+// typeKey tells apart the copies of a type: Vulkan wants offsets and strides on
+// those in buffers, and on no others.
+type typeKey struct {
+	*types.Type
+	explicit bool
+	layout   types.Layout
+}
+
+// typeOf returns the type of values, and of memory that has no layout.
+func (e *emitter) typeOf(t *types.Type) spirv.ID { return e.typeFor(typeKey{Type: t}) }
+
+func (e *emitter) typeFor(key typeKey) spirv.ID {
+	if key.Kind != types.KindArray && key.Kind != types.KindStruct {
+		key = typeKey{Type: key.Type}
+	}
+	id := e.types[key]
+	if id == 0 {
+		id = e.declareType(key)
+		e.types[key] = id
+	}
+	return id
+}
+
+func (k typeKey) with(t *types.Type) typeKey { return typeKey{t, k.explicit, k.layout} }
+
+func (e *emitter) declareType(t typeKey) spirv.ID {
+	switch t.Kind {
+	case types.KindBool:
+		return e.b.Bool()
+	case types.KindInt:
+		return e.b.Int(32)
+	case types.KindUint:
+		return e.b.Uint(32)
+	case types.KindFloat:
+		return e.b.Float(32)
+	case types.KindHalf:
+		e.b.Capability(spirv.CapabilityFloat16)
+		return e.b.Float(16)
+	case types.KindVector:
+		return e.b.Vector(e.typeOf(t.Elem), t.Count)
+	case types.KindMatrix:
+		return e.b.Matrix(e.typeOf(t.Elem), t.Count)
+	case types.KindAtomic:
+		return e.typeOf(t.Elem)
+	case types.KindArray:
+		return e.arrayType(t)
+	case types.KindStruct:
+		return e.structType(t)
+	case types.KindTexture:
+		return e.imageType(t.Type)
+	case types.KindSampler:
+		return e.b.Sampler()
+	}
+	return e.b.Void()
+}
+
+func (e *emitter) arrayType(t typeKey) spirv.ID {
+	var stride uint32
+	if t.explicit {
+		stride = uint32(t.layout.Stride(t.Type))
+	}
+	elem := e.typeFor(t.with(t.Elem))
+	if t.IsRuntimeSized() {
+		return e.b.RuntimeArray(elem, stride)
+	}
+	return e.b.Array(elem, e.count(t.Type), stride)
+}
+
+// count returns the length of an array, or the size of a buffer, that has one.
+func (e *emitter) count(t *types.Type) spirv.ID {
+	if t.Length != nil {
+		return e.size(e.module.Lengths[t.Length])
+	}
+	return e.uint(uint64(t.Count))
+}
+
+// structType declares a new structure at each call.
+func (e *emitter) structType(t typeKey) spirv.ID {
+	members := make([]spirv.ID, t.Count)
+	for i, m := range t.Members {
+		members[i] = e.typeFor(t.with(m.Type))
+	}
+	id := e.b.Struct(members...)
+	if t.Name != "" {
+		e.b.Name(id, t.Name)
+	}
+	for i, m := range t.Members {
+		if e.b.MemberName(id, i, m.Name); !t.explicit {
+			continue
+		}
+		e.b.DecorateMember(id, i, spirv.DecorationOffset, uint32(t.layout.Offset(t.Type, i)))
+		inner := m.Type
+		for inner.Kind == types.KindArray {
+			inner = inner.Elem
+		}
+		if inner.Kind == types.KindMatrix {
+			e.b.DecorateMember(id, i, spirv.DecorationColMajor)
+			e.b.DecorateMember(id, i, spirv.DecorationMatrixStride, uint32(t.layout.Stride(inner)))
+		}
+	}
+	return id
+}
+
+// fitsStd140 reports whether std140 puts each part of t where std430 does.
+func (e *emitter) fitsStd140(t *types.Type) bool {
+	fits, known := e.isStd140[t]
+	if known {
+		return fits
+	}
+	fits = true
+	if t.Kind == types.KindMatrix || t.Kind == types.KindArray {
+		fits = types.Std140.Stride(t) == types.Std430.Stride(t) && e.fitsStd140(t.Elem)
+	}
+	for i, m := range t.Members {
+		fits = fits && types.Std140.Offset(t, i) == types.Std430.Offset(t, i) && e.fitsStd140(m.Type)
+	}
+	e.isStd140[t] = fits
+	return fits
+}
+
+func (e *emitter) imageType(t *types.Type) spirv.ID {
+	i := t.Image
+	image := spirv.ImageType{
+		Component: e.typeOf(t.Elem), Dim: spirv.Dim(i.Dim), Depth: i.Depth, Arrayed: i.Arrayed,
+		Multisampled: i.Multisampled, Storage: i.Format != "",
+	}
+	switch {
+	case i.Dim == types.Dim1D && image.Storage:
+		e.b.Capability(spirv.CapabilityImage1D)
+	case i.Dim == types.Dim1D:
+		e.b.Capability(spirv.CapabilitySampled1D)
+	case i.Dim == types.DimCube && i.Arrayed:
+		e.b.Capability(spirv.CapabilitySampledCubeArray)
+	}
+	if image.Storage {
+		n := slices.IndexFunc(imageFormats[:], func(f imageFormat) bool { return f.name == i.Format })
+		if image.Format = imageFormats[n].format; n >= basicFormats {
+			e.b.Capability(spirv.CapabilityStorageImageExtendedFormats)
+		}
+	}
+	return e.b.Image(image)
+}
+
+type imageFormat struct {
+	name   types.Format
+	format spirv.ImageFormat
+}
+
+// swappedFormat has no counterpart in SPIR-V, so the shader swaps its channels.
+const swappedFormat = "bgra8unorm"
+
+// basicFormats is how many of imageFormats need no capability.
+const basicFormats = 14
+
+var imageFormats = [...]imageFormat{
+	{"rgba8unorm", spirv.ImageFormatRgba8},
+	{"rgba8snorm", spirv.ImageFormatRgba8Snorm},
+	{"rgba8uint", spirv.ImageFormatRgba8ui},
+	{"rgba8sint", spirv.ImageFormatRgba8i},
+	{"bgra8unorm", spirv.ImageFormatRgba8},
+	{"rgba16uint", spirv.ImageFormatRgba16ui},
+	{"rgba16sint", spirv.ImageFormatRgba16i},
+	{"rgba16float", spirv.ImageFormatRgba16f},
+	{"r32uint", spirv.ImageFormatR32ui},
+	{"r32sint", spirv.ImageFormatR32i},
+	{"r32float", spirv.ImageFormatR32f},
+	{"rgba32uint", spirv.ImageFormatRgba32ui},
+	{"rgba32sint", spirv.ImageFormatRgba32i},
+	{"rgba32float", spirv.ImageFormatRgba32f},
+	{"rg32uint", spirv.ImageFormatRg32ui},
+	{"rg32sint", spirv.ImageFormatRg32i},
+	{"rg32float", spirv.ImageFormatRg32f},
+	{"rgba16unorm", spirv.ImageFormatRgba16},
+	{"rgba16snorm", spirv.ImageFormatRgba16Snorm},
+	{"rg8unorm", spirv.ImageFormatRg8},
+	{"rg8snorm", spirv.ImageFormatRg8Snorm},
+	{"rg8uint", spirv.ImageFormatRg8ui},
+	{"rg8sint", spirv.ImageFormatRg8i},
+	{"rg16unorm", spirv.ImageFormatRg16},
+	{"rg16snorm", spirv.ImageFormatRg16Snorm},
+	{"rg16uint", spirv.ImageFormatRg16ui},
+	{"rg16sint", spirv.ImageFormatRg16i},
+	{"rg16float", spirv.ImageFormatRg16f},
+	{"r8unorm", spirv.ImageFormatR8},
+	{"r8snorm", spirv.ImageFormatR8Snorm},
+	{"r8uint", spirv.ImageFormatR8ui},
+	{"r8sint", spirv.ImageFormatR8i},
+	{"r16unorm", spirv.ImageFormatR16},
+	{"r16snorm", spirv.ImageFormatR16Snorm},
+	{"r16uint", spirv.ImageFormatR16ui},
+	{"r16sint", spirv.ImageFormatR16i},
+	{"r16float", spirv.ImageFormatR16f},
+	{"rgb10a2unorm", spirv.ImageFormatRgb10A2},
+	{"rgb10a2uint", spirv.ImageFormatRgb10a2ui},
+	{"rg11b10ufloat", spirv.ImageFormatR11fG11fB10f},
+}

@@ -1,0 +1,265 @@
+// Package resolve checks a parsed WGSL module and builds its typed tree. It
+// binds module-scope names, types and folds expressions, and applies every rule
+// of the specification but those of package analysis.
+package resolve
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/constant"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
+	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
+)
+
+// Program is a checked module.
+type Program struct {
+	tree.Module // without Entries, which the caller picks from EntryPoints
+
+	EntryPoints []*EntryPoint
+	Overrides   []*tree.Variable
+	// Severities holds the calls that need uniform control flow under a
+	// filterable rule, with the severity in force there.
+	Severities map[*tree.Expr]Severity
+	// Collective says that some call needs uniform control flow.
+	Collective bool
+}
+
+// global is a module-scope declaration and what is known of it.
+type global struct {
+	syntax.Global
+	symbol
+	state progress
+	uses  []*global
+
+	// late holds the pipeline-creation errors, which count only if the entry
+	// point that is compiled uses this declaration.
+	late []*report.Problem
+	// barred says, for each stage, why its entry points cannot use this declaration.
+	barred [stages]restriction
+
+	entry   bool
+	mustUse bool
+	visitor *EntryPoint // the last to have reached it
+}
+
+type progress uint8
+
+const (
+	unvisited progress = iota
+	visiting
+	visited
+)
+
+// symbol is the meaning of a declared name. One field is set, or none if the
+// declaration has an error.
+type symbol struct {
+	typ      *types.Type
+	value    *constant.Value
+	variable *tree.Variable
+	function *tree.Function
+}
+
+type resolver struct {
+	*report.List
+	program *Program
+	set     types.Set
+	library builtin.Library
+
+	enabled    extension
+	severities [rules]Severity
+
+	globals  map[string]*global
+	order    []*global // as written
+	supplied map[string]float64
+	specIDs  map[*syntax.Var]uint32
+	named    map[*tree.Variable]*types.Length
+	ports    map[*types.Type][]port // of the members of each structure
+	// converted spares converting a large abstract constant at each use.
+	converted map[conversion]*constant.Value
+
+	current *global
+	body    body
+	// unevaluated is set in an operand that a constant && or || skips.
+	unevaluated bool
+}
+
+// Resolve checks file and reports to log. Values for overrides are supplied by
+// name or by decimal id. After an error the result is incomplete.
+func Resolve(log *report.List, file *syntax.File, supplied map[string]float64) *Program {
+	r := &resolver{
+		List:      log,
+		program:   &Program{Severities: map[*tree.Expr]Severity{}},
+		globals:   make(map[string]*global, len(file.Globals)),
+		supplied:  supplied,
+		specIDs:   map[*syntax.Var]uint32{},
+		named:     map[*tree.Variable]*types.Length{},
+		ports:     map[*types.Type][]port{},
+		converted: map[conversion]*constant.Value{},
+	}
+	r.program.Lengths = map[*types.Length]*tree.Expr{}
+	r.directives(file)
+	r.declareGlobals(file.Globals)
+	r.numberOverrides()
+	for _, g := range r.order {
+		r.require(g)
+	}
+	slices.SortFunc(r.program.EntryPoints, func(a, b *EntryPoint) int { return int(a.Function.Start - b.Function.Start) })
+	for _, e := range r.program.EntryPoints {
+		r.checkStaticUse(e)
+	}
+	return r.program
+}
+
+func (r *resolver) declareGlobals(all []syntax.Global) {
+	for _, decl := range all {
+		g := &global{Global: decl}
+		r.order = append(r.order, g)
+		if first := r.globals[g.Name.Text]; first != nil {
+			r.Errorf(g.Name.Span, "'%s' is already declared", g.Name.Text).Also(first.Name.Span, "first declared here")
+		} else if g.Name.Text != "" {
+			r.globals[g.Name.Text] = g
+		}
+	}
+}
+
+// require resolves g after all that it uses. Only this function recurses from
+// one declaration to another, so that long chains of them need little stack.
+func (r *resolver) require(g *global) {
+	if g.state != unvisited {
+		return
+	}
+	g.state = visiting
+	for _, use := range g.Uses {
+		used := r.globals[use.Name]
+		switch {
+		case used == nil:
+		case used.state == visiting:
+			r.reportCycle(g, used, use)
+		default:
+			r.require(used)
+			g.uses = append(g.uses, used)
+		}
+	}
+	r.current, r.body, r.unevaluated = g, body{}, false
+	outer := r.severities
+	r.Try(func() { r.declaration(g) })
+	g.state, r.severities = visited, outer
+}
+
+func (r *resolver) reportCycle(user, used *global, at *syntax.Ident) {
+	p := r.Errorf(at.Span, "'%s' depends on itself", used.Name.Text)
+	if user != used {
+		p.Also(used.Name.Span, "'%s' uses '%s', directly or not", used.Name.Text, user.Name.Text)
+	}
+	if _, ok := used.Decl.(*syntax.Function); ok {
+		p.Hint("WGSL does not allow recursion")
+	}
+}
+
+func (r *resolver) declaration(g *global) {
+	switch d := g.Decl.(type) {
+	case *syntax.Alias:
+		g.typ = r.typeOf(d.Type)
+	case *syntax.Struct:
+		g.typ = r.structure(d)
+	case *syntax.Function:
+		r.function(g, d)
+	case *syntax.Assert:
+		r.assertion(d)
+	case *syntax.Var:
+		if d.Keyword == syntax.KeyConst {
+			r.attributes(d.Attributes, "a const")
+			g.value = r.constDeclaration(d)
+			return
+		}
+		declare := r.globalVar
+		if d.Keyword == syntax.KeyOverride {
+			declare = r.override
+		}
+		g.variable = declare(d)
+		g.variable.Global, g.variable.Slot = true, len(r.program.Globals)
+		r.program.Globals = append(r.program.Globals, g.variable)
+	}
+}
+
+// lookup returns what the program declares x to be. If that declaration has an
+// error, the use is abandoned without a second message.
+func (r *resolver) lookup(x *syntax.Ident) (s symbol, declared bool) {
+	if x.Local != nil {
+		s = r.body.locals[x.Local.Slot]
+	} else if g := r.globals[x.Name]; g != nil {
+		s = g.symbol
+	} else {
+		return s, false
+	}
+	if s == (symbol{}) {
+		report.Abandon()
+	}
+	if x.Template != nil {
+		r.Failf(x.Span, "'%s' takes no template arguments", x.Name)
+	}
+	return s, true
+}
+
+// misuse reports that x is not the kind of thing that is wanted.
+func (r *resolver) misuse(x *syntax.Ident, wanted string) {
+	s, declared := r.lookup(x)
+	var is string
+	switch {
+	case s.typ != nil, !declared && slices.Contains(predeclaredTypes(), x.Name):
+		is = "a type"
+	case s.function != nil, !declared && slices.Contains(builtinNames(), x.Name):
+		is = "a function"
+	case s.value != nil:
+		is = "a constant"
+	case declared:
+		is = "a variable"
+	default:
+		r.Errorf(x.Span, "unknown name '%s'", x.Name).Suggest(x.Name, r.namesInSight(x)).Abandon()
+	}
+	p := r.Errorf(x.Span, "expected %s, but '%s' is %s", wanted, x.Name, is)
+	if x.Local != nil {
+		p.Also(x.Local.Span, "declared here")
+	} else if declared {
+		p.Also(r.globals[x.Name].Name.Span, "declared here")
+	}
+	p.Abandon()
+}
+
+// namesInSight lists what x might have been meant to name, the closest first.
+func (r *resolver) namesInSight(x *syntax.Ident) []string {
+	var names []string
+	if f, ok := r.current.Decl.(*syntax.Function); ok {
+		for _, local := range slices.Backward(f.Locals) {
+			if local.Start < x.Start {
+				names = append(names, local.Text)
+			}
+		}
+	}
+	for _, g := range r.order {
+		names = append(names, g.Name.Text)
+	}
+	return slices.Concat(names, predeclaredTypes(), builtinNames())
+}
+
+// lateErrorf records an error that WGSL gives when a pipeline is created.
+func (r *resolver) lateErrorf(at report.Span, format string, args ...any) *report.Problem {
+	p := r.Draft(at, format, args...)
+	r.current.late = append(r.current.late, p)
+	return p
+}
+
+// rejectf reports a bad value, at once or when the pipeline is created,
+// according to when e's value is known.
+func (r *resolver) rejectf(e *tree.Expr, format string, args ...any) {
+	switch {
+	case r.unevaluated:
+	case e.Phase == tree.Compile:
+		r.Failf(e.Span, format, args...)
+	default:
+		r.lateErrorf(e.Span, format, args...)
+	}
+}
