@@ -3,8 +3,6 @@ package limits
 // Limits of the source-language compilers. Each is at least what the WGSL
 // specification asks for (section "Limits").
 const (
-	// SourceBytes is the size of one source file.
-	SourceBytes = 64 << 20
 	// SourceErrors is how many errors are reported before a compiler gives up.
 	SourceErrors = 20
 	// StatementNesting is the depth of statements; each "else if" is a level.

@@ -176,13 +176,9 @@ func (f *folder) bitcast(t *types.Type, x Value) Value {
 	}
 	return each(t, func(i int) Value {
 		if t.HasHalf() {
-			return f.float(types.Half, float64(float16.Frombits(halves[i]).Float32()))
+			return f.fromBits(types.Half, uint32(halves[i]))
 		}
-		bits := uint32(halves[2*i]) | uint32(halves[2*i+1])<<16
-		if t.Scalar() == types.Float {
-			return f.float(types.Float, float64(math.Float32frombits(bits)))
-		}
-		return Int(t.Scalar(), int64(bits))
+		return f.fromBits(t.Scalar(), uint32(halves[2*i])|uint32(halves[2*i+1])<<16)
 	})
 }
 

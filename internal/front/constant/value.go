@@ -49,6 +49,26 @@ func Float(t *types.Type, x float64) (Value, error) {
 	return v, f.err
 }
 
+// FromBits returns the concrete scalar that is stored as bits, or an error if it
+// is not finite.
+func FromBits(t *types.Type, bits uint32) (Value, error) {
+	var f folder
+	v := f.fromBits(t, bits)
+	return v, f.err
+}
+
+func (f *folder) fromBits(t *types.Type, bits uint32) Value {
+	switch t {
+	case types.Bool:
+		return Bool(bits != 0)
+	case types.Float:
+		return f.float(t, float64(math.Float32frombits(bits)))
+	case types.Half:
+		return f.float(t, float64(float16.Frombits(uint16(bits)).Float32()))
+	}
+	return Int(t, int64(bits))
+}
+
 // Composite returns the value of type t made of parts, which it keeps.
 func Composite(t *types.Type, parts []Value) Value {
 	for _, part := range parts {

@@ -159,7 +159,7 @@ func (f *folder) unpackField(o op.Op, t *types.Type, word uint32, width int) Val
 	signed, unsigned := int32(word)>>(32-width), word>>(32-width)
 	switch {
 	case o == op.Unpack2x16Float:
-		return f.float(t, float64(float16.Frombits(uint16(unsigned)).Float32()))
+		return f.float(t, f.fromBits(types.Half, unsigned).Float())
 	case o == op.Unpack2x16Snorm, o == op.Unpack4x8Snorm:
 		return f.float(t, max(float64(signed)/float64(int(1)<<(width-1)-1), -1))
 	case t.IsFloat():

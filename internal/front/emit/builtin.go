@@ -1,5 +1,12 @@
 package emit
 
+import (
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // extended gives the functions that are one instruction of GLSL.std.450.
 var extended = [op.Count]spirv.GLSLOp{
 	op.Acos: spirv.GLSLAcos, op.Acosh: spirv.GLSLAcosh, op.Asin: spirv.GLSLAsin, op.Asinh: spirv.GLSLAsinh,

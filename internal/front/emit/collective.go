@@ -1,5 +1,14 @@
 package emit
 
+import (
+	"cmp"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 func (f *function) scope(s spirv.Scope) spirv.ID { return f.uint(uint64(s)) }
 
 // atomicOperands returns the pointer, scope and semantics of a relaxed access.
@@ -71,7 +80,7 @@ func (f *function) barrier(x *tree.Expr) spirv.ID {
 type laneCodes [3]spirv.Op
 
 var (
-	laneSum = laneCodes{spirv.OpGroupNonUniformFAdd, spirv.OpGroupNonUniformIAdd, spirv.OpGroupNonUniformIAdd}
+	laneSum     = laneCodes{spirv.OpGroupNonUniformFAdd, spirv.OpGroupNonUniformIAdd, spirv.OpGroupNonUniformIAdd}
 	laneProduct = laneCodes{spirv.OpGroupNonUniformFMul, spirv.OpGroupNonUniformIMul, spirv.OpGroupNonUniformIMul}
 )
 
@@ -79,34 +88,34 @@ const arithmetic = spirv.CapabilityGroupNonUniformArithmetic
 
 var laneOperations = [...]struct {
 	capability spirv.Capability
-	codes laneCodes
-	group spirv.GroupOperation // of an arithmetic one
+	codes      laneCodes
+	group      spirv.GroupOperation // of an arithmetic one
 }{
-op.SubgroupAdd: {arithmetic, laneSum, spirv.GroupOperationReduce},
-op.SubgroupInclusiveAdd: {arithmetic, laneSum, spirv.GroupOperationInclusiveScan},
-op.SubgroupExclusiveAdd: {arithmetic, laneSum, spirv.GroupOperationExclusiveScan},
-op.SubgroupMul: {arithmetic, laneProduct, spirv.GroupOperationReduce},
-op.SubgroupInclusiveMul: {arithmetic, laneProduct, spirv.GroupOperationInclusiveScan},
-op.SubgroupExclusiveMul: {arithmetic, laneProduct, spirv.GroupOperationExclusiveScan},
-op.SubgroupMin: {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformFMin, spirv.OpGroupNonUniformSMin, spirv.OpGroupNonUniformUMin}},
-op.SubgroupMax: {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformFMax, spirv.OpGroupNonUniformSMax, spirv.OpGroupNonUniformUMax}},
-op.SubgroupAnd: {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseAnd}},
-op.SubgroupOr: {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseOr}},
-op.SubgroupXor: {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseXor}},
-op.SubgroupAll: {capability: spirv.CapabilityGroupNonUniformVote, codes: laneCodes{spirv.OpGroupNonUniformAll}},
-op.SubgroupAny: {capability: spirv.CapabilityGroupNonUniformVote, codes: laneCodes{spirv.OpGroupNonUniformAny}},
-op.SubgroupBallot: {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBallot}},
-op.SubgroupBroadcast: {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBroadcast}},
-op.SubgroupBroadcastFirst: {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBroadcastFirst}},
-op.SubgroupElect: {capability: spirv.CapabilityGroupNonUniform, codes: laneCodes{spirv.OpGroupNonUniformElect}},
-op.SubgroupShuffle: {capability: spirv.CapabilityGroupNonUniformShuffle, codes: laneCodes{spirv.OpGroupNonUniformShuffle}},
-op.SubgroupShuffleXor: {capability: spirv.CapabilityGroupNonUniformShuffle, codes: laneCodes{spirv.OpGroupNonUniformShuffleXor}},
-op.SubgroupShuffleUp: {capability: spirv.CapabilityGroupNonUniformShuffleRelative, codes: laneCodes{spirv.OpGroupNonUniformShuffleUp}},
-op.SubgroupShuffleDown: {capability: spirv.CapabilityGroupNonUniformShuffleRelative, codes: laneCodes{spirv.OpGroupNonUniformShuffleDown}},
-op.QuadBroadcast: {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadBroadcast}},
-op.QuadSwapX: {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
-op.QuadSwapY: {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
-op.QuadSwapDiagonal: {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
+	op.SubgroupAdd:            {arithmetic, laneSum, spirv.GroupOperationReduce},
+	op.SubgroupInclusiveAdd:   {arithmetic, laneSum, spirv.GroupOperationInclusiveScan},
+	op.SubgroupExclusiveAdd:   {arithmetic, laneSum, spirv.GroupOperationExclusiveScan},
+	op.SubgroupMul:            {arithmetic, laneProduct, spirv.GroupOperationReduce},
+	op.SubgroupInclusiveMul:   {arithmetic, laneProduct, spirv.GroupOperationInclusiveScan},
+	op.SubgroupExclusiveMul:   {arithmetic, laneProduct, spirv.GroupOperationExclusiveScan},
+	op.SubgroupMin:            {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformFMin, spirv.OpGroupNonUniformSMin, spirv.OpGroupNonUniformUMin}},
+	op.SubgroupMax:            {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformFMax, spirv.OpGroupNonUniformSMax, spirv.OpGroupNonUniformUMax}},
+	op.SubgroupAnd:            {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseAnd}},
+	op.SubgroupOr:             {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseOr}},
+	op.SubgroupXor:            {capability: arithmetic, codes: laneCodes{spirv.OpGroupNonUniformBitwiseXor}},
+	op.SubgroupAll:            {capability: spirv.CapabilityGroupNonUniformVote, codes: laneCodes{spirv.OpGroupNonUniformAll}},
+	op.SubgroupAny:            {capability: spirv.CapabilityGroupNonUniformVote, codes: laneCodes{spirv.OpGroupNonUniformAny}},
+	op.SubgroupBallot:         {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBallot}},
+	op.SubgroupBroadcast:      {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBroadcast}},
+	op.SubgroupBroadcastFirst: {capability: spirv.CapabilityGroupNonUniformBallot, codes: laneCodes{spirv.OpGroupNonUniformBroadcastFirst}},
+	op.SubgroupElect:          {capability: spirv.CapabilityGroupNonUniform, codes: laneCodes{spirv.OpGroupNonUniformElect}},
+	op.SubgroupShuffle:        {capability: spirv.CapabilityGroupNonUniformShuffle, codes: laneCodes{spirv.OpGroupNonUniformShuffle}},
+	op.SubgroupShuffleXor:     {capability: spirv.CapabilityGroupNonUniformShuffle, codes: laneCodes{spirv.OpGroupNonUniformShuffleXor}},
+	op.SubgroupShuffleUp:      {capability: spirv.CapabilityGroupNonUniformShuffleRelative, codes: laneCodes{spirv.OpGroupNonUniformShuffleUp}},
+	op.SubgroupShuffleDown:    {capability: spirv.CapabilityGroupNonUniformShuffleRelative, codes: laneCodes{spirv.OpGroupNonUniformShuffleDown}},
+	op.QuadBroadcast:          {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadBroadcast}},
+	op.QuadSwapX:              {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
+	op.QuadSwapY:              {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
+	op.QuadSwapDiagonal:       {capability: spirv.CapabilityGroupNonUniformQuad, codes: laneCodes{spirv.OpGroupNonUniformQuadSwap}},
 }
 
 func (f *function) subgroup(x *tree.Expr, args []spirv.ID) spirv.ID {

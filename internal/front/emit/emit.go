@@ -10,10 +10,25 @@
 // is called with, taking the indices of their paths as arguments.
 package emit
 
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/constant"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // Options says what to make of a tree.
 type Options struct {
 	Version  spirv.Version
 	Language spirv.SourceLanguage
+	// Final says that the overrides have their last values, so that sizes need
+	// not follow them.
+	Final bool
 	// StandardLayout says that the consumer has Vulkan's
 	// uniformBufferStandardLayout. Without it, a uniform buffer whose layout is
 	// not std140 is declared as an array of words.
@@ -30,6 +45,7 @@ type emitter struct {
 	module *tree.Module
 	b      *spirv.Builder
 	file   spirv.ID
+	retyped bool // some uniform buffer has been declared as words
 	budget int // of operations that may still be emitted
 
 	types     map[typeKey]spirv.ID
@@ -45,8 +61,8 @@ type emitter struct {
 }
 
 // Module emits the entry points of m and all that they use. Problems go to log,
-// and the result is then nil.
-func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Module) {
+// and the result is then nil. retyped says that StandardLayout would have made a difference.
+func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Module, retyped bool) {
 	e := &emitter{
 		Options: options, log: log, module: m, b: spirv.NewBuilder(options.Version),
 		budget:    limits.SourceExpansion + 4*len(log.Text),
@@ -66,7 +82,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		}
 		result = e.b.Module()
 	})
-	return result
+	return result, e.retyped
 }
 
 // spend accounts for one operation.

@@ -1,5 +1,14 @@
 package emit
 
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 var builtIns = [...]spirv.BuiltIn{
 	tree.LocalInvocationID:    spirv.BuiltInLocalInvocationId,
 	tree.GlobalInvocationID:   spirv.BuiltInGlobalInvocationId,
@@ -104,7 +113,7 @@ func (e *emitter) workgroupSize(id spirv.ID, entry *tree.Entry) {
 	fixed := true
 	for i, x := range entry.WorkgroupSize {
 		if sizes[i], defaults[i] = e.size(x), 1; x.Value != nil {
-			defaults[i] = uint32(x.Value.Int())
+			defaults[i] = uint32(max(1, x.Value.Int()))
 		}
 		fixed = fixed && e.b.Def(sizes[i]).Op == spirv.OpConstant
 	}

@@ -1,5 +1,15 @@
 package emit
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // value evaluates an expression that gives data. One that gives nothing has an
 // id that must not be used.
 func (f *function) value(x *tree.Expr) spirv.ID {

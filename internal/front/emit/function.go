@@ -1,5 +1,14 @@
 package emit
 
+import (
+	"github.com/lockstep/lockstep/internal/front/constant"
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // function is one SPIR-V function under construction.
 type function struct {
 	*emitter
@@ -7,8 +16,8 @@ type function struct {
 	source     *tree.Function
 	entry      *tree.Entry // if it is an entry point
 	firstBlock spirv.ID
-	locals     []local // by tree.Variable.Slot
-	position report.Span // of the instructions that are being emitted
+	locals     []local     // by tree.Variable.Slot
+	position   report.Span // of the instructions that are being emitted
 
 	breakTo, continueTo spirv.ID
 	assigning           *tree.Expr // the target of the current assignment
@@ -197,11 +206,11 @@ func (f *function) declare(v *tree.Variable) {
 	l := &f.locals[v.Slot]
 	switch {
 	case v.Kind == tree.Var:
-		init := v.Init
-		if init == nil {
-			init = &tree.Expr{Op: op.Constant, Type: v.Type, Value: new(constant.Zero(v.Type))}
+		var value spirv.ID
+		if v.Init != nil {
+			value = f.value(v.Init)
 		}
-		l.place = new(f.temporary(v.Type, f.value(init)))
+		l.place = new(f.temporary(v.Type, value))
 		f.b.Name(l.place.root, v.Name)
 	case isPlace(v.Type):
 		l.place = new(f.place(v.Init))

@@ -1,12 +1,19 @@
 package emit
 
+import (
+	"github.com/lockstep/lockstep/internal/front/constant"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // global is a module-scope variable or override that has been declared.
 type global struct {
 	id      spirv.ID
 	wrapped bool        // it is the only member of a block
 	word    *types.Type // the element of the array that it is declared as, if it is; see words.go
 	pinned  bool        // an override that cannot be specialised; see override.go
-	late bool // an override that the entry point has to compute
+	late    bool        // an override that the entry point has to compute
 }
 
 var storageClasses = [...]spirv.StorageClass{
@@ -29,17 +36,16 @@ func (e *emitter) variable(v *tree.Variable) *global {
 	}
 	var t, initializer spirv.ID
 	switch {
-	case v.Type.Kind == types.KindBuffer,
-		v.Space == types.Uniform && v.Layout == types.Std430 && !e.StandardLayout && !e.fitsStd140(v.Type):
+	case v.Type.Kind == types.KindBuffer:
 		t = e.wordsType(v, g)
+	case v.Space == types.Uniform && v.Layout == types.Std430 && !e.StandardLayout && !e.fitsStd140(v.Type):
+		t, e.retyped = e.wordsType(v, g), true
 	case isBlock(v.Space):
 		t = e.blockType(v, g)
 	default:
 		t = e.typeOf(v.Type)
 	}
-	if v.Space == types.Private && v.Init == nil {
-		initializer = e.constant(constant.Zero(v.Type))
-	} else if v.Space == types.Private && v.Init.Phase == tree.Compile {
+	if v.Init != nil && v.Init.Phase == tree.Compile {
 		initializer = e.literal(v.Init.Value)
 	}
 	g.id = e.b.Variable(storageClasses[v.Space], t, initializer)

@@ -1,5 +1,17 @@
 package emit
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/constant"
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // An override is a specialisation constant, unless its initializer uses other
 // overrides. Then it stands for that expression, which OpSpecConstantOp
 // computes if it can, and the start of the entry point otherwise.
@@ -7,6 +19,10 @@ package emit
 // The size of a workgroup or an array has to be a constant. If OpSpecConstantOp
 // cannot compute it, the overrides that it uses are pinned: they become plain
 // constants, so that nobody can change one and leave the size behind.
+
+// Portability is the ID of warnings that matter only if the SPIR-V is used apart
+// from its source.
+const Portability = "portability"
 
 func (e *emitter) declareOverrides() {
 	var sizes []*tree.Expr
@@ -21,7 +37,7 @@ func (e *emitter) declareOverrides() {
 		sizes = append(sizes, entry.WorkgroupSize[:]...)
 	}
 	for _, size := range sizes {
-		if !e.isEarly(size) {
+		if !e.Final && !e.isEarly(size) {
 			e.pinUses(size)
 		}
 	}
@@ -52,13 +68,18 @@ func (e *emitter) declareOverride(v *tree.Variable, g *global) {
 	case v.Init != nil:
 		g.id = e.early(v.Init)
 		return
-	case g.pinned && v.Default != nil:
-		g.id = e.constant(*v.Default)
-		return
 	}
 	// Without a default it is 1, which is valid as a size and as a divisor.
 	value, _ := constant.Eval(op.Convert, v.Type, constant.Bool(true))
-	g.id = e.b.SpecConstant(e.typeOf(v.Type), v.SpecID, uint64(cmp.Or(v.Default, &value).Bits()))
+	if v.Default != nil {
+		value = *v.Default
+	}
+	if g.pinned {
+		e.log.Warnf(v.Span, "'%s' cannot be specialised in the SPIR-V, which has no way to compute a size from it", v.Name).ID = Portability
+		g.id = e.constant(value)
+		return
+	}
+	g.id = e.b.SpecConstant(e.typeOf(v.Type), v.SpecID, uint64(value.Bits()))
 	e.b.Name(g.id, v.Name)
 }
 
@@ -135,10 +156,10 @@ func (e *emitter) specOp(code spirv.Op, t *types.Type, args ...spirv.ID) spirv.I
 // size returns a size as an unsigned constant or specialisation constant.
 func (e *emitter) size(x *tree.Expr) spirv.ID {
 	switch {
-	case x.Phase == tree.Pipeline && e.isEarly(x):
+	case x.Phase == tree.Pipeline && !e.Final && e.isEarly(x):
 		return e.earlyConvert(e.early(x), x.Type, types.Uint)
-	case x.Value == nil:
-		e.log.Refusef(diag.Unsupported, x.Span, "SPIR-V cannot compute this size, so the overrides in it need their values now")
+	case x.Value == nil || x.Value.Int() < 1:
+		return e.uint(1) // the front end has said that no pipeline can be made of this
 	}
 	return e.uint(uint64(x.Value.Int()))
 }

@@ -1,5 +1,15 @@
 package emit
 
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // place is a part of a variable. Its access chain is emitted where it is
 // accessed, so that a finding about an index has the position of the access.
 type place struct {

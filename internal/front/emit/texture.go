@@ -1,5 +1,14 @@
 package emit
 
+import (
+	"cmp"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // textureCall is a texture operation whose operands have been evaluated.
 type textureCall struct {
 	*function

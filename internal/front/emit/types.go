@@ -1,5 +1,12 @@
 package emit
 
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // typeKey tells apart the copies of a type: Vulkan wants offsets and strides on
 // those in buffers, and on no others.
 type typeKey struct {

@@ -1,5 +1,15 @@
 package emit
 
+import (
+	"math"
+	"math/bits"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // Memory that SPIR-V cannot give its source type is declared as an array of
 // words, and accessed a scalar at a time: a buffer that is read through views,
 // and a uniform buffer that breaks std140. A word is a u32; or a vec4<u32> in a

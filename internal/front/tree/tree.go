@@ -80,7 +80,7 @@ type Variable struct {
 	Global bool
 	Slot   int // its index in Module.Globals, or a number below Function.Locals
 	Type   *types.Type
-	Init   *Expr     // a function or private Var without one starts as zero
+	Init   *Expr     // a Var without one starts unset
 	Root   *Variable // of a Let that is a pointer: Init.Root()
 
 	// Of a Var.

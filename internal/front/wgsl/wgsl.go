@@ -4,6 +4,24 @@
 //	text ─ syntax → AST ─ resolve → tree ─ analysis ─ emit → SPIR-V ─ harden
 package wgsl
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/emit"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/wgsl/analysis"
+	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
+	"github.com/lockstep/lockstep/internal/harden"
+	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/spirv"
+)
+
 // Options says how to compile a module. The zero value gives every compute
 // entry point, in SPIR-V that any Vulkan 1.1 driver takes.
 type Options struct {
@@ -14,52 +32,94 @@ type Options struct {
 	// Unclamped leaves indices and texel coordinates as the source has them, so
 	// that the checker can report those that are out of bounds.
 	Unclamped bool
-	// StandardLayout keeps the types of uniform buffers that need Vulkan's
-	// uniformBufferStandardLayout, which are otherwise declared as words.
-	StandardLayout bool
 
-	// Overrides gives values to overrides, by name or by decimal id.
-	Overrides map[string]float64
-	// Pipeline says that the overrides will not change any more. What WGSL calls
-	// pipeline-creation errors are then errors, rather than warnings.
-	Pipeline bool
+	// Final asks for a module to run now, with the given Overrides, rather than
+	// for one to specialise later. Every override is then a specialisation
+	// constant that has its value already, and uniform buffers keep their types
+	// even where that needs Vulkan's uniformBufferStandardLayout.
+	Final bool
+	// Overrides gives the bits of overrides, by id. Unknown ids are ignored.
+	Overrides map[uint32]uint64
 }
+
+// Result is a compiled module.
+type Result struct {
+	Module *spirv.Module
+	// Warnings with the ID PipelineCreation are errors for anyone who runs the
+	// module with its overrides as they are.
+	Warnings []diag.Diagnostic
+	// Provisional says that Options.Final, with one entry point, could give another result.
+	Provisional bool
+	// SubgroupSize is what the only entry point asks for, or 0.
+	SubgroupSize int
+}
+
+// IDs of warnings.
+const (
+	PipelineCreation = resolve.PipelineCreation
+	Portability      = emit.Portability
+)
 
 // Compile compiles text, the content of the file called name. Its error is a
 // *diag.Error.
-func Compile(name, text string, options Options) (m *spirv.Module, warnings []diag.Diagnostic, err error) {
+func Compile(name, text string, options Options) (Result, error) {
 	if len(text) > limits.SourceBytes {
-		return nil, nil, diag.Errorf(diag.Limit, diag.Position{File: name}, "a source file can have at most %d bytes", limits.SourceBytes)
+		return Result{}, diag.Errorf(diag.Limit, diag.Position{File: name}, "a source file can have at most %d bytes", limits.SourceBytes)
 	}
 	log := &report.List{File: report.NewFile(name, strings.TrimPrefix(text, "\uFEFF"))}
-	program := check(log, options.Overrides)
+	program := check(log, resolve.Pipeline{Overrides: options.Overrides, Final: options.Final})
 	if log.Failed() {
-		return nil, log.Warnings(), log.Err()
+		return Result{}, log.Err()
 	}
-	if err := cmp.Or(checkOverrides(name, program, options.Overrides), selectEntries(log, program, options)); err != nil {
-		return nil, log.Warnings(), err
+	entries, err := selectEntries(log.File, program, options.Entry)
+	if err != nil {
+		return Result{}, err
 	}
-	m = emit.Module(log, &program.Module, emit.Options{
+	result := Result{Provisional: program.HasOverrides}
+	result.take(log, program, entries)
+	m, retyped := emit.Module(log, &program.Module, emit.Options{
 		Version:        cmp.Or(options.Version, spirv.Version1_3),
 		Language:       spirv.SourceLanguageWGSL,
-		StandardLayout: options.StandardLayout,
+		Final:          options.Final,
+		StandardLayout: options.Final,
 		Clamp:          !options.Unclamped,
 	})
 	if log.Failed() {
-		return nil, log.Warnings(), log.Err()
+		return Result{}, log.Err()
 	}
-	m, err = define(m, options.Unclamped)
-	return m, log.Warnings(), err
+	result.Warnings, result.Provisional = log.Warnings(), result.Provisional || retyped
+	result.Module, err = define(m, options.Unclamped)
+	return result, err
+}
+
+// take marks entry points for emitting, and notes what a pipeline will need of them.
+func (r *Result) take(log *report.List, program *resolve.Program, entries []*resolve.EntryPoint) {
+	seen := map[*report.Problem]bool{}
+	for _, e := range entries {
+		program.Entries = append(program.Entries, &e.Entry)
+		for _, p := range e.PipelineErrors {
+			if r.Provisional = true; !seen[p] {
+				seen[p] = true
+				log.Add(p)
+			}
+		}
+		if size := e.SubgroupSize; size != nil {
+			log.Warnf(size.Span, "SPIR-V does not record the subgroup size: ask for it when the pipeline is created").ID = Portability
+			if r.Provisional = true; len(entries) == 1 && size.Value != nil {
+				r.SubgroupSize = int(size.Value.Int())
+			}
+		}
+	}
 }
 
 // check runs the stages that can find a module invalid. Each needs the one
 // before it to have succeeded.
-func check(log *report.List, overrides map[string]float64) *resolve.Program {
+func check(log *report.List, pipeline resolve.Pipeline) *resolve.Program {
 	file := syntax.Parse(log)
 	if log.Failed() {
 		return nil
 	}
-	program := resolve.Resolve(log, file, overrides)
+	program := resolve.Resolve(log, file, pipeline)
 	if !log.Failed() {
 		analysis.Aliases(log, program)
 		analysis.Uniformity(log, program)
@@ -67,62 +127,37 @@ func check(log *report.List, overrides map[string]float64) *resolve.Program {
 	return program
 }
 
-func checkOverrides(file string, program *resolve.Program, given map[string]float64) error {
-	if len(given) == 0 {
-		return nil
-	}
-	var names []string
-	known := map[string]bool{}
-	for _, v := range program.Overrides {
-		names = append(names, v.Name)
-		known[v.Name], known[strconv.Itoa(int(v.SpecID))] = true, true
-	}
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if !known[key] {
-			return diag.Errorf(diag.Unsupported, diag.Position{File: file}, "there is no override '%s'; the module has %s", key, listed(names))
-		}
-	}
-	return nil
-}
-
-func listed(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
-
-// selectEntries fills in the entry points to emit.
-func selectEntries(log *report.List, program *resolve.Program, options Options) error {
-	var compute []string
+// selectEntries returns the compute entry point of the given name, or all if it is empty.
+func selectEntries(file *report.File, program *resolve.Program, name string) ([]*resolve.EntryPoint, error) {
+	var chosen []*resolve.EntryPoint
 	var other *resolve.EntryPoint
-	var late []*report.Problem
+	var names []string
 	for _, e := range program.EntryPoints {
-		wanted := options.Entry == "" || options.Entry == e.Function.Name
 		if e.Stage == resolve.Compute {
-			compute = append(compute, e.Function.Name)
+			names = append(names, e.Function.Name)
 		}
-		if wanted && e.Stage == resolve.Compute {
-			program.Entries, late = append(program.Entries, &e.Entry), append(late, e.PipelineErrors...)
+		if wanted := name == "" || name == e.Function.Name; wanted && e.Stage == resolve.Compute {
+			chosen = append(chosen, e)
 		} else if wanted {
 			other = cmp.Or(other, e)
 		}
 	}
-	switch at := (diag.Position{File: log.Name}); {
-	case program.Entries != nil:
+	var err *diag.Error
+	switch at := (diag.Position{File: file.Name}); {
+	case chosen != nil:
+		return chosen, nil
 	case other != nil:
-		return diag.Errorf(diag.Unsupported, log.Position(other.Function.Span),
-			"'%s' is a %s entry point, and only compute shaders are supported; the compute entry points are: %s",
-			other.Function.Name, other.Stage, listed(compute))
-	case options.Entry != "":
-		return diag.Errorf(diag.Unsupported, at, "there is no entry point '%s'; the compute entry points are: %s", options.Entry, listed(compute))
+		note := file.Note(other.Function.Span, "'%s' is a %s entry point, and only compute shaders are supported", other.Function.Name, other.Stage)
+		err = &diag.Error{Class: diag.Unsupported, Diagnostics: []diag.Diagnostic{{Note: note}}}
+	case name != "":
+		err = diag.Errorf(diag.Usage, at, "the module has no entry point %q", name)
 	default:
-		return diag.Errorf(diag.Invalid, at, "there is no entry point: no function is marked @compute")
+		err = diag.Errorf(diag.Invalid, at, "the module has no entry point")
 	}
-	// Of several entry points, it is not known yet which will make a pipeline.
-	final := options.Pipeline && len(program.Entries) == 1
-	for _, p := range late {
-		if !p.Warning {
-			p.Warning = !final
-			log.Add(p)
-		}
+	if names == nil {
+		return nil, err.WithHelp("no function is marked @compute")
 	}
-	return log.Err()
+	return nil, err.WithHelp("its compute entry points are %s", strings.Join(names, ", "))
 }
 
 // define gives m the behaviour that WGSL defines and SPIR-V does not. The

@@ -3,6 +3,17 @@
 // uniform control flow.
 package analysis
 
+import (
+	"math/big"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+)
+
 // effects says which memory a function and its callees access (specification,
 // "Alias Analysis").
 type effects struct {

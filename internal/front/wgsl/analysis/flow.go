@@ -1,5 +1,15 @@
 package analysis
 
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+)
+
 // join merges the contents of variables where paths of control meet
 // (specification, "Function-scope Variable Value Analysis").
 type join struct {

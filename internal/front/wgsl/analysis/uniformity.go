@@ -1,5 +1,16 @@
 package analysis
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+)
+
 // This is the specification's "Uniformity Analysis". For each function it builds
 // a graph in which a node stands for a value or a point of control flow, and has
 // an edge to each node that must be uniform for it to be so. A requirement
@@ -139,7 +150,9 @@ func (g *graph) explained(why reason, at report.Span, name string, edges ...node
 	return node(len(g.nodes) - 1)
 }
 
-func isLocalPointer(t *types.Type) bool { return t.Kind == types.KindPointer && t.Space == types.Function }
+func isLocalPointer(t *types.Type) bool {
+	return t.Kind == types.KindPointer && t.Space == types.Function
+}
 
 func (g *graph) build(f *tree.Function, entry *resolve.EntryPoint) {
 	g.start, g.result = g.add(), g.add()

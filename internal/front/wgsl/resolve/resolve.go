@@ -19,7 +19,8 @@ type Program struct {
 	tree.Module // without Entries, which the caller picks from EntryPoints
 
 	EntryPoints []*EntryPoint
-	Overrides   []*tree.Variable
+	// HasOverrides says that the module declares some.
+	HasOverrides bool
 	// Severities holds the calls that need uniform control flow under a
 	// filterable rule, with the severity in force there.
 	Severities map[*tree.Expr]Severity
@@ -73,7 +74,7 @@ type resolver struct {
 
 	globals  map[string]*global
 	order    []*global // as written
-	supplied map[string]float64
+	pipeline Pipeline
 	specIDs  map[*syntax.Var]uint32
 	named    map[*tree.Variable]*types.Length
 	ports    map[*types.Type][]port // of the members of each structure
@@ -86,14 +87,19 @@ type resolver struct {
 	unevaluated bool
 }
 
-// Resolve checks file and reports to log. Values for overrides are supplied by
-// name or by decimal id. After an error the result is incomplete.
-func Resolve(log *report.List, file *syntax.File, supplied map[string]float64) *Program {
+// Pipeline is what is known of the pipeline that a module is for.
+type Pipeline struct {
+	Overrides map[uint32]uint64 // the bits of their values, by id
+	Final     bool              // the others keep their defaults
+}
+
+// Resolve checks file and reports to log. After an error the result is incomplete.
+func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 	r := &resolver{
 		List:      log,
 		program:   &Program{Severities: map[*tree.Expr]Severity{}},
 		globals:   make(map[string]*global, len(file.Globals)),
-		supplied:  supplied,
+		pipeline: pipeline,
 		specIDs:   map[*syntax.Var]uint32{},
 		named:     map[*tree.Variable]*types.Length{},
 		ports:     map[*types.Type][]port{},
@@ -245,9 +251,14 @@ func (r *resolver) namesInSight(x *syntax.Ident) []string {
 	return slices.Concat(names, predeclaredTypes(), builtinNames())
 }
 
+// PipelineCreation is the ID of the warnings that are errors once a pipeline is
+// created with the overrides as they are.
+const PipelineCreation = "pipeline-creation"
+
 // lateErrorf records an error that WGSL gives when a pipeline is created.
 func (r *resolver) lateErrorf(at report.Span, format string, args ...any) *report.Problem {
 	p := r.Draft(at, format, args...)
+	p.Warning, p.ID = true, PipelineCreation
 	r.current.late = append(r.current.late, p)
 	return p
 }

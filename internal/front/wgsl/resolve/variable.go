@@ -60,7 +60,9 @@ func (r *resolver) varDeclaration(d *syntax.Var) *tree.Variable {
 	} else if d.Template != nil {
 		v.Space, v.Access = r.spaceAndAccess(d.Template[0], d.Template[1:])
 	}
-	v.Type, v.Init = r.initializer(d)
+	if v.Type, v.Init = r.initializer(d); v.Init == nil && v.Space <= types.Private && !v.Type.IsHandle() {
+		v.Init = literal(d.Span, constant.Zero(v.Type))
+	}
 	return v
 }
 
@@ -121,7 +123,7 @@ func (r *resolver) bindResource(d *syntax.Var, v *tree.Variable) {
 }
 
 // numberOverrides gives each override its @id, or else the least free number.
-// It comes first because a supplied value may name an override by its number.
+// It comes first because values are supplied by number.
 func (r *resolver) numberOverrides() {
 	var unnumbered []*syntax.Var
 	taken := map[uint32]*syntax.Var{}
@@ -165,32 +167,21 @@ func (r *resolver) override(d *syntax.Var) *tree.Variable {
 	if v.Init != nil {
 		r.early(v.Init, tree.Pipeline, "the initializer of an override")
 	}
-	number, supplied := r.supplied[d.Text]
-	if !supplied {
-		number, supplied = r.supplied[strconv.Itoa(int(v.SpecID))]
-	}
-	switch {
+	switch raw, supplied := r.pipeline.Overrides[v.SpecID]; {
 	case supplied:
-		v.Default, v.Init = r.suppliedValue(v, number), nil
+		value, err := constant.FromBits(v.Type, uint32(raw))
+		if err != nil {
+			r.Failf(d.Span, "the value given to '%s' is not a finite number", d.Text)
+		}
+		v.Default, v.Init = &value, nil
 		r.current.late, r.current.uses = nil, nil
 	case v.Init == nil:
 		r.lateErrorf(d.Span, "the override '%s' has no value", d.Text).Hint("give it one with --spec %s=VALUE", d.Text)
-	case v.Init.Phase == tree.Compile:
+	case v.Init.Phase == tree.Compile || r.pipeline.Final:
 		v.Default, v.Init = v.Init.Value, nil
 	}
-	r.program.Overrides = append(r.program.Overrides, v)
+	r.program.HasOverrides = true
 	return v
-}
-
-func (r *resolver) suppliedValue(v *tree.Variable, number float64) *constant.Value {
-	value, err := constant.Float(types.AbstractFloat, number)
-	if err == nil {
-		value, err = constant.Eval(op.Convert, v.Type, value)
-	}
-	if err != nil || !v.Type.IsFloat() && value.Float() != number {
-		r.Failf(v.Span, "the override '%s' is of type %s, which cannot hold %v", v.Name, v.Type, number)
-	}
-	return &value
 }
 
 // local resolves a declaration in a function. A const leaves no variable.
