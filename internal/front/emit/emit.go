@@ -41,12 +41,12 @@ type Options struct {
 // emitter holds what belongs to the whole module.
 type emitter struct {
 	Options
-	log    *report.List
-	module *tree.Module
-	b      *spirv.Builder
-	file   spirv.ID
+	log     *report.List
+	module  *tree.Module
+	b       *spirv.Builder
+	file    spirv.ID
 	retyped bool // some uniform buffer has been declared as words
-	budget int // of operations that may still be emitted
+	budget  int  // of operations that may still be emitted
 
 	types     map[typeKey]spirv.ID
 	isStd140  map[*types.Type]bool

@@ -1,10 +1,8 @@
 package emit
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/tree"

@@ -6,9 +6,6 @@ package wgsl
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"

@@ -149,7 +149,11 @@ func (r *resolver) callStatement(s *syntax.Call) tree.Stmt {
 
 func (r *resolver) assignment(s *syntax.Assign) tree.Stmt {
 	if s.Target == nil {
-		return tree.Evaluate{Expr: r.concrete(r.value(s.Value))}
+		e := r.value(s.Value)
+		if e.Phase == tree.Compile {
+			e = literal(e.Span, constant.Bool(false)) // it may be too large for any concrete type
+		}
+		return tree.Evaluate{Expr: e}
 	}
 	target := r.target(s.Target)
 	var value *tree.Expr

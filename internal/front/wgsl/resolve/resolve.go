@@ -99,7 +99,7 @@ func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 		List:      log,
 		program:   &Program{Severities: map[*tree.Expr]Severity{}},
 		globals:   make(map[string]*global, len(file.Globals)),
-		pipeline: pipeline,
+		pipeline:  pipeline,
 		specIDs:   map[*syntax.Var]uint32{},
 		named:     map[*tree.Variable]*types.Length{},
 		ports:     map[*types.Type][]port{},

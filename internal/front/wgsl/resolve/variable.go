@@ -3,10 +3,8 @@ package resolve
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/lockstep/lockstep/internal/front/constant"
-	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
