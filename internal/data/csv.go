@@ -47,8 +47,8 @@ func (b *binder) readCSV(t *layout.Type) (*series, error) {
 // any separator, or with commas that are known to be decimal, white space
 // divides the values.
 func (b *binder) separatorOf(text string) rune {
-	text = strings.TrimRight(text, " \t\n,;")
-	last := text[strings.LastIndexByte(text, '\n')+1:]
+	start := strings.LastIndexByte(strings.TrimRight(text, " \t\n,;"), '\n') + 1
+	last, _, _ := strings.Cut(text[start:], "\n")
 	for _, separator := range ";|\t," {
 		if strings.ContainsRune(strings.TrimSpace(last), separator) && string(separator) != b.spec.decimal {
 			return separator

@@ -263,8 +263,8 @@ func (v *Value) MarshalJSON() ([]byte, error) {
 }
 
 func (v *Value) writeJSON(w io.Writer) error {
-	out := &jsonWriter{Writer: bufio.NewWriter(w), value: v, keys: map[*layout.Type][][]byte{}}
-	out.write(v.form.tree())
+	out := &jsonWriter{Writer: bufio.NewWriter(w), value: v, root: v.form.tree(), keys: map[*layout.Type][][]byte{}}
+	out.write(out.root)
 	out.WriteByte('\n')
 	return out.Flush()
 }
@@ -272,6 +272,7 @@ func (v *Value) writeJSON(w io.Writer) error {
 type jsonWriter struct {
 	*bufio.Writer
 	value *Value
+	root  *layout.Type
 	next  int
 	keys  map[*layout.Type][][]byte // quoted
 }
@@ -286,7 +287,7 @@ func (w *jsonWriter) write(t *layout.Type) {
 		} else {
 			w.WriteString(s.String())
 		}
-	case t.Scalars == 0:
+	case t.Scalars == 0 && t != w.root:
 		w.WriteString("[]")
 	case t.Kind == layout.Struct:
 		w.list("{}", len(t.Fields), func(i int) {

@@ -1,0 +1,116 @@
+package data
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/texel"
+)
+
+var (
+	u8, i8   = layout.Scalar(layout.Uint, 1), layout.Scalar(layout.Int, 1)
+	u32, i32 = layout.Scalar(layout.Uint, 4), layout.Scalar(layout.Int, 4)
+	u64, i64 = layout.Scalar(layout.Uint, 8), layout.Scalar(layout.Int, 8)
+	f16, f32 = layout.Scalar(layout.Float, 2), layout.Scalar(layout.Float, 4)
+	f64      = layout.Scalar(layout.Float, 8)
+
+	particle  = structOf(field("position", 0, vec(2)), field("id", 8, u32))
+	particles = layout.Repeat(layout.Array, particle, 0, 16)
+)
+
+func vec(n int) *layout.Type              { return layout.Repeat(layout.Vector, f32, n, 4) }
+func arrayOf(t *layout.Type) *layout.Type { return layout.Repeat(layout.Array, t, 0, t.Size) }
+
+func field(name string, offset int, t *layout.Type) layout.Field {
+	return layout.Field{Name: name, Offset: offset, Type: t}
+}
+
+func structOf(fields ...layout.Field) *layout.Type {
+	t := &layout.Type{Kind: layout.Struct, Fields: fields}
+	for _, f := range fields {
+		t.Size, t.Scalars = max(t.Size, f.Offset+f.Type.Size), t.Scalars+f.Type.Scalars
+	}
+	return t
+}
+
+// buffer returns a storage buffer called b, whose block holds t as its field v
+// unless t is a struct.
+func buffer(t *layout.Type) layout.Resource {
+	if t.Kind != layout.Struct {
+		t = structOf(field("v", 0, t))
+	}
+	return layout.Resource{Name: "b", Kind: layout.StorageBuffer, Count: 1, Writable: true, Type: t}
+}
+
+func image2D(sampled *layout.Type, format texel.Format) layout.Resource {
+	return layout.Resource{
+		Name: "b", Kind: layout.StorageImage, Count: 1, Writable: true,
+		Image: layout.ImageType{Dim: layout.Dim2D, Sampled: sampled, Format: format},
+	}
+}
+
+func shaderOf(resources ...layout.Resource) *layout.Interface {
+	return &layout.Interface{Resources: resources}
+}
+
+func bindOne(r layout.Resource, text string) (*Set, error) {
+	return Bind(Request{Binds: []string{"b=" + text}}, shaderOf(r))
+}
+
+func mustBind(t *testing.T, r layout.Resource, text string) *Set {
+	t.Helper()
+	set, err := bindOne(r, text)
+	if err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	return set
+}
+
+func tempFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// written returns what --out b=name would write, and its warnings.
+func written(t *testing.T, set *Set, name string) (content string, warnings []diag.Diagnostic) {
+	t.Helper()
+	out, err := set.Output("b=" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var b bytes.Buffer
+	if err := out.Write(&b, func(d diag.Diagnostic) { warnings = append(warnings, d) }); err != nil {
+		t.Fatal(err)
+	}
+	return b.String(), warnings
+}
+
+// expect binds text to r. It wants the value as JSON, then any warning after
+// " ! "; or else "error: " and a part of the message.
+func expect(t *testing.T, r layout.Resource, text, want string) {
+	t.Helper()
+	set, err := bindOne(r, text)
+	if part, fails := strings.CutPrefix(want, "error: "); fails || err != nil {
+		if !fails || err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("%s: got error %v, want %s", filepath.Base(text), err, want)
+		}
+		return
+	}
+	got, _ := written(t, set, "b.json")
+	got = strings.TrimSpace(got)
+	for _, warning := range set.Warnings {
+		got += " ! " + warning.Message
+	}
+	if got != want {
+		t.Errorf("%s:\n got %s\nwant %s", filepath.Base(text), got, want)
+	}
+}
