@@ -59,7 +59,7 @@ var frontEnds = []frontEnd{
 	{Assembly, []string{".spvasm"}, "", assemble},
 	{GLSL, []string{".comp", ".glsl"}, "#version", compileWithGlslang},
 	{HLSL, []string{".hlsl"}, "[numthreads", compileWithGlslang},
-	{WGSL, []string{".wgsl"}, "@compute", nil},
+	{WGSL, []string{".wgsl"}, "@compute", compileWGSL},
 	{SkSL, []string{".sksl", ".compute"}, "", nil},
 }
 
