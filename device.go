@@ -26,8 +26,7 @@ type Kernel struct {
 
 // Pipeline is a Kernel compiled by a Device. It is used concurrently.
 type Pipeline interface {
-	// Dispatch is given only dispatches that fit the kernel's Interface. It
-	// need not set the result's Time.
+	// Dispatch is given only dispatches that fit the kernel's Interface.
 	Dispatch(ctx context.Context, d *Dispatch) (Result, error)
 	Close() error
 }

@@ -57,6 +57,9 @@ type Result struct {
 	CompileTime time.Duration
 	// Time is the wall time of all the other work of the dispatch.
 	Time time.Duration
+	// TransferTime is what it took to copy memory to a Device and back, and is
+	// not part of Time.
+	TransferTime time.Duration
 	// GPUTime is what a Device's timestamps measured, or zero.
 	GPUTime time.Duration
 }

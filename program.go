@@ -102,10 +102,10 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 		result, err = p.pipeline.Dispatch(ctx, d)
 	default:
 		result, err = p.run(ctx, f, d)
+		result.Time = time.Since(epoch) - start - result.CompileTime
 	}
 	f.release()
 	p.frames.Put(f)
-	result.Time = time.Since(epoch) - start - result.CompileTime
 	return result, err
 }
 

@@ -98,6 +98,7 @@ type runReport struct {
 	CompileMS  float64            `json:"compile_ms"`
 	DispatchMS []float64          `json:"dispatch_ms"`
 	GPUMS      []float64          `json:"gpu_ms,omitempty"`
+	TransferMS []float64          `json:"transfer_ms,omitempty"`
 	Findings   []lockstep.Finding `json:"findings"`
 	Printed    []string           `json:"printed,omitempty"`
 }
@@ -149,6 +150,9 @@ func (r *runReport) add(result lockstep.Result) {
 	}
 	r.CompileMS += milliseconds(result.CompileTime)
 	r.DispatchMS = append(r.DispatchMS, milliseconds(result.Time))
+	if result.TransferTime > 0 {
+		r.TransferMS = append(r.TransferMS, milliseconds(result.TransferTime))
+	}
 	if result.GPUTime > 0 {
 		r.GPUMS = append(r.GPUMS, milliseconds(result.GPUTime))
 	}
