@@ -24,6 +24,7 @@ type compiler struct {
 	*Program
 	allocator
 
+	watch      func(*ir.Instr) Watch // nil if there is no monitor
 	shapes     *shape.Info
 	constructs map[*ir.Instr]*construct
 	fixed      []bool // by virtual register: whether the prologue sets it
@@ -31,8 +32,8 @@ type compiler struct {
 	stack      []*label // the open labels, outermost first
 }
 
-func compile(f *ir.Func) *Program {
-	c := &compiler{Program: &Program{f: f, lanes: f.Invocations()}}
+func compile(f *ir.Func, watch func(*ir.Instr) Watch) *Program {
+	c := &compiler{Program: &Program{f: f, lanes: f.Invocations()}, watch: watch}
 	if c.constructs, c.polls = analyze(f); c.polls {
 		c.lanes = min(c.lanes, int(f.SubgroupSize))
 	}
@@ -60,6 +61,9 @@ func (c *compiler) assignRegisters() {
 				c.resolve(&code[i].r[k])
 			}
 		}
+	}
+	for i := range c.places {
+		c.resolve(&c.places[i])
 	}
 	for i := range c.file.constants {
 		c.resolve(&c.file.constants[i].reg)
@@ -183,7 +187,9 @@ func (c *compiler) body(body []*ir.Instr, tail bool) {
 		case in.Op == ir.OpRepeat:
 			c.repeat(in, tail)
 		default:
+			c.before(in)
 			c.instruction(in)
+			c.after(in)
 		}
 	}
 }

@@ -62,18 +62,19 @@ func (c *compiler) clearTo(l *label) bool {
 }
 
 // goTo sends the active lanes to l.
-func (c *compiler) goTo(l *label) {
+func (c *compiler) goTo(l *label, terminator *ir.Instr) {
 	if c.clearTo(l) {
 		c.emit(jump, nil)
 		l.arrivals = append(l.arrivals, c.pc()-1)
 		return
 	}
 	l.parked = true
-	c.emit(park, nil).n = uint32(l.index)
+	c.emit(park, terminator).n = uint32(l.index)
 	c.skip()
 }
 
 func (c *compiler) construct(in *ir.Instr, tail bool) {
+	c.before(in)
 	for _, v := range in.Results {
 		c.define(v, c.shapes.Uniform(v))
 	}
@@ -122,6 +123,7 @@ func (c *compiler) branch(in *ir.Instr, end *label, tail bool) {
 }
 
 func (c *compiler) setResults(exit *ir.Instr) {
+	c.before(exit)
 	for i, v := range exit.Args {
 		c.move(c.places[exit.Target.Results[i]], c.use(v))
 	}
@@ -129,7 +131,7 @@ func (c *compiler) setResults(exit *ir.Instr) {
 
 func (c *compiler) exit(in *ir.Instr) {
 	c.setResults(in)
-	c.goTo(c.constructs[in.Target].end)
+	c.goTo(c.constructs[in.Target].end, in)
 }
 
 func (c *compiler) loop(in *ir.Instr, t *construct) {
@@ -186,6 +188,7 @@ func (c *compiler) backEdge(loop *ir.Instr, t *construct) {
 }
 
 func (c *compiler) repeat(in *ir.Instr, tail bool) {
+	c.before(in)
 	loop := in.Target
 	t := c.constructs[loop]
 	direct := c.clearTo(t.again) && !t.again.parked
@@ -210,7 +213,7 @@ func (c *compiler) repeat(in *ir.Instr, tail bool) {
 		c.backEdge(loop, t)
 	} else {
 		t.again.parked = true
-		c.goTo(t.again)
+		c.goTo(t.again, in)
 	}
 }
 

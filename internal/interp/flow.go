@@ -54,6 +54,7 @@ func (w *Wave) split(o *op, invert uint64) {
 	case taken == 0:
 		w.pc = o.target
 	case left != 0:
+		w.parkers[o.n].pc = w.pc - 1
 		waiting := w.waitingAt(o.n)
 		for i, active := range w.active {
 			waiting[i] = active &^ (cond[i] ^ invert)
@@ -64,6 +65,7 @@ func (w *Wave) split(o *op, invert uint64) {
 }
 
 func park(w *Wave, o *op) {
+	w.parkers[o.n] = parker{w.pc - 1, int32(w.first)}
 	waiting := w.waitingAt(o.n)
 	for i, active := range w.active {
 		waiting[i] |= active
@@ -119,11 +121,18 @@ func barrier(w *Wave, o *op) {
 		w.diverge(o)
 	case len(w.worker.waves) > 1:
 		w.state = atBarrier
+	case w.worker.monitor != nil:
+		w.worker.monitor.Barrier(o.in)
 	}
 }
 
 // diverge ends a workgroup of which only some invocations are at a barrier.
 func (w *Wave) diverge(o *op) {
+	defer w.abandon()
+	if m := w.worker.monitor; m != nil {
+		m.Diverged(w, o.in)
+		return
+	}
 	count := w.count
 	for _, other := range w.worker.waves {
 		if other != w && other.meets(w, o.n) {
@@ -131,7 +140,6 @@ func (w *Wave) diverge(o *op) {
 		}
 	}
 	w.fault(engine.Fault{Kind: diag.BarrierDivergence, Instr: o.in, Count: uint64(count)}, w.first)
-	w.abandon()
 }
 
 // meets reports whether w waits at the dynamic instance of the barrier, inside
@@ -151,12 +159,17 @@ func (w *Wave) fault(f engine.Fault, lane int) {
 	w.worker.faults.Add(f)
 }
 
-func check(w *Wave, o *op) {
-	var failed uint64
+// any reports whether a Bool holds in some active lane.
+func (w *Wave) any(r reg) bool {
+	var lanes uint64
 	for i, active := range w.active {
-		failed |= active & w.word(o.r[0], i)
+		lanes |= active & w.word(r, i)
 	}
-	if failed != 0 {
+	return lanes != 0
+}
+
+func check(w *Wave, o *op) {
+	if w.any(o.r[0]) {
 		w.failCheck(o)
 	}
 }

@@ -44,7 +44,7 @@ type Program struct {
 
 // Compile prepares f, which must have no variables, for running.
 func Compile(f *ir.Func) engine.Kernel {
-	p := compile(f)
+	p := compile(f, nil)
 	return &engine.Pool{NewWorker: func() engine.Worker { return p.newWorker() }, Batch: p.Batch()}
 }
 

@@ -84,11 +84,7 @@ func (w *Wave) address(o *op, lane int) uint64 {
 
 // region returns the bytes that one lane of an access is confined to.
 func (w *Wave) region(o *op, lane int) []byte {
-	regions := w.worker.memory[o.in.Access.Space]
-	if id := *element[uint32](w, o.r[ir.ArgRegion], lane); uint64(id) < uint64(len(regions)) {
-		return regions[id]
-	}
-	return nil
+	return w.Memory(o.in.Access.Space, ir.RegionID(*element[uint32](w, o.r[ir.ArgRegion], lane)))
 }
 
 // strays gathers the lanes of one access that are out of bounds.

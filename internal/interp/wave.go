@@ -35,6 +35,7 @@ type Wave struct {
 	list       []uint32 // the active lanes if not all of the range is; empty until asked for
 
 	waiting   []uint64 // a mask for each label
+	parkers   []parker // by label
 	trips     []uint32 // by depth of loop: iterations since the last barrier
 	registers []byte
 	private   []uint32 // by word and then by lane
@@ -44,12 +45,16 @@ type Wave struct {
 	lanes  int
 }
 
+// parker is the last op that parked lanes at a label and, unless it split them, the first of those lanes.
+type parker struct{ pc, lane int32 }
+
 func (k *worker) newWave(base int) *Wave {
 	p := k.program
 	w := &Wave{worker: k, base: base, lanes: min(p.lanes, p.f.Invocations()-base)}
 	words := roundUp(w.lanes, 64) / 64
 	w.active = make([]uint64, words)
 	w.waiting = make([]uint64, words*p.labels)
+	w.parkers = make([]parker, p.labels)
 	w.list = make([]uint32, 0, w.lanes)
 	w.trips = make([]uint32, p.loops)
 	w.private = make([]uint32, p.privateSize*w.lanes)

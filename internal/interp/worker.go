@@ -27,6 +27,8 @@ type worker struct {
 	stop      *atomic.Uint32
 	group     uint64
 	abandoned bool
+	monitor   Monitor
+	alert     bool
 	faults    engine.Faults
 }
 
@@ -70,7 +72,7 @@ func (k *worker) Run(first, end uint64) {
 			w.setBuiltins(ir.GroupX, id)
 			w.start()
 		}
-		k.abandoned = false
+		k.abandoned, k.alert = false, false
 		for k.advance() && k.release() {
 		}
 	}
@@ -117,6 +119,9 @@ func (k *worker) release() bool {
 	for _, w := range k.waves {
 		w.state = running
 		clear(w.trips)
+	}
+	if k.monitor != nil {
+		k.monitor.Barrier(o.in)
 	}
 	return true
 }

@@ -1,0 +1,164 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+const (
+	pageShift = 12
+	pageSize  = 1 << pageShift
+)
+
+// memory is bytes that something may write: a Workgroup region, or all the
+// Buffer regions that overlap.
+type memory struct {
+	id    int
+	local bool   // to a workgroup
+	bytes []byte // of a buffer
+	size  uint64
+
+	classes  ir.Classes
+	sharing  sharing
+	granule  uint // log₂ of the bytes that the screen takes as one location
+	written  bool
+	ignored  bool
+	recorded bool // by a history, not the screen
+
+	// pages shadow a buffer. Each monitor has its own for workgroup memory.
+	pages pageTable
+}
+
+// binding says where a region lies. A region that nothing can write has no memory.
+type binding struct {
+	memory *memory
+	offset uint64
+}
+
+type pageTable []atomic.Pointer[page]
+
+// page is the shadow of pageSize bytes. Its parts are made when first needed.
+type page struct {
+	mu       sync.Mutex
+	original []byte // of a buffer that has been written
+
+	blocks, cells []cell   // of the screen
+	heads         []uint32 // of the history, one a word
+}
+
+func newPageTable(size uint64) pageTable { return make(pageTable, (size+pageSize-1)>>pageShift) }
+
+func (t pageTable) page(address uint64) *page {
+	slot := &t[address>>pageShift]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, new(page))
+	}
+	return slot.Load()
+}
+
+// pageBytes returns how many bytes the page that holds address covers.
+func (m *memory) pageBytes(address uint64) uint64 { return min(pageSize, m.size-address&^(pageSize-1)) }
+
+// preserve is called before address is written, so that restore can undo that.
+func (m *memory) preserve(p *page, address uint64) {
+	if p.original == nil && !m.local {
+		p.original = bytes.Clone(m.bytes[address&^(pageSize-1):][:m.pageBytes(address)])
+	}
+}
+
+// restore puts back the bytes that the dispatch began with, and forgets the shadow.
+func (m *memory) restore() {
+	for i := range m.pages {
+		if p := m.pages[i].Swap(nil); p != nil {
+			copy(m.bytes[i<<pageShift:], p.original)
+		}
+	}
+}
+
+func (d *dispatch) findMemories() {
+	d.bindings = make([]binding, max(len(d.f.Regions), len(d.job.Memory)))
+	var all []*memory
+	for id, r := range d.f.Regions {
+		if r.Space == ir.Workgroup {
+			all = append(all, &memory{local: true, size: uint64(r.Size), granule: 3})
+			d.bindings[id].memory = all[len(all)-1]
+		}
+	}
+	all = append(all, d.mergeBuffers()...)
+
+	var anywhere [ir.Workgroup + 1][]*kind // whose region is not constant
+	for i := range d.kinds {
+		if k := &d.kinds[i]; k.region == 0 {
+			anywhere[k.space] = append(anywhere[k.space], k)
+		} else if int(k.region) < len(d.bindings) && d.bindings[k.region].memory != nil {
+			d.bindings[k.region].memory.include(k)
+		}
+	}
+	for _, m := range all {
+		space := ir.Buffer
+		if m.local {
+			space = ir.Workgroup
+		}
+		for _, k := range anywhere[space] {
+			m.include(k)
+		}
+		if !m.written {
+			continue
+		}
+		m.id = len(d.memories)
+		d.memories = append(d.memories, m)
+		if !m.local {
+			m.pages = newPageTable(m.size)
+		}
+	}
+	for id, b := range d.bindings {
+		if b.memory != nil && !b.memory.written {
+			d.bindings[id].memory = nil
+		}
+	}
+	if m := d.bindings[d.options.Unchecked].memory; m != nil {
+		m.ignored = true
+	}
+}
+
+// mergeBuffers binds the Buffer regions, those that overlap to one memory.
+func (d *dispatch) mergeBuffers() []*memory {
+	start := func(bytes []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&bytes[0]))) }
+	var ids []int
+	for id, bytes := range d.job.Memory {
+		if len(bytes) > 0 && (id >= len(d.f.Regions) || d.f.Regions[id].Data == nil) {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, func(a, b int) int { return cmp.Compare(start(d.job.Memory[a]), start(d.job.Memory[b])) })
+
+	var merged []*memory
+	var m *memory
+	for _, id := range ids {
+		bytes := d.job.Memory[id]
+		if m == nil || start(bytes) >= start(m.bytes)+m.size {
+			m = &memory{bytes: bytes, granule: 3}
+			merged = append(merged, m)
+		}
+		offset := start(bytes) - start(m.bytes)
+		m.size = max(m.size, offset+uint64(len(bytes)))
+		m.bytes = unsafe.Slice(&m.bytes[0], m.size) // slices that overlap are of one array
+		d.bindings[id] = binding{m, offset}
+	}
+	return merged
+}
+
+// include notes that accesses of kind k may reach m.
+func (m *memory) include(k *kind) {
+	m.classes |= k.class
+	m.sharing = max(m.sharing, k.sharing())
+	m.granule = min(m.granule, uint(bits.TrailingZeros8(k.size)))
+	m.written = m.written || k.writes
+}

@@ -1,0 +1,203 @@
+package check
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/interp"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// monitor checks the workgroups of one thread.
+type monitor struct {
+	*dispatch
+	engine.Worker
+	stop     *atomic.Uint32
+	group    uint64
+	running  atomic.Uint64 // group, for other threads to see; the greatest number when idle
+	finished uint64        // workgroups
+	findings findings
+
+	everyone  []uint32 // the local indices
+	batch     batch
+	addresses []uint32
+
+	shadows   []shadow // by memory
+	epochBits uint
+	fenced    []ir.Classes // by wave: released since its last access
+	suspects  []*memory    // that the screen could not clear
+
+	orders        [3]*order // by class, where a history needs it
+	localHistory  history
+	bufferHistory history
+	blamed        []uint32 // the kinds that the present event has been found to race with
+
+	poison   poisonState
+	watchdog watchdog
+	stalled  bool // the workgroup seems to hang, but other threads were running
+}
+
+// shadow is one thread's state for a memory.
+type shadow struct {
+	pages pageTable
+	epoch uint64
+}
+
+func (d *dispatch) newMonitor() *monitor {
+	n := d.f.Invocations()
+	m := &monitor{
+		dispatch:  d,
+		everyone:  make([]uint32, n),
+		addresses: make([]uint32, n),
+		shadows:   make([]shadow, len(d.memories)),
+		epochBits: epochBits(d.job.NumGroups()),
+		fenced:    make([]ir.Classes, d.program.Waves()),
+		poison:    newPoisonState(d.f),
+		watchdog:  watchdog{laps: make([]lap, len(d.loops))},
+	}
+	m.Worker = d.program.NewWorker(m)
+	m.running.Store(math.MaxUint64)
+	for i := range m.everyone {
+		m.everyone[i] = uint32(i)
+	}
+	for i, mem := range d.memories {
+		if m.shadows[i].pages = mem.pages; mem.local {
+			m.shadows[i].pages = newPageTable(mem.size)
+		}
+		for c := range m.orders {
+			if mem.recorded && mem.classes>>c&1 != 0 && m.orders[c] == nil {
+				m.orders[c] = newOrder(d.plan, 1<<c, d.job.NumGroups())
+			}
+		}
+	}
+	return m
+}
+
+func (m *monitor) orderOf(class ir.Classes) *order {
+	return m.orders[bits.TrailingZeros8(uint8(class))]
+}
+
+// Begin implements engine.Worker.
+func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
+	m.stop = stop
+	m.Worker.Begin(job, stop)
+}
+
+// Run implements engine.Worker.
+func (m *monitor) Run(first, end uint64) {
+	for group := first; group < end && m.stop.Load() == 0; group++ {
+		m.start(group)
+		m.Worker.Run(group, group+1)
+		if m.stop.Load() != 0 {
+			return
+		}
+		m.finished++
+	}
+	m.running.Store(math.MaxUint64)
+}
+
+func (m *monitor) start(group uint64) {
+	m.group = group
+	m.running.Store(group)
+	m.poison.reset()
+	m.watchdog.reset()
+	clear(m.fenced)
+	m.localHistory.used, m.localHistory.free = 0, 0
+	for i, mem := range m.memories {
+		shadow := &m.shadows[i]
+		if !mem.local {
+			shadow.epoch = 0
+			continue
+		}
+		shadow.epoch++
+		for j := 0; mem.recorded && j < len(shadow.pages); j++ {
+			if p := shadow.pages[j].Load(); p != nil {
+				clear(p.heads)
+			}
+		}
+	}
+	for _, o := range m.orders {
+		if o != nil {
+			o.start(group)
+		}
+	}
+}
+
+// Before implements interp.Monitor.
+func (m *monitor) Before(w *interp.Wave, id uint32) {
+	p := &m.probes[id]
+	if p.in.Op.IsAccess() {
+		m.access(w, p)
+		return
+	}
+	if p.poison {
+		m.propagate(w, p.in)
+	}
+	switch p.in.Op {
+	case ir.OpRepeat:
+		m.lap(w, p.loop)
+	case ir.OpFence, ir.OpSubgroupBarrier:
+		m.fence(w, p.in)
+	}
+}
+
+func (m *monitor) fence(w *interp.Wave, in *ir.Instr) {
+	a := in.Access
+	if w.Whole() && a.Semantics&ir.Release != 0 && a.Scope >= ir.ScopeWorkgroup {
+		m.fenced[m.waveIndex(w)] |= a.Classes
+	}
+	for _, o := range m.orders {
+		switch {
+		case o == nil:
+		case in.Op == ir.OpFence:
+			o.fence(a, uint32(w.Base()), w.Lanes())
+		default:
+			o.barrier(in, uint32(w.Base()), w.Lanes())
+		}
+	}
+}
+
+func (m *monitor) waveIndex(w *interp.Wave) int {
+	return w.Base() >> bits.TrailingZeros32(m.f.SubgroupSize)
+}
+
+// Barrier implements interp.Monitor.
+func (m *monitor) Barrier(in *ir.Instr) {
+	fenced := allClasses
+	for _, classes := range m.fenced {
+		fenced &= classes
+	}
+	for i, mem := range m.memories {
+		// An epoch that cannot be counted goes on, which can only raise a doubt.
+		shadow := &m.shadows[i]
+		if m.plan.orders(in.Access, fenced, mem.classes, mem.sharing) && (mem.local || (shadow.epoch+1)>>m.epochBits == 0) {
+			shadow.epoch++
+		}
+	}
+	for _, o := range m.orders {
+		if o != nil {
+			o.barrier(in, 0, m.everyone)
+		}
+	}
+}
+
+// Diverged implements interp.Monitor.
+func (m *monitor) Diverged(w *interp.Wave, in *ir.Instr) {
+	absentee, cause := w.Absentee()
+	m.findings.add(m.divergence(in, actor{m.group, w.First()}, actor{m.group, uint32(absentee)}, cause))
+}
+
+func (m *monitor) actor(w *interp.Wave, lane uint32) actor {
+	return actor{m.group, uint32(w.Base()) + lane}
+}
+
+// doubt gives up a run in which the screen cannot clear mem.
+func (m *monitor) doubt(mem *memory) {
+	if !slices.Contains(m.suspects, mem) {
+		m.suspects = append(m.suspects, mem)
+	}
+	m.stop.Store(1)
+}

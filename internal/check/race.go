@@ -1,0 +1,118 @@
+package check
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// race is two accesses that nothing orders.
+type race struct {
+	earlier, later participant
+	apart          ir.Scope
+	// happensBefore says that they are ordered in time, so that only privacy,
+	// availability or visibility is at fault.
+	happensBefore bool
+}
+
+type participant struct {
+	*kind
+	who     actor
+	region  ir.RegionID
+	address uint64
+}
+
+// race reports that e races with the access of invocation other in r, on some bytes of a word.
+func (m *monitor) race(e *event, r *record, other uint32, word uint64, mask uint8) {
+	if slices.Contains(m.blamed, r.kind) {
+		return
+	}
+	m.blamed = append(m.blamed, r.kind)
+	x, y := &m.kinds[r.kind], &m.kinds[e.kind]
+	differs := !x.writes || y.reads || y.atomic ||
+		!bytes.HasPrefix(e.wave.Memory(y.space, e.region)[e.address:], e.data(new([32]byte)))
+	if f := m.findings.again(findingKey{diag.DataRace, y.site, x.site}); f != nil {
+		f.differs = f.differs || differs
+		return
+	}
+
+	at := word + uint64(bits.TrailingZeros8(mask&r.bytes))
+	c := race{apart: ir.ScopeDevice, later: participant{y, actor{m.group, e.invocation}, e.region, at - e.at.offset}}
+	c.earlier = participant{x, actor{uint64(r.group), other}, e.region, c.later.address}
+	if x.region != 0 {
+		c.earlier.region, c.earlier.address = x.region, at-m.bindings[x.region].offset
+	}
+	if c.earlier.who.group == m.group {
+		if c.apart = ir.ScopeWorkgroup; other/m.f.SubgroupSize == e.invocation/m.f.SubgroupSize {
+			c.apart = ir.ScopeSubgroup
+		}
+	}
+	c.happensBefore = e.order.agents[e.invocation].happened.unknown(e.order.depth, invocations{uint64(r.group), other, other + 1}, r.time) > other
+	m.findings.add(&finding{kind: diag.DataRace, site: y.site, second: x.site, group: m.group, differs: differs, describe: c.describe})
+}
+
+func (k *kind) verb() string {
+	switch {
+	case k.atomic && k.reads && k.writes:
+		return "updates %s atomically"
+	case k.atomic && k.writes:
+		return "writes %s atomically"
+	case k.atomic:
+		return "reads %s atomically"
+	case k.writes:
+		return "writes %s"
+	}
+	return "reads %s"
+}
+
+func (c *race) describe(r *report, f *finding) diag.Diagnostic {
+	x, y := c.earlier, c.later
+	name, other := r.element(y.region, y.address), r.element(x.region, x.address)
+	d := r.diagnostic(y.site, c.cure(r.options, f), "data race: %s "+y.verb(), r.name(y.who), name)
+	if other == name {
+		other = "it"
+	} else {
+		other += ", which is the same memory,"
+	}
+	if !f.differs {
+		other = "the same value to " + other
+	}
+	fault := " and nothing orders the two"
+	if c.happensBefore {
+		fault = " earlier, but the memory is not coherent between the two"
+	}
+	r.relate(&d, y.site, x.site, "%s "+x.verb()+fault, r.name(x.who), other)
+	return d
+}
+
+func (c *race) cure(o Options, f *finding) string {
+	x, y := c.earlier, c.later
+	switch {
+	case x.atomic && y.atomic:
+		return "give both atomics a scope that holds both invocations"
+	case c.happensBefore && o.VulkanModel:
+		return "declare the memory coherent at a scope that holds both invocations, or make it nonprivate and release it with MakeAvailable and acquire it with MakeVisible"
+	case c.happensBefore:
+		return "declare the buffer or image coherent"
+	case x.region != y.region:
+		return "bind separate memory to the two, or keep each invocation to its own elements"
+	case !f.differs:
+		return "two writes race even if their values are equal: let one invocation write, or store atomically"
+	case x.atomic || y.atomic:
+		return "make both accesses atomic, or order them with a barrier"
+	case c.apart == ir.ScopeDevice:
+		return "no barrier orders workgroups: give each its own elements, split the dispatch in two, or release and acquire through an atomic"
+	case x.kind == y.kind:
+		return "give each invocation its own element, or use an atomic; between iterations of a loop, add a barrier"
+	case y.class == ir.ClassBuffer:
+		return "put a barrier that orders buffers between the two: barrier() does not, unless memoryBarrierBuffer() is on both sides of it (in WGSL, use storageBarrier())"
+	case y.class == ir.ClassImage:
+		return "put a barrier that orders images between the two: barrier() does not, unless memoryBarrierImage() is on both sides of it (in WGSL, use textureBarrier())"
+	case c.apart == ir.ScopeSubgroup:
+		return "put a barrier between the two; even the lanes of one subgroup do not run in step without one"
+	}
+	return "put a workgroup barrier between the two"
+}
