@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/check"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -29,8 +30,8 @@ type variant struct {
 
 	// A variant has a kernel or a checker.
 	kernel  engine.Kernel
-	checker *checkKernel
-	explain checkOptions
+	checker *check.Kernel
+	explain check.Options
 }
 
 // mostVariants keeps a caller that animates a sampler's LOD from filling memory.
@@ -120,7 +121,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 	for _, b := range result.Bindings {
 		v.resources = append(v.resources, needs.Find(b.Set, b.Binding))
 	}
-	v.explain = checkOptions{
+	v.explain = check.Options{
 		Strict: o.Strict, VulkanModel: p.shader.index.MemoryModel == spirv.MemoryModelVulkan,
 		Element: result.Element, Describe: p.shader.excerpts.describe, Unchecked: result.Printf,
 	}
@@ -128,7 +129,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 		return nil, err
 	}
 	if o.Check {
-		v.checker = checkCompile(result.Func, v.explain)
+		v.checker = check.Compile(result.Func, v.explain)
 		return v, nil
 	}
 	v.kernel, err = o.generate(result.Func)
@@ -190,7 +191,7 @@ func (p *Program) run(ctx context.Context, f *frame, d *Dispatch) (result Result
 	} else {
 		var faults []engine.Fault
 		if faults, err = v.kernel.Run(ctx, job); len(faults) > 0 {
-			result.Findings = checkExplain(v.Func, job, faults, v.explain)
+			result.Findings = check.Explain(v.Func, job, faults, v.explain)
 		}
 	}
 	if v.Printf != 0 {
