@@ -17,6 +17,8 @@ type editor struct {
 	*ir.Builder
 	target      Target
 	replacement table[ir.Value]
+	changed     bool        // since simplify last ran
+	simplifier  *simplifier // kept between runs for its tables
 }
 
 func newEditor(f *ir.Func, target Target) *editor {
@@ -45,7 +47,10 @@ func (t *table[T]) set(v ir.Value, x T) {
 }
 
 // replace makes later uses of old use v.
-func (e *editor) replace(old, v ir.Value) { e.replacement.set(old, v) }
+func (e *editor) replace(old, v ir.Value) {
+	e.replacement.set(old, v)
+	e.changed = true
+}
 
 // resolve returns the value that now stands for v.
 func (e *editor) resolve(v ir.Value) ir.Value {
@@ -87,4 +92,86 @@ func (e *editor) rewriteBody(body []*ir.Instr, edit func(*ir.Instr) bool) []*ir.
 		}
 	}
 	return e.cut(base, body)
+}
+
+// detached returns a new instruction that is in no body yet.
+func (e *editor) detached(op ir.Op, args ...ir.Value) *ir.Instr {
+	in := e.Emit(op, 0, args...)
+	e.Body = e.Body[:len(e.Body)-1]
+	return in
+}
+
+// exit returns a detached exit from target.
+func (e *editor) exit(target *ir.Instr, results ...ir.Value) *ir.Instr {
+	in := e.detached(ir.OpExit, results...)
+	in.Target = target
+	return in
+}
+
+// is reports whether v is the constant c.
+func (e *editor) is(v ir.Value, c uint64) bool {
+	bits, ok := e.F.Constant(v)
+	return ok && bits == c
+}
+
+// region returns the declared region that an access names, or nil if that is known only at run time.
+func (e *editor) region(in *ir.Instr) *ir.Region {
+	if id, ok := e.F.Constant(in.Args[ir.ArgRegion]); ok && id < uint64(len(e.F.Regions)) {
+		return &e.F.Regions[id]
+	}
+	return nil
+}
+
+// constantAddress returns where an access begins, if that is a constant that some region could hold.
+func (e *editor) constantAddress(in *ir.Instr) (uint64, bool) {
+	index, indexKnown := e.F.Constant(in.Args[ir.ArgIndex])
+	offset, offsetKnown := e.F.Constant(in.Args[ir.ArgOffset])
+	if !indexKnown || !offsetKnown {
+		return 0, false
+	}
+	address := byteAddress(in.Access, index, offset)
+	return address, address <= ir.MaxRegionSize
+}
+
+// byteAddress returns where an access begins, or some number past every region.
+func byteAddress(a *ir.Access, index, offset uint64) uint64 {
+	return min(index*uint64(a.Stride), ir.MaxRegionSize+1) + offset + uint64(a.Disp)
+}
+
+// elements returns how many an access moves.
+func elements(in *ir.Instr) int {
+	if in.Op == ir.OpStore {
+		return len(in.Args) - ir.ArgData
+	}
+	return len(in.Results)
+}
+
+// contains reports whether body has an instruction, at any depth, that match accepts.
+func contains(body []*ir.Instr, match func(*ir.Instr) bool) bool {
+	for _, in := range body {
+		if match(in) || in.Op.IsConstruct() && (contains(in.Body, match) || contains(in.Else, match)) {
+			return true
+		}
+	}
+	return false
+}
+
+// countRepeats sets the Imm of each loop to the number of its repeats, for backEdge.
+func countRepeats(body []*ir.Instr) {
+	ir.Walk(body, func(in *ir.Instr) {
+		switch in.Op {
+		case ir.OpLoop:
+			in.Imm = 0
+		case ir.OpRepeat:
+			in.Target.Imm++
+		}
+	})
+}
+
+// backEdge returns the repeat of a loop if there is only one and it ends the body, or else nil.
+func backEdge(loop *ir.Instr) *ir.Instr {
+	if end := last(loop.Body); loop.Imm == 1 && end.Op == ir.OpRepeat && end.Target == loop {
+		return end
+	}
+	return nil
 }

@@ -45,10 +45,35 @@ type pass struct {
 	name     string
 	run      func(*editor)
 	required bool
+	skip     targets // that it does not suit
+	// tidies marks a run of simplify that is needed only if something has changed since the last.
+	tidies bool
 }
+
+type targets uint8
+
+const (
+	interpreter targets = 1 << Interpreter
+	checker     targets = 1 << Checker
+)
 
 var pipeline = [...]pass{
 	{name: "ssa", run: buildSSA, required: true},
+	{name: "simplify", run: simplify},
+	{name: "dead", run: removeDead},
+	{name: "unroll", run: unroll}, // needs the loops that simplify shapes, and their true sizes
+	{name: "simplify", run: simplify, tidies: true},
+	{name: "scalarize", run: scalarize, skip: checker}, // needs the addresses that unroll makes constant
+	{name: "simplify", run: simplify, tidies: true},
+	{name: "ranges", run: applyRanges},
+	{name: "simplify", run: simplify, tidies: true},
+	{name: "bounds", run: proveBounds},             // after ranges, which changes what inactive lanes compute
+	{name: "forward", run: forward, skip: checker}, // needs InBounds
+	{name: "divide", run: divide},                  // after bounds, as it obscures ranges
+	{name: "legalize", run: legalize, required: true, skip: interpreter | checker},
+	{name: "simplify", run: simplify, tidies: true},
+	{name: "dead", run: removeDead},
+	{name: "hoist", run: hoist},
 }
 
 // Passes returns the names that Options.Disable takes, besides All, in the order that they first run.
@@ -76,6 +101,9 @@ func Run(f *ir.Func, o Options) error {
 	e := newEditor(f, o.Target)
 	for _, p := range pipeline {
 		if !p.required && (slices.Contains(o.Disable, p.name) || slices.Contains(o.Disable, All)) {
+			continue
+		}
+		if p.skip&(1<<o.Target) != 0 || p.tidies && !e.changed {
 			continue
 		}
 		p.run(e)

@@ -1,0 +1,147 @@
+package opt
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// legalize expands the operations that vector units lack, bit for bit and
+// without branches. It assumes SSA. Afterwards there is no Taint or Undef, no
+// division or remainder, no Clz, PopCount, UToF or FToU, no SToF or FToS with a
+// B64 integer, and no integer arithmetic or comparison on B64 (wide.go).
+//
+//	v1:b64 = and v0, 255L    =>    v2 = low v0
+//	                               v3 = and v2, 255
+//	                               v1:b64 = pack v3, 0
+func legalize(e *editor) {
+	e.rewrite(func(in *ir.Instr) bool {
+		e.dropUndefs(in)
+		if legal(e.F, in) {
+			return true
+		}
+		e.replace(in.Result(), e.expand(in))
+		return false
+	})
+}
+
+func legal(f *ir.Func, in *ir.Instr) bool {
+	switch op := in.Op; {
+	case op == ir.OpTaint, isDivision(op), op == ir.OpClz, op == ir.OpPopCount, op == ir.OpUToF, op == ir.OpFToU:
+		return false
+	case op >= ir.OpAdd && op <= ir.OpSMax, op >= ir.OpEq && op <= ir.OpSLe, op == ir.OpSToF:
+		return f.Type(in.Args[0]) != ir.B64
+	case op == ir.OpFToS:
+		return f.Type(in.Result()) != ir.B64
+	}
+	return true
+}
+
+func (e *editor) expand(in *ir.Instr) ir.Value {
+	op, x, to := in.Op, in.Args[0], e.F.Type(in.Result())
+	switch {
+	case op == ir.OpTaint:
+		return x
+	case op == ir.OpFToU && to == ir.B32:
+		return e.floatToUnsigned(x)
+	case op == ir.OpFToU, op == ir.OpFToS:
+		return e.pack(e.floatToWide(op, x))
+	case e.F.Type(x) == ir.B64:
+		return e.expandWide(in)
+	case op == ir.OpUToF:
+		return e.unsignedToFloat(to, x)
+	case op == ir.OpClz:
+		return e.leadingZeros(x)
+	case op == ir.OpPopCount:
+		return e.population(x)
+	}
+	d := in.Args[1]
+	q := e.quotient(op == ir.OpSDiv || op == ir.OpSRem, x, d)
+	if op == ir.OpUDiv || op == ir.OpSDiv {
+		return q
+	}
+	return e.Op(ir.OpSelect, e.with(ir.OpEq, d, 0), e.U32(0), e.Op(ir.OpSub, x, e.Op(ir.OpMul, q, d)))
+}
+
+const signBit = 1 << 31
+
+// float returns a constant of either width.
+func (e *editor) float(t ir.Type, x float64) ir.Value {
+	if t == ir.B32 {
+		return e.F32(float32(x))
+	}
+	return e.F64(x)
+}
+
+// quotient divides B32 values in float64. All that is slow depends on d alone,
+// and so leaves any loop that does not change d.
+func (e *editor) quotient(signed bool, x, d ir.Value) ir.Value {
+	// Adding this leaves the nearest integer in the low bits.
+	const integer = 0x1.8p52
+	over := func(n float64, divisor ir.Value) ir.Value {
+		return e.Op(ir.OpSelect, e.with(ir.OpEq, d, 0), e.F64(0), e.Op(ir.OpFDiv, e.F64(n), divisor))
+	}
+	if signed {
+		// The bias outweighs rounding, so whole quotients are reached, and adds less than 1/d, so the next is not.
+		product := e.Op(ir.OpFMul, e.Convert(ir.OpSToF, ir.B64, x), over(1+0x1p-40, e.Convert(ir.OpSToF, ir.B64, d)))
+		return e.Op(ir.OpLow, e.Op(ir.OpFAdd, e.Op(ir.OpTrunc, product), e.F64(integer)))
+	}
+	// (x + ½ − d/2) / d is nearer to the quotient than to any other integer by 1/2d, which is far more than its error.
+	divisor := e.unsignedToFloat(ir.B64, d)
+	shift := e.Op(ir.OpFMA, divisor, e.F64(-0.5), e.F64(signBit+0.5))
+	centred := e.Op(ir.OpFAdd, e.Convert(ir.OpSToF, ir.B64, e.with(ir.OpXor, x, signBit)), shift)
+	return e.Op(ir.OpLow, e.Op(ir.OpFMA, centred, over(1, divisor), e.F64(integer)))
+}
+
+func (e *editor) unsignedToFloat(to ir.Type, x ir.Value) ir.Value {
+	if to == ir.B64 {
+		return e.Op(ir.OpFAdd, e.Convert(ir.OpSToF, to, e.with(ir.OpXor, x, signBit)), e.F64(signBit))
+	}
+	high, low := e.Convert(ir.OpSToF, to, e.with(ir.OpShr, x, 16)), e.Convert(ir.OpSToF, to, e.with(ir.OpAnd, x, 0xffff))
+	return e.Op(ir.OpFMA, high, e.F32(1<<16), low)
+}
+
+func (e *editor) floatToUnsigned(x ir.Value) ir.Value {
+	t := e.F.Type(x)
+	low := e.Convert(ir.OpFToS, ir.B32, e.Op(ir.OpFMax, x, e.float(t, 0)))
+	if t == ir.B32 && e.ceiling(x, maxLookback) < signBit {
+		return low
+	}
+	high := e.with(ir.OpXor, e.Convert(ir.OpFToS, ir.B32, e.Op(ir.OpFSub, x, e.float(t, signBit))), signBit)
+	return e.Op(ir.OpSelect, e.Op(ir.OpFLe, e.float(t, signBit), x), high, low)
+}
+
+// ceiling returns a number that the float32 x never exceeds, seeing through clamps, scales and rounding.
+func (e *editor) ceiling(x ir.Value, depth int) float64 {
+	def := e.F.Def(x)
+	operand := func(i int) float64 { return e.ceiling(def.Args[i], depth-1) }
+	switch op := def.Op; {
+	case op == ir.OpConst:
+		return float64(math.Float32frombits(uint32(def.Imm)))
+	case depth == 0:
+	case op == ir.OpFMin && e.F.Def(def.Args[1]).Op == ir.OpConst:
+		return operand(1)
+	case op == ir.OpFMax:
+		return max(operand(0), operand(1))
+	case op >= ir.OpFloor && op <= ir.OpRoundEven:
+		return math.Ceil(operand(0))
+	case op == ir.OpFMul && e.F.Def(def.Args[1]).Op == ir.OpConst && operand(1) > 0:
+		return float64(float32(operand(0) * operand(1)))
+	}
+	return math.Inf(1)
+}
+
+// leadingZeros reads the exponent of x as a float, with the bit below the
+// highest cleared so that rounding cannot carry. A set sign bit makes the count negative.
+func (e *editor) leadingZeros(x ir.Value) ir.Value {
+	float := e.Convert(ir.OpSToF, ir.B32, e.Op(ir.OpAnd, x, e.Not(e.with(ir.OpShr, x, 1))))
+	count := e.Op(ir.OpSub, e.U32(127+31), e.with(ir.OpShr, float, 23))
+	return e.with(ir.OpSMin, e.with(ir.OpSMax, count, 0), 32)
+}
+
+func (e *editor) population(x ir.Value) ir.Value {
+	x = e.Op(ir.OpSub, x, e.with(ir.OpAnd, e.with(ir.OpShr, x, 1), 0x55555555))
+	x = e.Op(ir.OpAdd, e.with(ir.OpAnd, x, 0x33333333), e.with(ir.OpAnd, e.with(ir.OpShr, x, 2), 0x33333333))
+	x = e.with(ir.OpAnd, e.Op(ir.OpAdd, x, e.with(ir.OpShr, x, 4)), 0x0f0f0f0f)
+	return e.with(ir.OpShr, e.with(ir.OpMul, x, 0x01010101), 24)
+}

@@ -1,0 +1,83 @@
+package opt
+
+import "github.com/lockstep/lockstep/internal/ir"
+
+// maxScalars is the most words of a local array that become values. Each may
+// be a parameter of every loop around its stores, and far fewer fit in registers.
+const maxScalars = 256
+
+// scalarize turns each small Private region whose accesses all have constant
+// addresses inside it into SSA values, and gives the region size zero. It
+// assumes and keeps SSA.
+//
+//	reset #1
+//	store 1, 2, 0, v1 private stride=4          (v2 is 0 and v3 is v1)
+//	v2, v3 = load 1, 1, 0 private stride=4
+func scalarize(e *editor) {
+	first := e.allocateScalars()
+	if len(e.F.Vars) == 0 {
+		return
+	}
+	e.rewrite(func(in *ir.Instr) bool {
+		if in.Op == ir.OpReset && first[in.Imm] >= 0 {
+			for word := range ir.Var(e.F.Regions[in.Imm].Size / 4) {
+				e.Set(first[in.Imm]+word, e.U32(0))
+			}
+			return false
+		}
+		id, private := e.privateRegion(in)
+		if !private || first[id] < 0 {
+			return true
+		}
+		address, _ := e.constantAddress(in)
+		word := first[id] + ir.Var(address/4)
+		for i, v := range in.Results {
+			e.replace(v, e.Get(word+ir.Var(i)))
+		}
+		for i, v := range in.Args[ir.ArgData:] {
+			e.Set(word+ir.Var(i), v)
+		}
+		return false
+	})
+	for id, v := range first {
+		if v >= 0 {
+			e.F.Regions[id].Size = 0
+		}
+	}
+	buildSSA(e)
+}
+
+func (e *editor) privateRegion(in *ir.Instr) (id uint64, ok bool) {
+	if !in.Op.IsAccess() || in.Access.Space != ir.Private {
+		return 0, false
+	}
+	return e.F.Constant(in.Args[ir.ArgRegion])
+}
+
+// allocateScalars returns, by region, the first of the variables that will replace it, or -1.
+func (e *editor) allocateScalars() []ir.Var {
+	first := make([]ir.Var, len(e.F.Regions))
+	for id, r := range e.F.Regions {
+		if r.Space != ir.Private || r.Size == 0 || r.Size > 4*maxScalars {
+			first[id] = -1
+		}
+	}
+	ir.Walk(e.F.Body, func(in *ir.Instr) {
+		if id, private := e.privateRegion(in); private {
+			address, constant := e.constantAddress(in)
+			inside := constant && address+4*uint64(elements(in)) <= uint64(e.F.Regions[id].Size)
+			if !inside || in.Access.Observed() {
+				first[id] = -1
+			}
+		}
+	})
+	for id, r := range e.F.Regions {
+		if first[id] == 0 {
+			first[id] = ir.Var(len(e.F.Vars))
+			for range r.Size / 4 {
+				e.F.NewVar(ir.B32)
+			}
+		}
+	}
+	return first
+}
