@@ -27,6 +27,8 @@ func (s *simplifier) reduce(x *expr) ir.Value {
 		return s.reduceFloat(x)
 	case op >= ir.OpEq && op <= ir.OpSLe:
 		return s.reduceComparison(x)
+	case op == ir.OpFLt || op == ir.OpFLe:
+		return s.reduceFloatComparison(x)
 	case op >= ir.OpSToF:
 		return s.reduceConversion(x)
 	case op > ir.OpSMax:
@@ -278,25 +280,6 @@ func (s *simplifier) reduceSelect(x *expr) ir.Value {
 		return x.become(ir.OpAnd, s.not(cond), b)
 	case s.is(b, 1):
 		return x.become(ir.OpOr, s.not(cond), a)
-	}
-	return 0
-}
-
-// reduceFloat has only identities that keep every bit. Even x×1 is not one: it
-// quiets a NaN, and programs keep integers in floats.
-func (s *simplifier) reduceFloat(x *expr) ir.Value {
-	a, b := x.args[0], x.args[1]
-	switch def := s.F.Def(a); {
-	case x.op == ir.OpFNeg && def.Op == ir.OpFNeg:
-		return def.Args[0]
-	case x.op == ir.OpFAbs && (def.Op == ir.OpFNeg || def.Op == ir.OpFAbs):
-		x.args[0] = def.Args[0]
-	case x.op == ir.OpFDiv && x.t == ir.B32:
-		// Dividing by a power of two is multiplying by its reciprocal, where that is normal.
-		c, ok := s.F.Constant(b)
-		if exponent := c >> 23 & 0xff; ok && c&(1<<23-1) == 0 && exponent >= 1 && exponent <= 253 {
-			return x.become(ir.OpFMul, a, s.F32(1/math.Float32frombits(uint32(c))))
-		}
 	}
 	return 0
 }

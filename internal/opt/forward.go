@@ -21,28 +21,15 @@ func forward(e *editor) {
 	e.F.Body = f.body(e.F.Body)
 }
 
+// maxReuseDistance is how many instructions back the JIT takes a value in place
+// of loading Workgroup or Private memory, which costs less than a spill.
+const maxReuseDistance = 32
+
 type forwarder struct {
 	*editor
 	clock   int32
 	known   map[word]content
 	classes [numClasses]history
-}
-
-// Accesses in different classes never overlap.
-const (
-	bufferClass    = iota
-	invariantClass // forgotten at barriers, where a reload is cheaper than saving each lane
-	constantClass  // invariant and at a constant address, so never forgotten
-	regionClasses  // Workgroup and Private regions share the rest
-	numClasses     = 64
-
-	synchronising uint64 = (1<<numClasses - 1) &^ (1 << constantClass)
-)
-
-// A base is an address without its displacement.
-type base struct {
-	region, index, offset ir.Value
-	stride                uint32
 }
 
 type word struct {
@@ -62,38 +49,6 @@ type content struct {
 type history struct {
 	base           base
 	write, foreign int32
-}
-
-// class returns that of an access, unless it could be in several.
-func (f *forwarder) class(in *ir.Instr) (int, bool) {
-	if in.Access.Space != ir.Buffer {
-		id, ok := f.F.Constant(in.Args[ir.ArgRegion])
-		return regionClass(id), ok
-	}
-	if in.Op != ir.OpLoad || in.Access.Flags&ir.Invariant == 0 {
-		return bufferClass, true
-	}
-	if _, ok := f.constantAddress(in); ok {
-		return constantClass, true
-	}
-	return invariantClass, true
-}
-
-func regionClass(id uint64) int { return regionClasses + int(id%(numClasses-regionClasses)) }
-
-// writes returns the set of classes that may hold other values after in.
-func (f *forwarder) writes(in *ir.Instr) uint64 {
-	switch {
-	case in.Op == ir.OpReset:
-		return 1 << regionClass(in.Imm)
-	case in.Access == nil, in.Op == ir.OpLoad && !in.Access.Observed():
-		return 0
-	case in.Op == ir.OpStore && !in.Access.Observed():
-		if class, ok := f.class(in); ok {
-			return 1 << class
-		}
-	}
-	return synchronising
 }
 
 // summarise returns what body writes, and leaves the same in the Imm of each construct.
@@ -137,17 +92,8 @@ func (f *forwarder) body(body []*ir.Instr) []*ir.Instr {
 	return f.cut(bottom, body)
 }
 
-func (f *forwarder) plainWords(in *ir.Instr) bool {
-	if !in.Op.IsAccess() || in.Access.Observed() || in.Access.Size != 4 || in.Access.Disp%4 != 0 || in.Access.Disp > ir.MaxRegionSize {
-		return false
-	}
-	_, ok := f.class(in)
-	return ok
-}
-
 func wordOf(in *ir.Instr, element int) word {
-	b := base{in.Args[ir.ArgRegion], in.Args[ir.ArgIndex], in.Args[ir.ArgOffset], in.Access.Stride}
-	return word{b, in.Access.Disp + 4*uint32(element)}
+	return word{baseOf(in), in.Access.Disp + 4*uint32(element)}
 }
 
 func (f *forwarder) remember(in *ir.Instr, values []ir.Value) {
@@ -159,7 +105,7 @@ func (f *forwarder) remember(in *ir.Instr, values []ir.Value) {
 func (f *forwarder) store(in *ir.Instr) {
 	class, _ := f.class(in)
 	h := &f.classes[class]
-	if b := wordOf(in, 0).base; b != h.base {
+	if b := baseOf(in); b != h.base {
 		h.base, h.foreign = b, h.write
 	}
 	f.clock++
@@ -178,13 +124,15 @@ func (f *forwarder) load(in *ir.Instr) bool {
 	class, _ := f.class(in)
 	h := &f.classes[class]
 	since := h.write
-	if wordOf(in, 0).base == h.base {
+	if baseOf(in) == h.base {
 		since = h.foreign
 	}
 	var values [4]ir.Value
 	for i := range in.Results {
 		c, ok := f.known[wordOf(in, i)]
-		if !ok || c.time < since || int(c.position) >= len(f.Body) || f.Body[c.position] != c.source {
+		distance := len(f.Body) - int(c.position)
+		far := f.target == JIT && class >= regionClasses && distance > maxReuseDistance
+		if !ok || c.time < since || far || distance <= 0 || f.Body[c.position] != c.source {
 			f.remember(in, in.Results)
 			return false
 		}

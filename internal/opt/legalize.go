@@ -1,10 +1,6 @@
 package opt
 
-import (
-	"math"
-
-	"github.com/lockstep/lockstep/internal/ir"
-)
+import "github.com/lockstep/lockstep/internal/ir"
 
 // legalize expands the operations that vector units lack, bit for bit and
 // without branches. It assumes SSA. Afterwards there is no Taint or Undef, no
@@ -104,31 +100,11 @@ func (e *editor) unsignedToFloat(to ir.Type, x ir.Value) ir.Value {
 func (e *editor) floatToUnsigned(x ir.Value) ir.Value {
 	t := e.F.Type(x)
 	low := e.Convert(ir.OpFToS, ir.B32, e.Op(ir.OpFMax, x, e.float(t, 0)))
-	if t == ir.B32 && e.ceiling(x, maxLookback) < signBit {
+	if t == ir.B32 && e.ceiling(x, maxFloatLookback) < signBit {
 		return low
 	}
 	high := e.with(ir.OpXor, e.Convert(ir.OpFToS, ir.B32, e.Op(ir.OpFSub, x, e.float(t, signBit))), signBit)
 	return e.Op(ir.OpSelect, e.Op(ir.OpFLe, e.float(t, signBit), x), high, low)
-}
-
-// ceiling returns a number that the float32 x never exceeds, seeing through clamps, scales and rounding.
-func (e *editor) ceiling(x ir.Value, depth int) float64 {
-	def := e.F.Def(x)
-	operand := func(i int) float64 { return e.ceiling(def.Args[i], depth-1) }
-	switch op := def.Op; {
-	case op == ir.OpConst:
-		return float64(math.Float32frombits(uint32(def.Imm)))
-	case depth == 0:
-	case op == ir.OpFMin && e.F.Def(def.Args[1]).Op == ir.OpConst:
-		return operand(1)
-	case op == ir.OpFMax:
-		return max(operand(0), operand(1))
-	case op >= ir.OpFloor && op <= ir.OpRoundEven:
-		return math.Ceil(operand(0))
-	case op == ir.OpFMul && e.F.Def(def.Args[1]).Op == ir.OpConst && operand(1) > 0:
-		return float64(float32(operand(0) * operand(1)))
-	}
-	return math.Inf(1)
 }
 
 // leadingZeros reads the exponent of x as a float, with the bit below the

@@ -69,6 +69,7 @@ var pipeline = [...]pass{
 	{name: "simplify", run: simplify, tidies: true},
 	{name: "bounds", run: proveBounds},             // after ranges, which changes what inactive lanes compute
 	{name: "forward", run: forward, skip: checker}, // needs InBounds
+	{name: "combine", run: combine, skip: checker}, // needs the displacements that ranges finds
 	{name: "divide", run: divide},                  // after bounds, as it obscures ranges
 	{name: "legalize", run: legalize, required: true, skip: interpreter | checker},
 	{name: "simplify", run: simplify, tidies: true},
