@@ -241,8 +241,13 @@ func (s *simplifier) reduceComparison(x *expr) ir.Value {
 	case x.op == ir.OpULe && s.is(a, 0):
 		return s.absorb(s.Bool(true))
 	}
-	// Lowering keeps booleans in memory and in vectors of lanes as integers.
 	c, ok := s.F.Constant(b)
+	if t := s.F.Type(a); ok && x.op == ir.OpULe && c != t.Mask() {
+		return x.become(ir.OpULt, a, s.F.Const(t, c+1))
+	} else if ok && x.op == ir.OpSLe && c != t.Mask()>>1 {
+		return x.become(ir.OpSLt, a, s.F.Const(t, c+1))
+	}
+	// Lowering keeps booleans in memory and in vectors of lanes as integers.
 	def := s.F.Def(a)
 	if !ok || def.Op != ir.OpSelect {
 		return 0

@@ -56,8 +56,8 @@ func (e *editor) plainWords(in *ir.Instr) bool {
 	if !in.Op.IsAccess() || in.Access.Observed() || in.Access.Size != 4 || in.Access.Disp%4 != 0 || in.Access.Disp > ir.MaxRegionSize {
 		return false
 	}
-	_, ok := e.class(in)
-	return ok
+	class, ok := e.class(in)
+	return ok && (e.target != Checker || class == invariantClass || class == constantClass)
 }
 
 func baseOf(in *ir.Instr) base {

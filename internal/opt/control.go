@@ -13,7 +13,8 @@ import (
 //   - A Block has several exits, or its one exit is nested. One that only a few
 //     guards leave becomes nested Ifs.
 //   - An If with only a little arithmetic in it is selects.
-//   - No condition is a negation, and no result or parameter has only one source.
+//   - No condition is a negation, or has a constant on its left.
+//   - No result or parameter has only one source.
 //
 // None of these changes which lanes are active at any instruction that can tell.
 
@@ -83,6 +84,10 @@ func guard(in *ir.Instr) (arm []*ir.Instr, when bool) {
 func (s *simplifier) branch(in *ir.Instr) {
 	if cond, ok := s.negated(in.Args[0]); ok {
 		in.Args[0], in.Body, in.Else = cond, in.Else, in.Body
+	}
+	if def := s.F.Def(in.Args[0]); def.Op >= ir.OpULt && def.Op <= ir.OpSLe && s.F.Def(def.Args[0]).Op == ir.OpConst {
+		in.Args[0], in.Body, in.Else = s.not(in.Args[0]), in.Else, in.Body
+		s.frames[in.Imm].base = len(s.Body)
 	}
 	if c, ok := s.F.Constant(in.Args[0]); ok {
 		if c == 0 {

@@ -42,13 +42,21 @@ type Options struct {
 }
 
 type pass struct {
-	name     string
-	run      func(*editor)
-	required bool
-	skip     targets // that it does not suit
-	// tidies marks a run of simplify that is needed only if something has changed since the last.
-	tidies bool
+	name string
+	run  func(*editor)
+	when condition
+	skip targets
 }
+
+// A condition says when a pass runs.
+type condition uint8
+
+const (
+	optional   condition = iota // unless it is switched off
+	required                    // always
+	ifChanged                   // optional, and only if a pass has left work for simplify
+	ifPrevious                  // optional, and only if the pass before it ran
+)
 
 type targets uint8
 
@@ -58,21 +66,23 @@ const (
 )
 
 var pipeline = [...]pass{
-	{name: "ssa", run: buildSSA, required: true},
+	{name: "ssa", run: buildSSA, when: required},
 	{name: "simplify", run: simplify},
 	{name: "dead", run: removeDead},
 	{name: "unroll", run: unroll}, // needs the loops that simplify shapes, and their true sizes
-	{name: "simplify", run: simplify, tidies: true},
+	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "scalarize", run: scalarize, skip: checker}, // needs the addresses that unroll makes constant
-	{name: "simplify", run: simplify, tidies: true},
+	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "ranges", run: applyRanges},
-	{name: "simplify", run: simplify, tidies: true},
+	{name: "simplify", run: simplify, when: ifChanged},
+	{name: "ranges", run: applyRanges, when: ifPrevious}, // as clamps no longer hide constant terms
+	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "bounds", run: proveBounds},             // after ranges, which changes what inactive lanes compute
-	{name: "forward", run: forward, skip: checker}, // needs InBounds
+	{name: "forward", run: forward},                // needs InBounds
 	{name: "combine", run: combine, skip: checker}, // needs the displacements that ranges finds
 	{name: "divide", run: divide},                  // after bounds, as it obscures ranges
-	{name: "legalize", run: legalize, required: true, skip: interpreter | checker},
-	{name: "simplify", run: simplify, tidies: true},
+	{name: "legalize", run: legalize, when: required, skip: interpreter | checker},
+	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "dead", run: removeDead},
 	{name: "hoist", run: hoist},
 }
@@ -81,7 +91,7 @@ var pipeline = [...]pass{
 func Passes() []string {
 	var names []string
 	for _, p := range pipeline {
-		if !p.required && !slices.Contains(names, p.name) {
+		if p.when != required && !slices.Contains(names, p.name) {
 			names = append(names, p.name)
 		}
 	}
@@ -100,11 +110,10 @@ func Run(f *ir.Func, o Options) error {
 		return err
 	}
 	e := newEditor(f, o.Target)
+	ran := false
 	for _, p := range pipeline {
-		if !p.required && (slices.Contains(o.Disable, p.name) || slices.Contains(o.Disable, All)) {
-			continue
-		}
-		if p.skip&(1<<o.Target) != 0 || p.tidies && !e.changed {
+		idle := p.when == ifChanged && !e.changed || p.when == ifPrevious && !ran
+		if ran = !idle && o.allows(p); !ran {
 			continue
 		}
 		p.run(e)
@@ -113,6 +122,11 @@ func Run(f *ir.Func, o Options) error {
 		}
 	}
 	return nil
+}
+
+func (o *Options) allows(p pass) bool {
+	disabled := slices.Contains(o.Disable, p.name) || slices.Contains(o.Disable, All)
+	return p.skip&(1<<o.Target) == 0 && (p.when == required || !disabled)
 }
 
 func (o *Options) inspect(pass string, f *ir.Func) error {

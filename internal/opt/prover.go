@@ -95,6 +95,8 @@ func (p *prover) learn(in *ir.Instr) {
 		}
 		p.facts.set(in.Result(), infer(p.F, in, &args))
 		p.uniform.set(in.Result(), p.allLanes && p.isUniform(in.Result(), 1))
+	case in.Op == ir.OpTaint:
+		p.facts.set(in.Result(), p.fact(in.Args[0]))
 	case p.allLanes:
 	case in.Op == ir.OpLoad && in.Access.Size < 4:
 		for _, v := range in.Results {

@@ -21,6 +21,9 @@ func applyRanges(e *editor) {
 		if in.Op == ir.OpCheck && p.fact(in.Args[0]).is(0) {
 			return 0, false
 		}
+		if in.Op == ir.OpTaint && p.fact(in.Args[1]).is(0) {
+			return in.Args[0], false
+		}
 		if e.target != Checker {
 			p.foldArguments(in)
 		}
@@ -49,6 +52,9 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 	a, b := p.fact(in.Args[0]), p.fact(in.Args[min(1, len(in.Args)-1)])
 	op := in.Op
 	switch {
+	case op >= ir.OpEq && op <= ir.OpSLe:
+		p.isolate(in)
+		return 0
 	case op == ir.OpSDiv && a.nonNegative() && b.nonNegative():
 		op = ir.OpUDiv
 	case op == ir.OpSRem && a.nonNegative() && b.nonNegative():
@@ -75,6 +81,28 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 		return in.Args[1]
 	}
 	return 0
+}
+
+// isolate turns a comparison of x + c with a constant into one of x, where
+// nothing wraps. One of an input becomes unsigned, so that engines have a
+// single form in which to see that only the first lanes pass.
+func (p *prover) isolate(in *ir.Instr) {
+	for side := range 2 {
+		limit, ok := p.F.Constant(in.Args[1-side])
+		if !ok {
+			continue
+		}
+		x, c, _ := p.split(in.Args[side], ir.OpAdd)
+		term, bound := int64(int32(c)), int64(int32(limit))
+		lo, hi := p.fact(x).bounds(unsigned)
+		if min(lo+term, bound, bound-term) < 0 || max(hi, hi+term, bound-term) > signed.max() {
+			return
+		}
+		in.Args[side], in.Args[1-side] = x, p.U32(uint32(bound-term))
+		if viewOf(in.Op) == signed && p.F.Def(x).Op == ir.OpBuiltin {
+			in.Op -= ir.OpSLt - ir.OpULt
+		}
+	}
 }
 
 // leftWins reports whether a op b is always a.
