@@ -18,8 +18,11 @@ func divide(e *editor) {
 	byConstant := func(in *ir.Instr) bool {
 		return isDivision(in.Op) && e.F.Def(in.Args[1]).Op == ir.OpConst && !e.is(in.Args[1], 0)
 	}
-	p := &prover{editor: e, allLanes: true}
-	p.edit = func(in *ir.Instr) (ir.Value, bool) {
+	if !contains(e.F.Body, byConstant) {
+		return
+	}
+	p := &e.prover
+	p.prove(true, func(in *ir.Instr) (ir.Value, bool) {
 		if !byConstant(in) {
 			return 0, true
 		}
@@ -40,10 +43,7 @@ func divide(e *editor) {
 			q = e.Op(ir.OpSub, x, e.Op(ir.OpMul, q, in.Args[1]))
 		}
 		return q, false
-	}
-	if contains(e.F.Body, byConstant) {
-		p.prove()
-	}
+	})
 }
 
 // with returns x op c, for a constant of x's type.

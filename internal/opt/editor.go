@@ -17,19 +17,31 @@ type editor struct {
 	*ir.Builder
 	target      Target
 	replacement table[ir.Value]
-	changed     bool        // since simplify last ran
-	simplifier  *simplifier // kept between runs for its tables
+	changed     bool // since simplify last ran
+
+	// These are kept between passes, to reuse their tables.
+	simplifier *simplifier
+	prover     prover
 }
 
 func newEditor(f *ir.Func, target Target) *editor {
-	return &editor{Builder: ir.NewBuilder(f), target: target, replacement: newTable[ir.Value](f)}
+	e := &editor{Builder: ir.NewBuilder(f), target: target, replacement: newTable[ir.Value](f)}
+	e.prover.editor = e
+	return e
 }
 
 // A table holds a T for each value, zero at first, values made later included.
 type table[T any] []T
 
 func newTable[T any](f *ir.Func) table[T] {
-	return make(table[T], f.NumValues(), f.NumValues()*5/4)
+	return make(table[T], f.NumValues()*5/4)
+}
+
+func (t *table[T]) reset(f *ir.Func) {
+	if len(*t) < f.NumValues() {
+		*t = newTable[T](f)
+	}
+	clear(*t)
 }
 
 func (t table[T]) get(v ir.Value) (x T) {
@@ -40,8 +52,8 @@ func (t table[T]) get(v ir.Value) (x T) {
 }
 
 func (t *table[T]) set(v ir.Value, x T) {
-	if missing := int(v) + 1 - len(*t); missing > 0 {
-		*t = append(*t, make([]T, missing)...)
+	if int(v) >= len(*t) {
+		*t = append(*t, make([]T, int(v)+1)...)
 	}
 	(*t)[v] = x
 }

@@ -34,8 +34,12 @@ type earlierFact struct {
 	fact
 }
 
-func (p *prover) prove() {
-	p.facts, p.uniform, p.reached = newTable[fact](p.F), newTable[bool](p.F), newTable[bool](p.F)
+// prove walks the function with the given edit.
+func (p *prover) prove(allLanes bool, edit func(*ir.Instr) (ir.Value, bool)) {
+	p.allLanes, p.edit = allLanes, edit
+	p.facts.reset(p.F)
+	p.uniform.reset(p.F)
+	p.reached.reset(p.F)
 	countRepeats(p.F.Body)
 	p.F.Body = p.body(p.F.Body, 0)
 }

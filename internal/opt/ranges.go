@@ -16,8 +16,8 @@ import (
 //	v2 = umin v1, 255               =>     v3 = load 1, local.index, 0 workgroup stride=4 disp=256
 //	v3 = load 1, v2, 0 workgroup stride=4
 func applyRanges(e *editor) {
-	p := &prover{editor: e}
-	p.edit = func(in *ir.Instr) (ir.Value, bool) {
+	p := &e.prover
+	p.prove(false, func(in *ir.Instr) (ir.Value, bool) {
 		if in.Op == ir.OpCheck && p.fact(in.Args[0]).is(0) {
 			return 0, false
 		}
@@ -35,8 +35,7 @@ func applyRanges(e *editor) {
 			return v, v == 0
 		}
 		return 0, true
-	}
-	p.prove()
+	})
 }
 
 func (p *prover) foldArguments(in *ir.Instr) {
@@ -183,18 +182,18 @@ func (e *editor) setAccess(in *ir.Instr, a ir.Access) {
 //	v1 = and v0, 63
 //	v2 = load 1, v1, 0 workgroup stride=4    =>    ... flags=inbounds
 func proveBounds(e *editor) {
-	p := &prover{editor: e, allLanes: true}
-	p.edit = func(in *ir.Instr) (ir.Value, bool) {
+	if !slices.ContainsFunc(e.F.Regions, func(r ir.Region) bool { return knownSize(&r) > 0 }) {
+		return
+	}
+	p := &e.prover
+	p.prove(true, func(in *ir.Instr) (ir.Value, bool) {
 		if in.Op.IsAccess() && p.inBounds(in) {
 			a := *in.Access
 			a.Flags |= ir.InBounds
 			e.setAccess(in, a)
 		}
 		return 0, true
-	}
-	if slices.ContainsFunc(e.F.Regions, func(r ir.Region) bool { return knownSize(&r) > 0 }) {
-		p.prove()
-	}
+	})
 }
 
 // knownSize returns the bytes that r has in every dispatch.

@@ -153,10 +153,11 @@ func (g *generator) main() {
 	g.f.Store(g.hash, g.localIndex())
 	g.declareLocals()
 	g.initialiseShared()
-	for exchangeAt := 1 + g.rng.IntN(g.fuel); g.fuel > 0; {
-		if g.fuel <= exchangeAt {
+	// The length decides nothing but where to stop, so a shorter program from a seed is the start of a longer one.
+	for exchanged := false; g.fuel > 0 || !exchanged; {
+		if !exchanged && (g.oneIn(12) || g.fuel <= 0) {
 			g.exchange()
-			exchangeAt = 0
+			exchanged = true
 		}
 		g.statement()
 		// Real programs keep few values alive for long, however long they are.
