@@ -34,6 +34,15 @@ func (f *folder) float(t *types.Type, x float64) Value {
 	return Value{Type: t, bits: math.Float64bits(rounded)}
 }
 
+// narrow is float for a conversion, which must not round down to the largest
+// finite number either. WGSL allows both; browsers refuse.
+func (f *folder) narrow(t *types.Type, x float64) Value {
+	if isFinite(x) && math.Abs(x) > largest(t) {
+		return f.fail(t, "%g does not fit in %s", x, t)
+	}
+	return f.float(t, x)
+}
+
 // Eval applies a pure operation, other than op.Member and op.Swizzle, to
 // well-typed operands; t is the type of its result. op.Convert also converts
 // arrays and structures. Eval does not repeat the checks of CheckOperands.
@@ -147,7 +156,7 @@ func (f *folder) convert(t *types.Type, x Value) Value {
 	case t == types.Bool:
 		return Bool(x.Float() != 0)
 	case t.IsFloat():
-		return f.float(t, x.Float())
+		return f.narrow(t, x.Float())
 	case x.Type.IsFloat():
 		// The bounds are the last values that both types hold.
 		low, high := float64(math.MinInt32), float64(math.MaxInt32)

@@ -42,10 +42,10 @@ func Int(t *types.Type, n int64) Value {
 	return Value{Type: t, bits: uint64(n)}
 }
 
-// Float returns the number of type t nearest to x, or an error if that is not finite.
+// Float returns the number of type t nearest to x, or an error if x is out of its range.
 func Float(t *types.Type, x float64) (Value, error) {
 	var f folder
-	v := f.float(t, x)
+	v := f.narrow(t, x)
 	return v, f.err
 }
 
@@ -146,19 +146,28 @@ func build(t *types.Type, part func(i int) Value) Value {
 	return Composite(t, parts)
 }
 
+func largest(t *types.Type) float64 {
+	switch t {
+	case types.Half:
+		return 65504
+	case types.Float:
+		return math.MaxFloat32
+	}
+	return math.MaxFloat64
+}
+
 // round returns the value of type t nearest to x, ties to even.
 func round(t *types.Type, x float64) float64 {
-	digits, leastExponent, largest := 24, -125, math.MaxFloat32
+	digits, leastExponent := 24, -125
 	switch t {
 	case types.AbstractFloat:
 		return x
 	case types.Half:
-		digits, leastExponent, largest = 11, -13, 65504
+		digits, leastExponent = 11, -13
 	}
 	_, exponent := math.Frexp(x)
 	unit := max(exponent, leastExponent) - digits
-	x = math.Ldexp(math.RoundToEven(math.Ldexp(x, -unit)), unit)
-	if math.Abs(x) > largest {
+	if x = math.Ldexp(math.RoundToEven(math.Ldexp(x, -unit)), unit); math.Abs(x) > largest(t) {
 		return math.Inf(1)
 	}
 	return x

@@ -246,7 +246,7 @@ func (g *graph) write(x *tree.Expr, value node) {
 
 // isPartial reports whether a reference or pointer is to less than its root.
 func (g *graph) isPartial(x *tree.Expr) bool {
-	for x.Op == op.AddressOf || x.Op == op.Dereference {
+	for x.Op == op.AddressOf || x.Op == op.Dereference || x.Op == op.Swizzle && len(x.Components) == x.Args[0].Type.Elem.Count {
 		x = x.Args[0]
 	}
 	return x.Op != op.Variable || !x.Variable.Global && g.partial[x.Variable.Slot]
@@ -278,10 +278,7 @@ func (g *graph) builtin(cf node, x *tree.Expr, all, last node) node {
 		if g.require(cf, by, x, nil); op.SubgroupShuffleDown <= o && o <= op.SubgroupShuffleXor {
 			g.require(last, by, x, x.Args[1])
 		}
-		if o.IsSubgroupUniform() {
-			return cf
-		}
-		varies = true
+		varies = !o.IsSubgroupUniform()
 	default:
 		varies = o.IsSubgroup() || o.IsAtomic() || o == op.TextureLoad && x.Args[0].Type.Access == types.ReadWrite
 	}

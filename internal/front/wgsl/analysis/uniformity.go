@@ -181,7 +181,7 @@ func (g *graph) build(f *tree.Function, entry *resolve.EntryPoint) {
 
 func (g *graph) varies(input tree.Input) bool {
 	switch input {
-	case tree.WorkgroupID, tree.WorkgroupIndex, tree.NumWorkgroups, tree.SubgroupSize, tree.NumSubgroups:
+	case tree.WorkgroupID, tree.NumWorkgroups, tree.SubgroupSize, tree.NumSubgroups:
 		return false
 	}
 	return input != tree.SubgroupID || g.scope != subgroup

@@ -183,7 +183,7 @@ func count(least, most int, noun string) string {
 // number evaluates the argument of an attribute, which must be in a range.
 func (r *resolver) number(a *syntax.Attribute, least, most int64) int64 {
 	what := "the argument of @" + a.Text
-	n := r.early(r.integer(a.Args[0], what), tree.Compile, what).Value.Int()
+	n := r.early(r.concrete(r.integer(a.Args[0], what)), tree.Compile, what).Value.Int()
 	if n < least {
 		r.Failf(a.Args[0].Range(), "%s must be at least %d, not %d", what, least, n)
 	} else if n > most {

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/front/constant"
@@ -94,6 +95,15 @@ func (r *resolver) workgroupSize(e *EntryPoint, attributes attributeList) {
 		e.WorkgroupSize[i] = r.positive(r.integer(x, what), what)
 	}
 	r.unifyIntegers(e.WorkgroupSize[:], what)
+	total, invocations := &tree.Expr{Span: a.Span}, 1.0
+	for _, size := range e.WorkgroupSize {
+		if size.Value != nil {
+			total.Phase, invocations = max(total.Phase, size.Phase), invocations*size.Value.Float()
+		}
+	}
+	if invocations > math.MaxUint32 {
+		r.rejectf(total, "the workgroup has more invocations than a u32 can count")
+	}
 
 	if a = attributes.find("subgroup_size"); a == nil {
 		return

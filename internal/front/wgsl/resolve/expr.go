@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -74,9 +73,6 @@ func (r *resolver) integer(x syntax.Expr, what string) *tree.Expr {
 	if !e.Type.IsInteger() {
 		r.Failf(e.Span, "%s must be i32 or u32, not %s", what, e.Type)
 	}
-	if e.Type.IsAbstract() && e.Value.Int() > math.MaxUint32 {
-		return r.concrete(e)
-	}
 	return e
 }
 
@@ -116,20 +112,26 @@ func (r *resolver) literalValue(x *syntax.Literal) constant.Value {
 		}
 		return constant.Int(t, n)
 	}
-	t, digits, size := types.AbstractFloat, text, 64
-	switch {
-	case strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP"):
+	return r.floatLiteral(x.Span, text)
+}
+
+func (r *resolver) floatLiteral(at report.Span, text string) constant.Value {
+	t, digits, hex := types.AbstractFloat, text, strings.ContainsAny(text, "xX")
+	switch last := len(text) - 1; {
+	case hex && !strings.ContainsAny(text, "pP"):
 		digits += "p0" // a last f is a digit here
-	case suffix == 'f':
-		t, digits, size = types.Float, text[:len(text)-1], 32
-	case suffix == 'h':
-		r.need(halfFloats, x.Span, "f16")
-		t, digits = types.Half, text[:len(text)-1]
+	case text[last] == 'f':
+		t, digits = types.Float, text[:last]
+	case text[last] == 'h':
+		r.need(halfFloats, at, "f16")
+		t, digits = types.Half, text[:last]
 	}
-	number, err := strconv.ParseFloat(digits, size)
+	number, err := strconv.ParseFloat(digits, 64)
 	v, overflow := constant.Float(t, number)
 	if err != nil || overflow != nil {
-		r.Failf(x.Span, "%s does not fit in %s", text, t)
+		r.Failf(at, "%s does not fit in %s", text, t)
+	} else if hex && v.Float() != number {
+		r.Failf(at, "%s cannot hold %s exactly", t, text)
 	}
 	return v
 }
@@ -234,7 +236,9 @@ func (r *resolver) index(x *syntax.Index) *tree.Expr {
 		t = whole.Type
 	}
 	e := &tree.Expr{Span: x.Span, Op: op.Index, Type: r.partOf(whole, t.Elem), Args: []*tree.Expr{whole, i}}
-	if i.Value == nil {
+	if whole.Op == op.Swizzle && whole.Args[0].Op == op.Load && i.Phase == tree.Run {
+		return r.indexSwizzle(whole, i, x.Span)
+	} else if i.Value == nil {
 		return r.fold(e)
 	}
 	n, bound, at := i.Value.Int(), int64(t.Count), *i
@@ -248,6 +252,17 @@ func (r *resolver) index(x *syntax.Index) *tree.Expr {
 		return r.components(whole, []uint8{uint8(n)}, x.Span)
 	}
 	return r.fold(e)
+}
+
+// indexSwizzle turns v.zx[i] into v[vec2(2, 0)[i]], which can be assigned to.
+func (r *resolver) indexSwizzle(swizzle, i *tree.Expr, at report.Span) *tree.Expr {
+	var picks []constant.Value
+	for _, c := range swizzle.Components {
+		picks = append(picks, constant.Int(types.Uint, int64(c)))
+	}
+	table, vector := literal(at, constant.Composite(types.Vector(types.Uint, len(picks)), picks)), swizzle.Args[0].Args[0]
+	i = r.fold(&tree.Expr{Span: at, Op: op.Index, Type: types.Uint, Args: []*tree.Expr{table, i}})
+	return r.fold(&tree.Expr{Span: at, Op: op.Index, Type: r.partOf(vector, swizzle.Type.Elem), Args: []*tree.Expr{vector, i}})
 }
 
 func (r *resolver) member(x *syntax.Member) *tree.Expr {

@@ -204,7 +204,7 @@ func (r *resolver) bufferType(x *syntax.Ident) *types.Type {
 // size resolves a length, which is a number or else depends on overrides. Two
 // of the latter kind are the same only if both just name one override.
 func (r *resolver) size(x syntax.Expr, what string) (*tree.Expr, int, *types.Length) {
-	e := r.positive(r.integer(x, what), what)
+	e := r.positive(r.concrete(r.integer(x, what)), what)
 	if e.Phase == tree.Compile {
 		return e, int(e.Value.Int()), nil
 	}

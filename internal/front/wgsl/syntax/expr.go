@@ -78,7 +78,7 @@ func (p *parser) binary(least int) (Expr, int) {
 	start := p.span()
 	x, height := p.unary()
 	for level(p.peek()) >= least {
-		operator := p.binaryOperator()
+		operator := p.operator()
 		p.checkNesting(x, start.Start, operator)
 		right := p.span()
 		y, other := p.binary(level(operator.kind) + 1)
@@ -89,8 +89,8 @@ func (p *parser) binary(least int) (Expr, int) {
 	return x, height
 }
 
-// binaryOperator takes an operator, reading a--b as a - -b.
-func (p *parser) binaryOperator() token {
+// operator takes an operator. In an expression, -- is two minus signs.
+func (p *parser) operator() token {
 	if t := &p.tokens[p.at]; t.kind == MinusMinus {
 		t.kind = Minus
 		first := *t
@@ -112,8 +112,8 @@ func (p *parser) unary() (x Expr, height int) {
 	p.expressionDepth++
 	p.checkHeight(0)
 	switch p.peek() {
-	case Minus, Bang, Tilde, Star, And:
-		operator := p.next()
+	case Minus, MinusMinus, Bang, Tilde, Star, And:
+		operator := p.operator()
 		x, height = p.unary()
 		x = &Unary{operator.To(p.last()), operator.kind, x}
 		height++
