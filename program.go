@@ -29,16 +29,14 @@ type Program struct {
 // combination.
 func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err error) {
 	defer diag.Recover(&err)
+	if s, err = s.forPipeline(&options); err != nil {
+		return nil, err
+	}
 	if n := options.SubgroupSize; n != 0 && (n < 4 || n > 128 || bits.OnesCount(uint(n)) != 1) {
 		return nil, usagef("the subgroup size must be a power of two from 4 to 128, not %d", n)
 	}
 	if err := options.chooseEngine(); err != nil {
 		return nil, err
-	}
-	if options.Check && !options.Robust && s.unclamped != nil {
-		if s, err = s.unclamped(); err != nil {
-			return nil, err
-		}
 	}
 	start := time.Now()
 	p := &Program{shader: s, options: options}

@@ -7,10 +7,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/wgsl"
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/lower"
 	"github.com/lockstep/lockstep/internal/source"
@@ -53,8 +53,7 @@ type Shader struct {
 	excerpts excerpts
 	// loadTime is the part of compiling that all programs share: decoding and validating.
 	loadTime time.Duration
-	// unclamped, for WGSL, gives the shader with its indices as they are written.
-	unclamped func() (*Shader, error)
+	wgsl     *wgslSource // nil for other languages
 }
 
 // Load reads a shader from a file: a SPIR-V binary, SPIR-V assembly, a dEQP
@@ -80,13 +79,10 @@ func Read(ctx context.Context, name string, r io.Reader, options LoadOptions) (_
 	if err != nil {
 		return nil, err
 	}
-	how := source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs}
-	s, err := translate(ctx, text, how)
-	if err == nil && text.Language == WGSL {
-		how.Unclamped = true
-		s.unclamped = sync.OnceValues(func() (*Shader, error) { return translate(context.WithoutCancel(ctx), text, how) })
+	if text.Language == WGSL {
+		return compileWGSL(text, wgsl.Options{Entry: options.Entry, Version: options.Version})
 	}
-	return s, err
+	return translate(ctx, text, source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs})
 }
 
 func readSource(name string, r io.Reader, options LoadOptions) (source.Shader, error) {
@@ -142,7 +138,13 @@ func (s *Shader) EntryPoints() []string {
 }
 
 // Constants returns the specialisation constants, by ID.
-func (s *Shader) Constants() []Constant { return layout.Constants(s.index) }
+func (s *Shader) Constants() []Constant {
+	// Only a final WGSL module has one for an override that others decide.
+	if final, err := s.final("", nil, false); err == nil {
+		s = final
+	}
+	return layout.Constants(s.index)
+}
 
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
@@ -151,6 +153,9 @@ func (s *Shader) Features() []string { return layout.Features(s.index) }
 // Reflect describes an entry point, which may be "" if there is only one.
 func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {
 	defer diag.Recover(&err)
+	if s, err = s.final(entry, spec, false); err != nil {
+		return nil, err
+	}
 	e, err := s.specialize(entry, spec)
 	return e.needs, err
 }

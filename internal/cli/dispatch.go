@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/wgsl"
 )
 
 const dataHelp = `ID is SET:BINDING or a resource's name. DATA is a file (.bin, .npy, .csv, .json,
@@ -80,7 +81,17 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 		return nil, err
 	}
 	defer r.Close()
-	return lockstep.Read(cmd.Context(), name, r, options)
+	shader, err := lockstep.Read(cmd.Context(), name, r, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range shader.Warnings() {
+		// These two kinds are about SPIR-V that goes on without its source.
+		if cmd.Name() == "compile" || w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
+			newPrinter(cmd.ErrOrStderr()).Print(w)
+		}
+	}
+	return shader, nil
 }
 
 // bind makes the data, and tells at once what was rounded or ignored.

@@ -1,0 +1,73 @@
+package lockstep
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/wgsl"
+	"github.com/lockstep/lockstep/internal/source"
+)
+
+// wgslSource lets a WGSL shader be compiled again for a pipeline. Its first
+// module is for any driver and any specialisation; but WGSL can compute more
+// from overrides than SPIR-V can, and the checker needs indices unclamped.
+type wgslSource struct {
+	text    source.Shader
+	options wgsl.Options
+	result  wgsl.Result
+}
+
+func compileWGSL(text source.Shader, options wgsl.Options) (_ *Shader, err error) {
+	defer diag.Recover(&err)
+	result, err := text.CompileWGSL(options)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newShader(result.Module, text.Placed(), time.Now())
+	if err == nil {
+		s.wgsl = &wgslSource{text, options, result}
+	}
+	return s, err
+}
+
+// Warnings returns what the compiler had to say of a valid WGSL source.
+func (s *Shader) Warnings() []Finding {
+	if s.wgsl == nil {
+		return nil
+	}
+	return slices.Clone(s.wgsl.result.Warnings)
+}
+
+// final returns the shader to use for an entry point whose overrides are known.
+func (s *Shader) final(entry string, spec Specialization, unclamped bool) (*Shader, error) {
+	w := s.wgsl
+	if w == nil || !w.result.Provisional && !unclamped && (entry == "" || slices.Contains(s.EntryPoints(), entry)) {
+		return s, nil
+	}
+	options := w.options
+	options.Entry, options.Final, options.Overrides, options.Unclamped = cmp.Or(entry, options.Entry), true, spec, unclamped
+	return compileWGSL(w.text, options)
+}
+
+// forPipeline is final for a program. It applies the subgroup size that the
+// source asks for, and WGSL's pipeline-creation errors.
+func (s *Shader) forPipeline(options *Options) (*Shader, error) {
+	s, err := s.final(options.Entry, options.Specialization, options.Check && !options.Robust)
+	if err != nil || s.wgsl == nil || len(s.EntryPoints()) > 1 {
+		return s, err
+	}
+	options.SubgroupSize = cmp.Or(s.wgsl.result.SubgroupSize, options.SubgroupSize)
+	failure := &diag.Error{Class: diag.Invalid}
+	for _, d := range s.wgsl.result.Warnings {
+		if d.ID == wgsl.PipelineCreation {
+			d.Warning = false
+			failure.Diagnostics = append(failure.Diagnostics, d)
+		}
+	}
+	if failure.Diagnostics != nil {
+		return nil, failure
+	}
+	return s, nil
+}
