@@ -147,6 +147,13 @@ func (m *monitor) access(w *interp.Wave, p *probe) {
 // track shows a batch to the screen or the history of its memory.
 func (m *monitor) track(b *batch, kind uint32, at binding) {
 	mem, k := at.memory, &m.kinds[kind]
+	for _, o := range m.orders {
+		if o != nil && mem.atomics && k.writes && !k.atomic {
+			for _, address := range b.addresses {
+				o.overwrite(location{mem, at.offset + uint64(address)}, b.bytes())
+			}
+		}
+	}
 	if !mem.recorded || mem.ignored {
 		if !m.screen(b, k, at) {
 			m.doubt(mem)

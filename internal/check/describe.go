@@ -37,6 +37,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	switch {
 	case fault.Region == 0:
 		return r.diagnostic(f.site, help, "%s %s through a null pointer or a descriptor that is not there", who, verb)
+	case int(fault.Region) >= len(r.f.Regions):
+		return r.diagnostic(f.site, help, "%s %s through a device address at byte %d of a buffer that has %d", who, verb, fault.Address, size)
 	case fault.Address+uint64(in.Access.Size) <= size:
 		return r.diagnostic(f.site, cure(diag.InvalidPointer), "%s %s byte %d of %s with a misaligned atomic", who, verb, fault.Address, name)
 	case in.Access.Class == ir.ClassImage:

@@ -194,8 +194,15 @@ func (m *monitor) trim(e *event, old, r *record) bool {
 		return old.first == old.end
 	case old.group == r.group && old.time == r.time:
 		return false
-	case old.group != r.group && m.kinds[r.kind].atomic:
-		return false // an atomic of narrower scope may still race with that one alone
+	}
+	apart := ir.ScopeWorkgroup
+	if old.group != r.group {
+		apart = ir.ScopeDevice
+	}
+	// An access of narrow scope can be ordered after r and not after what came before r.
+	k, mem := &m.kinds[r.kind], e.at.memory
+	if mem.sharing == private || k.writes && k.scope >= apart && mem.narrowest < apart {
+		return false
 	}
 	_, found := m.unordered(e, old, false)
 	return !found

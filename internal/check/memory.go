@@ -25,15 +25,22 @@ type memory struct {
 	bytes []byte // of a buffer
 	size  uint64
 
-	classes  ir.Classes
-	sharing  sharing
-	granule  uint // log₂ of the bytes that the screen takes as one location
-	written  bool
-	ignored  bool
-	recorded bool // by a history, not the screen
+	classes   ir.Classes
+	sharing   sharing
+	narrowest ir.Scope // of any access
+	granule   uint     // log₂ of the bytes that the screen takes as one location
+	written   bool
+	atomics   bool // whether any reach it
+	ignored   bool
+	recorded  bool // by a history, not the screen
 
 	// pages shadow a buffer. Each monitor has its own for workgroup memory.
 	pages pageTable
+}
+
+// newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
+func newMemory(bytes []byte, size uint64) *memory {
+	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: 3}
 }
 
 // binding says where a region lies. A region that nothing can write has no memory.
@@ -87,7 +94,7 @@ func (d *dispatch) findMemories() {
 	var all []*memory
 	for id, r := range d.f.Regions {
 		if r.Space == ir.Workgroup {
-			all = append(all, &memory{local: true, size: uint64(r.Size), granule: 3})
+			all = append(all, newMemory(nil, uint64(r.Size)))
 			d.bindings[id].memory = all[len(all)-1]
 		}
 	}
@@ -144,7 +151,7 @@ func (d *dispatch) mergeBuffers() []*memory {
 	for _, id := range ids {
 		bytes := d.job.Memory[id]
 		if m == nil || start(bytes) >= start(m.bytes)+m.size {
-			m = &memory{bytes: bytes, granule: 3}
+			m = newMemory(bytes, 0)
 			merged = append(merged, m)
 		}
 		offset := start(bytes) - start(m.bytes)
@@ -159,6 +166,8 @@ func (d *dispatch) mergeBuffers() []*memory {
 func (m *memory) include(k *kind) {
 	m.classes |= k.class
 	m.sharing = max(m.sharing, k.sharing())
+	m.narrowest = min(m.narrowest, k.scope)
 	m.granule = min(m.granule, uint(bits.TrailingZeros8(k.size)))
+	m.atomics = m.atomics || k.atomic
 	m.written = m.written || k.writes
 }

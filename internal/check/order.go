@@ -200,13 +200,13 @@ func deliver(box []message, m *message) []message {
 	return append(box, *m)
 }
 
-// receive takes what in box is meant for an invocation. What is sent within
-// scope acquired takes effect, and the rest waits for a fence.
-func (o *order) receive(g *agent, invocation uint32, box []message, via ir.Classes, acquired ir.Scope) {
+// receive takes what in box is meant for an invocation, within scope limit. What
+// is within scope acquired takes effect, and the rest waits for a fence.
+func (o *order) receive(g *agent, invocation uint32, box []message, via ir.Classes, limit, acquired ir.Scope) {
 	owned := false
 	for i := range box {
 		switch m := &box[i]; {
-		case m.audience != o.audience(m.audience.scope, invocation):
+		case m.audience.scope > limit || m.audience != o.audience(m.audience.scope, invocation):
 		case m.audience.scope <= acquired:
 			g.join(&m.view)
 		default:
@@ -292,7 +292,7 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		}
 	})
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
-		o.receive(g, who.first, box, allClasses, acquired)
+		o.receive(g, who.first, box, allClasses, scope, acquired)
 		o.acquireFence(g, a)
 	})
 }
@@ -302,6 +302,14 @@ func (o *order) sequences(at location) map[location][]message {
 		return o.passing
 	}
 	return o.lasting
+}
+
+// overwrite ends the release sequences of the objects that a plain store touches.
+func (o *order) overwrite(at location, size uint32) {
+	sequences, end := o.sequences(at), at.address+uint64(size)
+	for at.address &^= 3; at.address < end && len(sequences) > 0; at.address += 4 {
+		delete(sequences, at)
+	}
 }
 
 // atomicRead does what an invocation's atomic read of an object of class via does to order.
@@ -315,7 +323,7 @@ func (o *order) atomicRead(a *ir.Access, via ir.Classes, at location, invocation
 		acquired = a.Scope
 	}
 	g := *o.agents[invocation]
-	o.receive(&g, invocation, box, via, acquired)
+	o.receive(&g, invocation, box, via, a.Scope, acquired)
 	o.makeVisible(&g, a)
 	o.agents[invocation] = &g
 }
@@ -335,14 +343,14 @@ func (o *order) atomicWrite(a *ir.Access, k *kind, at location, invocation uint3
 	who := invocations{o.group, invocation, invocation + 1}
 	for i := range g.releases {
 		if g.releases[i].classes&k.class != 0 {
-			box = o.send(box, &g.releases[i], who, ir.ScopeDevice)
+			box = o.send(box, &g.releases[i], who, a.Scope)
 		}
 	}
 	if o.does(a, ir.Release) {
 		o.now++
 		changed := *g
 		r, _ := o.release(&changed, a)
-		box = o.send(box, &r, who, ir.ScopeDevice)
+		box = o.send(box, &r, who, a.Scope)
 		o.agents[invocation] = &changed
 	}
 	sequences[at] = box

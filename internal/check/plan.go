@@ -18,12 +18,14 @@ type plan struct {
 	loops   []loop
 
 	poisonable []bool // by value
-	// acquires has bit s set if something acquires at scope s.
+	// acquires has bit s set if something can receive a release at scope s.
 	acquires uint8
 	// exports says that a workgroup may release to others.
 	exports bool
 	// releasesToSubgroup says that something releases at subgroup scope.
 	releasesToSubgroup bool
+	// bareBarrier says that some workgroup barrier has no memory semantics.
+	bareBarrier bool
 }
 
 // probe is an instruction that monitors hear of.
@@ -97,12 +99,13 @@ func (b *planner) survey(in *ir.Instr) {
 	if in.Op.IsAccess() && a.Space != ir.Private {
 		b.number(b.classify(in))
 	}
-	if a.Semantics&ir.Acquire != 0 {
+	if a.Semantics&ir.Acquire != 0 || a.Flags&ir.Atomic != 0 {
 		b.acquires |= 1 << a.Scope
 	}
 	if in.Op == ir.OpBarrier || in.Op == ir.OpSubgroupBarrier {
 		b.acquires |= 1 << executionScope(in)
 	}
+	b.bareBarrier = b.bareBarrier || in.Op == ir.OpBarrier && (a.Semantics == 0 || a.Classes == 0)
 	if a.Semantics&ir.Release != 0 {
 		b.exports = b.exports || a.Scope == ir.ScopeDevice
 		b.releasesToSubgroup = b.releasesToSubgroup || a.Scope == ir.ScopeSubgroup

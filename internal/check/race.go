@@ -11,6 +11,7 @@ import (
 
 // race is two accesses that nothing orders.
 type race struct {
+	plan           *plan
 	earlier, later participant
 	apart          ir.Scope
 	// happensBefore says that they are ordered in time, so that only privacy,
@@ -40,7 +41,7 @@ func (m *monitor) race(e *event, r *record, other uint32, word uint64, mask uint
 	}
 
 	at := word + uint64(bits.TrailingZeros8(mask&r.bytes))
-	c := race{apart: ir.ScopeDevice, later: participant{y, actor{m.group, e.invocation}, e.region, at - e.at.offset}}
+	c := race{plan: m.plan, apart: ir.ScopeDevice, later: participant{y, actor{m.group, e.invocation}, e.region, at - e.at.offset}}
 	c.earlier = participant{x, actor{uint64(r.group), other}, e.region, c.later.address}
 	if x.region != 0 {
 		c.earlier.region, c.earlier.address = x.region, at-m.bindings[x.region].offset
@@ -71,16 +72,16 @@ func (k *kind) verb() string {
 func (c *race) describe(r *report, f *finding) diag.Diagnostic {
 	x, y := c.earlier, c.later
 	name, other := r.element(y.region, y.address), r.element(x.region, x.address)
-	d := r.diagnostic(y.site, c.cure(r.options, f), "data race: %s "+y.verb(), r.name(y.who), name)
+	d := r.diagnostic(y.site, c.cure(f), "%s "+y.verb()+" in a data race", r.name(y.who), name)
 	if other == name {
 		other = "it"
 	} else {
-		other += ", which is the same memory,"
+		other += " (the same memory)"
 	}
 	if !f.differs {
 		other = "the same value to " + other
 	}
-	fault := " and nothing orders the two"
+	fault := ", and nothing orders the two"
 	if c.happensBefore {
 		fault = " earlier, but the memory is not coherent between the two"
 	}
@@ -88,12 +89,12 @@ func (c *race) describe(r *report, f *finding) diag.Diagnostic {
 	return d
 }
 
-func (c *race) cure(o Options, f *finding) string {
+func (c *race) cure(f *finding) string {
 	x, y := c.earlier, c.later
 	switch {
 	case x.atomic && y.atomic:
 		return "give both atomics a scope that holds both invocations"
-	case c.happensBefore && o.VulkanModel:
+	case c.happensBefore && c.plan.options.VulkanModel:
 		return "declare the memory coherent at a scope that holds both invocations, or make it nonprivate and release it with MakeAvailable and acquire it with MakeVisible"
 	case c.happensBefore:
 		return "declare the buffer or image coherent"
@@ -111,6 +112,8 @@ func (c *race) cure(o Options, f *finding) string {
 		return "put a barrier that orders buffers between the two: barrier() does not, unless memoryBarrierBuffer() is on both sides of it (in WGSL, use storageBarrier())"
 	case y.class == ir.ClassImage:
 		return "put a barrier that orders images between the two: barrier() does not, unless memoryBarrierImage() is on both sides of it (in WGSL, use textureBarrier())"
+	case c.plan.bareBarrier:
+		return "put a barrier between the two, with AcquireRelease and WorkgroupMemory in its semantics: one without them orders no memory"
 	case c.apart == ir.ScopeSubgroup:
 		return "put a barrier between the two; even the lanes of one subgroup do not run in step without one"
 	}

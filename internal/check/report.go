@@ -138,6 +138,9 @@ func (r *report) addFaults(faults []engine.Fault) {
 		f := &finding{kind: fault.Kind, site: fault.Instr.Site, group: fault.Group, count: fault.Count}
 		f.describe = func(r *report, f *finding) diag.Diagnostic { return r.describeFault(f, fault) }
 		if fault.Instr.Op.IsAccess() {
+			if int(fault.Region) >= len(r.f.Regions) {
+				f.kind = diag.InvalidPointer // a device address has no bounds, only a buffer or none
+			}
 			strays = append(strays, f)
 		} else {
 			r.add(f)
