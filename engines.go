@@ -9,11 +9,17 @@ import (
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit"
 	"github.com/lockstep/lockstep/internal/opt"
 )
 
 // ISAs returns the instruction sets that the JIT can use on this machine, the best first.
-func ISAs() []ISA { return nil }
+func ISAs() (isas []ISA) {
+	for isa := jit.Best(); isa != jit.None; isa-- {
+		isas = append(isas, ISA(isa.String()))
+	}
+	return isas
+}
 
 // chooseEngine settles what the options leave to the machine.
 func (o *Options) chooseEngine() error {
@@ -28,7 +34,7 @@ func (o *Options) chooseEngine() error {
 	case o.Check || o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
 		o.Engine = Interpreter
 	case len(available) == 0:
-		return diag.Errorf(diag.Unsupported, diag.Position{}, "there is no JIT for this CPU").WithHelp("it needs amd64 with AVX2; the interpreter runs anywhere")
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "there is no JIT for this CPU").WithHelp("it needs Linux on amd64 with AVX2; the interpreter runs anywhere")
 	case o.ISA == BestISA:
 		o.Engine, o.ISA = JIT, available[0]
 	case !slices.Contains(available, o.ISA):
@@ -75,5 +81,15 @@ func (o *Options) optimize(f *ir.Func) error {
 
 // generate makes optimised IR ready to run. A kernel that holds machine code is an io.Closer.
 func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
-	return interp.Compile(f), nil
+	if o.Engine != JIT {
+		return interp.Compile(f), nil
+	}
+	how := jit.Options{ISA: jit.AVX2, PerfMap: o.Debug.PerfMap}
+	if o.ISA == AVX512 {
+		how.ISA = jit.AVX512
+	}
+	if o.Debug.wants("asm") {
+		how.Dump = o.Debug.Output
+	}
+	return jit.Compile(f, how)
 }

@@ -11,7 +11,9 @@
 package shape
 
 import (
+	"maps"
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -33,7 +35,7 @@ type flow struct {
 	deferred bool
 	leaks    bool
 	repeat   *ir.Instr // the first Repeat seen
-	repeats  bool      // there is another
+	repeats  bool      // there is another, or that one is in an inner loop
 	changed  bool
 }
 
@@ -60,6 +62,13 @@ func newInfo(f *ir.Func) *Info {
 	return s
 }
 
+// Clone returns a copy that Update does not affect.
+func (s *Info) Clone() *Info {
+	c := &Info{f: s.f, span: s.span, varying: slices.Clone(s.varying), flows: maps.Clone(s.flows)}
+	c.source = c.variesItself
+	return c
+}
+
 // Update studies body again for another span. It must hold the targets of its
 // terminators. Values defined elsewhere keep their shape.
 func (s *Info) Update(body []*ir.Instr, span int) {
@@ -84,7 +93,7 @@ func (s *Info) Assume(v ir.Value, uniform bool) { s.varying[v] = !uniform }
 // Uniform reports whether v is the same in all active lanes of a span.
 func (s *Info) Uniform(v ir.Value) bool {
 	if def := s.f.Def(v); def.Op == ir.OpBuiltin {
-		return s.uniformBuiltin(ir.Builtin(def.Imm))
+		return s.UniformBuiltin(ir.Builtin(def.Imm))
 	}
 	return !s.varying[v]
 }
@@ -101,7 +110,8 @@ func (s *Info) Deferred(loop *ir.Instr) bool { return s.flows[loop].deferred }
 // others reach it, so that fewer are active after it than before.
 func (s *Info) Leaks(construct *ir.Instr) bool { return s.flows[construct].leaks }
 
-func (s *Info) uniformBuiltin(b ir.Builtin) bool {
+// UniformBuiltin is Uniform for an input.
+func (s *Info) UniformBuiltin(b ir.Builtin) bool {
 	if b >= ir.GroupX || s.span == 1 {
 		return true
 	}
@@ -217,8 +227,10 @@ func (s *Info) construct(in *ir.Instr) {
 func (s *Info) terminator(in *ir.Instr) {
 	depth := len(s.open) - 1
 	partial := false // whether only some of the target's lanes may be here
+	looped := false  // whether others may have been here before
 	for ; s.open[depth].in != in.Target; depth-- {
 		partial = partial || s.open[depth].split
+		looped = looped || s.open[depth].in.Op == ir.OpLoop
 	}
 	target := s.open[depth]
 	if partial && !target.split {
@@ -236,7 +248,7 @@ func (s *Info) terminator(in *ir.Instr) {
 	if target.repeat == nil {
 		target.repeat = in
 	}
-	target.repeats = target.repeats || target.repeat != in
+	target.repeats = target.repeats || target.repeat != in || looped
 	target.deferred = target.deferred || partial
 	if s.spread(in.Target.Params, in.Args, target.deferred && target.repeats) {
 		target.changed = true

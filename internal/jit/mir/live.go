@@ -1,0 +1,182 @@
+package mir
+
+import (
+	"cmp"
+	"slices"
+)
+
+// span is a closed range of positions. Instruction i reads at 2i and writes at 2i+1.
+type span struct{ from, to int32 }
+
+// bundle is a set of registers that share one location.
+type bundle struct {
+	spans  []span  // sorted and disjoint
+	weight float32 // estimated executions of the reads and writes
+	parent Reg     // the bundle that this one was merged into
+	home   int32   // index plus one of the OpFixed that defines it
+}
+
+// How much more often than its surroundings code is assumed to run.
+const (
+	loopFrequency = 8
+	coldFrequency = 1.0 / 64
+	maxFrequency  = 1e12
+)
+
+// liveness returns a bundle for each register.
+//
+// A register lives from its first definition to its last mention, and to the
+// end of any loop that mentions it and that it was defined before. For a phi
+// the definition is its OpBind, and each assignment adds a span as far as the
+// jump. The hole that this leaves, from the last read in a loop to the
+// assignment for the next iteration, is what lets an accumulator stay in place.
+func (c *Code) liveness() []bundle {
+	bundles := make([]bundle, len(c.regs))
+	main := make([]span, len(c.regs))
+	ends := c.loopEnds()
+	var loops []span
+	var assigned []Reg // phis that wait for their jump
+	frequencies := []float32{1}
+
+	mention := func(r Reg, at int32) {
+		s := &main[r]
+		if s.to == 0 {
+			s.from = at
+		}
+		for i := len(loops) - 1; i >= 0 && loops[i].from > s.from; i-- {
+			at = loops[i].to
+		}
+		s.to = max(s.to, at)
+	}
+	for i := range c.Instrs {
+		in, at := &c.Instrs[i], int32(2*i)
+		frequency := frequencies[len(frequencies)-1]
+		for _, r := range in.reads() {
+			if r > Context {
+				mention(r, at)
+				bundles[r].weight += frequency
+			}
+		}
+		switch b := &bundles[in.Dst]; {
+		case in.Dst == 0:
+		case in.Op == OpFixed:
+			mention(in.Dst, at+1)
+			b.weight, b.home = -frequency, int32(i+1)
+		case in.Op == OpBind:
+			mention(in.Dst, at+1)
+		case c.regs[in.Dst].phi:
+			b.spans = append(b.spans, span{at + 1, at + 1})
+			assigned = append(assigned, in.Dst)
+			b.weight += frequency
+		default:
+			mention(in.Dst, at+1)
+			b.weight += frequency
+		}
+		if in.Label != 0 && in.Dst == 0 {
+			for _, r := range assigned {
+				bundles[r].spans[len(bundles[r].spans)-1].to = at + 1
+			}
+			assigned = assigned[:0]
+		}
+		switch in.Op {
+		case OpLoopBegin:
+			loops, ends = append(loops, span{at, ends[0]}), ends[1:]
+			frequencies = append(frequencies, min(frequency*loopFrequency, maxFrequency))
+		case OpColdBegin:
+			frequencies = append(frequencies, frequency*coldFrequency)
+		case OpLoopEnd:
+			loops = loops[:len(loops)-1]
+			fallthrough
+		case OpColdEnd:
+			frequencies = frequencies[:len(frequencies)-1]
+		}
+	}
+	for r := range bundles {
+		switch b := &bundles[r]; {
+		case main[r].to == 0:
+		case b.spans == nil:
+			b.spans = main[r : r+1 : r+1]
+		default:
+			b.spans = normalize(append(b.spans, main[r]))
+		}
+	}
+	return bundles
+}
+
+// loopEnds returns the position where each loop ends, in the order that they begin.
+func (c *Code) loopEnds() []int32 {
+	var ends, open []int32
+	for i := range c.Instrs {
+		switch c.Instrs[i].Op {
+		case OpLoopBegin:
+			open = append(open, int32(len(ends)))
+			ends = append(ends, 0)
+		case OpLoopEnd:
+			ends[open[len(open)-1]] = int32(2 * i)
+			open = open[:len(open)-1]
+		}
+	}
+	return ends
+}
+
+// normalize sorts spans in place and joins those that touch.
+func normalize(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	joined := spans[:1]
+	for _, s := range spans[1:] {
+		if last := &joined[len(joined)-1]; s.from <= last.to+1 {
+			last.to = max(last.to, s.to)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+func overlap(a, b []span) bool {
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].to < b[0].from:
+			a = a[1:]
+		case b[0].to < a[0].from:
+			b = b[1:]
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// positions is a set of positions.
+type positions []uint64
+
+// words calls visit with the index of each word that s touches and its bits
+// there, until it returns false.
+func (s span) words(visit func(word int32, bits uint64) bool) bool {
+	bits := ^uint64(0) << (s.from & 63)
+	for word := s.from >> 6; word < s.to>>6; word++ {
+		if !visit(word, bits) {
+			return false
+		}
+		bits = ^uint64(0)
+	}
+	return visit(s.to>>6, bits&(^uint64(0)>>(63-s.to&63)))
+}
+
+func (p positions) free(spans []span) bool {
+	for _, s := range spans {
+		if !s.words(func(word int32, bits uint64) bool { return p[word]&bits == 0 }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p positions) add(spans ...span) {
+	for _, s := range spans {
+		s.words(func(word int32, bits uint64) bool {
+			p[word] |= bits
+			return true
+		})
+	}
+}

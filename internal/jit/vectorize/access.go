@@ -1,0 +1,316 @@
+package vectorize
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit/abi"
+	"github.com/lockstep/lockstep/internal/jit/amd64"
+	"github.com/lockstep/lockstep/internal/jit/mir"
+)
+
+// access is a memory operation that is being compiled.
+//
+// It has up to three paths, which meet at done with their results in phis: one
+// for addresses that are affine or turn out to be so at run time, one for any
+// addresses, and the host's, for when a bounds check fails.
+type access struct {
+	in *ir.Instr
+	ir.Access
+	bytes         int // that each lane touches
+	index, offset []word
+
+	start mir.Mem
+	size  amd64.Operand
+	// owned memory is this thread's and has guards around it, so it is harmless
+	// to read beside the active lanes, and to write back what was read.
+	owned bool
+
+	results    [][]mir.Reg // phis for each word of each result, by part
+	slow, done mir.Label   // slow is zero until some path needs it
+	slowPlaced bool
+}
+
+func (c *compiler) newAccess(in *ir.Instr, elements int) *access {
+	c.Forget()
+	a := &access{
+		in: in, Access: *in.Access, bytes: elements * int(in.Access.Size), done: c.NewLabel(),
+		index: c.steeringWords(in.Args[ir.ArgIndex]), offset: c.steeringWords(in.Args[ir.ArgOffset]),
+	}
+	if a.Stride == 0 {
+		clear(a.index)
+	}
+	if c.wave.ragged {
+		a.Flags &^= ir.InBounds
+	}
+	return a
+}
+
+func (a *access) checked() bool { return a.Flags&ir.InBounds == 0 }
+
+// isUniform reports whether the whole wave has one address, given one region.
+func (a *access) isUniform() bool { return isUniform(a.index) && isUniform(a.offset) }
+
+func isUniform(words []word) bool {
+	return words[0].isScalar() && !slices.ContainsFunc(words, func(w word) bool { return w != words[0] })
+}
+
+// expect makes the phis of the results. class gives the register file of each part of a result.
+func (c *compiler) expect(a *access, class func(v ir.Value, part int) mir.Class) {
+	for _, v := range a.in.Results {
+		for range c.halves(v) {
+			regs := make([]mir.Reg, c.wave.parts)
+			for part := range regs {
+				regs[part] = c.Phi(class(v, part))
+			}
+			a.results = append(a.results, regs)
+		}
+	}
+}
+
+// failure returns the label of the host's path.
+func (c *compiler) failure(a *access) mir.Label {
+	if a.slow == 0 {
+		a.slow = c.NewLabel()
+	}
+	return a.slow
+}
+
+// placeFailure emits the host's path. It comes right after the last check, so
+// that it keeps no operand alive for longer than the fast path does.
+func (c *compiler) placeFailure(a *access) {
+	if a.slow != 0 && !a.slowPlaced {
+		a.slowPlaced = true
+		c.Cold(a.slow, func() {
+			c.callHost(a.in, nil, a.results)
+			c.Jump(a.done)
+		})
+	}
+}
+
+// deliver ends a path with the words of its results, in the order of a.results.
+// A word that is the zero word was not computed, as no lane of its part is active.
+func (c *compiler) deliver(a *access, words [][]word) {
+	sources := make([]amd64.Operand, 0, len(words)*c.wave.parts)
+	for n, regs := range a.results {
+		for part, r := range regs {
+			if c.Class(r) == mir.Scalar {
+				sources = append(sources, c.scalar(words[n][part]))
+			} else {
+				sources = append(sources, amd64.R(c.vector(words[n][part])))
+			}
+		}
+	}
+	for _, regs := range a.results {
+		for _, r := range regs {
+			c.Assign(r, sources[0])
+			sources = sources[1:]
+		}
+	}
+	c.Jump(a.done)
+}
+
+// join is where the paths meet. It returns the words of the results.
+func (c *compiler) join(a *access) [][]word {
+	c.placeFailure(a)
+	c.Place(a.done)
+	words := make([][]word, len(a.results))
+	for n, regs := range a.results {
+		words[n] = c.eachPart(func(part int) word {
+			if c.Bind(regs[part]); c.Class(regs[part]) == mir.Scalar {
+				return word{base: regs[part]}
+			}
+			return inVector(regs[part])
+		})
+	}
+	return words
+}
+
+// findRegion sets where the access's region lies. Lanes in different regions are left to the host.
+func (c *compiler) findRegion(a *access) {
+	regions := c.steeringWords(a.in.Args[ir.ArgRegion])
+	id := regions[0]
+	if !isUniform(regions) {
+		id = word{base: c.First(c.reduceWave(ir.OpUMax, regions))}
+		others := make([]mask, len(regions))
+		for part, w := range regions {
+			others[part] = c.and(c.active[part], c.compare(ir.OpNe, w, id))
+		}
+		c.branchOnLanes(others, true, c.failure(a))
+	}
+	if id.isNumber() && int64(id.add) < int64(len(c.f.Regions)) {
+		if r := c.f.Regions[id.add]; r.Space == ir.Workgroup {
+			a.start, a.size, a.owned = field(int32(c.kernel.Regions[id.add].Offset)), amd64.I(int32(r.Size)), true
+			return
+		}
+		descriptor := field(int32(c.kernel.Descriptors) + int32(id.add)*abi.DescriptorSize)
+		a.start = mir.At(c.Fixed(mir.Scalar, descriptor.Plus(abi.RegionBase)), 0)
+		a.size = amd64.R(c.Fixed(mir.Scalar, descriptor.Plus(abi.RegionSize)))
+		return
+	}
+	a.Flags &^= ir.InBounds
+	entry := c.Scalar(ir.OpUMin, 4, c.scalar(id), amd64.R(c.Fixed(mir.Scalar, field(abi.NumRegions))))
+	descriptor := mir.At(c.Fixed(mir.Scalar, field(abi.Regions)), 0).Indexed(c.Scalar(ir.OpMul, 8, amd64.R(entry), amd64.I(abi.DescriptorSize)), 0)
+	a.start = mir.At(c.FixedScalar(descriptor.Plus(abi.RegionBase)), 0)
+	a.size = amd64.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))
+}
+
+// addresses returns the byte offsets of each part, without Disp. Unless the
+// access is in bounds they saturate, so that none wraps back into the region.
+func (c *compiler) addresses(a *access) []word {
+	const limit = ir.MaxRegionSize
+	return c.eachPart(func(part int) word {
+		index, offset := a.index[part], a.offset[part]
+		if !a.checked() {
+			return c.binary(ir.OpAdd, c.binary(ir.OpMul, index, constant(a.Stride)), offset)
+		}
+		if index == constant(0) {
+			return offset
+		}
+		if a.Stride > 1 {
+			index = c.binary(ir.OpMul, c.binary(ir.OpUMin, index, constant(limit/a.Stride+1)), constant(a.Stride))
+		}
+		if offset == constant(0) {
+			return index
+		}
+		return c.binary(ir.OpAdd, c.binary(ir.OpUMin, index, constant(limit)), c.binary(ir.OpUMin, offset, constant(limit)))
+	})
+}
+
+// requireInside goes to the host unless every active lane of addresses is inside the region.
+func (c *compiler) requireInside(a *access, addresses []word) {
+	if !a.checked() {
+		return
+	}
+	reach := int64(a.Disp) + int64(a.bytes)
+	if reach > ir.MaxRegionSize {
+		c.Jump(c.failure(a))
+		return
+	}
+	end := c.binary(ir.OpSMax, c.binary(ir.OpSub, operandWord(a.size), constant(uint32(reach-1))), constant(0))
+	if isUniform(addresses) {
+		c.Branch(test(ir.OpULe, c.scalar(end), c.scalar(addresses[0])), c.failure(a))
+		return
+	}
+	outside := make([]mask, len(addresses))
+	for part, w := range addresses {
+		if c.active[part].bits != 0 {
+			outside[part] = c.and(c.active[part], c.compare(ir.OpULe, end, w))
+		}
+	}
+	c.branchOnLanes(outside, true, c.failure(a))
+}
+
+// scattered checks any addresses, and returns their placements.
+func (c *compiler) scattered(a *access) []placement {
+	addresses := c.addresses(a)
+	c.requireInside(a, addresses)
+	c.placeFailure(a)
+	places := make([]placement, len(addresses))
+	for part, w := range addresses {
+		places[part] = placement{lanes: c.active[part].bits, start: a.start.Plus(int32(a.Disp & ir.MaxRegionSize)), vector: c.vector(w)}
+	}
+	return places
+}
+
+// guessable reports whether a varying index is worth testing at run time for
+// being consecutive. One that was just read from memory seldom is.
+func (c *compiler) guessable(a *access) bool {
+	return isUniform(a.offset) && a.Stride > 0 && a.Stride <= 16 && c.wave.size >= c.Width &&
+		!slices.ContainsFunc(a.index, func(w word) bool { return w.vec == 0 }) && !c.fromMemory(a.in.Args[ir.ArgIndex], 4)
+}
+
+func (c *compiler) fromMemory(v ir.Value, depth int) bool {
+	switch def := c.f.Def(v); {
+	case c.shape.Uniform(v) || depth == 0:
+		return false
+	case def.Op.IsArithmetic():
+		return slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return c.fromMemory(arg, depth-1) })
+	default:
+		return def.Op.IsAccess() || def.Op.IsSubgroup()
+	}
+}
+
+// guess returns the placements of consecutive elements, from the one that lane 0
+// of each part indexes. It goes to wrong unless those are in bounds and fit holds
+// in the active lanes; fit is given each lane's distance from lane 0.
+func (c *compiler) guess(a *access, wrong mir.Label, fit func(distance word) mask) ([]placement, bool) {
+	guessed := *a
+	guessed.Flags &^= ir.InBounds
+	guessed.index = make([]word, len(a.index))
+	misfits := make([]mask, len(a.index))
+	for part, w := range a.index {
+		distance := c.binary(ir.OpSub, w, c.firstLane(w))
+		misfits[part] = c.and(c.active[part], c.not(fit(distance)))
+		guessed.index[part] = c.laneNumbers()
+		guessed.index[part].base = c.First(w.vec)
+	}
+	c.branchOnLanes(misfits, true, wrong)
+	whole := slices.Repeat([]mask{{bits: c.AllLanes}}, len(a.index))
+	return c.placeAffine(&guessed, whole, func() mir.Label { return wrong })
+}
+
+func (c *compiler) laneNumbers() word { return c.lanes(func(i int) uint32 { return uint32(i) }) }
+
+// eachPath calls use with the placements of each path that the access needs.
+// use must end in a jump to done. window says that use copes with distances:
+// if it gets any, each lane wants the element at that distance from lane 0's.
+func (c *compiler) eachPath(a *access, window bool, use func(places []placement, distances []word)) {
+	if places, ok := c.checkedAffine(a); ok {
+		use(places, nil)
+		return
+	}
+	if c.guessable(a) {
+		wrong := c.NewLabel()
+		c.Scope(func() {
+			var distances []word
+			places, ok := c.guess(a, wrong, func(distance word) mask {
+				if !window {
+					return c.compare(ir.OpEq, distance, c.laneNumbers())
+				}
+				distances = append(distances, distance)
+				return c.compare(ir.OpULe, distance, constant(uint32(c.Width-1)))
+			})
+			if ok {
+				use(places, distances)
+			}
+		})
+		c.Place(wrong)
+	}
+	c.Scope(func() { use(c.scattered(a), nil) })
+}
+
+// checkedAffine returns the placements of an access whose addresses are affine, after checking them.
+func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
+	// Inactive lanes often stray from a workgroup array, as in "if (t >= d) x = a[t-d]".
+	// The guards allow that, once the active lanes have been checked one by one.
+	var stray mir.Label
+	places, ok := c.placeAffine(a, c.active, func() mir.Label {
+		if a.owned && !allConstant(c.active) && stray == 0 {
+			stray = c.NewLabel()
+		}
+		if stray != 0 {
+			return stray
+		}
+		return c.failure(a)
+	})
+	if !ok {
+		return nil, false
+	}
+	if stray == 0 {
+		c.placeFailure(a)
+		return places, true
+	}
+	inside := c.NewLabel()
+	c.Cold(stray, func() {
+		if !places[0].strays {
+			c.Jump(c.failure(a))
+			return
+		}
+		c.requireInside(a, c.addresses(a))
+		c.Jump(inside)
+	})
+	c.placeFailure(a)
+	c.Place(inside)
+	return places, true
+}

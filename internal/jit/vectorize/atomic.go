@@ -1,0 +1,227 @@
+package vectorize
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit/amd64"
+	"github.com/lockstep/lockstep/internal/jit/mir"
+)
+
+// One thread runs a whole workgroup, so only atomics on buffers need a lock.
+
+func (c *compiler) atomic(in *ir.Instr) {
+	a := c.newAccess(in, 1)
+	v := in.Result()
+	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
+	c.findRegion(a)
+	c.Scope(func() {
+		c.requireAligned(a)
+		if !c.combinedAtomic(a) && !c.vectorAtomic(a) {
+			c.laneAtomics(a)
+		}
+	})
+	c.define(v, c.join(a)...)
+}
+
+func (c *compiler) requireAligned(a *access) {
+	low := constant(uint32(a.Size) - 1)
+	odd := make([]mask, c.wave.parts)
+	for part, offset := range a.offset {
+		w := c.binary(ir.OpAdd, offset, constant(a.Disp))
+		if a.Stride&low.add != 0 {
+			w = c.binary(ir.OpAdd, w, c.binary(ir.OpMul, a.index[part], constant(a.Stride)))
+		}
+		odd[part] = c.and(c.active[part], c.compare(ir.OpNe, c.binary(ir.OpAnd, w, low), word{}))
+	}
+	if !allEmpty(odd) {
+		c.branchOnLanes(odd, true, c.failure(a))
+	}
+}
+
+// isAssociative reports whether lanes can combine their operands before applying them.
+func isAssociative(kind ir.Op) bool {
+	return kind != ir.OpFAdd && kind != ir.Exchange && kind != ir.CompareExchange
+}
+
+// combinedAtomic does one atomic for a wave that has one address.
+func (c *compiler) combinedAtomic(a *access) bool {
+	kind, used := ir.Op(a.in.Imm), c.used[a.in.Result()]
+	if !a.isUniform() || a.Size != 4 || !isAssociative(kind) || c.wave.size == 1 {
+		return false
+	}
+	places, ok := c.checkedAffine(a)
+	if !ok {
+		return false
+	}
+	p := &places[c.busyPart()]
+	operands := c.words(a.in.Args[ir.ArgData], 0)
+	var total amd64.Operand
+	if kind == ir.OpAdd && isUniform(operands) {
+		total = c.scalar(c.binary(ir.OpMul, c.countActive(), operands[0]))
+	} else {
+		total = amd64.R(c.First(c.reduceWave(kind, operands)))
+	}
+	old := c.modify(a, p.at(p.firstLane()), kind, total, amd64.Operand{}, used)
+	results := make([]word, len(operands))
+	if used {
+		for part, before := range c.scan(kind, c.fill(kind, operands), c.wave.size, true) {
+			results[part] = c.binary(kind, word{base: old}, inVector(before))
+		}
+	}
+	c.deliver(a, [][]word{results})
+	return true
+}
+
+// countActive returns the number of active lanes.
+func (c *compiler) countActive() (count word) {
+	for chunk := range slices.Chunk(c.active, 32/c.Width) {
+		n := c.laneBits(chunk)
+		if n.isNumber() {
+			n.add = uint32(bits.OnesCount32(n.add))
+		} else {
+			n = word{base: c.PopCount(c.scalar(n).Reg)}
+		}
+		count = c.binary(ir.OpAdd, count, n)
+	}
+	return count
+}
+
+// vectorAtomic loads, combines and stores workgroup memory, where no two lanes of a part share an address.
+func (c *compiler) vectorAtomic(a *access) bool {
+	kind := ir.Op(a.in.Imm)
+	if !a.owned || a.Size != 4 || kind == ir.CompareExchange || !isUniform(a.offset) || a.Stride < 4 || a.Stride > 16 {
+		return false
+	}
+	for _, w := range a.index {
+		if w.vec|w.scale != 0 || w.offsets == nil || *w.offsets != *c.laneNumbers().offsets {
+			return false
+		}
+	}
+	places, ok := c.checkedAffine(a)
+	if !ok {
+		return false
+	}
+	results, all := make([]word, len(places)), c.active
+	for part := range places {
+		if places[part].lanes == 0 {
+			continue
+		}
+		results[part] = inVector(c.loadWords(a, &places[part], all[part], 1)[0])
+		data := c.words(a.in.Args[ir.ArgData], 0)
+		if kind != ir.Exchange {
+			data[part] = c.binary(kind, results[part], data[part])
+		}
+		c.active = make([]mask, len(all))
+		c.active[part] = all[part]
+		c.write(a, slices.Clone(places), [][]word{data}, 4)
+	}
+	c.active = all
+	c.deliver(a, [][]word{results})
+	return true
+}
+
+// laneAtomics does the atomic of each active lane in turn.
+func (c *compiler) laneAtomics(a *access) {
+	kind, v := ir.Op(a.in.Imm), a.in.Result()
+	start, offsets := c.stageAddresses(a)
+	var operands [2][]staged
+	for n, arg := range a.in.Args[ir.ArgData:] {
+		for half := range c.halves(arg) {
+			operands[n] = append(operands[n], c.stageWords(c.words(arg, half)))
+		}
+	}
+	outputs := make([]mir.Mem, c.halves(v))
+	for half := range outputs {
+		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
+	}
+	c.eachLane(c.active, a.Space == ir.Workgroup && c.wave.size <= 32, func(l lane) {
+		at := start.Indexed(c.InRegister(c.read(offsets, l)), 0)
+		old := c.modify(a, at, kind, c.readWide(operands[0], l), c.readWide(operands[1], l), c.used[v])
+		for half := 0; half < len(outputs) && c.used[v]; half++ {
+			if half > 0 {
+				old = c.Scalar(ir.OpShr, 8, amd64.R(old), amd64.I(32))
+			}
+			c.StoreScalar(l.of(outputs[half]), 4, amd64.R(old))
+		}
+	})
+	results := make([][]word, len(outputs))
+	for half, array := range outputs {
+		results[half] = c.eachPart(func(part int) word { return inVector(c.Load(array.Plus(int32(4 * c.Width * part)))) })
+	}
+	c.deliver(a, results)
+}
+
+// stageAddresses checks the addresses of a, and stages them as offsets from start.
+func (c *compiler) stageAddresses(a *access) (start mir.Mem, offsets staged) {
+	addresses := c.addresses(a)
+	c.requireInside(a, addresses)
+	c.placeFailure(a)
+	return a.start.Plus(int32(a.Disp & ir.MaxRegionSize)), c.stageWords(addresses)
+}
+
+// readWide returns a lane of a B32 or B64, or nothing of no words.
+func (c *compiler) readWide(halves []staged, l lane) (x amd64.Operand) {
+	if len(halves) > 0 {
+		x = c.read(halves[0], l)
+	}
+	if len(halves) > 1 {
+		high := c.Scalar(ir.OpShl, 8, amd64.R(c.InRegister(c.read(halves[1], l))), amd64.I(32))
+		x = amd64.R(c.Scalar(ir.OpOr, 8, amd64.R(high), amd64.R(c.InRegister(x))))
+	}
+	return x
+}
+
+// modify does one atomic, and returns the old value if it is used.
+func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.Operand, used bool) mir.Reg {
+	lock := a.Space != ir.Workgroup
+	apply := func(old mir.Reg) amd64.Operand {
+		switch kind {
+		case ir.Exchange:
+			return x
+		case ir.CompareExchange:
+			return amd64.R(c.Select(amd64.Test{Op: ir.OpEq, Size: a.Size, A: amd64.R(old), B: expected}, x, amd64.R(old)))
+		case ir.OpFAdd:
+			return amd64.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
+		}
+		return amd64.R(c.Scalar(kind, a.Size, amd64.R(old), x))
+	}
+	switch {
+	case !used && c.Modify(kind, at, a.Size, x, lock):
+		return 0
+	case !lock:
+		old := c.LoadScalar(at, a.Size)
+		c.StoreScalar(at, a.Size, apply(old))
+		return old
+	case kind == ir.OpAdd || kind == ir.Exchange:
+		return c.Exchange(at, a.Size, x, kind == ir.OpAdd)
+	case kind == ir.CompareExchange:
+		return c.CompareSwap(at, a.Size, x, expected)
+	}
+
+	// Leaving memory alone when nothing changes keeps a contended minimum in every cache.
+	head, done, result := c.NewLabel(), c.NewLabel(), c.Variable(mir.Scalar)
+	c.Loop(head, func() {
+		c.Move(result, c.LoadScalar(at, a.Size))
+		old := c.Copy(result)
+		next := apply(old)
+		c.Branch(amd64.Test{Op: ir.OpEq, Size: a.Size, A: amd64.R(old), B: next}, done)
+		c.Branch(amd64.Test{Op: ir.OpNe, Size: a.Size, A: amd64.R(old), B: amd64.R(c.CompareSwap(at, a.Size, next, amd64.R(old)))}, head)
+	})
+	c.Place(done)
+	c.Bind(result)
+	return result
+}
+
+// storeIndivisible compiles an atomic store of 8 bytes, which must not go as two words.
+func (c *compiler) storeIndivisible(a *access, data [][]word) {
+	c.Scope(func() {
+		start, offsets := c.stageAddresses(a)
+		halves := []staged{c.stageWords(data[0]), c.stageWords(data[1])}
+		c.eachLane(c.active, false, func(l lane) {
+			c.StoreScalar(start.Indexed(c.InRegister(c.read(offsets, l)), 0), 8, c.readWide(halves, l))
+		})
+	})
+	c.join(a)
+}

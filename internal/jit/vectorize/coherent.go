@@ -1,0 +1,184 @@
+package vectorize
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit/mir"
+)
+
+// A condition such as "i < n", with i affine, nearly always goes the same way in
+// all lanes, and scalar code can tell when it does. So the code that it guards
+// is compiled twice: without masks for that case, and out of line for the rest.
+
+// maxCopies bounds the instructions of a function that are compiled twice.
+const maxCopies = 4000
+
+// worthCopying reports whether to compile body once more, for when cond equals
+// want in all lanes, and if so charges for it.
+func (c *compiler) worthCopying(cond ir.Value, want bool, body []*ir.Instr) bool {
+	if !allConstant(c.active) || allArithmetic(body[:len(body)-1]) || !c.canRequireAll(cond, want, 4) || allConstant(c.within(cond, want)) {
+		return false
+	}
+	return c.charge(body)
+}
+
+func (c *compiler) charge(body []*ir.Instr) bool {
+	size := c.contents(body...).size
+	if size > c.copies {
+		return false
+	}
+	c.copies -= size
+	return true
+}
+
+// coherentIf compiles a varying If.
+func (c *compiler) coherentIf(fr *frame) {
+	in := fr.in
+	likely := len(in.Body) >= len(in.Else)
+	if !c.worthCopying(in.Args[0], likely, arm(in, likely)) {
+		c.maskedIf(fr)
+		return
+	}
+	divergent := c.NewLabel()
+	c.requireAll(in.Args[0], likely, divergent)
+	c.under(c.active, arm(in, likely))
+	c.Cold(divergent, func() { c.maskedIf(fr) })
+}
+
+// coherentGuard returns the guard of a loop that only that guard splits, if
+// nothing before it in the body has an effect and it depends on no vector.
+func (c *compiler) coherentGuard(loop *ir.Instr) *ir.Instr {
+	if !c.shape.Split(loop) || c.shape.Deferred(loop) || !allConstant(c.active) {
+		return nil
+	}
+	at := slices.IndexFunc(loop.Body, func(in *ir.Instr) bool {
+		return !in.Op.IsArithmetic() && (in.Op != ir.OpLoad || in.Access.Flags&ir.Invariant == 0)
+	})
+	guard := loop.Body[at]
+	if !guard.Op.IsConstruct() || !c.isGuard(guard) || c.shape.Uniform(guard.Args[0]) {
+		return nil
+	}
+	for _, in := range loop.Body[at+1:] {
+		if in.Op.IsConstruct() && c.shape.Leaks(in) && !(c.isGuard(in) && c.shape.Uniform(in.Args[0]) && len(in.Body)+len(in.Else) == 2) {
+			return nil
+		}
+	}
+	if !c.staysAffine(guard.Args[0], loop.Body[:at], 8) || !c.charge(loop.Body) {
+		return nil
+	}
+	return guard
+}
+
+// staysAffine guesses whether v, which prefix may be about to compute, needs no vector.
+func (c *compiler) staysAffine(v ir.Value, prefix []*ir.Instr, depth int) bool {
+	def := c.f.Def(v)
+	switch {
+	case c.shape.Uniform(v):
+		return true
+	case slices.Contains(prefix, def):
+		linear := def.Op == ir.OpAdd || def.Op == ir.OpSub || def.Op == ir.OpMul || def.Op == ir.OpShl
+		logical := c.f.Type(v) == ir.Bool && isInteger(def.Op)
+		return (linear || logical) && depth > 0 && !slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return !c.staysAffine(arg, prefix, depth-1) })
+	case c.f.Type(v) != ir.B32 || def.Op.IsConstruct():
+		return false
+	}
+	return c.word(v, 0, 0).isAffine()
+}
+
+// coherentLoop compiles a loop without masks, which hands over to a masked one
+// in the iteration where its lanes part.
+func (c *compiler) coherentLoop(fr *frame, guard *ir.Instr) {
+	in, cond, leave := fr.in, guard.Args[0], !isEmpty(guard, guard.Body)
+	masked, handover := c.NewLabel(), c.newCells(in.Params, c.Phi)
+	fr.head, fr.params = c.NewLabel(), c.newCells(in.Params, c.Phi)
+	fr.guard, fr.bail = guard, func() {
+		some, mixed := c.NewLabel(), c.NewLabel()
+		c.requireAll(cond, !leave, some)
+		c.Cold(some, func() {
+			if leaving := arm(guard, leave); len(leaving) == 1 {
+				c.Scope(func() { c.requireAll(cond, leave, mixed) })
+				c.under(c.active, leaving)
+			}
+			c.Place(mixed)
+			c.assign(handover, in.Params)
+			c.Jump(masked)
+		})
+	}
+	c.assign(fr.params, in.Args)
+	c.Loop(fr.head, func() {
+		c.bind(fr.params)
+		c.run(in.Body)
+	})
+	fr.guard, c.active = nil, fr.entry
+	c.Cold(masked, func() {
+		c.bind(handover)
+		c.maskedLoop(fr, in.Params)
+	})
+}
+
+// canRequireAll reports whether requireAll needs only scalar code.
+func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
+	def := c.f.Def(cond)
+	switch {
+	case c.shape.Uniform(cond):
+		return true
+	case c.values[cond] == nil || depth == 0: // from a slot, so its operands are gone
+		return false
+	case def.Op == ir.OpAnd && want, def.Op == ir.OpOr && !want:
+		return c.canRequireAll(def.Args[0], want, depth-1) && c.canRequireAll(def.Args[1], want, depth-1)
+	}
+	op, a, b, ok := c.relation(cond, want)
+	return ok && op >= ir.OpULt && !slices.ContainsFunc(append(c.words(a, 0), c.words(b, 0)...), func(w word) bool { return w.vec|w.scale != 0 })
+}
+
+// requireAll goes on only if cond equals want in all active lanes, which are
+// constant. It may also go to otherwise when that is so.
+func (c *compiler) requireAll(cond ir.Value, want bool, otherwise mir.Label) {
+	def := c.f.Def(cond)
+	switch {
+	case c.shape.Uniform(cond):
+		c.branch(cond, !want, otherwise)
+	case !c.canRequireAll(cond, want, 4) || allConstant(c.within(cond, want)):
+		c.branchOnLanes(c.within(cond, !want), true, otherwise)
+	case !def.Op.IsComparison():
+		c.requireAll(def.Args[0], want, otherwise)
+		c.requireAll(def.Args[1], want, otherwise)
+	default:
+		op, a, b, _ := c.relation(cond, want)
+		x, y := c.words(a, 0), c.words(b, 0)
+		for from := 0; from < len(x); {
+			to := from + 1
+			for to < len(x) && x[to].base == x[from].base && y[to].base == y[from].base {
+				to++
+			}
+			if !allEmpty(c.active[from:to]) {
+				_, largest := c.bounds(op, x[from:to], c.active[from:to], otherwise)
+				least, _ := c.bounds(op, y[from:to], c.active[from:to], otherwise)
+				c.Branch(test(op, c.scalar(largest), c.scalar(least)).Negated(), otherwise)
+			}
+			from = to
+		}
+	}
+}
+
+// bounds returns the least and greatest of the given lanes of words, which have
+// one base, in the order of op. It goes to wrapped if they straddle its ends.
+func (c *compiler) bounds(op ir.Op, words []word, lanes []mask, wrapped mir.Label) (least, greatest word) {
+	var span extent
+	for part, w := range words {
+		for i := range eachBit(lanes[part].bits) {
+			span.include(int64(int32(w.offset(i))))
+		}
+	}
+	least, greatest = words[0].baseOnly(), words[0].baseOnly()
+	least.add, greatest.add = uint32(span.lo), uint32(span.hi)
+	if n := min(least.align, 31); span.lo != span.hi && span.lo>>n != span.hi>>n {
+		order := ir.OpULt
+		if op >= ir.OpSLt {
+			order = ir.OpSLt
+		}
+		c.Branch(test(order, c.scalar(greatest), c.scalar(least)), wrapped)
+	}
+	return least, greatest
+}

@@ -1,0 +1,223 @@
+package vectorize
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/shape"
+)
+
+// facts is what is gathered about a function before any code is made.
+type facts struct {
+	constructs map[*ir.Instr]*construct
+	used       []bool
+	// steering values decide addresses or branches, and so are better off in
+	// scalar registers when they are uniform. Other values are data, and are
+	// better broadcast straight from memory.
+	steering []bool
+	// shared marks the Private regions that more than one segment uses.
+	shared  []bool
+	mirrors map[Mirror]int32
+}
+
+// construct describes an If, Block or Loop, with all that is nested in it.
+type construct struct {
+	exits, repeats []*ir.Instr
+	size           int // instructions
+	depth          int
+	reach          int  // the least depth of a terminator's target
+	escapes        bool // some terminator leaves for a construct further out
+	barrier        bool
+	subgroup       bool
+	observes       bool // it reads memory that others may be changing
+	loops          bool
+	polls          bool // it is a loop that may wait for another invocation
+	waits          bool // it is or holds a polling loop with no barrier in it
+}
+
+// describe gathers the facts of each construct, and returns those of the whole body.
+func (fs *facts) describe(body []*ir.Instr) *construct {
+	fs.constructs = make(map[*ir.Instr]*construct)
+	whole := new(construct)
+	fs.describeInto(whole, body)
+	return whole
+}
+
+func (fs *facts) describeInto(outer *construct, body []*ir.Instr) {
+	for _, in := range body {
+		switch {
+		case in.Op.IsConstruct():
+			inner := &construct{depth: outer.depth + 1, reach: outer.depth + 1, loops: in.Op == ir.OpLoop}
+			fs.constructs[in] = inner
+			fs.describeInto(inner, in.Body)
+			fs.describeInto(inner, in.Else)
+			inner.escapes = inner.reach < inner.depth
+			outer.reach = min(outer.reach, inner.reach)
+		case in.Op.IsTerminator():
+			target := fs.constructs[in.Target]
+			outer.reach = min(outer.reach, target.depth)
+			if in.Op == ir.OpExit {
+				target.exits = append(target.exits, in)
+			} else {
+				target.repeats = append(target.repeats, in)
+			}
+		}
+		fs.include(outer, in)
+	}
+}
+
+// include adds the contents of in to those of outer.
+func (fs *facts) include(outer *construct, in *ir.Instr) {
+	outer.size++
+	if !in.Op.IsConstruct() {
+		outer.barrier = outer.barrier || in.Op == ir.OpBarrier
+		outer.subgroup = outer.subgroup || in.Op.IsSubgroup()
+		outer.observes = outer.observes || observes(in)
+		return
+	}
+	inner := fs.constructs[in]
+	outer.size += inner.size
+	outer.barrier = outer.barrier || inner.barrier
+	outer.subgroup = outer.subgroup || inner.subgroup
+	outer.observes = outer.observes || inner.observes
+	outer.loops = outer.loops || inner.loops
+	outer.waits = outer.waits || inner.waits
+}
+
+// contents returns the facts of a list of instructions.
+func (fs *facts) contents(body ...*ir.Instr) (whole construct) {
+	for _, in := range body {
+		fs.include(&whole, in)
+	}
+	return whole
+}
+
+func observes(in *ir.Instr) bool {
+	return (in.Op == ir.OpLoad || in.Op == ir.OpAtomic) && in.Access.Observed()
+}
+
+// findPolling marks the loops whose end depends on something observed in them,
+// and reports whether there is one.
+func (fs *facts) findPolling(f *ir.Func) (found bool) {
+	depends := shape.Dependence(f, func(in *ir.Instr) bool {
+		return observes(in) || in.Op == ir.OpLoad && in.Access.Space == ir.Private // which may hold what was observed
+	})
+	var mark func(body []*ir.Instr) bool
+	mark = func(body []*ir.Instr) (waits bool) {
+		for _, in := range body {
+			if c := fs.constructs[in]; c != nil && c.observes {
+				c.polls = in.Op == ir.OpLoop && (depends.Split(in) || depends.Leaks(in))
+				inBody, inElse := mark(in.Body), mark(in.Else)
+				c.waits = inBody || inElse || c.polls && !c.barrier
+				found, waits = found || c.polls, waits || c.waits
+			}
+		}
+		return waits
+	}
+	mark(f.Body)
+	return found
+}
+
+// findUses fills used and steering.
+func (fs *facts) findUses(f *ir.Func) {
+	fs.used, fs.steering = make([]bool, f.NumValues()), make([]bool, f.NumValues())
+	var work []ir.Value
+	ir.Walk(f.Body, func(in *ir.Instr) {
+		for _, v := range in.Args {
+			fs.used[v] = true
+		}
+		switch {
+		case in.Op.IsAccess():
+			work = append(work, in.Args[:ir.ArgData]...)
+		case in.Op == ir.OpIf:
+			work = append(work, in.Args[0])
+		}
+	})
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		if fs.steering[v] {
+			continue
+		}
+		fs.steering[v] = true
+		switch def := f.Def(v); {
+		case def.Op.IsConstruct():
+			work = fs.appendSources(work, def, v)
+		case isInteger(def.Op):
+			work = append(work, def.Args...)
+		}
+	}
+}
+
+// isInteger reports whether op is arithmetic that scalar registers can do.
+func isInteger(op ir.Op) bool {
+	return op >= ir.OpAdd && op <= ir.OpSMax || op >= ir.OpEq && op <= ir.OpSLe || op >= ir.OpPack && op <= ir.OpSelect
+}
+
+// appendSources appends the values that become v, a parameter or result of def.
+func (fs *facts) appendSources(list []ir.Value, def *ir.Instr, v ir.Value) []ir.Value {
+	for i, p := range def.Params {
+		if p == v {
+			list = append(list, def.Args[i])
+			for _, repeat := range fs.constructs[def].repeats {
+				list = append(list, repeat.Args[i])
+			}
+		}
+	}
+	for i, r := range def.Results {
+		if r == v {
+			for _, exit := range fs.constructs[def].exits {
+				list = append(list, exit.Args[i])
+			}
+		}
+	}
+	return list
+}
+
+// alignment returns how many low bits of v are sure to be zero, looking at most depth operations deep.
+func (c *compiler) alignment(v ir.Value, depth int) uint8 {
+	def := c.f.Def(v)
+	if def.Op == ir.OpConst {
+		return uint8(bits.TrailingZeros32(uint32(def.Imm)))
+	}
+	if depth == 0 {
+		return 0
+	}
+	arg := func(i int) uint8 { return c.alignment(def.Args[i], depth-1) }
+	switch def.Op {
+	case ir.OpAdd, ir.OpSub:
+		return min(arg(0), arg(1))
+	case ir.OpMul:
+		return min(arg(0)+arg(1), 32)
+	case ir.OpShl:
+		if count, known := c.f.Constant(def.Args[1]); known {
+			return min(arg(0)+uint8(count&31), 32)
+		}
+	case ir.OpLoop:
+		for i, p := range def.Params {
+			if p != v {
+				continue
+			}
+			if step := c.step(def, i); step != 0 {
+				return min(arg(i), c.alignment(step, depth-1))
+			}
+		}
+	}
+	return 0
+}
+
+// step returns what the only Repeat of loop adds to parameter i, or zero.
+func (c *compiler) step(loop *ir.Instr, i int) ir.Value {
+	repeats := c.constructs[loop].repeats
+	if len(repeats) != 1 {
+		return 0
+	}
+	switch sum := c.f.Def(repeats[0].Args[i]); {
+	case sum.Op != ir.OpAdd:
+	case sum.Args[0] == loop.Params[i]:
+		return sum.Args[1]
+	case sum.Args[1] == loop.Params[i]:
+		return sum.Args[0]
+	}
+	return 0
+}

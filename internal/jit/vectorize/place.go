@@ -1,0 +1,291 @@
+package vectorize
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit/amd64"
+	"github.com/lockstep/lockstep/internal/jit/mir"
+)
+
+// placement gives the address of each lane of a part. Either every lane has a
+// constant distance from the start of a row, or vector holds offsets from start.
+type placement struct {
+	lanes uint32 // that may be active
+	rows  [amd64.MaxWidth]*row
+	disp  [amd64.MaxWidth]int32
+	// strays says that all lanes are within the guard of any that is in bounds.
+	strays bool
+
+	start  mir.Mem
+	vector mir.Reg
+	staged mir.Mem // a copy of vector, once there is one
+}
+
+// row is a range of memory that some lanes of a wave lie in, and that is checked as one.
+type row struct {
+	index, offset word // their bases only
+	indices       extent
+	offsets       extent
+	start         mir.Mem
+	bytes         extent // from start, that may be read
+}
+
+// extent is a closed range of integers, empty until it includes one.
+type extent struct {
+	lo, hi int64
+	some   bool
+}
+
+func (e *extent) include(x int64) {
+	if !e.some {
+		*e = extent{x, x, true}
+	}
+	e.lo, e.hi = min(e.lo, x), max(e.hi, x)
+}
+
+func (e extent) length() int64 { return e.hi - e.lo }
+
+// eachBit yields the positions of the set bits, lowest first.
+func eachBit(set uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; set != 0 && yield(bits.TrailingZeros32(set)); set &= set - 1 {
+		}
+	}
+}
+
+func (p *placement) at(lane int) mir.Mem { return p.rows[lane].start.Plus(p.disp[lane]) }
+
+func (p *placement) firstLane() int { return bits.TrailingZeros32(p.lanes) }
+
+// spaced reports whether each aligned run of n lanes has addresses step apart.
+func (p *placement) spaced(n int, step int32) bool {
+	previous := -1
+	for i := range eachBit(p.lanes) {
+		if previous >= 0 && previous/n == i/n && (p.rows[i] != p.rows[previous] || p.disp[i]-p.disp[previous] != step*int32(i-previous)) {
+			return false
+		}
+		previous = i
+	}
+	return p.vector == 0
+}
+
+// same returns the lanes whose address is that of the given one.
+func (p *placement) same(lane int) (lanes uint32) {
+	for i := range eachBit(p.lanes) {
+		if p.rows[i] == p.rows[lane] && p.disp[i] == p.disp[lane] {
+			lanes |= 1 << i
+		}
+	}
+	return lanes
+}
+
+// distinct returns the number of different addresses.
+func (p *placement) distinct() (n int) {
+	for left := p.lanes; left != 0; n++ {
+		left &^= p.same(bits.TrailingZeros32(left))
+	}
+	return n
+}
+
+// maxReach bounds the constant parts of an address, so that sums of them fit a displacement.
+const maxReach = 1 << 28
+
+// rowsOf returns the number of different multiples of its scale that w has.
+func (c *compiler) rowsOf(w word) int {
+	if w.scale == 0 {
+		return 1
+	}
+	rows := *w.rows
+	slices.Sort(rows[:c.Width])
+	return len(slices.Compact(rows[:c.Width]))
+}
+
+// placeAffine returns the placements of the given lanes, if their addresses are
+// affine and in few rows. Where a row is not wholly inside the region it goes to
+// the label that outside returns.
+func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label) ([]placement, bool) {
+	for part := range lanes {
+		index, offset := a.index[part], a.offset[part]
+		if index.vec|offset.vec != 0 || c.rowsOf(index)*c.rowsOf(offset) > c.Width/4 {
+			return nil, false
+		}
+	}
+	var rows []*row
+	places := make([]placement, len(lanes))
+	terms := make([][amd64.MaxWidth][2]int64, len(lanes))
+	for part := range places {
+		p := &places[part]
+		p.lanes = lanes[part].bits
+		for i := range eachBit(p.lanes) {
+			index, offset := c.lane(a.index[part], i), c.lane(a.offset[part], i)
+			n := slices.IndexFunc(rows, func(r *row) bool { return r.index.base == index.base && r.offset.base == offset.base })
+			if n < 0 {
+				n, rows = len(rows), append(rows, &row{index: index.baseOnly(), offset: offset.baseOnly()})
+			}
+			p.rows[i], terms[part][i] = rows[n], [2]int64{index.term(), offset.term()}
+			rows[n].indices.include(index.term())
+			rows[n].offsets.include(offset.term())
+		}
+	}
+	stride := int64(a.Stride)
+	for _, r := range rows {
+		if max(-r.indices.lo, r.indices.hi) > maxReach/max(stride, 1) || max(-r.offsets.lo, r.offsets.hi, int64(a.Disp), stride) > maxReach {
+			return nil, false
+		}
+	}
+	for part := range places {
+		p := &places[part]
+		for i := range eachBit(p.lanes) {
+			p.disp[i] = int32(terms[part][i][0]*stride + terms[part][i][1] + int64(a.Disp))
+			p.rows[i].bytes.include(int64(p.disp[i]))
+			p.rows[i].bytes.include(int64(p.disp[i]) + int64(a.bytes))
+		}
+		p.strays = a.owned && len(rows) == 1 && (rows[0].index.base == 0 || rows[0].offset.base == 0) && rows[0].indices.length()*stride+rows[0].offsets.length() < guard-64
+	}
+	for _, r := range rows {
+		c.locate(a, r, outside)
+	}
+	return places, true
+}
+
+// term returns the constant of a scalar word: signed beside a base, and else the whole unsigned value.
+func (w word) term() int64 {
+	if w.base != 0 {
+		return int64(int32(w.add))
+	}
+	return int64(w.add)
+}
+
+// locate sets the start of a row, and checks it.
+//
+// A base plus a lane's constant wraps at 2³², so neither means much alone. In
+// bounds, the base is taken as signed. Otherwise the least constant is added
+// first, giving the true value of the lowest lane; if another lane wraps from
+// there, the row reaches past 2³² and fails the check.
+func (c *compiler) locate(a *access, r *row, outside func() mir.Label) {
+	var bias int64 // bytes that the registers hold of the lanes' constants
+	signed := !a.checked() || a.owned && (r.index.base == 0 || r.offset.base == 0)
+	widen := func(w word, least, stride int64) mir.Reg {
+		if w.base == 0 {
+			return 0
+		}
+		if a.checked() {
+			w.add = uint32(least)
+			bias += least * stride
+		}
+		if signed {
+			return c.SignExtend(c.scalar(w).Reg)
+		}
+		return c.scalar(w).Reg
+	}
+	stride := int64(a.Stride)
+	position, shift := widen(r.index, r.indices.lo, stride), 0
+	offset := widen(r.offset, r.offsets.lo, 1)
+	switch {
+	case position == 0:
+		position = offset
+	case offset == 0 && stride <= 8 && stride&(stride-1) == 0:
+		shift = bits.TrailingZeros64(uint64(stride))
+	default:
+		position = c.Scalar(ir.OpMul, 8, amd64.R(position), amd64.I(int32(stride)))
+		if offset != 0 {
+			position = c.Scalar(ir.OpAdd, 8, amd64.R(position), amd64.R(offset))
+		}
+	}
+	r.start = a.start.Indexed(position, shift).Plus(int32(-bias))
+	if !a.checked() {
+		return
+	}
+
+	reach := int32(r.bytes.hi - bias)
+	switch {
+	case a.size.Reg == 0 && reach > a.size.Imm:
+		c.Jump(outside())
+	case position == 0 && a.size.Reg != 0:
+		c.Branch(test(ir.OpULt, a.size, amd64.I(reach)), outside())
+	case position == 0:
+	case a.size.Reg == 0:
+		c.Branch(amd64.Test{Op: ir.OpULt, Size: 8, A: amd64.I((a.size.Imm - reach) >> shift), B: amd64.R(position)}, outside())
+	default:
+		last := c.Scalar(ir.OpSub, 8, a.size, amd64.I(reach))
+		if shift != 0 {
+			last = c.Scalar(ir.OpSar, 8, amd64.R(last), amd64.I(int32(shift)))
+		}
+		c.Branch(amd64.Test{Op: ir.OpSLt, Size: 8, A: amd64.R(last), B: amd64.R(position)}, outside())
+	}
+}
+
+// window is a vector's worth of memory in a row.
+type window struct {
+	row  *row
+	disp int32
+}
+
+// position returns which word of w is at disp in row r, if any is.
+func (c *compiler) position(w window, r *row, disp int32) (int, bool) {
+	distance := disp - w.disp
+	return int(distance / 4), r == w.row && distance >= 0 && distance < int32(4*c.Width) && distance%4 == 0
+}
+
+// cover returns windows that hold the given number of words at each address,
+// or nil if that takes more than limit. place may move each window back.
+func (c *compiler) cover(p *placement, words, limit int, place func(w window) int32) []window {
+	var windows []window
+	for p.vector == 0 {
+		var next window
+		for i := range eachBit(p.lanes) {
+			for k := range int32(words) {
+				r, disp := p.rows[i], p.disp[i]+4*k
+				if (next.row == nil || next.row == r && disp < next.disp) && !slices.ContainsFunc(windows, func(w window) bool {
+					_, inside := c.position(w, r, disp)
+					return inside
+				}) {
+					next = window{r, disp}
+				}
+			}
+		}
+		if next.row == nil {
+			return windows
+		}
+		if len(windows) == limit {
+			break
+		}
+		next.disp = place(next)
+		windows = append(windows, next)
+	}
+	return nil
+}
+
+// alignedWindows is cover for owned memory. It prefers windows at multiples of
+// their size, as those are what earlier stores can be forwarded to.
+func (c *compiler) alignedWindows(p *placement, words, limit int) []window {
+	tight := c.cover(p, words, limit, func(w window) int32 { return w.disp })
+	if tight == nil {
+		return nil
+	}
+	if aligned := c.cover(p, words, len(tight), func(w window) int32 { return w.disp - w.disp&int32(4*c.Width-4) }); aligned != nil {
+		return aligned
+	}
+	return tight
+}
+
+// stage reserves size bytes that last until the end of the instruction.
+func (c *compiler) stage(size int) mir.Mem {
+	c.temporary += int32(size)
+	return field(c.kernel.staging + c.temporary - int32(size))
+}
+
+// laneAddress returns the address of a lane of any placement.
+func (c *compiler) laneAddress(p *placement, lane int) mir.Mem {
+	if p.vector == 0 {
+		return p.at(lane)
+	}
+	if p.staged.Kind == mir.NoMem {
+		p.staged = c.stage(4 * c.Width)
+		c.Store(p.staged, p.vector)
+	}
+	return p.start.Indexed(c.LoadScalar(p.staged.Plus(int32(4*lane)), 4), 0)
+}

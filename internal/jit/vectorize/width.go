@@ -1,0 +1,81 @@
+package vectorize
+
+import "github.com/lockstep/lockstep/internal/ir"
+
+const (
+	// maxParts is the most vectors that are interleaved by choice. More of them
+	// hide latency and share scalar work, but need registers and compile time.
+	maxParts = 4
+	// maxInterleaved bounds instructions times parts.
+	maxInterleaved = 3000
+)
+
+// waveSize chooses how many of n invocations run instrs together.
+func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
+	contents := c.contents(instrs...)
+	if contents.subgroup || contents.waits {
+		return min(int(c.f.SubgroupSize), ceilPowerOfTwo(n))
+	}
+	parts := maxParts
+	if !contents.loops {
+		parts = 32 / c.Width // the processor overlaps one wave with the next by itself
+	}
+	live := c.pressure(instrs)
+	for parts > 1 && (parts*live > c.Registers+c.Registers/4 || parts*contents.size > maxInterleaved) {
+		parts /= 2
+	}
+	size := min(parts*c.Width, ceilPowerOfTwo(n))
+	for size > c.Width && n%size != 0 && (n > size || n <= size*3/4) {
+		size /= 2
+	}
+	return size
+}
+
+// pressure estimates the vector registers that one part needs where it matters:
+// in the innermost loops, or else anywhere.
+func (c *compiler) pressure(instrs []*ir.Instr) int {
+	most := 0
+	ir.Walk(instrs, func(in *ir.Instr) {
+		if in.Op == ir.OpLoop && !c.contents(in.Body...).loops {
+			most = max(most, c.mostLive(in.Body, in.Params), 1)
+		}
+	})
+	if most == 0 {
+		return c.mostLive(instrs, nil)
+	}
+	return most
+}
+
+// mostLive returns the most varying data that is live at once in body. What
+// comes from outside does not count, since it can be read from memory.
+func (c *compiler) mostLive(body []*ir.Instr, params []ir.Value) int {
+	var order []*ir.Instr
+	ir.Walk(body, func(in *ir.Instr) { order = append(order, in) })
+	inside := make(map[ir.Value]bool, len(order)) // and whether live
+	for _, v := range params {
+		inside[v] = false
+	}
+	for _, in := range order {
+		for _, v := range in.Results {
+			if !c.group.Uniform(v) && !(c.steering[v] && isInteger(in.Op)) {
+				inside[v] = false
+			}
+		}
+	}
+	live, most := 0, 0
+	for i := len(order) - 1; i >= 0; i-- {
+		for _, v := range order[i].Results {
+			if inside[v] {
+				live -= c.halves(v)
+			}
+		}
+		for _, v := range order[i].Args {
+			if isLive, ok := inside[v]; ok && !isLive && !c.group.Uniform(v) {
+				inside[v] = true
+				live += c.halves(v)
+			}
+		}
+		most = max(most, live)
+	}
+	return most
+}
