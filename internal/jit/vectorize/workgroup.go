@@ -106,10 +106,14 @@ func (c *compiler) save(to, from []ir.Value) {
 			}
 		}
 	}
+	own := mask{bits: c.AllLanes}
+	if c.wave.first.base != 0 && c.wave.size < c.Width {
+		own.bits = 1<<c.wave.size - 1 // the other lanes are the next wave's
+	}
 	for _, v := range to {
 		for half := range c.halves(v) {
 			for part := range c.wave.parts {
-				c.Store(c.slot(v, half, part), data[0])
+				c.writeWindow(&access{owned: true}, c.slot(v, half, part), own, data[0])
 				data = data[1:]
 			}
 		}
