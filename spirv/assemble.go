@@ -117,7 +117,7 @@ func (a *assembler) module() (*Module, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Invalid, Position{File: a.file}, "%v", err)
 	}
-	m.File = a.file
+	m.File, m.Symbols = a.file, a.names
 	lines, offset := a.lines, int32(headerWords)
 	for i := range m.Instructions {
 		for len(lines) > 1 && lines[1].offset <= offset {

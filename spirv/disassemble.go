@@ -18,6 +18,7 @@ type DisassembleOptions struct {
 	NoHeader bool // leave out the comments that give the version, generator and bound
 	NoIndent bool // do not align opcodes
 	Offsets  bool // end each line with the instruction's byte offset
+	Symbols  bool // name ids as the module's own assembly text did, if it had one
 	Comments bool // add section titles, and each id's decorations beside its definition
 }
 
@@ -46,6 +47,9 @@ func NewDisassembler(m *Module, opts DisassembleOptions) (*Disassembler, error) 
 	d := &Disassembler{module: m, opts: opts, ctx: literalContext{newIDTable[literalFacts](m)}}
 	if !opts.RawIDs {
 		d.names = newFriendlyNames(m)
+		if opts.Symbols {
+			d.names.adopt(m.Symbols)
+		}
 	}
 	for i := range m.Instructions {
 		if inst := &m.Instructions[i]; inst.Result != 0 {
@@ -166,7 +170,11 @@ func (d *Disassembler) appendOperand(text []byte, inst *Instruction, o Operand) 
 	case KindLiteralString:
 		return appendQuoted(text, o.Words)
 	case KindLiteralExtInstInteger:
-		return append(text, d.ctx.ExtSet(inst.ID(0)).Format(o.Words[0])...)
+		set := d.ctx.ExtSet(inst.ID(0))
+		if set == SetDebugPrintf || set == SetDebugBreak { // spirv-as does not know their names
+			set = SetNonSemantic
+		}
+		return append(text, set.Format(o.Words[0])...)
 	case KindLiteralSpecConstantOpInteger:
 		return append(text, strings.TrimPrefix(Op(o.Words[0]).String(), "Op")...)
 	}

@@ -28,6 +28,16 @@ func newFriendlyNames(m *Module) friendlyNames {
 	return friendlyNames{byID: newIDTable[string](m), taken: map[string]int{}}
 }
 
+// adopt takes the names of assembly text. Where preserved numbers give an id
+// several spellings, the least wins.
+func (n *friendlyNames) adopt(symbols map[string]ID) {
+	for symbol, id := range symbols {
+		if name := n.byID.get(id); name == "" || symbol[1:] < name {
+			n.byID.set(id, symbol[1:])
+		}
+	}
+}
+
 func (n *friendlyNames) of(id ID) string {
 	if name := n.byID.get(id); name != "" && name != numbered && len(name) <= longestPart {
 		return name

@@ -52,6 +52,9 @@ type Module struct {
 	// File is the name that diagnostics give the module. Whoever reads the
 	// module from a file sets it.
 	File string
+	// Symbols holds the id that each name, such as "%main", stood for in the
+	// assembly text that the module came from, if it did.
+	Symbols map[string]ID
 }
 
 // Instruction is one SPIR-V instruction.
