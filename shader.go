@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/lower"
 	"github.com/lockstep/lockstep/internal/source"
 	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -116,7 +117,7 @@ func NewShader(module *spirv.Module, text string) (_ *Shader, err error) {
 }
 
 func newShader(module *spirv.Module, text string, start time.Time) (*Shader, error) {
-	index, err := spirv.NewIndex(module)
+	index, err := validate.ForExecution(module)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -74,10 +75,20 @@ func (v *validator) checkBuiltIn(d *spirv.Decorated, target int) {
 			v.violate(4915, "a built-in cannot have a Location or a Component")
 		}
 		t = v.dataType(def)
+	case v.hasZero(def):
+		v.errorf("the workgroup size cannot be zero")
 	}
 	if v.hosted && inCompute && !t.is(rules.typ) {
 		v.violateBuiltIn(b, rules.classRule+1, "%v has type %v, but must be %v", b, t, rules.typ)
 	}
+}
+
+// hasZero reports whether a component of a constant vector is zero, however it is specialised.
+func (v *validator) hasZero(def *spirv.Instruction) bool {
+	return def.Op == spirv.OpConstantNull || def.Op == spirv.OpConstantComposite && slices.ContainsFunc(def.Operands, func(id uint32) bool {
+		n, known := v.integer(spirv.ID(id))
+		return known && n == 0
+	})
 }
 
 // violateBuiltIn is violate for the rules of a built-in, whose VUIDs bear its name.

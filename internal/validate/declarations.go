@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -67,7 +66,9 @@ func (v *validator) checkType(t *typ) {
 	case spirv.OpTypeSampledImage:
 		v.checkSampledImageType(t)
 	default:
-		if t.holds&holdsForeign != 0 {
+		if t.holds&holdsForeign != 0 && !v.strict {
+			v.unsupportedf("this kind of type is not supported")
+		} else if t.holds&holdsForeign != 0 {
 			v.unchecked(t.op.String() + ", and the instructions that use such a type")
 		}
 	}
@@ -124,8 +125,7 @@ func (v *validator) checkVectorType(t *typ) {
 	case t.count >= 2 && t.count <= 4:
 	case t.count > 0 && v.has(spirv.CapabilityLongVectorEXT), (t.count == 8 || t.count == 16) && v.has(spirv.CapabilityVector16):
 		if !v.strict {
-			v.class = diag.Unsupported
-			v.haltf("vectors of %d components are not supported", t.count)
+			v.unsupportedf("vectors of %d components are not supported", t.count)
 		}
 	default:
 		v.violate(12295, "a vector has 2, 3 or 4 components, not %d", t.count)

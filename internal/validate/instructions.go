@@ -1,9 +1,6 @@
 package validate
 
-import (
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/spirv"
-)
+import "github.com/lockstep/lockstep/spirv"
 
 // checkInstructions checks the types of every instruction's operands.
 func (v *validator) checkInstructions() {
@@ -34,10 +31,6 @@ func (v *validator) usesForeignType() bool {
 		if t := v.nodes[place].typ; t != nil {
 			holds |= t.holds
 		}
-	}
-	if holds&holdsForeign != 0 && !v.strict {
-		v.class = diag.Unsupported
-		v.haltf("it uses a type that is not supported")
 	}
 	return holds&holdsForeign != 0
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -38,11 +39,21 @@ func (v *validator) haltf(format string, args ...any) {
 // limit reports that a count is past one of lockstep's limits, if it is.
 func (v *validator) limit(what string, count, most int) {
 	if count > most {
-		if len(v.errors) == 0 {
-			v.class = diag.Limit
-		}
-		v.haltf("%s is past the limit of %d", what, most)
+		v.refusef(diag.Limit, "%s is past the limit of %d", what, most)
 	}
+}
+
+// unsupportedf reports a feature that may be valid, but has no rules here.
+func (v *validator) unsupportedf(format string, args ...any) {
+	v.refusef(diag.Unsupported, format, args...)
+}
+
+// refusef is haltf for what is not the module's fault. The first error decides the class.
+func (v *validator) refusef(class diag.Class, format string, args ...any) {
+	if len(v.errors) == 0 {
+		v.class = class
+	}
+	v.haltf(format, args...)
 }
 
 // violate is errorf for a rule that Vulkan numbers.
@@ -99,7 +110,8 @@ func (v *validator) diagnostic(format string, args []any) diag.Diagnostic {
 		d.Excerpt = abridge(v.names.Instruction(v.inst))
 	}
 	if at, ok := v.x.SourcePosition(v.place); ok {
-		d.Related = []diag.Note{{Position: at, Message: "compiled from here"}}
+		text, _ := v.x.Source(at.File)
+		d.Related = []diag.Note{{Position: at, Message: "compiled from here", Excerpt: textfile.Line(text, at.Line)}}
 	}
 	return d
 }

@@ -1,9 +1,6 @@
 package validate
 
-import (
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/spirv"
-)
+import "github.com/lockstep/lockstep/spirv"
 
 // position is where in the module's structure the next instruction lies.
 type position uint8
@@ -85,8 +82,7 @@ func (v *validator) placeGlobal(o *outline) {
 		o.position, o.block = amongParameters, 0
 		o.function++
 	case v.op.Class() == spirv.ClassGraph:
-		v.class = diag.Unsupported
-		v.haltf("graphs are not supported")
+		v.unsupportedf("graphs are not supported")
 	case section == spirv.SectionFunctions || isExtended(v.op) && !nonSemantic:
 		v.haltf("it must be inside a function")
 	case section < o.section && !isLine(v.op) && !nonSemantic:

@@ -37,7 +37,8 @@ const (
 	holdsLogicalPointer
 	holdsCooperative
 	holdsBlock
-	holdsLayout  // an Offset, ArrayStride or MatrixStride
+	holdsLayout // an Offset, ArrayStride or MatrixStride
+	holdsInvariant
 	holdsNoNull  // something that has no null value
 	holdsForeign // a type of an extension that has no rules here
 )
@@ -177,6 +178,8 @@ func (v *validator) describeAggregate(t *typ) {
 			t.holds |= holdsBlock | holdsLayout
 		case spirv.DecorationOffset, spirv.DecorationArrayStride, spirv.DecorationMatrixStride:
 			t.holds |= holdsLayout
+		case spirv.DecorationInvariant:
+			t.holds |= holdsInvariant
 		}
 	}
 }

@@ -173,7 +173,7 @@ func (v *validator) checkResource(class spirv.StorageClass, data *typ) {
 		v.violate(4680, "a runtime array of descriptors needs the capability RuntimeDescriptorArray")
 	case isDescriptor(class) && (!v.x.HasDecoration(id, spirv.DecorationDescriptorSet) || !v.x.HasDecoration(id, spirv.DecorationBinding)):
 		v.violate(6677, "%v must be decorated with a DescriptorSet and a Binding", id)
-	case !isInterface(class) && v.x.HasDecoration(id, spirv.DecorationInvariant):
+	case !isInterface(class) && (v.x.HasDecoration(id, spirv.DecorationInvariant) || data.holds&holdsInvariant != 0):
 		v.violate(4677, "only Input and Output variables can be Invariant")
 	case data.holds&holdsLayout != 0 && v.forbidsLayout(class):
 		v.violate(10684, "%v has layout decorations, which types in %v storage cannot have", data, class)
