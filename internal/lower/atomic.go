@@ -56,6 +56,9 @@ func (l *lowerer) barrier(in *spirv.Instruction) {
 }
 
 func (l *lowerer) atomic(t *typ, in *spirv.Instruction) value {
+	if atomicOp(in.Op) == 0 {
+		return l.unsupported(in)
+	}
 	p := l.pointerOperand(in, 0)
 	s := p.shape.typ
 	if p.home != inMemory {
@@ -92,11 +95,7 @@ func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Addre
 	case spirv.OpAtomicISub:
 		return b.Atomic(ir.OpAdd, a, at, b.Op(ir.OpSub, l.bits(t, 0), l.scalarOperand(in, 3)))
 	}
-	op := atomicOp(in.Op)
-	if op == 0 {
-		l.unsupported(in)
-	}
-	x := l.scalarOperand(in, 3)
+	op, x := atomicOp(in.Op), l.scalarOperand(in, 3)
 	switch {
 	case op == ir.OpFMin || op == ir.OpFMax:
 		return l.retry(a, at, func(old ir.Value) ir.Value { return l.extreme(op, t, old, x) })
@@ -106,11 +105,18 @@ func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Addre
 	return b.Atomic(op, a, at, x)
 }
 
+// atomicOp returns the operation that an atomic instruction does, or zero if it is not implemented.
 func atomicOp(op spirv.Op) ir.Op {
 	switch op {
+	case spirv.OpAtomicLoad:
+		return ir.OpLoad
+	case spirv.OpAtomicStore:
+		return ir.OpStore
+	case spirv.OpAtomicCompareExchange:
+		return ir.CompareExchange
 	case spirv.OpAtomicExchange:
 		return ir.Exchange
-	case spirv.OpAtomicIAdd:
+	case spirv.OpAtomicIAdd, spirv.OpAtomicISub, spirv.OpAtomicIIncrement, spirv.OpAtomicIDecrement:
 		return ir.OpAdd
 	case spirv.OpAtomicSMin:
 		return ir.OpSMin

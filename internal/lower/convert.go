@@ -46,28 +46,18 @@ func (l *lowerer) popCount(x ir.Value) ir.Value {
 
 // intToFloat goes to float16 through float32, which is exact for every integer that float16 can reach.
 func (l *lowerer) intToFloat(to, from *typ, x ir.Value, signed bool) ir.Value {
-	op, through := ir.OpUToF, to.held()
+	b, op := l.b, ir.OpUToF
 	if signed {
 		op, x = ir.OpSToF, l.signExtend(from, x)
 	}
-	if to.width == 32 && l.truncated.has(to) {
-		through = ir.B64
-		if from.width == 64 {
-			x = l.fitFloat64(x, signed)
-		}
+	switch {
+	case !l.truncated.has(to):
+		return l.round(to, b.Convert(op, to.held(), x))
+	case from.width < 64:
+		return l.round(to, b.Convert(op, ir.B64, x))
 	}
-	return l.round(to, l.b.Convert(op, through, x))
-}
-
-// fitFloat64 rounds to odd a 64-bit integer that has too many digits for a float64.
-func (l *lowerer) fitFloat64(x ir.Value, signed bool) ir.Value {
-	const spare, exact = 1<<11 - 1, 1 << 53
-	fits := l.with(ir.OpULe, x, exact)
-	if signed {
-		fits = l.with(ir.OpULe, l.with(ir.OpAdd, x, exact), 2*exact)
-	}
-	sticky := l.with(ir.OpAdd, l.with(ir.OpAnd, x, spare), spare)
-	return l.choose(fits, x, l.with(ir.OpAnd, l.b.Op(ir.OpOr, x, sticky), ^uint64(spare)))
+	high := b.Op(ir.OpFMul, b.Convert(op, ir.B64, b.Op(ir.OpHigh, x)), b.F64(1<<32))
+	return l.round(to, l.towardZero(ir.OpFAdd, high, b.Convert(ir.OpUToF, ir.B64, b.Op(ir.OpLow, x))))
 }
 
 // floatToInt saturates, and gives zero for NaN.

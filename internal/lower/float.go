@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"math"
-
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -86,88 +84,19 @@ func (l *lowerer) flushDenormal(t *typ, x ir.Value) ir.Value {
 	return l.choose(tiny, l.with(ir.OpAnd, x, t.signBit()), x)
 }
 
-// narrow converts a float32 or float64 to the scalar type t. For a directed
-// mode it rounds to nearest, and steps to the neighbour if that went the wrong way.
-func (l *lowerer) narrow(t *typ, x ir.Value, mode spirv.FPRoundingMode) ir.Value {
-	b := l.b
-	down, up := ir.OpFNarrow, ir.OpFWiden
-	switch wide := l.f.Type(x) == ir.B64; {
-	case t.width == 64 && !wide:
-		return b.Op(ir.OpFWiden, x)
-	case t.width == 64 || t.width == 32 && !wide:
-		return x
-	case t.width == 16:
-		down, up = ir.OpToHalf, ir.OpFromHalf
-		if wide {
-			near := b.Op(ir.OpFNarrow, x)
-			x = l.toOdd(l.narrow(float32Type, x, spirv.FPRoundingModeRTZ), l.differ(b.Op(ir.OpFWiden, near), x))
-		}
-	}
-	near := b.Op(down, x)
-	if mode == spirv.FPRoundingModeRTE {
-		return near
-	}
-	back := b.Op(up, near)
-	outward := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, back))
-	wrong := outward
-	switch mode {
-	case spirv.FPRoundingModeRTP:
-		wrong = b.Op(ir.OpFLt, back, x)
-	case spirv.FPRoundingModeRTN:
-		wrong = b.Op(ir.OpFLt, x, back)
-	}
-	return l.choose(wrong, b.Op(ir.OpAdd, near, l.choose(outward, b.U32(math.MaxUint32), b.U32(1))), near)
-}
-
-// differ is the ordered comparison x ≠ y.
-func (l *lowerer) differ(x, y ir.Value) ir.Value {
-	return l.b.Op(ir.OpOr, l.b.Op(ir.OpFLt, x, y), l.b.Op(ir.OpFLt, y, x))
-}
-
-// toOdd makes a truncated result odd where it is inexact. Rounding that to two
-// or more bits fewer, in any mode, is as good as rounding the exact result
-// (Boldo and Melquiond, 2008).
-func (l *lowerer) toOdd(truncated, inexact ir.Value) ir.Value {
-	return l.choose(inexact, l.with(ir.OpOr, truncated, 1), truncated)
-}
-
-// oddSum returns x + y rounded to odd, by Knuth's two-sum.
-func (l *lowerer) oddSum(x, y ir.Value) ir.Value {
-	b := l.b
-	sum := b.Op(ir.OpFAdd, x, y)
-	fromY := b.Op(ir.OpFSub, sum, x)
-	lost := b.Op(ir.OpFAdd, b.Op(ir.OpFSub, x, b.Op(ir.OpFSub, sum, fromY)), b.Op(ir.OpFSub, y, fromY))
-	inexact := l.differ(lost, l.f.Const(l.f.Type(x), 0))
-	outward := b.Op(ir.OpAnd, inexact, l.with(ir.OpSLt, b.Op(ir.OpXor, lost, sum), 0))
-	return l.toOdd(l.choose(outward, l.with(ir.OpSub, sum, 1), sum), inexact)
-}
-
-// doubled returns a float16 or float32 in a format that holds any product of two exactly.
-func (l *lowerer) doubled(t *typ, x ir.Value) ir.Value {
-	if x = l.widen(t, x); t.width == 32 {
-		return l.b.Op(ir.OpFWiden, x)
-	}
-	return x
-}
-
 // arithmetic returns x op y, for one of the four operations, correctly rounded.
+// Going through float32 changes no float16 result (Figueroa, 1995).
 func (l *lowerer) arithmetic(op ir.Op, t *typ, x, y ir.Value) ir.Value {
-	if t = t.scalar(); !l.truncated.has(t) {
-		result := l.round(t, l.b.Op(op, l.widen(t, x), l.widen(t, y)))
-		if op != ir.OpFDiv && l.contracts(t) {
-			l.fusable = append(l.fusable, result)
-		}
-		return result
+	t = t.scalar()
+	x, y = l.widen(t, x), l.widen(t, y)
+	if l.truncated.has(t) {
+		return l.round(t, l.towardZero(op, x, y))
 	}
-	x, y = l.doubled(t, x), l.doubled(t, y)
-	switch op {
-	case ir.OpFAdd:
-		return l.round(t, l.oddSum(x, y))
-	case ir.OpFSub:
-		return l.round(t, l.oddSum(x, l.b.Op(ir.OpFNeg, y)))
+	result := l.round(t, l.b.Op(op, x, y))
+	if op != ir.OpFDiv && l.contracts(t) {
+		l.fusable = append(l.fusable, result)
 	}
-	// An inexact quotient is never so near a narrow float that it rounds to it.
-	return l.round(t, l.b.Op(op, x, y))
+	return result
 }
 
 func (l *lowerer) fadd(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFAdd, t, x, y) }
@@ -183,10 +112,16 @@ func (l *lowerer) fneg(t *typ, x ir.Value) ir.Value {
 	return l.b.Op(ir.OpFNeg, x)
 }
 
-// fma returns x×y + z, rounded once.
+// canFuse reports whether fma rounds once for the scalar type t.
+func (l *lowerer) canFuse(t *typ) bool { return t.width < 64 || !l.truncated.has(t) }
+
+// fma returns x×y + z, rounded once if canFuse allows.
 func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
-	if t = t.scalar(); t.width == 16 || l.truncated.has(t) {
-		return l.round(t, l.oddSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z)))
+	switch t = t.scalar(); {
+	case !l.canFuse(t):
+		return l.fadd(t, l.fmul(t, x, y), z)
+	case t.width == 16 || l.truncated.has(t):
+		return l.round(t, l.toOdd(l.truncatedSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z))))
 	}
 	return l.round(t, l.b.Op(ir.OpFMA, l.widen(t, x), l.widen(t, y), l.widen(t, z)))
 }

@@ -91,11 +91,12 @@ func TestRoundingAndFlushing(t *testing.T) {
 			case "DenormFlushToZero":
 				flush = f.flush
 			default:
-				if mode = "RTZ"; f == 64 {
-					continue
-				}
+				mode = "RTZ"
 			}
 			for code, exact := range operations {
+				if f == 64 && mode == "RTZ" && strings.HasPrefix(code, "OpFmaKHR") {
+					continue // refused
+				}
 				s := eachLane(lanes, f.name(), f.name(), "%r = "+strings.ReplaceAll(code, "%T", "%"+f.name()))
 				s.head = head
 				for i, got := range s.run(t, in, lanes) {
@@ -132,7 +133,7 @@ func TestNarrowingInEveryMode(t *testing.T) {
 func TestIntegersToFloats(t *testing.T) {
 	for _, width := range []uint{8, 32, 64} {
 		in := integerTriples(width)
-		for _, to := range []floatFormat{16, 32} {
+		for _, to := range []floatFormat{16, 32, 64} {
 			for _, form := range []string{"U RTE", "S RTE", "U RTZ", "S RTZ"} {
 				s := eachLane(len(in)/3, fmt.Sprint("u", width), to.name(), fmt.Sprintf("%%r = OpConvert%cToF %%%s %%x", form[0], to.name()))
 				if form[2:] == "RTZ" {

@@ -16,6 +16,7 @@ package lower
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -86,6 +87,7 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	l.readModes(entry)
 	l.blocks = m.workgroupBlocks(entry)
 	l.usage = m.analyze(entry)
+	l.f.Sites = slices.Grow(l.f.Sites, l.usage.graphs[m.ix.FunctionIndex(entry.Function)].size*3/4)
 	l.inline(m.ix.Function(entry.Function), nil)
 	l.finishGlobals()
 	l.f.Body = append(l.prologue, l.b.Body...)

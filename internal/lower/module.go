@@ -169,9 +169,6 @@ func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 		case spirv.ExecutionModeDenormFlushToZero:
 			l.flushed |= widthSet(mode.Operands[0])
 		case spirv.ExecutionModeRoundingModeRTZ:
-			if mode.Operands[0] == 64 {
-				l.refuse("the execution mode RoundingModeRTZ for 64-bit floats")
-			}
 			l.truncated |= widthSet(mode.Operands[0])
 		case spirv.ExecutionModeFPFastMathDefault:
 			if !allowsContraction(uint32(l.Constant(spirv.ID(mode.Operands[1])))) {

@@ -71,7 +71,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	sketch{head: "OpExecutionMode %main RoundingModeRTZ 64"}.expectError(t, diag.Unsupported, "RoundingModeRTZ for 64-bit floats")
+	sketch{head: "OpExecutionMode %main RoundingModeRTZ 64", body: read("x", "f64", "%i") + "%r = OpFmaKHR %f64 %x %x %x"}.
+		expectError(t, diag.Unsupported, "OpFmaKHR of 64-bit floats under RoundingModeRTZ")
 	sketch{head: "OpExecutionMode %main DerivativeGroupLinearKHR"}.expectError(t, diag.Unsupported, "DerivativeGroupLinearKHR")
 	sketch{body: "%now = OpReadClockKHR %u64 %c3"}.expectError(t, diag.Unsupported, "OpReadClockKHR")
 	brain := sketch{globals: "%brain = OpTypeFloat 16 BFloat16KHR"}

@@ -256,7 +256,7 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 func (l *lowerer) accessChain(t *typ, in *spirv.Instruction) value {
 	base := l.operand(in, 0)
 	p, next := l.pointerOf(base), 1
-	if in.Op == spirv.OpPtrAccessChain || in.Op == spirv.OpInBoundsPtrAccessChain {
+	if in.Op == spirv.OpPtrAccessChain {
 		p, next = l.sibling(p, l.pointerStride(base.typ), l.operand(in, 1)), 2
 	}
 	for ; next < len(in.Operands); next++ {

@@ -89,7 +89,7 @@ func (u *usage) instruction(f *spirv.Function, block *spirv.Block, place int) (c
 		u.declare(in, f)
 	case spirv.OpCopyObject:
 		u.uses[place] = u.of(in.ID(0))
-	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
+	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpPtrAccessChain:
 		if v := u.of(in.ID(0)); v != nil {
 			u.uses[place], v.dynamic = v, v.dynamic || !u.isStatic(in)
 		}
@@ -116,7 +116,7 @@ func (u *usage) instruction(f *spirv.Function, block *spirv.Block, place int) (c
 
 // isStatic reports whether each index of an access chain is a constant in range.
 func (u *usage) isStatic(in *spirv.Instruction) bool {
-	if in.Op != spirv.OpAccessChain && in.Op != spirv.OpInBoundsAccessChain {
+	if in.Op == spirv.OpPtrAccessChain {
 		return false
 	}
 	t := u.pointee(u.typeOf(u.ix.TypeOf(in.ID(0))))

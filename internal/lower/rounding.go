@@ -1,0 +1,98 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// The IR rounds to nearest. This file builds the other rounding modes from that.
+
+// narrow converts a float32 or float64 to the scalar type t. For a directed
+// mode it rounds to nearest, and steps to the neighbour if that went the wrong way.
+func (l *lowerer) narrow(t *typ, x ir.Value, mode spirv.FPRoundingMode) ir.Value {
+	b := l.b
+	down, up := ir.OpFNarrow, ir.OpFWiden
+	switch wide := l.f.Type(x) == ir.B64; {
+	case t.width == 64 && !wide:
+		return b.Op(ir.OpFWiden, x)
+	case t.width == 64 || t.width == 32 && !wide:
+		return x
+	case t.width == 16:
+		down, up = ir.OpToHalf, ir.OpFromHalf
+		if wide {
+			near := b.Op(ir.OpFNarrow, x)
+			x = l.toOdd(l.narrow(float32Type, x, spirv.FPRoundingModeRTZ), l.differ(b.Op(ir.OpFWiden, near), x))
+		}
+	}
+	near := b.Op(down, x)
+	if mode == spirv.FPRoundingModeRTE {
+		return near
+	}
+	back := b.Op(up, near)
+	outward := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, back))
+	wrong := outward
+	switch mode {
+	case spirv.FPRoundingModeRTP:
+		wrong = b.Op(ir.OpFLt, back, x)
+	case spirv.FPRoundingModeRTN:
+		wrong = b.Op(ir.OpFLt, x, back)
+	}
+	return l.choose(wrong, b.Op(ir.OpAdd, near, l.choose(outward, b.U32(math.MaxUint32), b.U32(1))), near)
+}
+
+// differ is the ordered comparison x ≠ y.
+func (l *lowerer) differ(x, y ir.Value) ir.Value {
+	return l.b.Op(ir.OpOr, l.b.Op(ir.OpFLt, x, y), l.b.Op(ir.OpFLt, y, x))
+}
+
+// toOdd makes a truncated result odd where it is inexact. Rounding that to two
+// or more bits fewer, in any mode, is as good as rounding the exact result
+// (Boldo and Melquiond, 2008).
+func (l *lowerer) toOdd(truncated, inexact ir.Value) ir.Value {
+	return l.choose(inexact, l.with(ir.OpOr, truncated, 1), truncated)
+}
+
+// stepIn returns the neighbour of x toward zero where cond holds. That of infinity is the largest float.
+func (l *lowerer) stepIn(x, cond ir.Value) ir.Value { return l.choose(cond, l.with(ir.OpSub, x, 1), x) }
+
+// truncatedSum returns x + y rounded toward zero. Dekker's fast two-sum finds what rounding to nearest lost.
+func (l *lowerer) truncatedSum(x, y ir.Value) (sum, inexact ir.Value) {
+	b := l.b
+	swap := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, y))
+	sum = b.Op(ir.OpFAdd, x, y)
+	lost := b.Op(ir.OpFSub, l.choose(swap, x, y), b.Op(ir.OpFSub, sum, l.choose(swap, y, x)))
+	inexact = l.differ(lost, l.f.Const(l.f.Type(x), 0))
+	return l.stepIn(sum, b.Op(ir.OpAnd, inexact, l.with(ir.OpSLt, b.Op(ir.OpXor, lost, sum), 0))), inexact
+}
+
+// towardZero returns x op y, for one of the four operations, rounded toward zero.
+// A fused residual has the right sign even where it underflows to zero.
+func (l *lowerer) towardZero(op ir.Op, x, y ir.Value) ir.Value {
+	b := l.b
+	if op == ir.OpFSub {
+		op, y = ir.OpFAdd, b.Op(ir.OpFNeg, y)
+	}
+	if op == ir.OpFAdd {
+		sum, _ := l.truncatedSum(x, y)
+		return sum
+	}
+	near := b.Op(op, x, y)
+	x, y = b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, y)
+	minus := b.Op(ir.OpFNeg, b.Op(ir.OpFAbs, near))
+	if op == ir.OpFDiv {
+		x, minus = minus, x
+	}
+	residual := b.Op(ir.OpFMA, x, y, minus)
+	return l.stepIn(near, b.Op(ir.OpAnd, l.with(ir.OpSLt, residual, 0), b.Op(ir.OpFEq, residual, residual)))
+}
+
+// doubled returns a float16 or float32 in a format that holds any product of two exactly.
+func (l *lowerer) doubled(t *typ, x ir.Value) ir.Value {
+	if x = l.widen(t, x); t.width == 32 {
+		return l.b.Op(ir.OpFWiden, x)
+	}
+	return x
+}
+
