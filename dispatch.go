@@ -3,6 +3,7 @@ package lockstep
 import (
 	"sync/atomic"
 	"time"
+	"unsafe"
 )
 
 // Dispatch is the work and the memory of one run of a Program. All memory is
@@ -62,4 +63,11 @@ type Result struct {
 	TransferTime time.Duration
 	// GPUTime is what a Device's timestamps measured, or zero.
 	GPUTime time.Duration
+}
+
+// Bytes returns the memory of values, not a copy, to be used as a buffer. T must
+// hold no pointers, and be laid out as the shader's type is.
+func Bytes[T any](values []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(element)))
 }

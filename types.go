@@ -9,6 +9,8 @@ type (
 	// Error is a failure with a Class and one or more Diagnostics, each with a
 	// File, Line, Column, Message and Help.
 	Error = diag.Error
+	// Class says whose fault an Error is.
+	Class = diag.Class
 	// Finding is a misbehaviour of a running shader. Its ID is one of
 	// "data-race", "out-of-bounds", "uninitialized", "barrier-divergence",
 	// "invalid-pointer", "undefined-result" and "hang". It has a File, Line,
