@@ -226,6 +226,6 @@ func (r *resourceInfo) print(row func(...string)) {
 		if m.RowMajor {
 			notes = append(notes, "row-major")
 		}
-		row(fmt.Sprint("    offset ", m.Offset), m.Path, m.Type, strings.Join(notes, ", "))
+		row(fmt.Sprint("    offset ", m.Offset), cmp.Or(m.Path, r.Name), m.Type, strings.Join(notes, ", "))
 	}
 }

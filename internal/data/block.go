@@ -119,12 +119,11 @@ func pathIn(t *layout.Type, i int) string {
 	return path.String()
 }
 
-// selector leaves out a field that is alone and has no name.
 func selector(t *layout.Type, field int) string {
-	if name := t.Fields[field].Name; len(t.Fields) > 1 || name != "member0" {
-		return "." + name
+	if t.IsWrapper() {
+		return ""
 	}
-	return ""
+	return "." + t.Fields[field].Name
 }
 
 // unwrapped returns what lies inside structs of one field.

@@ -172,7 +172,7 @@ func (d *document) take(n *node) {
 func (d *document) match(n *node, t *layout.Type, path string) error {
 	named := func(child node) bool { return child.key == t.Fields[0].Name }
 	switch {
-	case len(t.Fields) == 1 && (n.open != '{' || len(unwrapped(t).Fields) > 0 && !slices.ContainsFunc(n.children, named)):
+	case t.IsWrapper() || len(t.Fields) == 1 && (n.open != '{' || len(unwrapped(t).Fields) > 0 && !slices.ContainsFunc(n.children, named)):
 		return d.match(n, t.Fields[0].Type, path+selector(t, 0))
 	case n.open == '{' && t.Kind == layout.Struct:
 		return d.matchFields(n, t, path)
@@ -287,6 +287,8 @@ func (w *jsonWriter) write(t *layout.Type) {
 		} else {
 			w.WriteString(s.String())
 		}
+	case t.IsWrapper():
+		w.write(t.Fields[0].Type)
 	case t.Scalars == 0 && t != w.root:
 		w.WriteString("[]")
 	case t.Kind == layout.Struct:

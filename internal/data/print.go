@@ -97,6 +97,8 @@ func (p *printer) inline(t *layout.Type, first int) {
 		p.WriteString(p.value.at(first).String())
 	case t.Scalars == 0:
 		p.WriteString("[]")
+	case t.IsWrapper():
+		p.inline(t.Fields[0].Type, first)
 	case t.Kind == layout.Struct:
 		separator := "{"
 		for _, f := range t.Fields {

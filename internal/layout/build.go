@@ -89,7 +89,7 @@ func (r *reflector) structure(def *spirv.Instruction) *Type {
 			Offset: t.Size,
 			Type:   r.typeOf(typeKey{def.ID(i), int(stride), r.HasMemberDecoration(def.Result, i, spirv.DecorationRowMajor)}),
 		}
-		if f.Name == "" {
+		if f.Name == "" && len(t.Fields) > 1 {
 			f.Name = "member" + strconv.Itoa(i)
 		}
 		if offset, ok := r.MemberDecoration(def.Result, i, spirv.DecorationOffset); ok {

@@ -98,7 +98,7 @@ func (t *Type) appendMembers(members []Member, prefix string, offset int) []Memb
 		if len(members) >= mostMembers {
 			break
 		}
-		m := Member{Path: prefix + f.Name, Type: f.Type.String(), Offset: offset + f.Offset}
+		m := Member{Path: strings.Trim(prefix+"."+f.Name, "."), Type: f.Type.String(), Offset: offset + f.Offset}
 		inner, path := f.Type, m.Path
 		if inner.Kind == Array {
 			m.Stride = inner.Stride
@@ -109,7 +109,7 @@ func (t *Type) appendMembers(members []Member, prefix string, offset int) []Memb
 		if inner.Kind == Matrix {
 			m.MatrixStride, m.RowMajor = max(inner.Stride, inner.Elem.Stride), inner.Elem.Stride > inner.Stride
 		}
-		members = inner.appendMembers(append(members, m), path+".", m.Offset)
+		members = inner.appendMembers(append(members, m), path, m.Offset)
 	}
 	return members
 }

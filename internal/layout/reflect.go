@@ -103,6 +103,10 @@ func (r *reflector) unsupported(variable, def *spirv.Instruction) error {
 
 func (r *reflector) block(res *Resource, def *spirv.Instruction, class spirv.StorageClass) {
 	res.Type = r.typeOf(typeKey{id: def.Result})
+	if t := *res.Type; len(t.Fields) == 1 && t.Fields[0].Name == res.Name {
+		t.Fields = []Field{{Offset: t.Fields[0].Offset, Type: t.Fields[0].Type}}
+		res.Type = &t
+	}
 	if res.Name == "" {
 		res.Name = res.Type.Name
 	} else if res.Type.Name != "" {

@@ -67,13 +67,19 @@ func Repeat(kind Kind, elem *Type, n, stride int) *Type {
 
 // Field is a member of a struct.
 type Field struct {
-	Name   string // "member" and its index, where the module gives none
+	// Name is "member" and the index where the module gives none. It is empty
+	// for the only field of a struct that is a mere wrapper.
+	Name   string
 	Offset int
 	Type   *Type
 }
 
 // IsScalar reports whether t has no parts.
 func (t *Type) IsScalar() bool { return t.Kind <= Address }
+
+// IsWrapper reports whether t is a struct that only stands for its one field, as
+// SPIR-V needs around an array that WGSL binds directly.
+func (t *Type) IsWrapper() bool { return len(t.Fields) == 1 && t.Fields[0].Name == "" }
 
 // RuntimeArray returns the array that ends t and takes its length from the
 // buffer, with its offset, or nil.
@@ -110,6 +116,9 @@ func (t *Type) String() string {
 			return fmt.Sprintf("array<%s>", t.Elem)
 		}
 		return fmt.Sprintf("array<%s, %d>", t.Elem, t.Len)
+	}
+	if t.IsWrapper() {
+		return t.Fields[0].Type.String()
 	}
 	return cmp.Or(t.Name, "struct")
 }

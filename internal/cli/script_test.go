@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/lockstep/lockstep/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"lockstep": func() { os.Exit(Main()) }})
+}
+
+// TestScripts runs the command as a process, in a folder with a copy of the examples.
+func TestScripts(t *testing.T) {
+	examples := os.DirFS(filepath.Join(testenv.Root(t), "examples"))
+	testscript.Run(t, testscript.Params{
+		Dir:   filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error { return os.CopyFS(filepath.Join(env.WorkDir, "examples"), examples) },
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits is the script command "exits STATUS PROGRAM ARG...".
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		failure, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		status = failure.ExitCode()
+	}
+	if strconv.Itoa(status) != args[0] {
+		ts.Fatalf("the exit status is %d, want %s", status, args[0])
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for _, cmd := range newRoot().Commands() {
+		if !strings.Contains(cmd.Example, "lockstep "+cmd.Name()) {
+			t.Errorf("%s has no example", cmd.Name())
+		}
+	}
+}
+
+func TestProgressLine(t *testing.T) {
+	if got, want := progressLine(250, 1000, 2*time.Second), "250 of 1000 workgroups (25%), 2s, about 6s left"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
