@@ -176,12 +176,13 @@ func shellQuote(text string) string {
 }
 
 func (info *shaderInfo) print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) {
 		for i := range cells {
 			cells[i] = diag.Escape(cells[i])
 		}
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	row("SPIR-V " + info.Version)
 	row("Vulkan features: " + cmp.Or(strings.Join(info.Features, ", "), "none"))
@@ -205,7 +206,13 @@ func (info *shaderInfo) print(out io.Writer) error {
 		row()
 		row("  " + e.Run)
 	}
-	return w.Flush()
+	w.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		if _, err := fmt.Fprintln(out, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *resourceInfo) print(row func(...string)) {

@@ -72,6 +72,7 @@ func (p *plan) collect(shaders []*layout.Interface) {
 		} else if user != nil {
 			kept.Aliases = append(slices.Clone(kept.Aliases), r.Name)
 			kept.Writable = kept.Writable || r.Writable
+			kept.Type = padded(kept.Type, r.Type)
 		}
 		if p.needed[kept] == nil {
 			p.needed[kept] = user
@@ -91,6 +92,20 @@ func (p *plan) collect(shaders []*layout.Interface) {
 			add(r, nil)
 		}
 	}
+}
+
+// padded makes a block of fixed size as long as another shader's view of it:
+// one compiler may read whole words where another reads halves.
+func padded(t, other *layout.Type) *layout.Type {
+	if t == nil || other == nil || other.Size <= t.Size {
+		return t
+	}
+	if array, _ := t.RuntimeArray(); array != nil {
+		return t
+	}
+	longer := *t
+	longer.Size = other.Size
+	return &longer
 }
 
 func (p *plan) read(request Request) error {

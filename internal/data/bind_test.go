@@ -190,6 +190,13 @@ func TestClonesKeepAliasesAndAddresses(t *testing.T) {
 	}
 }
 
+func TestABlockIsAsLongAsEitherShaderNeeds(t *testing.T) {
+	set, err := Bind(Request{Binds: []string{"b=1"}}, shaderOf(buffer(f16)), shaderOf(buffer(u32)))
+	if err != nil || hex.EncodeToString(set.values[0].Bytes) != "003c0000" {
+		t.Errorf("got %v, %v", set, err)
+	}
+}
+
 func TestSamplerOptions(t *testing.T) {
 	r := image2D(u32, 0)
 	r.Kind = layout.CombinedImageSampler
