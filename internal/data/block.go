@@ -85,6 +85,11 @@ func partWith(t *layout.Type, i int) (part, rest int) {
 	return part, i
 }
 
+func (b *block) typeOf(i int) *layout.Type {
+	t, _ := b.locate(i)
+	return t
+}
+
 func (b *block) get(bytes []byte, i int) scalar {
 	t, offset := b.locate(i)
 	return scalar{t, load(bytes[offset:], t.Size)}

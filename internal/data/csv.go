@@ -70,6 +70,7 @@ func (b *binder) readTable(text string) (*table, error) {
 			return nil, b.errorAt(failure.Line, "%v", failure.Err)
 		}
 		line, _ := r.FieldPos(0)
+		written := len(row)
 		switch row = tidy(row); {
 		case len(row) == 0 || line <= b.spec.skip:
 		case tab.lines == nil && !slices.ContainsFunc(row, isCellOfData):
@@ -77,6 +78,8 @@ func (b *binder) readTable(text string) (*table, error) {
 		case tab.lines != nil && len(row) != tab.columns:
 			return nil, b.errorAt(line, "this row has %s, and line %d has %d", plural(len(row), "value"), tab.lines[0], tab.columns).
 				WithHelp("if the commas are decimal, add ,decimal=comma; to pass over a title, add ,skip=LINES")
+		case len(row) < len(tab.header) && len(tab.header) <= written && tab.separator != ' ':
+			return nil, b.errorAt(line, "column %d, %.40q, is empty", len(row)+1, tab.header[len(row)])
 		case slices.Contains(row, ""):
 			return nil, b.errorAt(line, "column %d is empty", slices.Index(row, "")+1)
 		default:

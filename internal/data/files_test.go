@@ -51,6 +51,7 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 		{floats, "1.234,5;6\n", "", "error: decimal mark"},
 		{floats, "1\n2,5\n", "", "error: :2: b: this row has 2 values, and line 1 has 1"},
 		{floats, "1,,3\n", "", "error: column 2 is empty"},
+		{floats, "x,y\n1,\n2,\n", "", `error: column 2, "y", is empty`},
 		{floats, "1O\n2\n", "", `error: :1: b.v[0]: "1O" is not a number`},
 		{floats, "N/A\n2\n", "", `error: b.v[0]: "N/A" is not a number`},
 		{floats, "1\n2\ntotal\n", "", "error: :3: b.v[2]"},

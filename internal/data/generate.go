@@ -103,41 +103,62 @@ func (b *binder) random() func(int, *layout.Type) (scalar, error) {
 		fmt.Fprintln(place, v.resource.Kind == layout.PushConstants, v.resource.ID(), v.index, v.offset)
 	}
 	source := rand.New(rand.NewPCG(b.set.seed, place.Sum64()))
-	integers := [2]func(int, *layout.Type) (scalar, error){constant(cmp.Or(b.spec.least, "1")), constant(cmp.Or(b.spec.most, "8"))}
-	floats := [2]func(int, *layout.Type) (scalar, error){constant(cmp.Or(b.spec.least, "0.25")), constant(cmp.Or(b.spec.most, "2"))}
+	var r interval
 	p, _ := b.value.form.(*picture)
-	return func(i int, t *layout.Type) (scalar, error) {
-		ends := integers
-		if t.Kind == layout.Float {
-			ends = floats
-		} else if t.Kind == layout.Bool {
-			return scalar{t, source.Uint64N(2)}, nil
-		}
-		least, err1 := ends[0](i, t)
-		most, err2 := ends[1](i, t)
-		if err := cmp.Or(err1, err2); err != nil {
-			return least, err
-		}
-		if p != nil && b.spec.most == "" {
-			if _, top := p.bounds(i % len(p.fields)); top < most.float() {
-				most, _ = ofFloat(top).to(t) // it is smaller than a value that fits
+	uneven := p != nil && p.fields[0].Bits != p.fields[len(p.fields)-1].Bits
+	return func(i int, t *layout.Type) (_ scalar, err error) {
+		if t != r.least.typ || uneven {
+			if r, err = b.interval(i, t); err != nil {
+				return scalar{}, err
 			}
 		}
-		return between(source, least, most)
+		return r.draw(source), nil
 	}
 }
 
-func between(source *rand.Rand, least, most scalar) (scalar, error) {
-	t, low, high := least.typ, least.float(), most.float()
-	switch span := (most.bits - least.bits) & mask(t); {
-	case !(low <= high) || math.IsInf(high-low, 0):
-		return least, fmt.Errorf("no random number can be drawn from %s to %s", least, most)
+// interval is the range of random scalars of one type, both ends included.
+type interval struct {
+	least, most scalar
+	low, width  float64
+}
+
+// interval returns the range of scalar i. Unless max= is given, it ends where a texel's channel does.
+func (b *binder) interval(i int, t *layout.Type) (interval, error) {
+	least, most := cmp.Or(b.spec.least, "1"), cmp.Or(b.spec.most, "8")
+	switch t.Kind {
+	case layout.Float:
+		least, most = cmp.Or(b.spec.least, "0.25"), cmp.Or(b.spec.most, "2")
+	case layout.Bool:
+		least, most = "false", "true"
+	}
+	var r interval
+	var errs [2]error
+	r.least, errs[0] = parseScalar(t, least)
+	r.most, errs[1] = parseScalar(t, most)
+	if err := cmp.Or(errs[0], errs[1]); err != nil {
+		return r, err
+	}
+	if p, ok := b.value.form.(*picture); ok && b.spec.most == "" {
+		if _, top := p.bounds(i % len(p.fields)); top < r.most.float() {
+			r.most, _ = ofFloat(top).to(t) // it is smaller than a value that fits
+		}
+	}
+	r.low, r.width = r.least.float(), r.most.float()-r.least.float()
+	if !(r.width >= 0) || math.IsInf(r.width, 0) {
+		return r, fmt.Errorf("no random number can be drawn from %s to %s", r.least, r.most)
+	}
+	return r, nil
+}
+
+func (r *interval) draw(source *rand.Rand) scalar {
+	t := r.least.typ
+	switch span := (r.most.bits - r.least.bits) & mask(t); {
 	case t.Kind == layout.Float:
 		// The conversion keeps the product from being fused on some CPUs only.
-		return nearest(t, low+float64(source.Float64()*(high-low))), nil
+		return nearest(t, r.low+float64(source.Float64()*r.width))
 	case span == math.MaxUint64:
-		return scalar{t, source.Uint64()}, nil
+		return scalar{t, source.Uint64()}
 	default:
-		return scalar{t, (least.bits + source.Uint64N(span+1)) & mask(t)}, nil
+		return scalar{t, (r.least.bits + source.Uint64N(span+1)) & mask(t)}
 	}
 }

@@ -122,6 +122,8 @@ func (p *picture) texelWith(bytes []byte, i int) (one []byte, channel int) {
 	return bytes[i/len(p.fields)*size:][:size], i % len(p.fields)
 }
 
+func (p *picture) typeOf(int) *layout.Type { return p.channel }
+
 func (p *picture) get(bytes []byte, i int) scalar {
 	one, channel := p.texelWith(bytes, i)
 	field := p.fields[channel]

@@ -5,7 +5,6 @@
 package data
 
 import (
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -37,8 +36,9 @@ type Value struct {
 type form interface {
 	// tree gives the nesting of the scalars.
 	tree() *layout.Type
+	typeOf(i int) *layout.Type
 	get(bytes []byte, i int) scalar
-	// set takes a scalar of the type that get gives.
+	// set takes a scalar of the type that typeOf gives.
 	set(bytes []byte, i int, s scalar) error
 	// path names scalar i, after the value's name.
 	path(i int) string
@@ -109,8 +109,8 @@ func (b *binder) fill(s *series) error {
 	}
 	rounded, first := 0, 0
 	for i := range s.count {
-		number, err := s.item(i, v.at(i).typ)
-		if errors.Is(err, errRounded) {
+		number, err := s.item(i, v.form.typeOf(i))
+		if err == errRounded {
 			if rounded++; rounded == 1 {
 				first = i
 			}
