@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/front/sksl"
 	"github.com/lockstep/lockstep/internal/glslang"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -60,7 +61,7 @@ var frontEnds = []frontEnd{
 	{GLSL, []string{".comp", ".glsl"}, "#version", compileWithGlslang},
 	{HLSL, []string{".hlsl"}, "[numthreads", compileWithGlslang},
 	{WGSL, []string{".wgsl"}, "@compute", compileWGSL},
-	{SkSL, []string{".sksl", ".compute"}, "", nil},
+	{SkSL, []string{".sksl", ".compute"}, "", compileSkSL},
 }
 
 // Known reports whether l is one of the languages.
@@ -93,7 +94,7 @@ func sourceExtensions() (all []string) {
 // Compile returns the shader's module, not yet validated.
 func (s Shader) Compile(ctx context.Context, options Options) (*spirv.Module, error) {
 	i := slices.IndexFunc(frontEnds, func(f frontEnd) bool { return f.language == s.Language })
-	if i < 0 || frontEnds[i].compile == nil {
+	if i < 0 {
 		return nil, diag.Errorf(diag.Unsupported, diag.Position{File: s.File, Line: s.Line}, "shaders in %s are not supported", s.Language)
 	}
 	m, err := frontEnds[i].compile(ctx, s, options)
@@ -114,6 +115,10 @@ func (s Shader) place(err error) error {
 		}
 	}
 	return err
+}
+
+func compileSkSL(_ context.Context, s Shader, options Options) (*spirv.Module, error) {
+	return sksl.Compile(s.File, s.Placed(), options.Version)
 }
 
 func compileWithGlslang(ctx context.Context, s Shader, options Options) (*spirv.Module, error) {

@@ -45,6 +45,8 @@ func (f *folder) geometry(o op.Op, t *types.Type, args []Value) Value {
 		return build(t, func(i int) Value { return row(x, i) })
 	case op.Determinant:
 		return f.minor(x, []int{0, 1, 2, 3}[:x.Type.Count])
+	case op.Inverse:
+		return f.inverse(x)
 	case op.Modf:
 		whole := f.apply(op.Trunc, x)
 		return Composite(t, []Value{f.sub(x, whole), whole})
@@ -103,6 +105,25 @@ func (f *folder) minor(m Value, rows []int) Value {
 		sum = f.apply([]op.Op{op.Add, op.Subtract}[i%2], sum, term)
 	}
 	return sum
+}
+
+// inverse follows Cramer's rule: each element is the determinant of m with one
+// column replaced by one of the identity, over that of m.
+func (f *folder) inverse(m Value) Value {
+	t, rows := m.Type, []int{0, 1, 2, 3}[:m.Type.Count]
+	whole := f.minor(m, rows)
+	return build(t, func(column int) Value {
+		unit := build(t.Elem, func(row int) Value { return f.convert(t.Scalar(), Bool(row == column)) })
+		return build(t.Elem, func(row int) Value {
+			replaced := build(t, func(i int) Value {
+				if i == row {
+					return unit
+				}
+				return m.At(i)
+			})
+			return f.apply(op.Divide, f.minor(replaced, rows), whole)
+		})
+	})
 }
 
 func (f *folder) product(t *types.Type, a, b Value) Value {

@@ -19,7 +19,7 @@ var extended = [op.Count]spirv.GLSLOp{
 	op.Step: spirv.GLSLStep, op.Tan: spirv.GLSLTan, op.Tanh: spirv.GLSLTanh, op.Trunc: spirv.GLSLTrunc,
 
 	op.Cross: spirv.GLSLCross, op.Determinant: spirv.GLSLDeterminant, op.Distance: spirv.GLSLDistance,
-	op.FaceForward: spirv.GLSLFaceForward, op.Frexp: spirv.GLSLFrexpStruct, op.Length: spirv.GLSLLength,
+	op.FaceForward: spirv.GLSLFaceForward, op.Frexp: spirv.GLSLFrexpStruct, op.Length: spirv.GLSLLength, op.Inverse: spirv.GLSLMatrixInverse,
 	op.Modf: spirv.GLSLModfStruct, op.Normalize: spirv.GLSLNormalize, op.Reflect: spirv.GLSLReflect, op.Refract: spirv.GLSLRefract,
 
 	op.Pack2x16Float: spirv.GLSLPackHalf2x16, op.Unpack2x16Float: spirv.GLSLUnpackHalf2x16,

@@ -100,7 +100,7 @@ func (e *emitter) declareVariant(source *tree.Function, args []spirv.ID, places 
 	next := f.Parameters
 	for i, param := range source.Params {
 		if places[i] == nil {
-			e.b.Name(next[0], param.Name)
+			e.describe(next[0], param)
 			f.locals[param.Slot].value, next = next[0], next[1:]
 			continue
 		}
@@ -139,7 +139,7 @@ func (f *function) body() {
 func (f *function) copyIfIndexed(v *tree.Variable) {
 	if l := &f.locals[v.Slot]; l.indexed {
 		l.place = new(f.temporary(v.Type, l.value))
-		f.b.Name(l.place.root, v.Name)
+		f.describe(l.place.root, v)
 	}
 }
 
@@ -210,11 +210,13 @@ func (f *function) declare(v *tree.Variable) {
 			value = f.value(v.Init)
 		}
 		l.place = new(f.temporary(v.Type, value))
-		f.b.Name(l.place.root, v.Name)
+		f.describe(l.place.root, v)
 	case isPlace(v.Type):
 		l.place = new(f.place(v.Init))
 	default:
-		l.value = f.value(v.Init)
+		if l.value = f.value(v.Init); v.Relaxed && f.b.Def(l.value) == nil {
+			f.b.Decorate(l.value, spirv.DecorationRelaxedPrecision)
+		}
 		f.copyIfIndexed(v)
 	}
 }
@@ -236,8 +238,9 @@ func (f *function) switchStatement(s *tree.Switch) {
 	f.breakTo = merge
 	for i, c := range s.Cases {
 		f.Label(labels[i])
-		f.statements(c.Body)
-		f.Branch(merge)
+		if f.statements(c.Body); !c.Fallthrough {
+			f.Branch(merge)
+		}
 	}
 	f.breakTo = outer
 	f.Label(merge)

@@ -48,11 +48,21 @@ func (e *emitter) variable(v *tree.Variable) *global {
 		initializer = e.literal(v.Init.Value)
 	}
 	g.id = e.b.Variable(storageClasses[v.Space], t, initializer)
-	e.b.Name(g.id, v.Name)
+	e.describe(g.id, v)
 	if v.Space >= types.Uniform && v.Space != types.Immediate {
 		e.decorateResource(g.id, v)
 	}
 	return g
+}
+
+// describe gives id the name and the precision of v.
+func (e *emitter) describe(id spirv.ID, v *tree.Variable) {
+	if v.Name != "" {
+		e.b.Name(id, v.Name)
+	}
+	if v.Relaxed {
+		e.b.Decorate(id, spirv.DecorationRelaxedPrecision)
+	}
 }
 
 func (e *emitter) blockType(v *tree.Variable, g *global) spirv.ID {

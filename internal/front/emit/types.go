@@ -94,6 +94,9 @@ func (e *emitter) structType(t typeKey) spirv.ID {
 		e.b.Name(id, t.Name)
 	}
 	for i, m := range t.Members {
+		if m.Relaxed {
+			e.b.DecorateMember(id, i, spirv.DecorationRelaxedPrecision)
+		}
 		if e.b.MemberName(id, i, m.Name); !t.explicit {
 			continue
 		}

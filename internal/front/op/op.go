@@ -105,6 +105,7 @@ const (
 	Dot
 	FaceForward
 	Frexp
+	Inverse // of a matrix, as in GLSL
 	Length
 	Modf
 	Normalize

@@ -62,9 +62,13 @@ func (c *compiler) scan() {
 	c.tokens = append(c.tokens, token{span(len(strings.TrimRight(c.Text, " \t\r\n")), 0), endOfFile})
 }
 
-func span(start, length int) report.Span { return report.Span{Start: int32(start), End: int32(start + length)} }
+func span(start, length int) report.Span {
+	return report.Span{Start: int32(start), End: int32(start + length)}
+}
 
-func (c *compiler) lastIs(test func(token) bool) bool { return len(c.tokens) > 0 && test(c.tokens[len(c.tokens)-1]) }
+func (c *compiler) lastIs(test func(token) bool) bool {
+	return len(c.tokens) > 0 && test(c.tokens[len(c.tokens)-1])
+}
 
 func (c *compiler) endsOperand(t token) bool {
 	return t.kind == word || c.Text[t.Start] == ')' || c.Text[t.Start] == ']'

@@ -73,7 +73,9 @@ func builtinType(name string) (typ, bool) {
 func (t typ) scalar() typ      { return typ{t.Scalar(), t.precision} }
 func (t typ) vector(n int) typ { return typ{types.Vector(t.Scalar(), n), t.precision} }
 
-func (t typ) matrix(columns, rows int) typ { return typ{types.Matrix(t.Scalar(), columns, rows), t.precision} }
+func (t typ) matrix(columns, rows int) typ {
+	return typ{types.Matrix(t.Scalar(), columns, rows), t.precision}
+}
 
 // of returns a scalar, vector or matrix like t, made of the scalar s.
 func (t typ) of(s typ) typ {

@@ -83,6 +83,8 @@ type Variable struct {
 	Init   *Expr     // a Var without one starts unset
 	Root   *Variable // of a Let that is a pointer: Init.Root()
 
+	Relaxed bool // it may be computed at a lower precision
+
 	// Of a Var.
 	Space          types.Space
 	Access         types.Access
@@ -183,7 +185,8 @@ type (
 
 // Case is one arm of a Switch.
 type Case struct {
-	Values  []int64
-	Default bool
-	Body    []Stmt
+	Values      []int64
+	Default     bool
+	Fallthrough bool // the end of Body leads into the next case
+	Body        []Stmt
 }

@@ -82,7 +82,11 @@ func behavior(s Stmt) Behavior {
 		return BehaviorOf(s.Then...) | BehaviorOf(s.Else...)
 	case *Switch:
 		for _, c := range s.Cases {
-			b |= BehaviorOf(c.Body...)
+			if c.Fallthrough {
+				b |= BehaviorOf(c.Body...) &^ Falls
+			} else {
+				b |= BehaviorOf(c.Body...)
+			}
 		}
 	case *Loop:
 		b = BehaviorOf(s.Body...)

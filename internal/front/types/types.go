@@ -85,6 +85,7 @@ type Member struct {
 	Name        string
 	Type        *Type
 	Align, Size uint64 // what the source asks for, or 0
+	Relaxed     bool   // it may be computed at a lower precision
 	offsets     [layouts]uint64
 }
 
