@@ -40,16 +40,19 @@ func (r *runner) compile(p *pipeline) (*lockstep.Program, error) {
 	if p.entry == "" && slices.Contains(loaded.EntryPoints(), "main") {
 		options.Entry = "main"
 	}
-	options.Robust = options.Robust || r.robust || !options.Check
+	options.Robust = r.isRobust()
 	if err := chooseSubgroupSize(&options, p.subgroup, loaded); err != nil {
 		return nil, err
 	}
 	return loaded.Compile(r.ctx, options)
 }
 
+// isRobust reports whether accesses out of bounds go unreported.
+func (r *runner) isRobust() bool { return r.options.Robust || r.robust || !r.options.Check }
+
 func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep.Shader, error) {
 	options := source.Options{
-		Entry: entry, Unclamped: r.options.Check,
+		Entry: entry, Unclamped: !r.isRobust(),
 		Defines: r.options.Defines, IncludeDirs: r.options.IncludeDirs, Files: r.virtual,
 	}
 	if name := cmp.Or(s.targetEnv, r.options.TargetEnv); name != "" {

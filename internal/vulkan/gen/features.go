@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// featureStructs names the VkPhysicalDevice structures whose features a compute
+// shader can need. After Vulkan 1.2 it takes those of single extensions, which
+// serve whether or not a device has them in its core.
+const featureStructs = `Features2 Vulkan11Features Vulkan12Features
+	ComputeShaderDerivativesFeaturesKHR ImageRobustnessFeatures Maintenance4Features Robustness2FeaturesKHR
+	ShaderAtomicFloatFeaturesEXT ShaderAtomicFloat2FeaturesEXT ShaderDemoteToHelperInvocationFeatures
+	ShaderExpectAssumeFeatures ShaderFloatControls2Features ShaderFmaFeaturesKHR ShaderImageAtomicInt64FeaturesEXT
+	ShaderIntegerDotProductFeatures ShaderMaximalReconvergenceFeaturesKHR ShaderQuadControlFeaturesKHR
+	ShaderRelaxedExtendedInstructionFeaturesKHR ShaderReplicatedCompositesFeaturesEXT ShaderSubgroupRotateFeatures
+	ShaderSubgroupUniformControlFlowFeaturesKHR ShaderUntypedPointersFeaturesKHR SubgroupSizeControlFeatures
+	WorkgroupMemoryExplicitLayoutFeaturesKHR ZeroInitializeWorkgroupMemoryFeatures`
+
+func (r *registry) writeFeatures(w *output) {
+	w.line("// FeatureStructs lists the structures whose features can be enabled.\nvar FeatureStructs = [...]FeatureStruct{")
+	for _, name := range strings.Fields(featureStructs) {
+		t := r.types["VkPhysicalDevice"+name]
+		members := t.Members[2:] // after sType and pNext
+		if nested := r.types[members[0].Type].Members; nested != nil {
+			members = nested
+		}
+		w.line("{%q, %s, []string%s, []string{", t.Name, r.value(t.Members[0].Values), quoted(r.providers(t.Name)))
+		for row := range slices.Chunk(members, 3) {
+			for _, m := range row {
+				w.WriteString(`"` + m.Name + `",`)
+			}
+			w.line("")
+		}
+		w.line("}},")
+	}
+	w.line("}\n\n// Enablers gives the SPIR-V capabilities and extensions that Vulkan allows.\nvar Enablers = [...]Enabler{")
+	for _, e := range slices.Concat(r.Capabilities, r.SPIRV) {
+		var names []string
+		for _, enable := range e.Enables {
+			if enable.Value == "VK_TRUE" {
+				enable.Value = enable.Member
+			}
+			if name := cmp.Or(enable.Version, enable.Extension, enable.Feature, enable.Value); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		w.line("{%q, []string%s},", e.Name, quoted(names))
+	}
+	w.line("}")
+}

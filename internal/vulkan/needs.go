@@ -1,0 +1,257 @@
+package vulkan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/vulkan/vk"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// needs collects what a module asks of a device, by the appendix "Vulkan
+// Environment for SPIR-V" of the specification.
+type needs struct {
+	*physical
+	x         *spirv.Index
+	enabled   map[string]bool
+	subgroups bool  // the module has subgroup operations or built-ins
+	err       error // the first thing that the device lacks
+}
+
+// need enables one of names, for the sake of why, unless one is enabled already.
+func (n *needs) need(why string, names ...string) {
+	if slices.ContainsFunc(names, func(name string) bool { return n.enabled[name] }) || n.want(names...) {
+		return
+	}
+	n.err = cmp.Or(n.err, n.lacks("%s, which the shader needs for %s", strings.Join(names, " or "), why))
+}
+
+// want enables the first of names that the device has, if any.
+func (n *needs) want(names ...string) bool {
+	i := slices.IndexFunc(names, func(name string) bool { return n.has[name] })
+	if i >= 0 {
+		n.enabled[names[i]] = true
+	}
+	return i >= 0
+}
+
+// features returns all that is enabled, as a key for logical devices.
+func (n *needs) features() string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(n.enabled)), func(name string) bool {
+		return strings.HasPrefix(name, "VK_VERSION_") || strings.HasPrefix(name, "VK_SUBGROUP_")
+	})
+	return strings.Join(names, " ")
+}
+
+func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
+	n := &needs{physical: p, x: x, enabled: map[string]bool{}}
+	n.want("VK_KHR_portability_subset")
+	n.want("robustBufferAccess")
+	n.want("robustBufferAccess2")
+	n.want("robustImageAccess2", "robustImageAccess")
+	if x.Module.Version >= spirv.Version1_6 {
+		n.need("SPIR-V 1.6", "VK_VERSION_1_3")
+	}
+	// Instructions come first: they tell which of a capability's features is meant.
+	for i := range x.Module.Instructions {
+		n.instruction(&x.Module.Instructions[i])
+	}
+	for _, c := range x.Capabilities {
+		n.capability(c)
+	}
+	for _, name := range x.Extensions {
+		n.enabler(name, func(s string) bool { return s == name })
+	}
+	for i := range uses.Resources {
+		n.resource(&uses.Resources[i])
+	}
+	if uses.Push != nil {
+		n.resource(uses.Push)
+	}
+	if uses.UsesAddresses {
+		n.want("scalarBlockLayout")
+	}
+	if n.enabled["workgroupMemoryExplicitLayout"] {
+		n.want("workgroupMemoryExplicitLayoutScalarBlockLayout")
+	}
+	if n.enabled["vulkanMemoryModel"] {
+		n.want("vulkanMemoryModelAvailabilityVisibilityChains")
+	}
+	return n
+}
+
+func (n *needs) enabler(why string, matches func(string) bool) {
+	if i := slices.IndexFunc(vk.Enablers[:], func(e vk.Enabler) bool { return matches(e.SPIRV) }); i >= 0 {
+		n.need(why, vk.Enablers[i].AnyOf...)
+	} else {
+		n.err = cmp.Or(n.err, n.lacks("%s, which Vulkan does not have", why))
+	}
+}
+
+func (n *needs) capability(c spirv.Capability) {
+	n.enabler("the capability "+c.String(), func(name string) bool {
+		value, ok := spirv.KindCapability.Lookup(name) // a capability may have several names
+		return ok && value == uint32(c)
+	})
+	n.subgroups = n.subgroups || c == spirv.CapabilityGroupNonUniform || c == spirv.CapabilitySubgroupBallotKHR || c == spirv.CapabilitySubgroupVoteKHR
+	for _, implied := range spirv.KindCapability.Enumerant(uint32(c)).Capabilities {
+		n.capability(implied)
+	}
+}
+
+// instruction adds the features that no capability declares.
+func (n *needs) instruction(inst *spirv.Instruction) {
+	switch class := inst.Op.Info().Class; {
+	case inst.Op == spirv.OpExecutionMode || inst.Op == spirv.OpExecutionModeId:
+		n.executionMode(spirv.ExecutionMode(inst.Operands[1]), inst.Operands[2:])
+	case inst.Op == spirv.OpVariable && spirv.StorageClass(inst.Operands[0]) == spirv.StorageClassWorkgroup && len(inst.Operands) > 1:
+		n.need("workgroup memory with an initialiser", "shaderZeroInitializeWorkgroupMemory")
+	case inst.Op == spirv.OpExtInstWithForwardRefsKHR:
+		n.need(inst.Op.String(), "shaderRelaxedExtendedInstruction")
+	case class == spirv.ClassAtomic:
+		n.atomic(inst)
+	case class == spirv.ClassNonUniform || class == spirv.ClassGroup:
+		n.subgroupOperation(inst)
+	}
+}
+
+func (n *needs) executionMode(mode spirv.ExecutionMode, operands []uint32) {
+	switch why := mode.String(); mode {
+	case spirv.ExecutionModeLocalSizeId:
+		n.need(why, "maintenance4")
+	case spirv.ExecutionModeSubgroupUniformControlFlowKHR:
+		n.need(why, "shaderSubgroupUniformControlFlow")
+	case spirv.ExecutionModeMaximallyReconvergesKHR:
+		n.need(why, "shaderMaximalReconvergence")
+	case spirv.ExecutionModeDenormPreserve, spirv.ExecutionModeDenormFlushToZero, spirv.ExecutionModeSignedZeroInfNanPreserve,
+		spirv.ExecutionModeRoundingModeRTE, spirv.ExecutionModeRoundingModeRTZ:
+		n.need(why, fmt.Sprintf("shader%sFloat%d", why, operands[0]))
+	}
+}
+
+func (n *needs) atomic(inst *spirv.Instruction) {
+	pointer := n.x.TypeDef(inst.ID(0))
+	if pointer.Op != spirv.OpTypePointer {
+		return
+	}
+	place := "Buffer"
+	switch spirv.StorageClass(pointer.Operands[0]) {
+	case spirv.StorageClassWorkgroup:
+		place = "Shared"
+	case spirv.StorageClassImage:
+		place = "Image"
+	}
+	operation := "Atomics"
+	switch inst.Op {
+	case spirv.OpAtomicFAddEXT:
+		operation = "AtomicAdd"
+	case spirv.OpAtomicFMinEXT, spirv.OpAtomicFMaxEXT:
+		operation = "AtomicMinMax"
+	}
+	switch t := n.x.Def(pointer.ID(1)); {
+	case t.Op == spirv.OpTypeFloat:
+		n.need(inst.Op.String(), fmt.Sprintf("shader%sFloat%d%s", place, t.Operands[0], operation))
+	case t.Op == spirv.OpTypeInt && t.Operands[0] == 64:
+		n.need(inst.Op.String(), "shader"+place+"Int64Atomics")
+	}
+}
+
+func (n *needs) subgroupOperation(inst *spirv.Instruction) {
+	why, t := inst.Op.String(), n.x.Def(inst.Type)
+	switch inst.Op {
+	case spirv.OpGroupNonUniformAllEqual:
+		t = n.x.TypeDef(inst.ID(1))
+	case spirv.OpGroupNonUniformBroadcast, spirv.OpGroupNonUniformQuadBroadcast:
+		if n.x.Def(inst.ID(2)).Op.Info().Class != spirv.ClassConstantCreation {
+			n.need(why, "subgroupBroadcastDynamicId")
+		}
+	case spirv.OpGroupNonUniformRotateKHR:
+		if len(inst.Operands) > 3 {
+			n.need(why, "shaderSubgroupRotateClustered")
+		}
+	}
+	if t != nil && t.Op == spirv.OpTypeVector {
+		t = n.x.Def(t.ID(0))
+	}
+	if t != nil && (t.Op == spirv.OpTypeInt && t.Operands[0] != 32 || t.Op == spirv.OpTypeFloat && t.Operands[0] == 16) {
+		n.need(why, "shaderSubgroupExtendedTypes")
+	}
+}
+
+func (n *needs) resource(r *lockstep.Resource) {
+	if r.IsArray { // compilers seldom declare these capabilities
+		n.want("shader" + descriptorKinds[r.Kind].indexing + "ArrayDynamicIndexing")
+	}
+	if r.Kind.HasSampler() {
+		n.want("samplerMirrorClampToEdge")
+	}
+	if r.Image.Multisampled {
+		n.need("filling "+r.String(), "shaderStorageImageMultisample")
+	}
+	if r.Image.Dim == layout.DimCube && r.Image.Arrayed {
+		n.need(r.String(), "imageCubeArray")
+	}
+	if !r.Kind.IsBlock() {
+		return
+	}
+	if _, standard := alignment(r.Type, 1); !standard {
+		n.want("scalarBlockLayout") // it may be only relaxed, which every device allows
+	}
+	if _, extended := alignment(r.Type, 16); !extended && r.Kind == lockstep.UniformBuffer {
+		n.want("uniformBufferStandardLayout")
+	}
+}
+
+// alignment returns a type's alignment under std430, or under std140 if
+// aggregates align to 16, and whether the type's offsets and strides keep to it.
+func alignment(t *lockstep.Type, aggregate int) (align int, kept bool) {
+	switch t.Kind {
+	case layout.Vector:
+		if t.Stride != t.Elem.Size { // a column of a row-major matrix
+			return max(4*t.Elem.Size, aggregate), t.Stride%max(4*t.Elem.Size, aggregate) == 0
+		}
+		return t.Elem.Size * (t.Len + t.Len%2), true
+	case layout.Matrix, layout.Array:
+		align, kept = alignment(t.Elem, aggregate)
+		align = max(align, aggregate)
+		return align, kept && (t.Stride%align == 0 || t.Kind == layout.Matrix && t.Elem.Stride != t.Elem.Elem.Size)
+	case layout.Struct:
+		align, kept = aggregate, true
+		end := 0
+		for _, f := range t.Fields {
+			a, k := alignment(f.Type, aggregate)
+			align, kept = max(align, a), kept && k && f.Offset%a == 0 && f.Offset >= end
+			if end = f.Offset + f.Type.Size; f.Type.Kind > layout.Vector {
+				end = roundUp(end, a) // nothing may sit in an aggregate's padding
+			}
+		}
+		return align, kept
+	}
+	return max(t.Size, 1), true
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// checkLimits compares what is fixed at compilation with the device's limits.
+func (p *physical) checkLimits(uses *lockstep.Interface) error {
+	size := uses.WorkgroupSize
+	err := cmp.Or(
+		p.exceeds(uses.WorkgroupMemory, "bytes of workgroup memory", p.limits.MaxComputeSharedMemorySize, "maxComputeSharedMemorySize"),
+		p.exceeds(int(size[0])*int(size[1])*int(size[2]), "invocations in a workgroup", p.limits.MaxComputeWorkGroupInvocations, "maxComputeWorkGroupInvocations"),
+	)
+	for axis, n := range size {
+		err = cmp.Or(err, p.exceeds(int(n), "invocations along "+"xyz"[axis:axis+1], p.MaxWorkgroupSize[axis], "maxComputeWorkGroupSize"))
+	}
+	for _, r := range uses.Resources {
+		err = cmp.Or(err, p.exceeds(int(r.Set)+1, "descriptor sets", p.limits.MaxBoundDescriptorSets, "maxBoundDescriptorSets"))
+	}
+	if uses.Push != nil {
+		err = cmp.Or(err, p.exceeds(uses.Push.Type.Size, "bytes of push constants", p.limits.MaxPushConstantsSize, "maxPushConstantsSize"))
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+// Package vk calls the system's Vulkan loader without cgo.
+//
+// The generated part has Vulkan's own names without their prefix. A command
+// takes no allocator, and sets the sType of each structure that it is given
+// directly; those in arrays and chains are the caller's to set.
+package vk
+
+import (
+	"fmt"
+	"sync"
+)
+
+// Result is a VkResult, which is negative for an error.
+type Result int32
+
+// FeatureStruct describes a structure that is an sType, a pNext, and then a
+// VkBool32 for each feature.
+type FeatureStruct struct {
+	Name      string
+	Type      uint32
+	Providers []string // the extensions and versions that have it
+	Features  []string
+}
+
+// Enabler says what lets a module use a SPIR-V capability or extension: any one
+// of some versions, extensions, features and properties.
+type Enabler struct {
+	SPIRV string
+	AnyOf []string
+}
+
+var (
+	commands [len(commandNames)]uintptr
+	loading  sync.Once
+	loadErr  error
+)
+
+// Load opens the loader, and must succeed before any command is called.
+func Load() error {
+	loading.Do(func() { loadErr = load() })
+	return loadErr
+}
+
+func load() error {
+	library, err := openLoader()
+	if err != nil {
+		return err
+	}
+	for i, name := range commandNames {
+		if commands[i], err = lookUp(library, name); err != nil {
+			return fmt.Errorf("it is older than Vulkan 1.2, having no %s", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+// Package vulkan runs lockstep's programs on a GPU, through the system's Vulkan
+// loader and without cgo:
+//
+//	device, err := vulkan.Open("")
+//	...
+//	defer device.Close()
+//	program, err := shader.Compile(ctx, lockstep.Options{Device: device})
+//
+// On Linux a binary that imports the package is linked dynamically against the
+// C library. It needs Vulkan only once [Open] or [Devices] is called.
+package vulkan
+
+import (
+	"context"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/vulkan"
+)
+
+// Info describes a device: its Name, Type, Driver and Version, its subgroup
+// sizes, and its limits.
+type Info = vulkan.Info
+
+// Devices describes the machine's Vulkan devices. It is an error if there is
+// no loader, or no device.
+func Devices() ([]Info, error) { return vulkan.List() }
+
+// Device is a [lockstep.Device]. It is safe for concurrent use.
+type Device struct{ engine *vulkan.Device }
+
+// Open opens the device that has name, in either case, as part of its own. Among
+// several it takes the first discrete GPU, else the first integrated one. The
+// device must have Vulkan 1.2.
+func Open(name string) (*Device, error) {
+	engine, err := vulkan.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{engine}, nil
+}
+
+// Name returns "vulkan", the name of the engine. The device's own is in Info.
+func (d *Device) Name() string { return "vulkan" }
+
+// Info describes the device.
+func (d *Device) Info() Info { return d.engine.Info }
+
+// SubgroupSizes returns the range of sizes that can be asked for.
+func (d *Device) SubgroupSizes() (smallest, largest int) {
+	return d.engine.MinSubgroupSize, d.engine.MaxSubgroupSize
+}
+
+// Compile is called by [lockstep.Shader.Compile]. What the device lacks, and any
+// limit that the kernel exceeds, is named before the driver sees the module.
+func (d *Device) Compile(ctx context.Context, kernel lockstep.Kernel) (lockstep.Pipeline, error) {
+	return d.engine.Compile(ctx, kernel)
+}
+
+// Close frees the device and all that its programs hold on it.
+func (d *Device) Close() error {
+	d.engine.Close()
+	return nil
+}
