@@ -23,6 +23,9 @@ type Options struct {
 	// as in Amber.
 	lockstep.Options
 
+	// Ignore, if set, says which findings to drop.
+	Ignore func(lockstep.Finding) bool
+
 	// TargetEnv, such as "spv1.3", is for shaders that have no TARGET_ENV. If
 	// it is empty the SPIR-V version is worked out.
 	TargetEnv string

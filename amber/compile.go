@@ -62,6 +62,10 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 		}
 		options.Version = target.Version
 	}
+	if s.Language == source.WGSL && len(optimization) == 0 {
+		// The library needs the source itself, to compile it for each pipeline's overrides.
+		return lockstep.Parse(r.ctx, s.File, []byte(s.Placed()), lockstep.LoadOptions{Language: lockstep.WGSL, Version: options.Version})
+	}
 	module, err := s.Compile(r.ctx, options)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -22,7 +21,6 @@ type runner struct {
 	memory   [][]byte // by buffer index
 	shaders  map[shaderKey]*lockstep.Shader
 	programs map[*pipeline]*lockstep.Program
-	reported map[string]bool // findings, by kind and places
 }
 
 func (r *runner) execute() (err error) {
@@ -30,7 +28,7 @@ func (r *runner) execute() (err error) {
 	if r.options.StopAfter == Parsing {
 		return nil
 	}
-	r.shaders, r.programs, r.reported = map[shaderKey]*lockstep.Shader{}, map[*pipeline]*lockstep.Program{}, map[string]bool{}
+	r.shaders, r.programs = map[shaderKey]*lockstep.Shader{}, map[*pipeline]*lockstep.Program{}
 	for _, p := range r.pipelines {
 		program, err := r.compile(p)
 		if err != nil {
@@ -119,12 +117,8 @@ func (d dispatch) run(r *runner) error {
 
 // report records a finding, unless an earlier dispatch had the same one.
 func (r *runner) report(finding lockstep.Finding) {
-	key := fmt.Sprint(finding.ID, finding.Position, finding.Excerpt)
-	for _, note := range finding.Related {
-		key += fmt.Sprint(note.Position, note.Excerpt)
-	}
-	if !r.reported[key] {
-		r.reported[key] = true
+	known := slices.ContainsFunc(r.result.Findings, func(other lockstep.Finding) bool { return diag.SamePlaces(finding, other) })
+	if !known && (r.options.Ignore == nil || !r.options.Ignore(finding)) {
 		r.result.Findings = append(r.result.Findings, finding)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/spirv"
@@ -22,7 +23,8 @@ func init() { register(newTestCommand) }
 
 type testFlags struct {
 	engineFlags
-	script amber.Options
+	findings findingFlags
+	script   amber.Options
 
 	jobs                   int
 	shard                  string
@@ -48,10 +50,11 @@ feature that lockstep lacks, or has an error. A run in which no script ran exits
 		RunE: f.run,
 	}
 	f.add(cmd, time.Minute)
+	f.findings.add(cmd)
 	flags := cmd.Flags()
+	flags.Lookup("subgroup-size").Usage = "`N` invocations in a subgroup, from 4 to 128, or all; a script's own size wins (default 32)"
 	flags.Lookup("timeout").Usage = "stop a script after this `DURATION`; 0 for never"
 	flags.BoolVar(&f.base.Check, "check", false, "run under the checker, and fail a script that has a finding")
-	flags.BoolVar(&f.base.Strict, "strict", false, "with --check, report idioms that only the letter of the memory model forbids")
 	flags.IntVarP(&f.jobs, "jobs", "j", 0, "run `N` scripts at once (default: one for each core)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the scripts, counting from 1")
 	flags.BoolVar(&f.json, "json", false, "print the results as one JSON object")
@@ -117,7 +120,7 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.jobs < 0 {
 		return usageErrorf(cmd, "-j cannot be negative")
 	}
-	if f.json && slices.Contains([]string{f.junit, f.qpa, f.bufferFile}, "-") {
+	if f.json && slices.Contains([]string{f.junit, f.qpa, f.bufferFile, f.findings.sarif}, "-") {
 		return usageErrorf(cmd, "--json needs standard output to itself")
 	}
 	if f.script.TargetEnv != "" {
@@ -128,6 +131,8 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.allSizes = f.subgroupSize == "all"; f.allSizes {
 		f.subgroupSize = ""
 	}
+	f.base.Strict = f.findings.strict
+	f.script.Ignore = func(finding lockstep.Finding) bool { return len(f.findings.kept([]lockstep.Finding{finding})) == 0 }
 	f.script.Timeout, f.script.FenceTimeout = f.timeout, time.Duration(f.fenceTimeout)*time.Millisecond
 	if f.compileOnly {
 		f.script.StopAfter = amber.Compilation

@@ -75,11 +75,16 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 	} else if !f.quiet {
 		fmt.Fprintf(cmd.OutOrStdout(), "%d passed, %d failed, %d skipped, %d with errors\n", counts.Passed, counts.Failed, counts.Skipped, counts.Errors)
 	}
-	return writeOutputs(cmd, slices.DeleteFunc([]output{
+	var findings []lockstep.Finding
+	for _, r := range results {
+		findings = append(findings, r.Findings...)
+	}
+	outputs := slices.DeleteFunc([]output{
 		{f.junit, func(w io.Writer) error { return writeJUnit(w, results, counts) }},
 		{f.qpa, func(w io.Writer) error { return writeQPA(w, results) }},
 		{f.bufferFile, func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
-	}, func(o output) bool { return o.path == "" })...)
+	}, func(o output) bool { return o.path == "" })
+	return writeOutputs(cmd, append(outputs, f.findings.outputs(findings)...)...)
 }
 
 type testJSON struct {

@@ -19,8 +19,9 @@ type needs struct {
 	*physical
 	x         *spirv.Index
 	enabled   map[string]bool
-	subgroups bool  // the module has subgroup operations or built-ins
-	err       error // the first thing that the device lacks
+	narrow    map[spirv.ID]uint32 // for each type, the widths below 32 of its scalars, or-ed
+	subgroups bool                // the module has subgroup operations or built-ins
+	err       error               // the first thing that the device lacks
 }
 
 // need enables one of names, for the sake of why, unless one is enabled already.
@@ -49,7 +50,7 @@ func (n *needs) features() string {
 }
 
 func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
-	n := &needs{physical: p, x: x, enabled: map[string]bool{}}
+	n := &needs{physical: p, x: x, enabled: map[string]bool{}, narrow: map[spirv.ID]uint32{}}
 	n.want("VK_KHR_portability_subset")
 	n.want("robustBufferAccess")
 	n.want("robustBufferAccess2")
@@ -111,12 +112,43 @@ func (n *needs) instruction(inst *spirv.Instruction) {
 		n.executionMode(spirv.ExecutionMode(inst.Operands[1]), inst.Operands[2:])
 	case inst.Op == spirv.OpVariable && spirv.StorageClass(inst.Operands[0]) == spirv.StorageClassWorkgroup && len(inst.Operands) > 1:
 		n.need("workgroup memory with an initialiser", "shaderZeroInitializeWorkgroupMemory")
+	case class == spirv.ClassTypeDeclaration:
+		n.narrowStorage(inst)
 	case inst.Op == spirv.OpExtInstWithForwardRefsKHR:
 		n.need(inst.Op.String(), "shaderRelaxedExtendedInstruction")
 	case class == spirv.ClassAtomic:
 		n.atomic(inst)
 	case class == spirv.ClassNonUniform || class == spirv.ClassGroup:
 		n.subgroupOperation(inst)
+	}
+}
+
+// narrowStorage enables the features for 8- and 16-bit values in buffers, which
+// a module that has arithmetic of that width often does not declare.
+func (n *needs) narrowStorage(t *spirv.Instruction) {
+	switch t.Op {
+	case spirv.OpTypeInt, spirv.OpTypeFloat:
+		n.narrow[t.Result] = t.Operands[0] & (8 | 16)
+	case spirv.OpTypeVector, spirv.OpTypeMatrix, spirv.OpTypeArray, spirv.OpTypeRuntimeArray:
+		n.narrow[t.Result] = n.narrow[t.ID(0)]
+	case spirv.OpTypeStruct:
+		for i := range t.Operands {
+			n.narrow[t.Result] |= n.narrow[t.ID(i)]
+		}
+	case spirv.OpTypePointer:
+		for _, width := range []uint32{8, 16} {
+			if n.narrow[t.ID(1)]&width == 0 {
+				continue
+			}
+			switch spirv.StorageClass(t.Operands[0]) {
+			case spirv.StorageClassUniform:
+				n.want(fmt.Sprintf("uniformAndStorageBuffer%dBitAccess", width))
+			case spirv.StorageClassStorageBuffer, spirv.StorageClassPhysicalStorageBuffer:
+				n.want(fmt.Sprintf("storageBuffer%dBitAccess", width))
+			case spirv.StorageClassPushConstant:
+				n.want(fmt.Sprintf("storagePushConstant%d", width))
+			}
+		}
 	}
 }
 

@@ -44,6 +44,11 @@ func (d *Device) Compile(ctx context.Context, source lockstep.Kernel) (lockstep.
 	if err != nil {
 		return nil, err
 	}
+	if source.Module = d.withReconvergence(x); source.Module != x.Module {
+		if x, err = spirv.NewIndex(source.Module); err != nil {
+			return nil, err
+		}
+	}
 	k := &kernel{Kernel: source, device: d, index: x}
 	n := d.needsOf(x, source.Interface)
 	if n.subgroups {
