@@ -2,6 +2,9 @@ package opt
 
 import "github.com/lockstep/lockstep/internal/ir"
 
+// maxHoisted is the most instructions that go before one loop, each of which holds a register throughout it.
+const maxHoisted = 256
+
 // hoist moves arithmetic out of every loop that does not change its operands,
 // unless the target is the JIT, which knows better what registers can hold. It
 // assumes SSA. An Invariant load moves out of one loop, and only from before
@@ -62,6 +65,9 @@ func (h *hoister) destination(in *ir.Instr, certain bool) int {
 	}
 	for _, v := range in.Args {
 		depth = max(depth, int(h.depth[v]))
+	}
+	if depth < len(h.before) && len(h.before[depth]) == maxHoisted {
+		return len(h.before)
 	}
 	return depth
 }

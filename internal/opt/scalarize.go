@@ -6,6 +6,10 @@ import "github.com/lockstep/lockstep/internal/ir"
 // be a parameter of every loop around its stores, and far fewer fit in registers.
 const maxScalars = 256
 
+// maxSparsity is how many words a region's resets may set for each that is
+// loaded or stored, which keeps the work linear in the program.
+const maxSparsity = 16
+
 // scalarize turns each small Private region whose accesses all have constant
 // addresses inside it into SSA values, and gives the region size zero. It
 // assumes and keeps SSA.
@@ -62,8 +66,12 @@ func (e *editor) allocateScalars() []ir.Var {
 			first[id] = -1
 		}
 	}
+	credit := make([]int, len(e.F.Regions))
 	ir.Walk(e.F.Body, func(in *ir.Instr) {
-		if id, private := e.privateRegion(in); private {
+		if in.Op == ir.OpReset {
+			credit[in.Imm] -= int(e.F.Regions[in.Imm].Size / 4)
+		} else if id, private := e.privateRegion(in); private {
+			credit[id] += maxSparsity * elements(in)
 			address, constant := e.constantAddress(in)
 			inside := constant && address+4*uint64(elements(in)) <= uint64(e.F.Regions[id].Size)
 			if !inside || in.Access.Observed() {
@@ -72,11 +80,13 @@ func (e *editor) allocateScalars() []ir.Var {
 		}
 	})
 	for id, r := range e.F.Regions {
-		if first[id] == 0 {
-			first[id] = ir.Var(len(e.F.Vars))
-			for range r.Size / 4 {
-				e.F.NewVar(ir.B32)
-			}
+		if first[id] < 0 || credit[id] <= 0 {
+			first[id] = -1
+			continue
+		}
+		first[id] = ir.Var(len(e.F.Vars))
+		for range r.Size / 4 {
+			e.F.NewVar(ir.B32)
 		}
 	}
 	return first

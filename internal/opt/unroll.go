@@ -66,15 +66,17 @@ func (u *unroller) consider(loop *ir.Instr) {
 		return
 	}
 	size, budget := u.measure(loop)
-	budget = min(budget, u.fuel)
-	tried := 0
+	if size > barrierBudget {
+		return
+	}
+	limit, tried := min(maxTrips, max(1, budget/size), u.fuel/size), 0
 	for _, in := range loop.Body {
 		if _, ok := escapes(in); !ok {
 			continue
 		}
-		if p, ok := u.simulate(loop, in, min(maxTrips, max(1, budget/size))); ok && size <= barrierBudget {
+		if p, ok := u.simulate(loop, in, limit); ok {
 			// Loops inside the copies share what is left of the budget.
-			spare := max(0, budget-size*len(p.trips))
+			spare := max(0, min(budget, u.fuel)-size*len(p.trips))
 			outer := u.fuel - size*len(p.trips)
 			u.fuel = spare
 			u.expand(loop, p)
