@@ -211,12 +211,9 @@ func (s *simplifier) reduceInteger(x *expr) ir.Value {
 	if x.op != ir.OpAdd && x.op != ir.OpSub {
 		return 0
 	}
-	if p, q, ok := s.operands(a, ir.OpAdd); ok && x.op == ir.OpSub && s.target != Checker {
-		switch b {
-		case p:
-			return q
-		case q:
-			return p
+	if x.op == ir.OpSub {
+		if v := s.cancel(a, b); v != 0 {
+			return v
 		}
 	}
 	p, c, leftTerm := s.split(a, ir.OpAdd)
@@ -229,6 +226,26 @@ func (s *simplifier) reduceInteger(x *expr) ir.Value {
 		return x.become(ir.OpSub, s.F.Const(x.t, minuend-d), q)
 	}
 	return x.become(ir.OpAdd, s.build(x.op, p, q), term)
+}
+
+// cancel returns a - b without a subtraction, if b is a part of a. Facts cannot see that the difference is never negative.
+func (s *simplifier) cancel(a, b ir.Value) ir.Value {
+	if x, mask, ok := s.split(b, ir.OpAnd); ok {
+		rest := func() ir.Value { return s.build(ir.OpAnd, x, s.F.Const(s.F.Type(x), ^mask)) }
+		if a == x {
+			return rest()
+		}
+		if half, count, _ := s.split(a, ir.OpShl); half == x && count == 1 {
+			return s.build(ir.OpAdd, x, rest())
+		}
+	}
+	switch p, q, _ := s.operands(a, ir.OpAdd); b {
+	case p:
+		return s.absorb(q)
+	case q:
+		return s.absorb(p)
+	}
+	return 0
 }
 
 func (s *simplifier) reduceComparison(x *expr) ir.Value {

@@ -51,6 +51,18 @@ func (e *editor) writes(in *ir.Instr) uint64 {
 	return synchronising
 }
 
+// summarise returns what body writes, and leaves the same in the Imm of each construct.
+func (e *editor) summarise(body []*ir.Instr) (classes uint64) {
+	for _, in := range body {
+		if in.Op.IsConstruct() {
+			in.Imm = e.summarise(in.Body) | e.summarise(in.Else)
+			classes |= in.Imm
+		}
+		classes |= e.writes(in)
+	}
+	return classes
+}
+
 // plainWords reports whether in is a load or store of whole words, in one class, that passes may move or remove.
 func (e *editor) plainWords(in *ir.Instr) bool {
 	if !in.Op.IsAccess() || in.Access.Observed() || in.Access.Size != 4 || in.Access.Disp%4 != 0 || in.Access.Disp > ir.MaxRegionSize {

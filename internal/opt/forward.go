@@ -51,18 +51,6 @@ type history struct {
 	write, foreign int32
 }
 
-// summarise returns what body writes, and leaves the same in the Imm of each construct.
-func (f *forwarder) summarise(body []*ir.Instr) (classes uint64) {
-	for _, in := range body {
-		if in.Op.IsConstruct() {
-			in.Imm = f.summarise(in.Body) | f.summarise(in.Else)
-			classes |= in.Imm
-		}
-		classes |= f.writes(in)
-	}
-	return classes
-}
-
 func (f *forwarder) clobber(classes uint64) {
 	f.clock++
 	for ; classes != 0; classes &= classes - 1 {

@@ -7,15 +7,17 @@ const maxHoisted = 256
 
 // hoist moves arithmetic out of every loop that does not change its operands,
 // unless the target is the JIT, which knows better what registers can hold. It
-// assumes SSA. An Invariant load moves out of one loop, and only from before
-// the first branch, so that it cannot fault where the program would not.
+// assumes SSA. A plain load moves out of one loop, if nothing there can change
+// its memory, and only from before the first branch, so that it cannot fault
+// where the program would not.
 //
 //	loop L1 v1 = 0 {                v2 = mul group.x, 24
 //	  v2 = mul group.x, 24    =>    loop L1 v1 = 0 {
 //	  v3 = add v1, v2                 v3 = add v1, v2
 func hoist(e *editor) {
 	h := hoister{editor: e, depth: newTable[int32](e.F)}
-	e.F.Body = h.body(e.F.Body, false)
+	e.summarise(e.F.Body)
+	e.F.Body = h.body(e.F.Body, nil)
 }
 
 type hoister struct {
@@ -30,11 +32,11 @@ func (h *hoister) place(values []ir.Value, depth int) {
 	}
 }
 
-// body edits a body; certain says that it starts whenever the innermost loop does.
-func (h *hoister) body(body []*ir.Instr, certain bool) []*ir.Instr {
+// body edits a body; loop is its owner if that is a loop.
+func (h *hoister) body(body []*ir.Instr, loop *ir.Instr) []*ir.Instr {
 	base, here := len(h.Body), len(h.before)
 	for _, in := range body {
-		depth := h.destination(in, certain)
+		depth := h.destination(in, loop)
 		h.place(in.Results, depth)
 		switch {
 		case depth < here:
@@ -43,25 +45,29 @@ func (h *hoister) body(body []*ir.Instr, certain bool) []*ir.Instr {
 		case in.Op == ir.OpLoop:
 			h.before = append(h.before, nil)
 			h.place(in.Params, here+1)
-			in.Body = h.body(in.Body, true)
+			in.Body = h.body(in.Body, in)
 			h.Body, h.before = append(h.Body, h.before[here]...), h.before[:here]
 		case in.Op.IsConstruct():
-			in.Body, in.Else = h.body(in.Body, false), h.body(in.Else, false)
+			in.Body, in.Else = h.body(in.Body, nil), h.body(in.Else, nil)
 		}
-		certain = certain && !in.Op.IsConstruct()
+		if in.Op.IsConstruct() {
+			loop = nil
+		}
 		h.Body = append(h.Body, in)
 	}
 	return h.cut(base, body)
 }
 
-// destination returns how many loops must stay around in.
-func (h *hoister) destination(in *ir.Instr, certain bool) int {
+// destination returns how many loops must stay around in. Loop, if set, is sure to run it.
+func (h *hoister) destination(in *ir.Instr, loop *ir.Instr) int {
 	depth := len(h.before)
 	switch {
 	case in.Op.IsArithmetic() && h.target != JIT:
 		depth = 0
-	case in.Op == ir.OpLoad && certain && h.target != Checker && in.Access.Flags&ir.Invariant != 0 && !in.Access.Observed():
-		depth--
+	case in.Op == ir.OpLoad && loop != nil && h.target != Checker && !in.Access.Observed():
+		if class, ok := h.class(in); ok && (class == invariantClass || loop.Imm>>class&1 == 0) {
+			depth--
+		}
 	}
 	for _, v := range in.Args {
 		depth = max(depth, int(h.depth[v]))
