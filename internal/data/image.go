@@ -240,14 +240,14 @@ func (b *binder) fillImage(s *series) error {
 }
 
 // fromCodes reads 8- and 16-bit integers as the fractions that they stand for.
-func (b *binder) fromCodes(codes *series, p *picture) *series {
-	one := float64(mask(codes.element))
-	if codes.element.Kind == layout.Int {
+func (b *binder) fromCodes(s *series, p *picture) *series {
+	one := float64(mask(s.element))
+	if s.element.Kind == layout.Int {
 		one = math.Floor(one / 2)
 	}
 	b.warnOfDepth(one, p)
-	return &series{count: codes.count, item: func(i int, t *layout.Type) (scalar, error) {
-		code, err := codes.item(i, codes.element)
+	return &series{count: s.count, item: func(i int, t *layout.Type) (scalar, error) {
+		code, err := s.item(i, s.element)
 		return nearest(t, max(code.float()/one, -1)), err
 	}}
 }

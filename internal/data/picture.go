@@ -245,6 +245,32 @@ func (p *picture) codeType() *layout.Type {
 	return layout.Scalar(layout.Uint, int(bits/8))
 }
 
+// codes is a normalised picture seen as its unsigned codes, which a PNG of the
+// same depth holds with no conversion.
+type codes struct {
+	*picture
+	code *layout.Type
+}
+
+// asCodes returns p as codes of size bytes, or p itself if it holds none such.
+func (p *picture) asCodes(size int) form {
+	if code := p.codeType(); code != nil && code.Kind == layout.Uint && code.Size == size {
+		return codes{p, code}
+	}
+	return p
+}
+
+func (c codes) typeOf(int) *layout.Type { return c.code }
+
+func (c codes) get(bytes []byte, i int) scalar {
+	return scalar{c.code, load(bytes[i*c.code.Size:], c.code.Size)}
+}
+
+func (c codes) set(bytes []byte, i int, s scalar) error {
+	store(bytes[i*c.code.Size:], c.code.Size, s.bits)
+	return nil
+}
+
 // steps returns how many of the format's own values lie between scalar i of two
 // images, given the ULPs between them as a shader sees them.
 func (p *picture) steps(a, b []byte, i int, ulps uint64) uint64 {

@@ -81,7 +81,7 @@ func (p *pixels) series(channels int) *series {
 		case t.Kind == layout.Float:
 			return nearest(t, float64(c[i%channels])/float64(one)), nil
 		}
-		return ofUint(c[i%channels]).to(t)
+		return scalar{p.element, c[i%channels]}.to(t)
 	}}
 }
 
@@ -107,11 +107,12 @@ func (b *binder) readPNGImage() error {
 
 func (b *binder) fillFromPNG(p *picture, file *pixels) error {
 	b.warnOfDepth(float64(mask(file.element)), p)
-	if err := b.fill(file.series(len(p.fields))); err != nil {
-		return err
-	}
+	declared := b.value.form
+	b.value.form = p.asCodes(file.element.Size)
+	err := b.fill(file.series(len(p.fields)))
+	b.value.form = declared
 	p.reduce(b.value.Bytes)
-	return nil
+	return err
 }
 
 // frame returns the size of the first level as one picture, with samples side
@@ -137,11 +138,8 @@ func (b *binder) readPNGBlock(t *layout.Type) error {
 		if err := b.allocateRaw(t, file.width*file.height*p.Format.Size()); err != nil {
 			return err
 		}
-		declared := b.value.form
-		b.value.form, b.value.frame = p, [2]int{file.width, file.height}
-		err := b.fillFromPNG(p, file)
-		b.value.form = declared
-		return err
+		b.value.frame = [2]int{file.width, file.height}
+		return b.fillFromPNG(p, file)
 	}
 	array := unwrapped(t)
 	if array.Kind != layout.Array || array.Elem.Scalars < 1 || array.Elem.Scalars > 4 {
@@ -212,6 +210,9 @@ func (v *Value) writePNG(w io.Writer, sp *spec, warn func(diag.Diagnostic)) erro
 		return err
 	}
 	code := layout.Scalar(layout.Uint, cmp.Or(sp.bits, c.depth())/8)
+	if p, ok := c.form.(*picture); ok {
+		c.Value = &Value{Name: c.Name, Bytes: c.Bytes, form: p.asCodes(code.Size)}
+	}
 	img, pix, stride := newImage(image.Rect(0, 0, c.width, c.height), c.channels, code.Size)
 	clamped, first := 0, 0
 	for i := range c.width * c.height * c.channels {
