@@ -3,7 +3,6 @@ package check
 import (
 	"encoding/binary"
 	"iter"
-	"math"
 
 	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -101,7 +100,7 @@ func (t *terms) address(lane uint32) uint64 {
 
 // fill stores the addresses of lanes until one is past last, and returns how many it stored.
 func (t *terms) fill(addresses, lanes []uint32, last uint64) int {
-	addresses, last = addresses[:len(lanes)], min(last, math.MaxUint32)
+	addresses = addresses[:len(lanes)]
 	if start, stride, index := t.start, t.stride, t.index; index != nil && t.offset == nil {
 		for i, lane := range lanes {
 			at := start + uint64(index[lane])*stride
@@ -109,6 +108,12 @@ func (t *terms) fill(addresses, lanes []uint32, last uint64) int {
 				return i
 			}
 			addresses[i] = uint32(at)
+		}
+		return len(lanes)
+	}
+	if t.index == nil && t.offset == nil && t.start <= last {
+		for i := range addresses {
+			addresses[i] = uint32(t.start)
 		}
 		return len(lanes)
 	}
@@ -125,7 +130,7 @@ func (t *terms) fill(addresses, lanes []uint32, last uint64) int {
 // access runs before a load, a store or an atomic.
 func (m *monitor) access(w *interp.Wave, p *probe) {
 	in := p.in
-	poison := p.poison && m.beginAccess(w, in)
+	poison := p.poison && m.beginAccess(w, p)
 	shared := p.shared
 	if regions, region := w.Vector(in.Args[ir.ArgRegion]); shared && regions == nil {
 		shared = uint64(region) < uint64(len(m.bindings)) && m.bindings[region].memory != nil

@@ -30,12 +30,13 @@ type plan struct {
 
 // probe is an instruction that monitors hear of.
 type probe struct {
-	in     *ir.Instr
-	poison bool // whether poison can pass through it
-	shared bool // whether it is an access that may race
-	kind   uint32
-	failed uint32 // the kind of a compare-exchange that writes nothing
-	loop   int    // that a Repeat repeats
+	in        *ir.Instr
+	poison    bool // whether poison can pass through it
+	undefined bool // whether an argument is an OpUndef
+	shared    bool // whether it is an access that may race
+	kind      uint32
+	failed    uint32 // the kind of a compare-exchange that writes nothing
+	loop      int    // that a Repeat repeats
 }
 
 // loop is a Loop, and the index of the one around it or -1.
@@ -225,8 +226,8 @@ func (b *planner) instruction(in *ir.Instr) {
 	if in.Op == ir.OpRepeat {
 		p.loop = b.loopOf[in.Target]
 	}
-	undefined := slices.ContainsFunc(in.Args, func(v ir.Value) bool { return b.f.Def(v).Op == ir.OpUndef })
-	if undefined || p.shared || makesPoison(in) || in.Op == ir.OpRepeat || in.Op == ir.OpFence || in.Op == ir.OpSubgroupBarrier {
+	p.undefined = slices.ContainsFunc(in.Args, func(v ir.Value) bool { return b.f.Def(v).Op == ir.OpUndef })
+	if p.undefined || p.shared || makesPoison(in) || in.Op == ir.OpRepeat || in.Op == ir.OpFence || in.Op == ir.OpSubgroupBarrier {
 		w.Before = interp.Always
 	}
 	if w.Before != interp.Never || w.After {

@@ -55,11 +55,10 @@ func racesIn(findings []diag.Diagnostic) map[pair]bool {
 	return races
 }
 
-// lowerRandom returns a program of randprog, as the checker gets it.
-func lowerRandom(t *testing.T, seed uint64, o randprog.Options) (*ir.Func, engine.Job) {
+// lowerModule returns a kernel for target, and its memory with buffers by binding.
+func lowerModule(t testing.TB, module *spirv.Module, subgroupSize int, target opt.Target, buffers [][]byte, push []byte) (*ir.Func, [][]byte) {
 	t.Helper()
-	p := randprog.Generate(seed, o)
-	ix, err := spirv.NewIndex(p.Module)
+	ix, err := spirv.NewIndex(module)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,22 +66,29 @@ func lowerRandom(t *testing.T, seed uint64, o randprog.Options) (*ir.Func, engin
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := m.Lower(lower.Options{Entry: ix.EntryPoints[0].Function, SubgroupSize: uint32(p.SubgroupSize), Check: true})
+	r, err := m.Lower(lower.Options{Entry: ix.EntryPoints[0].Function, SubgroupSize: uint32(subgroupSize), Check: target == opt.Checker})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := opt.Run(r.Func, opt.Options{Target: opt.Checker}); err != nil {
+	if err := opt.Run(r.Func, opt.Options{Target: target}); err != nil {
 		t.Fatal(err)
 	}
-	job := engine.Job{Groups: p.Groups, Memory: r.NewMemory(nil)}
+	memory := r.NewMemory(nil)
 	for _, b := range r.Bindings {
-		job.Memory[b.Region] = p.Buffers[b.Binding]
+		memory[b.Region] = buffers[b.Binding]
 	}
 	if r.PushConstants != 0 {
-		job.Memory[r.PushConstants] = p.Push
+		memory[r.PushConstants] = push
 	}
-	r.Measure(job.Memory)
-	return r.Func, job
+	r.Measure(memory)
+	return r.Func, memory
+}
+
+func lowerRandom(t *testing.T, seed uint64, o randprog.Options) (*ir.Func, engine.Job) {
+	t.Helper()
+	p := randprog.Generate(seed, o)
+	f, memory := lowerModule(t, p.Module, p.SubgroupSize, opt.Checker, p.Buffers, p.Push)
+	return f, engine.Job{Groups: p.Groups, Memory: memory}
 }
 
 func TestRaceFreeProgramsRaiseNothing(t *testing.T) {

@@ -27,6 +27,7 @@ const (
 
 	useBits    = 4
 	useMask    = 1<<useBits - 1
+	usesOnly   = (bySeveral - 1) * (1<<useBits | 1)
 	split      = 1 << (2 * useBits)
 	laneShift  = 2*useBits + 1
 	laneMask   = (1<<12 - 1) << laneShift
@@ -62,6 +63,7 @@ type screening struct {
 
 	mark       cell // the stamp and the uses
 	groupShift uint
+	addresses  uint64 // all of them, or-ed
 	seen       uint64 // bit u is set if some cell has come to the uses u
 
 	page   *page // locked
@@ -87,33 +89,53 @@ func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 
 func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 	lanes, addresses := b.lanes, b.addresses
-	if b.uniform && len(lanes) > 2 {
-		lanes = lanes[:2]
+	if b.uniform {
+		lanes = lanes[:min(len(lanes), 2)]
 	}
-	granule := s.memory.granule & 3
-	size, span := uint64(1)<<granule, uint64(b.bytes())
-	var misaligned uint64
-	for i := 0; i < len(lanes); i++ {
-		at, lane := offset+uint64(addresses[i]), cell(b.base+lanes[i])<<laneShift
-		misaligned |= at
-		if span == size && at&(blockCells*size-1) == 0 && consecutive(lanes[i:], addresses[i:], uint32(size)) {
-			if block := s.block(at); *block&split == 0 {
-				*block = s.update(*block, lane)
-				i += blockCells - 1
+	size, span := uint32(1)<<s.memory.granule, b.bytes()
+	for len(lanes) > 0 {
+		n := len(lanes)
+		if span == size && consecutive(lanes, addresses, size) {
+			at := offset + uint64(addresses[0])
+			n = blockCells - int(at>>s.memory.granule%blockCells)
+			if block := s.block(at); n == blockCells && *block&split == 0 {
+				*block = s.update(*block, cell(b.base+lanes[0])<<laneShift)
+				s.addresses |= at
+				lanes, addresses = lanes[n:], addresses[n:]
 				continue
 			}
 		}
-		for end, at := at+span, at&^(size-1); at < end; at += size {
-			block := s.block(at)
-			index := at & (pageSize - 1) >> granule
-			if *block&split == 0 {
+		for part := uint32(0); part < span; part += size {
+			s.scatter(b.base, lanes[:n], addresses, offset+uint64(part))
+		}
+		lanes, addresses = lanes[n:], addresses[n:]
+	}
+	return s.addresses&uint64(size-1) == 0
+}
+
+// scatter records one location for each lane.
+func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint64) {
+	// A block is ready if it is split, and for workgroup memory, in this epoch.
+	ready, relevant := s.mark|split, cell(split)
+	if s.memory.local {
+		relevant |= ^cell(1<<stampShift - 1)
+	}
+	granule, number := s.memory.granule&3, ^uint64(0)
+	var blocks, cells []cell
+	var all uint64
+	for i, address := range addresses[:len(lanes)] {
+		at := offset + uint64(address)
+		index := at & (pageSize - 1) >> granule
+		if at>>pageShift != number || (blocks[index/blockCells]^ready)&relevant != 0 {
+			if block := s.block(at); *block&split == 0 {
 				s.split(block, index)
 			}
-			c := &s.page.cells[index]
-			*c = s.update(*c, lane)
+			number, blocks, cells = s.number, s.page.blocks, s.page.cells
 		}
+		cells[index] = s.update(cells[index], cell(base+lanes[i])<<laneShift)
+		all |= at
 	}
-	return misaligned&(size-1) == 0
+	s.addresses |= all
 }
 
 // consecutive reports whether the first blockCells lanes are neighbours, and so are their elements.
@@ -169,9 +191,14 @@ func (s *screening) split(block *cell, index uint64) {
 }
 
 func (s *screening) update(c, lane cell) cell {
+	if mine := s.mark | lane; c == 0 || (c^mine)&^usesOnly == 0 {
+		return c | mine // nobody else has been here
+	}
+	return s.share(c, lane)
+}
+
+func (s *screening) share(c, lane cell) cell {
 	switch changed := c ^ s.mark; {
-	case c == 0:
-		return s.mark | lane
 	case changed>>stampShift != 0:
 		c = c&(useMask<<useBits) | s.mark | lane
 		if changed>>(s.groupShift&63) != 0 {

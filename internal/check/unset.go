@@ -90,26 +90,31 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 
 // beginAccess reports the poison that an access cannot do without, and whether
 // movePoison has anything to do for it.
-func (m *monitor) beginAccess(w *interp.Wave, in *ir.Instr) bool {
-	s := &m.poison
-	data := false
+func (m *monitor) beginAccess(w *interp.Wave, p *probe) bool {
+	s, in := &m.poison, p.in
+	data := (p.undefined || len(s.stained) > 0) && m.checkOperands(w, in)
+	if in.Access.Space == ir.Buffer {
+		return false
+	}
+	regions, id := w.Vector(in.Args[ir.ArgRegion])
+	return data || regions != nil || uint64(id) < uint64(len(s.regions)) && s.regions[id] != nil && s.regions[id].count > 0
+}
+
+// checkOperands reports whether an access puts poison in memory that can keep it.
+func (m *monitor) checkOperands(w *interp.Wave, in *ir.Instr) (stores bool) {
 	for i, v := range in.Args {
 		switch {
-		case !s.has(v):
+		case !m.poison.has(v):
 		case i < ir.ArgData:
 			m.demand(w, in, v, decidesAddress)
 		case in.Access.Space == ir.Buffer:
 			m.demand(w, in, v, isOutput)
 		default:
-			data = true
+			stores = true
 		}
 	}
-	if in.Access.Space == ir.Buffer {
-		return false
-	}
-	s.cleanse(w, in.Results)
-	regions, id := w.Vector(in.Args[ir.ArgRegion])
-	return data || regions != nil || uint64(id) < uint64(len(s.regions)) && s.regions[id] != nil && s.regions[id].count > 0
+	m.poison.cleanse(w, in.Results)
+	return stores
 }
 
 // movePoison does for poison what a batch does for values.
@@ -143,30 +148,51 @@ func (u *unsetMemory) doWords(b *batch) bool {
 	if len(u.origins) > 0 && b.in.Op == ir.OpStore {
 		return false
 	}
-	lanes := b.lanes
-	if b.uniform && u.laneStep == 0 {
-		lanes = lanes[:1]
-	}
-	addresses, addressStep, laneStep := b.addresses[:len(lanes)], u.addressStep, u.laneStep
+	stores, last := b.in.Op == ir.OpStore, len(b.lanes)-1
 	for k := range b.elements {
 		mask := u.mask[u.index(4*k, b.base):]
-		if b.in.Op != ir.OpStore {
-			for i, lane := range lanes {
-				if binary.LittleEndian.Uint32(mask[int(addresses[i])*addressStep+int(lane)*laneStep:]) != 0 {
-					return false
-				}
-			}
-			continue
+		found := 0
+		if b.uniform && (u.laneStep == 0 || b.lanes[last]-b.lanes[0] == uint32(last)) {
+			found = takeRun(mask[u.index(b.addresses[0], b.lanes[0]):][:4+last*u.laneStep], stores)
+		} else {
+			found = u.takeWords(mask, b, stores)
 		}
-		cleared := 0
-		for i, lane := range lanes {
-			word := mask[int(addresses[i])*addressStep+int(lane)*laneStep:][:4]
-			cleared += bits.OnesCount32(binary.LittleEndian.Uint32(word))
-			binary.LittleEndian.PutUint32(word, 0)
+		if !stores && found > 0 {
+			return false
 		}
-		u.count -= cleared
+		u.count -= found
 	}
 	return true
+}
+
+// takeRun counts the bits of some words, and perhaps clears them.
+func takeRun(words []byte, clears bool) (count int) {
+	rest := words
+	for ; len(rest) >= 8; rest = rest[8:] {
+		count += bits.OnesCount64(binary.LittleEndian.Uint64(rest))
+	}
+	if len(rest) >= 4 {
+		count += bits.OnesCount32(binary.LittleEndian.Uint32(rest))
+	}
+	if clears {
+		clear(words)
+	}
+	return count
+}
+
+// takeWords is takeRun for the word of each lane.
+func (u *unsetMemory) takeWords(mask []byte, b *batch, clears bool) (count int) {
+	addresses, addressStep, laneStep := b.addresses[:len(b.lanes)], u.addressStep, u.laneStep
+	for i, lane := range b.lanes {
+		word := (*[4]byte)(mask[int(addresses[i])*addressStep+int(lane)*laneStep:])
+		if *word != [4]byte{} {
+			count += bits.OnesCount32(binary.LittleEndian.Uint32(word[:]))
+			if clears {
+				*word = [4]byte{}
+			}
+		}
+	}
+	return count
 }
 
 // afterAtomic returns the poison that one lane of an atomic leaves, where there was old.

@@ -120,6 +120,27 @@ func mayRoundTwice(sum float64) bool {
 	return uint32(raw)<<3 == 1<<31 || raw<<1-1 < leastNormal
 }
 
+// fmaCarefully does the float32 FMA from a lane on. Ties come in crowds, where
+// operands have few digits, and are then mostly exact. So it finds what the sum
+// lost (Knuth's TwoSum) without a branch that would be mispredicted.
+func fmaCarefully(w *Wave, o *op, lane int) {
+	d, a, b, c := element[float32](w, o.r[0], lane), element[float32](w, o.r[1], lane), element[float32](w, o.r[2], lane), element[float32](w, o.r[3], lane)
+	aStep, bStep, cStep := int(o.r[1].step), int(o.r[2].step), int(o.r[3].step)
+	at := func(p *float32, offset int) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(p), offset)) }
+	for i := range w.end - lane {
+		x, y, z := *at(a, i*aStep), *at(b, i*bStep), *at(c, i*cStep)
+		product, addend := float64(x)*float64(y), float64(z)
+		sum := product + addend
+		part := sum - product
+		lost := math.Float64bits((product - (sum - part)) + (addend - part))
+		if uint32(math.Float64bits(sum))<<4|bit(lost<<1 == 0) == 0 {
+			*at(d, 4*i) = ir.FMA32(x, y, z)
+		} else {
+			*at(d, 4*i) = float32(sum)
+		}
+	}
+}
+
 func bit(x bool) uint32 {
 	if x {
 		return 1

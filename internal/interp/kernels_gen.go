@@ -1365,11 +1365,7 @@ func fma32SSS(w *Wave, o *op) {
 	a := *scalarAt[float32](w, o.r[1])
 	b := *scalarAt[float32](w, o.r[2])
 	c := *scalarAt[float32](w, o.r[3])
-	if s := float64(a)*float64(b) + float64(c); mayRoundTwice(s) {
-		*scalarAt[float32](w, o.r[0]) = ir.FMA32(a, b, c)
-	} else {
-		*scalarAt[float32](w, o.r[0]) = float32(s)
-	}
+	*scalarAt[float32](w, o.r[0]) = ir.FMA32(a, b, c)
 }
 
 func fma32VSS(w *Wave, o *op) {
@@ -1380,46 +1376,30 @@ func fma32VSS(w *Wave, o *op) {
 	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
 		a := block[float32](a, i)
 		d := block[float32](d, i)
-		if s := float64(a[0])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[0] = ir.FMA32(a[0], b, c)
-		} else {
-			d[0] = float32(s)
+		s0 := float64(a[0])*float64(b) + float64(c)
+		s1 := float64(a[1])*float64(b) + float64(c)
+		s2 := float64(a[2])*float64(b) + float64(c)
+		s3 := float64(a[3])*float64(b) + float64(c)
+		if mayRoundTwice(s0) || mayRoundTwice(s1) || mayRoundTwice(s2) || mayRoundTwice(s3) {
+			fmaCarefully(w, o, i+0)
+			return
 		}
-		if s := float64(a[1])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[1] = ir.FMA32(a[1], b, c)
-		} else {
-			d[1] = float32(s)
+		d[0] = float32(s0)
+		d[1] = float32(s1)
+		d[2] = float32(s2)
+		d[3] = float32(s3)
+		s4 := float64(a[4])*float64(b) + float64(c)
+		s5 := float64(a[5])*float64(b) + float64(c)
+		s6 := float64(a[6])*float64(b) + float64(c)
+		s7 := float64(a[7])*float64(b) + float64(c)
+		if mayRoundTwice(s4) || mayRoundTwice(s5) || mayRoundTwice(s6) || mayRoundTwice(s7) {
+			fmaCarefully(w, o, i+4)
+			return
 		}
-		if s := float64(a[2])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[2] = ir.FMA32(a[2], b, c)
-		} else {
-			d[2] = float32(s)
-		}
-		if s := float64(a[3])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[3] = ir.FMA32(a[3], b, c)
-		} else {
-			d[3] = float32(s)
-		}
-		if s := float64(a[4])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[4] = ir.FMA32(a[4], b, c)
-		} else {
-			d[4] = float32(s)
-		}
-		if s := float64(a[5])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[5] = ir.FMA32(a[5], b, c)
-		} else {
-			d[5] = float32(s)
-		}
-		if s := float64(a[6])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[6] = ir.FMA32(a[6], b, c)
-		} else {
-			d[6] = float32(s)
-		}
-		if s := float64(a[7])*float64(b) + float64(c); mayRoundTwice(s) {
-			d[7] = ir.FMA32(a[7], b, c)
-		} else {
-			d[7] = float32(s)
-		}
+		d[4] = float32(s4)
+		d[5] = float32(s5)
+		d[6] = float32(s6)
+		d[7] = float32(s7)
 	}
 }
 
@@ -1432,46 +1412,30 @@ func fma32VVS(w *Wave, o *op) {
 		a := block[float32](a, i)
 		b := block[float32](b, i)
 		d := block[float32](d, i)
-		if s := float64(a[0])*float64(b[0]) + float64(c); mayRoundTwice(s) {
-			d[0] = ir.FMA32(a[0], b[0], c)
-		} else {
-			d[0] = float32(s)
+		s0 := float64(a[0])*float64(b[0]) + float64(c)
+		s1 := float64(a[1])*float64(b[1]) + float64(c)
+		s2 := float64(a[2])*float64(b[2]) + float64(c)
+		s3 := float64(a[3])*float64(b[3]) + float64(c)
+		if mayRoundTwice(s0) || mayRoundTwice(s1) || mayRoundTwice(s2) || mayRoundTwice(s3) {
+			fmaCarefully(w, o, i+0)
+			return
 		}
-		if s := float64(a[1])*float64(b[1]) + float64(c); mayRoundTwice(s) {
-			d[1] = ir.FMA32(a[1], b[1], c)
-		} else {
-			d[1] = float32(s)
+		d[0] = float32(s0)
+		d[1] = float32(s1)
+		d[2] = float32(s2)
+		d[3] = float32(s3)
+		s4 := float64(a[4])*float64(b[4]) + float64(c)
+		s5 := float64(a[5])*float64(b[5]) + float64(c)
+		s6 := float64(a[6])*float64(b[6]) + float64(c)
+		s7 := float64(a[7])*float64(b[7]) + float64(c)
+		if mayRoundTwice(s4) || mayRoundTwice(s5) || mayRoundTwice(s6) || mayRoundTwice(s7) {
+			fmaCarefully(w, o, i+4)
+			return
 		}
-		if s := float64(a[2])*float64(b[2]) + float64(c); mayRoundTwice(s) {
-			d[2] = ir.FMA32(a[2], b[2], c)
-		} else {
-			d[2] = float32(s)
-		}
-		if s := float64(a[3])*float64(b[3]) + float64(c); mayRoundTwice(s) {
-			d[3] = ir.FMA32(a[3], b[3], c)
-		} else {
-			d[3] = float32(s)
-		}
-		if s := float64(a[4])*float64(b[4]) + float64(c); mayRoundTwice(s) {
-			d[4] = ir.FMA32(a[4], b[4], c)
-		} else {
-			d[4] = float32(s)
-		}
-		if s := float64(a[5])*float64(b[5]) + float64(c); mayRoundTwice(s) {
-			d[5] = ir.FMA32(a[5], b[5], c)
-		} else {
-			d[5] = float32(s)
-		}
-		if s := float64(a[6])*float64(b[6]) + float64(c); mayRoundTwice(s) {
-			d[6] = ir.FMA32(a[6], b[6], c)
-		} else {
-			d[6] = float32(s)
-		}
-		if s := float64(a[7])*float64(b[7]) + float64(c); mayRoundTwice(s) {
-			d[7] = ir.FMA32(a[7], b[7], c)
-		} else {
-			d[7] = float32(s)
-		}
+		d[4] = float32(s4)
+		d[5] = float32(s5)
+		d[6] = float32(s6)
+		d[7] = float32(s7)
 	}
 }
 
@@ -1483,46 +1447,30 @@ func fma32SSV(w *Wave, o *op) {
 	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
 		c := block[float32](c, i)
 		d := block[float32](d, i)
-		if s := float64(a)*float64(b) + float64(c[0]); mayRoundTwice(s) {
-			d[0] = ir.FMA32(a, b, c[0])
-		} else {
-			d[0] = float32(s)
+		s0 := float64(a)*float64(b) + float64(c[0])
+		s1 := float64(a)*float64(b) + float64(c[1])
+		s2 := float64(a)*float64(b) + float64(c[2])
+		s3 := float64(a)*float64(b) + float64(c[3])
+		if mayRoundTwice(s0) || mayRoundTwice(s1) || mayRoundTwice(s2) || mayRoundTwice(s3) {
+			fmaCarefully(w, o, i+0)
+			return
 		}
-		if s := float64(a)*float64(b) + float64(c[1]); mayRoundTwice(s) {
-			d[1] = ir.FMA32(a, b, c[1])
-		} else {
-			d[1] = float32(s)
+		d[0] = float32(s0)
+		d[1] = float32(s1)
+		d[2] = float32(s2)
+		d[3] = float32(s3)
+		s4 := float64(a)*float64(b) + float64(c[4])
+		s5 := float64(a)*float64(b) + float64(c[5])
+		s6 := float64(a)*float64(b) + float64(c[6])
+		s7 := float64(a)*float64(b) + float64(c[7])
+		if mayRoundTwice(s4) || mayRoundTwice(s5) || mayRoundTwice(s6) || mayRoundTwice(s7) {
+			fmaCarefully(w, o, i+4)
+			return
 		}
-		if s := float64(a)*float64(b) + float64(c[2]); mayRoundTwice(s) {
-			d[2] = ir.FMA32(a, b, c[2])
-		} else {
-			d[2] = float32(s)
-		}
-		if s := float64(a)*float64(b) + float64(c[3]); mayRoundTwice(s) {
-			d[3] = ir.FMA32(a, b, c[3])
-		} else {
-			d[3] = float32(s)
-		}
-		if s := float64(a)*float64(b) + float64(c[4]); mayRoundTwice(s) {
-			d[4] = ir.FMA32(a, b, c[4])
-		} else {
-			d[4] = float32(s)
-		}
-		if s := float64(a)*float64(b) + float64(c[5]); mayRoundTwice(s) {
-			d[5] = ir.FMA32(a, b, c[5])
-		} else {
-			d[5] = float32(s)
-		}
-		if s := float64(a)*float64(b) + float64(c[6]); mayRoundTwice(s) {
-			d[6] = ir.FMA32(a, b, c[6])
-		} else {
-			d[6] = float32(s)
-		}
-		if s := float64(a)*float64(b) + float64(c[7]); mayRoundTwice(s) {
-			d[7] = ir.FMA32(a, b, c[7])
-		} else {
-			d[7] = float32(s)
-		}
+		d[4] = float32(s4)
+		d[5] = float32(s5)
+		d[6] = float32(s6)
+		d[7] = float32(s7)
 	}
 }
 
@@ -1535,46 +1483,30 @@ func fma32VSV(w *Wave, o *op) {
 		a := block[float32](a, i)
 		c := block[float32](c, i)
 		d := block[float32](d, i)
-		if s := float64(a[0])*float64(b) + float64(c[0]); mayRoundTwice(s) {
-			d[0] = ir.FMA32(a[0], b, c[0])
-		} else {
-			d[0] = float32(s)
+		s0 := float64(a[0])*float64(b) + float64(c[0])
+		s1 := float64(a[1])*float64(b) + float64(c[1])
+		s2 := float64(a[2])*float64(b) + float64(c[2])
+		s3 := float64(a[3])*float64(b) + float64(c[3])
+		if mayRoundTwice(s0) || mayRoundTwice(s1) || mayRoundTwice(s2) || mayRoundTwice(s3) {
+			fmaCarefully(w, o, i+0)
+			return
 		}
-		if s := float64(a[1])*float64(b) + float64(c[1]); mayRoundTwice(s) {
-			d[1] = ir.FMA32(a[1], b, c[1])
-		} else {
-			d[1] = float32(s)
+		d[0] = float32(s0)
+		d[1] = float32(s1)
+		d[2] = float32(s2)
+		d[3] = float32(s3)
+		s4 := float64(a[4])*float64(b) + float64(c[4])
+		s5 := float64(a[5])*float64(b) + float64(c[5])
+		s6 := float64(a[6])*float64(b) + float64(c[6])
+		s7 := float64(a[7])*float64(b) + float64(c[7])
+		if mayRoundTwice(s4) || mayRoundTwice(s5) || mayRoundTwice(s6) || mayRoundTwice(s7) {
+			fmaCarefully(w, o, i+4)
+			return
 		}
-		if s := float64(a[2])*float64(b) + float64(c[2]); mayRoundTwice(s) {
-			d[2] = ir.FMA32(a[2], b, c[2])
-		} else {
-			d[2] = float32(s)
-		}
-		if s := float64(a[3])*float64(b) + float64(c[3]); mayRoundTwice(s) {
-			d[3] = ir.FMA32(a[3], b, c[3])
-		} else {
-			d[3] = float32(s)
-		}
-		if s := float64(a[4])*float64(b) + float64(c[4]); mayRoundTwice(s) {
-			d[4] = ir.FMA32(a[4], b, c[4])
-		} else {
-			d[4] = float32(s)
-		}
-		if s := float64(a[5])*float64(b) + float64(c[5]); mayRoundTwice(s) {
-			d[5] = ir.FMA32(a[5], b, c[5])
-		} else {
-			d[5] = float32(s)
-		}
-		if s := float64(a[6])*float64(b) + float64(c[6]); mayRoundTwice(s) {
-			d[6] = ir.FMA32(a[6], b, c[6])
-		} else {
-			d[6] = float32(s)
-		}
-		if s := float64(a[7])*float64(b) + float64(c[7]); mayRoundTwice(s) {
-			d[7] = ir.FMA32(a[7], b, c[7])
-		} else {
-			d[7] = float32(s)
-		}
+		d[4] = float32(s4)
+		d[5] = float32(s5)
+		d[6] = float32(s6)
+		d[7] = float32(s7)
 	}
 }
 
@@ -1588,46 +1520,30 @@ func fma32VVV(w *Wave, o *op) {
 		b := block[float32](b, i)
 		c := block[float32](c, i)
 		d := block[float32](d, i)
-		if s := float64(a[0])*float64(b[0]) + float64(c[0]); mayRoundTwice(s) {
-			d[0] = ir.FMA32(a[0], b[0], c[0])
-		} else {
-			d[0] = float32(s)
+		s0 := float64(a[0])*float64(b[0]) + float64(c[0])
+		s1 := float64(a[1])*float64(b[1]) + float64(c[1])
+		s2 := float64(a[2])*float64(b[2]) + float64(c[2])
+		s3 := float64(a[3])*float64(b[3]) + float64(c[3])
+		if mayRoundTwice(s0) || mayRoundTwice(s1) || mayRoundTwice(s2) || mayRoundTwice(s3) {
+			fmaCarefully(w, o, i+0)
+			return
 		}
-		if s := float64(a[1])*float64(b[1]) + float64(c[1]); mayRoundTwice(s) {
-			d[1] = ir.FMA32(a[1], b[1], c[1])
-		} else {
-			d[1] = float32(s)
+		d[0] = float32(s0)
+		d[1] = float32(s1)
+		d[2] = float32(s2)
+		d[3] = float32(s3)
+		s4 := float64(a[4])*float64(b[4]) + float64(c[4])
+		s5 := float64(a[5])*float64(b[5]) + float64(c[5])
+		s6 := float64(a[6])*float64(b[6]) + float64(c[6])
+		s7 := float64(a[7])*float64(b[7]) + float64(c[7])
+		if mayRoundTwice(s4) || mayRoundTwice(s5) || mayRoundTwice(s6) || mayRoundTwice(s7) {
+			fmaCarefully(w, o, i+4)
+			return
 		}
-		if s := float64(a[2])*float64(b[2]) + float64(c[2]); mayRoundTwice(s) {
-			d[2] = ir.FMA32(a[2], b[2], c[2])
-		} else {
-			d[2] = float32(s)
-		}
-		if s := float64(a[3])*float64(b[3]) + float64(c[3]); mayRoundTwice(s) {
-			d[3] = ir.FMA32(a[3], b[3], c[3])
-		} else {
-			d[3] = float32(s)
-		}
-		if s := float64(a[4])*float64(b[4]) + float64(c[4]); mayRoundTwice(s) {
-			d[4] = ir.FMA32(a[4], b[4], c[4])
-		} else {
-			d[4] = float32(s)
-		}
-		if s := float64(a[5])*float64(b[5]) + float64(c[5]); mayRoundTwice(s) {
-			d[5] = ir.FMA32(a[5], b[5], c[5])
-		} else {
-			d[5] = float32(s)
-		}
-		if s := float64(a[6])*float64(b[6]) + float64(c[6]); mayRoundTwice(s) {
-			d[6] = ir.FMA32(a[6], b[6], c[6])
-		} else {
-			d[6] = float32(s)
-		}
-		if s := float64(a[7])*float64(b[7]) + float64(c[7]); mayRoundTwice(s) {
-			d[7] = ir.FMA32(a[7], b[7], c[7])
-		} else {
-			d[7] = float32(s)
-		}
+		d[4] = float32(s4)
+		d[5] = float32(s5)
+		d[6] = float32(s6)
+		d[7] = float32(s7)
 	}
 }
 

@@ -118,11 +118,13 @@ func (w *writer) scalar(r rule, code string) {
 	if t == "bool" {
 		t, code = "uint32", "bit("+code+")"
 	}
-	w.line("%s", assign(fmt.Sprintf("*scalarAt[%s](w, o.r[0])", t), code))
+	if r.wide {
+		code = "ir.FMA32(a, b, c)"
+	}
+	w.line("*scalarAt[%s](w, o.r[0]) = %s", t, code)
 }
 
 func (w *writer) block(r rule, code string) {
-	inLane := func(code string, lane int) string { return strings.ReplaceAll(code, "#", fmt.Sprint(lane)) }
 	if r.result() == "bool" {
 		w.line("m := bit(%s)", inLane(code, blockLanes-1))
 		for lane := blockLanes - 2; lane >= 0; lane-- {
@@ -132,7 +134,12 @@ func (w *writer) block(r rule, code string) {
 		return
 	}
 	w.line("d := block[%s](d, i)", r.result())
-	code = assign("d[#]", code)
+	if r.wide {
+		w.wide(code, 0)
+		w.wide(code, blockLanes/2)
+		return
+	}
+	code = "d[#] = " + code
 	if r.slow {
 		w.line("for j := range blockLanes {\n%s\n}", strings.ReplaceAll(code, "#", "j"))
 		return
@@ -142,10 +149,18 @@ func (w *writer) block(r rule, code string) {
 	}
 }
 
-// assign returns the statement that puts the value of code in place.
-func assign(place, code string) string {
-	if strings.Contains(code, "$d") {
-		return strings.ReplaceAll(code, "$d", place)
+// wide writes half a block of FMAs. It stores none until all are known to be
+// right, since the result may share its register with an operand.
+func (w *writer) wide(code string, first int) {
+	var doubts []string
+	for lane := first; lane < first+blockLanes/2; lane++ {
+		w.line("s%d := %s", lane, inLane(code, lane))
+		doubts = append(doubts, fmt.Sprintf("mayRoundTwice(s%d)", lane))
 	}
-	return place + " = " + code
+	w.line("if %s {\nfmaCarefully(w, o, i+%d)\nreturn\n}", strings.Join(doubts, " || "), first)
+	for lane := first; lane < first+blockLanes/2; lane++ {
+		w.line("d[%d] = float32(s%[1]d)", lane)
+	}
 }
+
+func inLane(code string, lane int) string { return strings.ReplaceAll(code, "#", fmt.Sprint(lane)) }

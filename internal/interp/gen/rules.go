@@ -4,12 +4,12 @@ import "strings"
 
 // rule is how to compute one operation at one width. Those without a rule go through ir.Eval.
 type rule struct {
-	op    string // the name of the ir.Op
-	types string // of the operands and then the result, in Go
-	// code is an expression of $a, $b and $c, or a statement that sets $d.
-	code     string
-	commutes bool // in the first two operands
-	slow     bool // not worth unrolling
+	op       string // the name of the ir.Op
+	types    string // of the operands and then the result, in Go
+	code     string // an expression of $a, $b and $c
+	commutes bool   // in the first two operands
+	slow     bool   // not worth unrolling
+	wide     bool   // the float32 FMA, whose code is a float64 that must not be rounded twice
 }
 
 func (r rule) operands() []string {
@@ -65,11 +65,7 @@ var rules = []rule{
 	{op: "FSub", types: f32 + "float32", code: "$a - $b"},
 	{op: "FMul", types: f32 + "float32", code: "$a * $b", commutes: true},
 	{op: "FDiv", types: f32 + "float32", code: "$a / $b"},
-	{op: "FMA", types: f32 + "float32 float32", commutes: true, code: `if s := float64($a)*float64($b) + float64($c); mayRoundTwice(s) {
-		$d = ir.FMA32($a, $b, $c)
-	} else {
-		$d = float32(s)
-	}`},
+	{op: "FMA", types: f32 + "float32 float32", code: "float64($a)*float64($b) + float64($c)", commutes: true, wide: true},
 	{op: "FMin", types: u32 + "uint32", code: "choose(math.Float32frombits($a) < math.Float32frombits($b), $a, $b)"},
 	{op: "FMax", types: u32 + "uint32", code: "choose(math.Float32frombits($a) > math.Float32frombits($b), $a, $b)"},
 	{op: "FNeg", types: u32, code: "$a ^ 1<<31"},
