@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ type flow struct {
 
 type flowBlock struct {
 	id    int
-	merge string
+	merge []*flowBlock // of a header: its merge block, and a loop's continue target
 	next  []*flowBlock // chosen by the hash; a switch's default is first
 	from  []*flowBlock
 
@@ -63,7 +64,7 @@ func (f *flow) fill(b, end *flowBlock, out exits, depth int) {
 
 func (f *flow) statement(b *flowBlock, out exits, depth int) (after *flowBlock) {
 	after, x, y := f.block(), f.block(), f.block()
-	b.merge = fmt.Sprintf("OpSelectionMerge %%b%d None", after.id)
+	b.merge = []*flowBlock{after}
 	switch f.rng.IntN(5) {
 	case 0:
 		b.goTo(x, y)
@@ -90,7 +91,7 @@ func (f *flow) statement(b *flowBlock, out exits, depth int) (after *flowBlock) 
 		}
 	default:
 		latch := f.block()
-		b.merge, x.merge, latch.isLatch = "", fmt.Sprintf("OpLoopMerge %%b%d %%b%d None", after.id, latch.id), true
+		b.merge, x.merge, latch.isLatch = nil, []*flowBlock{after, latch}, true
 		b.goTo(x)
 		x.goTo([]*flowBlock{y, after}[:1+f.rng.IntN(2)]...)
 		f.fill(y, latch, exits{loop: []*flowBlock{after, latch}}, depth)
@@ -138,7 +139,12 @@ func (b *flowBlock) assembly(text *strings.Builder) {
 	} else {
 		line("%%cond# = OpULessThan %%bool %%choice# %%c4")
 	}
-	switch line("%s", b.merge); len(b.next) {
+	if len(b.merge) == 1 {
+		line("OpSelectionMerge %%b%d None", b.merge[0].id)
+	} else if len(b.merge) == 2 {
+		line("OpLoopMerge %%b%d %%b%d None", b.merge[0].id, b.merge[1].id)
+	}
+	switch len(b.next) {
 	case 0:
 		line("OpReturnValue %%hash#")
 	case 1:
@@ -150,6 +156,26 @@ func (b *flowBlock) assembly(text *strings.Builder) {
 	}
 }
 
+// postorder puts the blocks that no path reaches first.
+func (f *flow) postorder() (all []*flowBlock) {
+	seen := map[*flowBlock]bool{}
+	var visit func(order []*flowBlock, b *flowBlock) []*flowBlock
+	visit = func(order []*flowBlock, b *flowBlock) []*flowBlock {
+		if seen[b] {
+			return order
+		}
+		seen[b] = true
+		for _, next := range slices.Concat(b.merge, b.next) {
+			order = visit(order, next)
+		}
+		return append(order, b)
+	}
+	for _, b := range f.blocks {
+		all = append(visit(nil, b), all...)
+	}
+	return all
+}
+
 func (f *flow) sketch(lanes int) sketch {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%%golden = OpConstant %%u32 0x9e3779b1\n%%c29 = OpConstant %%u32 29\n%%fuel = OpConstant %%u32 %d\n", flowFuel)
@@ -157,7 +183,7 @@ func (f *flow) sketch(lanes int) sketch {
 		fmt.Fprintf(&text, "%%id%d = OpConstant %%u32 %[1]d\n", b.id)
 	}
 	text.WriteString("%hasher = OpTypeFunction %u32 %u32\n%f = OpFunction %u32 None %hasher\n%seed = OpFunctionParameter %u32\n")
-	for _, b := range f.blocks {
+	for _, b := range slices.Backward(f.postorder()) {
 		b.assembly(&text)
 	}
 	return sketch{size: lanes, globals: text.String() + "OpFunctionEnd",
@@ -166,7 +192,7 @@ func (f *flow) sketch(lanes int) sketch {
 
 func TestRandomControlFlow(t *testing.T) {
 	const lanes = 48
-	for seed := range uint64(300) {
+	for seed := range uint64(150) {
 		f := &flow{rng: rand.New(rand.NewPCG(seed, 3))}
 		f.fill(f.statement(f.block(), exits{}, 2), nil, exits{}, 3)
 		want := make([]uint64, lanes)

@@ -12,9 +12,9 @@ import (
 
 // globals is the memory that invocations share.
 type globals struct {
-	// blocks are the types of the workgroup variables with explicit layouts, which all
-	// start at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
-	blocks      []*typ
+	// blocks are the workgroup variables with explicit layouts, which all start
+	// at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+	blocks      []spirv.ID
 	blockRegion ir.RegionID
 
 	workgroupBytes uint64
@@ -89,7 +89,10 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 }
 
 func (l *lowerer) resourceName(id spirv.ID, t *typ, otherwise string) string {
-	return cmp.Or(l.ix.Name(id), t.name, otherwise)
+	if name := cmp.Or(l.ix.Name(id), t.name); name != "" {
+		return name
+	}
+	return cmp.Or(l.symbols()[id], otherwise)
 }
 
 func (m *Module) isWorkgroupBlock(pointer *typ) bool {
@@ -101,10 +104,10 @@ func (m *Module) isWorkgroupBlock(pointer *typ) bool {
 		slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR)
 }
 
-func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []*typ) {
+func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []spirv.ID) {
 	for _, id := range entry.Interface {
-		if t := m.typeOf(m.ix.TypeOf(id)); m.isWorkgroupBlock(t) {
-			blocks = append(blocks, m.pointee(t))
+		if m.isWorkgroupBlock(m.typeOf(m.ix.TypeOf(id))) {
+			blocks = append(blocks, id)
 		}
 	}
 	return blocks
@@ -126,7 +129,7 @@ func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 	} else if region == 0 {
 		var largest uint64
 		for _, block := range l.blocks {
-			largest = max(largest, l.shapeOf(block, layoutExplicit).size)
+			largest = max(largest, l.shapeOf(l.pointee(l.typeOf(l.ix.TypeOf(block))), layoutExplicit).size)
 		}
 		region = l.workgroupRegion(name, s, largest)
 		l.blockRegion = region
@@ -189,7 +192,7 @@ func (l *lowerer) resource(id spirv.ID, pointerType *typ) *pointer {
 		b.access, b.block = l.classAccess(ir.Buffer, ir.ClassBuffer), l.shapeOf(each, layoutExplicit)
 	}
 	b.access.Flags |= accessFlags(l.ix.Decorations(id))
-	b.name = l.resourceName(id, each, fmt.Sprintf("binding %d:%d", b.Set, b.Binding.Binding))
+	b.name = l.resourceName(id, each, fmt.Sprintf("(binding %d:%d)", b.Set, b.Binding.Binding))
 	l.addBinding(b, t.kind == kindArray)
 
 	p := l.regionPointer(l.shapeOf(t, layoutExplicit), l.b.U32(uint32(b.Region)), b.access, b.name)
@@ -289,6 +292,11 @@ func (l *lowerer) regionSize(region ir.Value) ir.Value {
 }
 
 func (l *lowerer) finishGlobals() {
+	for _, block := range l.blocks {
+		if l.blockRegion != 0 && len(l.ix.Def(block).Operands) > 1 {
+			l.value(block) // its initialiser sets the others, even if nothing names it
+		}
+	}
 	if l.firstAddressed != nil {
 		l.inPrologue(func() { l.b.Set(l.firstAddressed.first, l.b.U32(uint32(len(l.f.Regions)))) })
 	}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -13,6 +14,7 @@ import (
 // settle its types. It never changes.
 type Module struct {
 	ix          *spirv.Index
+	symbols     func() map[spirv.ID]string
 	types       []*typ                // by place
 	specialized map[spirv.ID][]uint64 // the scalars of each specialisation constant that is not a composite of others
 }
@@ -27,6 +29,7 @@ func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error
 		all = all[:ix.Functions[0].Start]
 	}
 	m := &Module{ix: ix, types: make([]*typ, len(all)), specialized: map[spirv.ID][]uint64{}}
+	m.symbols = sync.OnceValue(func() map[spirv.ID]string { return invertSymbols(ix.Module) })
 	var folder *lowerer
 	for place := range all {
 		switch in := &all[place]; in.Op {

@@ -95,4 +95,3 @@ func (l *lowerer) doubled(t *typ, x ir.Value) ir.Value {
 	}
 	return x
 }
-

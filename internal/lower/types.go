@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -160,12 +161,20 @@ func (m *Module) declareStruct(t *typ) {
 	}
 }
 
-// nameOf returns the module's name for id, or else its number.
+// nameOf returns the module's name for id, or else what its assembly called it, or else its number.
 func (m *Module) nameOf(id spirv.ID) string {
 	if name := m.ix.Name(id); name != "" {
 		return name
 	}
-	return id.String()
+	return cmp.Or(m.symbols()[id], id.String())
+}
+
+func invertSymbols(module *spirv.Module) map[spirv.ID]string {
+	names := make(map[spirv.ID]string, len(module.Symbols))
+	for name, id := range module.Symbols {
+		names[id] = max(names[id], name) // "%1" and "%01" may be one id
+	}
+	return names
 }
 
 // require refuses a type that is not implemented.
