@@ -20,9 +20,9 @@ const (
 	// SourceParameters is the number of parameters of a function.
 	SourceParameters = 255
 	// ConstantScalars is the number of scalars in a constant that is not all zero.
-	ConstantScalars = 1 << 20
-	// SourceExpansion is how many instructions a compiler emits, beyond four for
-	// each byte of source, before it refuses. Only copying nested structures and
-	// specialising functions for their pointer arguments can get there.
-	SourceExpansion = 1 << 20
+	ConstantScalars = 1 << 18
+	// SourceExpansion is how many operations a compiler emits, beyond four for
+	// each byte of source, before it refuses. Only nested constants, copies of nested
+	// structures and functions specialised for their pointer arguments get there.
+	SourceExpansion = 1 << 19
 )

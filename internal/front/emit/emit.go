@@ -41,12 +41,13 @@ type Options struct {
 // emitter holds what belongs to the whole module.
 type emitter struct {
 	Options
-	log     *report.List
-	module  *tree.Module
-	b       *spirv.Builder
-	file    spirv.ID
-	retyped bool // some uniform buffer has been declared as words
-	budget  int  // of operations that may still be emitted
+	log      *report.List
+	module   *tree.Module
+	b        *spirv.Builder
+	file     spirv.ID
+	retyped  bool        // some uniform buffer has been declared as words
+	position report.Span // of the instructions that are being emitted
+	budget   int         // of operations that may still be emitted
 
 	types     map[typeKey]spirv.ID
 	isStd140  map[*types.Type]bool
@@ -86,10 +87,9 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 }
 
 // spend accounts for one operation.
-func (f *function) spend() {
-	if f.budget--; f.budget < 0 {
-		f.log.Refusef(diag.Limit, f.source.Span, "'%s' expands to too much code: more than %d operations beyond the size of the source",
-			f.source.Name, limits.SourceExpansion)
+func (e *emitter) spend() {
+	if e.budget--; e.budget < 0 {
+		e.log.Refusef(diag.Limit, e.position, "this expands to too much code: more than %d operations beyond the size of the source", limits.SourceExpansion)
 	}
 }
 
@@ -112,6 +112,7 @@ func (e *emitter) uint(n uint64) spirv.ID { return e.b.ConstUint(uint32(n)) }
 
 // constant returns the id of a constant.
 func (e *emitter) constant(v constant.Value) spirv.ID {
+	e.spend()
 	t := e.typeOf(v.Type)
 	switch {
 	case v.Type.IsScalar():

@@ -23,7 +23,9 @@ func (f *function) value(x *tree.Expr) spirv.ID {
 		return f.locals[x.Variable.Slot].value
 	case o == op.Load:
 		p := f.place(x.Args[0])
-		f.at(x.Span)
+		if p.global != nil || p.path != nil { // reading a whole local cannot go wrong
+			f.at(x.Span)
+		}
 		return f.load(p)
 	case o == op.Index, o == op.Member:
 		return f.partOfValue(x)
@@ -147,11 +149,14 @@ func tableName(text string) string {
 	return name
 }
 
+// speculatedOperations is about what a branch on a vector of invocations costs.
+const speculatedOperations = 8
+
 // shortCircuit evaluates && and ||. It needs no branch if the second operand is
 // a little arithmetic that cannot go wrong.
 func (f *function) shortCircuit(x *tree.Expr) spirv.ID {
 	first := f.value(x.Args[0])
-	if cost := harmlessCost(x.Args[1], 8); cost >= 0 {
+	if harmlessCost(x.Args[1], speculatedOperations) >= 0 {
 		return f.apply(x.Op, types.Bool, first, f.value(x.Args[1]))
 	}
 	more, merge, from := f.b.NewID(), f.b.NewID(), f.Block()

@@ -15,8 +15,7 @@ type function struct {
 	source     *tree.Function
 	entry      *tree.Entry // if it is an entry point
 	firstBlock spirv.ID
-	locals     []local     // by tree.Variable.Slot
-	position   report.Span // of the instructions that are being emitted
+	locals     []local // by tree.Variable.Slot
 
 	breakTo, continueTo spirv.ID
 	assigning           *tree.Expr // the target of the current assignment

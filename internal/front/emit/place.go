@@ -50,11 +50,7 @@ func (f *function) place(x *tree.Expr) place {
 	if x.Op == op.Variable && x.Variable.Global {
 		return f.globalPlace(x.Variable)
 	} else if x.Op == op.Variable {
-		p := *f.locals[x.Variable.Slot].place
-		if p.global != nil {
-			f.use(p.root)
-		}
-		return p
+		return *f.locals[x.Variable.Slot].place
 	}
 	p := f.place(x.Args[0])
 	switch x.Op {

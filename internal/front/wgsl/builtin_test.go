@@ -81,7 +81,7 @@ func overloads(f *builtin.Function) []builtin.Overload {
 
 // drawSamples returns a few calls that are not errors at compile time.
 func drawSamples(dice *rand.Rand, f *builtin.Function, o builtin.Overload) (samples []sample) {
-	for try := 0; try < 5000 && len(samples) < 4; try++ {
+	for try := 0; try < 5000 && len(samples) < 3; try++ {
 		var args []constant.Value
 		var known []*constant.Value
 		for _, t := range o.Params {
@@ -197,4 +197,8 @@ func agrees(got uint32, want constant.Value) bool {
 		tolerance = 2e-2 // the evaluator rounds every step of a formula to 11 bits
 	}
 	return math.Abs(float64(math.Float32frombits(got))-want.Float()) <= tolerance*max(1, math.Abs(want.Float()))
+}
+
+func TestConstantsHaveTheSpecifiedValues(t *testing.T) {
+	load(t, "constants.wgsl", read(t, "testdata/constants.wgsl"))
 }

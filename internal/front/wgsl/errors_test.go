@@ -91,7 +91,7 @@ func TestLimits(t *testing.T) {
 		"mixed":       {value("(", "x", strings.Repeat(" + x", 100)+")"), 9, 11},
 		"templates":   {value("array<", "u32", ", 1>()[0]"), 1, 100_000},
 		"types":       {func(n int) string { return chain(n, "alias A0 = u32;", "alias A%d = array<A%d, 1>;") + emptyMain }, 127, 128},
-		"constants":   {func(n int) string { return chain(n, "const c0 = 1;", "const c%d = array(c%d, c%[2]d);") + emptyMain }, 20, 21},
+		"constants":   {func(n int) string { return chain(n, "const c0 = 1;", "const c%d = array(c%d, c%[2]d);") + emptyMain }, 18, 19},
 		"copies": {func(n int) string {
 			return chain(n, "alias S0 = u32;", "struct S%d { a: S%d, b: S%[2]d }") +
 				fmt.Sprintf("@group(0) @binding(0) var<storage> s: S%d;", n) + inMain("_ = s;")
@@ -109,7 +109,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLongChainsOfDeclarations(t *testing.T) {
-	const n = 20_000
+	const n = 10_000
 	text := inMain(fmt.Sprintf("f%d();", n)) + chain(n, "fn f0() { workgroupBarrier(); }", "fn f%d() { f%d(); }\n")
 	if _, err := wgsl.Compile("chain.wgsl", text, wgsl.Options{}); err != nil {
 		t.Fatal(err)

@@ -158,10 +158,10 @@ func (g *graph) loop(cf node, s *tree.Loop) node {
 	slots := changed(s)
 	top := g.here(slots)
 	// The continuing block can also see the variables that the body declares.
-	bodySlots := slots
+	bodySlots := slices.Clone(slots)
 	for _, inner := range s.Body {
 		if d, ok := inner.(tree.Declare); ok && d.Kind == tree.Var && (s.Until != nil || len(s.Continuing) > 0) {
-			bodySlots = append(slices.Clip(bodySlots), d.Slot)
+			bodySlots = append(bodySlots, d.Slot)
 		}
 	}
 	g.breaks, g.continues = g.newJoin(slots), g.newJoin(bodySlots)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/types"
 )
 
@@ -17,8 +18,12 @@ func (f *Function) Candidates(args []*types.Type) []string {
 	}
 	slices.SortStableFunc(all, func(a, b signature) int { return b.likeness(args) - a.likeness(args) })
 	var lines []string
+	name := f.Name
+	if f.Op <= op.LogicalOr {
+		name = "operator " + name[strings.LastIndexByte(name, ' ')+1:] + " "
+	}
 	for _, s := range all {
-		line := f.Name + s.String()
+		line := name + s.String()
 		if !strings.Contains(line, "genN<") {
 			lines = append(lines, line)
 			continue

@@ -1,11 +1,13 @@
 package resolve
 
 import (
+	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
+	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // fold sets the phase of e, and evaluates it if its operands have values.
@@ -123,6 +125,12 @@ func (r *resolver) convert(e *tree.Expr, t *types.Type) *tree.Expr {
 	key := conversion{e.Value, t}
 	if v := r.converted[key]; v != nil && e.Phase == tree.Compile {
 		return &tree.Expr{Span: e.Span, Op: op.Constant, Type: t, Value: v}
+	}
+	if t.Kind == types.KindArray && !e.Value.IsZero() {
+		// A few lines can name a huge constant, and a few more convert it often.
+		if r.convertedScalars += t.Scalars(); r.convertedScalars > uint64(limits.SourceExpansion+4*len(r.Text)) {
+			r.Refusef(diag.Limit, e.Span, "the constants expand to more than %d scalars beyond the size of the source", limits.SourceExpansion)
+		}
 	}
 	e = r.fold(&tree.Expr{Span: e.Span, Op: op.Convert, Type: t, Args: []*tree.Expr{e}})
 	if t.Kind == types.KindArray && !r.unevaluated {

@@ -79,7 +79,8 @@ type resolver struct {
 	named    map[*tree.Variable]*types.Length
 	ports    map[*types.Type][]port // of the members of each structure
 	// converted spares converting a large abstract constant at each use.
-	converted map[conversion]*constant.Value
+	converted        map[conversion]*constant.Value
+	convertedScalars uint64
 
 	current *global
 	body    body
