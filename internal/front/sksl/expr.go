@@ -1,7 +1,6 @@
 package sksl
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -192,14 +191,31 @@ func (c *compiler) unknown(name token, what string) {
 	case "sampler", "sampler2D", "sampler2DRect", "samplerExternalOES", "sk_Caps":
 		c.Refusef(diag.Unsupported, name.Span, "'%s' is not supported", text)
 	}
-	known := slices.DeleteFunc(slices.Sorted(maps.Keys(c.symbols)), func(name string) bool { return c.symbols[name] == nil })
-	for _, in := range intrinsics {
-		known = append(known, in.name)
+	c.Errorf(name.Span, "unknown %s '%s'", what, text).Suggest(text, c.knownNames(what)).Abandon()
+}
+
+// knownNames lists what a misspelt type, function or variable might have meant.
+func (c *compiler) knownNames(what string) (names []string) {
+	for name, s := range c.symbols {
+		if s != nil {
+			names = append(names, name)
+		}
 	}
-	for _, in := range inputs {
-		known = append(known, in.name)
+	if slices.Sort(names); what == "variable" {
+		for _, in := range inputs {
+			names = append(names, in.name)
+		}
+		return names
 	}
-	c.Errorf(name.Span, "unknown %s '%s'", what, text).Suggest(text, known).Abandon()
+	for _, s := range scalars {
+		names = append(names, s.name, s.name+"2", s.name+"3", s.name+"4")
+	}
+	if what == "function" {
+		for _, in := range intrinsics {
+			names = append(names, in.name)
+		}
+	}
+	return append(names, "atomicUint", "texture2D")
 }
 
 func (c *compiler) literal(t token) value {

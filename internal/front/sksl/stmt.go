@@ -108,6 +108,8 @@ func (c *compiler) atDeclaration() bool {
 			open++
 		case "]":
 			open--
+		case ";":
+			return true
 		}
 	}
 	return c.Slice(c.tokens[i].Span) != "("

@@ -115,7 +115,7 @@ func (t typ) settled() typ {
 func (t typ) String() string {
 	switch t.Kind {
 	case types.KindVector:
-		return fmt.Sprint(t.scalar(), t.Count)
+		return fmt.Sprintf("%v%d", t.scalar(), t.Count)
 	case types.KindMatrix:
 		return fmt.Sprintf("%v%dx%d", t.scalar(), t.Count, t.Elem.Count)
 	case types.KindArray:
