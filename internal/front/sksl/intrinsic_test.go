@@ -165,7 +165,10 @@ func TestIntrinsicsAgreeWithGLSL(t *testing.T) {
 	if _, err := exec.LookPath("glslang"); err != nil {
 		testenv.Tool(t, "glslangValidator")
 	}
-	agree(t, slices.DeleteFunc(sksl.Overloads(), isSubgroup), 1, &caller{}, &caller{glsl: true})
+	// glslang's time grows with the square of a function's length.
+	for some := range slices.Chunk(slices.DeleteFunc(sksl.Overloads(), isSubgroup), 150) {
+		agree(t, some, 1, &caller{}, &caller{glsl: true})
+	}
 	agree(t, slices.DeleteFunc(sksl.Overloads(), func(o sksl.Overload) bool { return !isSubgroup(o) }), 3, &caller{}, &caller{glsl: true})
 }
 

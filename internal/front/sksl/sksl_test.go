@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"flag"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/diag"
@@ -227,3 +230,31 @@ func FuzzCompile(f *testing.F) {
 		}
 	})
 }
+
+// Swapping tokens reaches the checker's corners far sooner than changing bytes does.
+func TestMutantsAreRefusedOrValid(t *testing.T) {
+	tokens, random := regexp.MustCompile(`[\w.]*\d\b|\w+|[-+*/<>=&|^!]+|\S`), rand.New(rand.NewPCG(1, 1))
+	var texts, pool []string
+	for _, path := range programs(t) {
+		text, _ := withExpectations(read(t, path))
+		texts = append(texts, text)
+	}
+	pool = tokens.FindAllString(strings.Join(texts, "\n")+read(t, "testdata/errors.txt"), -1)
+	for _, text := range texts {
+		places := tokens.FindAllStringIndex(text, -1)
+		for range *mutants {
+			at := places[random.IntN(len(places))]
+			old, other := text[at[0]:at[1]], pool[random.IntN(len(pool))]
+			for tries := 0; tries < 2 && unicode.IsPunct(rune(old[0])) != unicode.IsPunct(rune(other[0])); tries++ {
+				other = pool[random.IntN(len(pool))]
+			}
+			if m, err := sksl.Compile("mutant.sksl", text[:at[0]]+other+text[at[1]:], 0); err == nil {
+				if _, err := lockstep.NewShader(m, ""); err != nil {
+					t.Fatalf("with %s for %s: %v", other, old, err)
+				}
+			}
+		}
+	}
+}
+
+var mutants = flag.Int("mutants", 100, "mutants of each program")
