@@ -1,8 +1,8 @@
 package spirv
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -50,8 +50,16 @@ type OpInfo struct {
 	Opcode             uint32
 	Class              Class
 	HasType, HasResult bool
+	idRun              idRun
 	Operands           []OperandInfo // those after the type and the result
 	Requirements
+}
+
+// idRun is the range of lengths at which an instruction's operands are all ids:
+// count lengths, from least on.
+type idRun struct {
+	least uint8
+	count uint32
 }
 
 // Enumerant is a value of an enumeration, or a bit of a mask. It must not be modified.
@@ -182,8 +190,8 @@ func (k OperandKind) Enumerant(value uint32) *Enumerant {
 	if int64(value) < int64(len(values)) && values[value].Value == value {
 		return &values[value]
 	}
-	i, found := slices.BinarySearchFunc(values, value, func(e Enumerant, v uint32) int { return cmp.Compare(e.Value, v) })
-	if !found {
+	i := sort.Search(len(values), func(i int) bool { return values[i].Value >= value })
+	if i == len(values) || values[i].Value != value {
 		return nil
 	}
 	return &values[i]
@@ -224,8 +232,8 @@ func (s ExtSet) NonSemantic() bool { return strings.HasPrefix(setTable[s].name, 
 // Info returns the grammar of one of the set's instructions, or nil if it has none such.
 func (s ExtSet) Info(number uint32) *OpInfo {
 	ops := setTable[s].ops
-	i, found := slices.BinarySearchFunc(ops, number, func(info OpInfo, n uint32) int { return cmp.Compare(info.Opcode, n) })
-	if !found {
+	i := sort.Search(len(ops), func(i int) bool { return ops[i].Opcode >= number })
+	if i == len(ops) || ops[i].Opcode != number {
 		return nil
 	}
 	return &ops[i]

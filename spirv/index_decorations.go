@@ -75,6 +75,7 @@ func (x *Index) HasMemberDecoration(id ID, member int, kind Decoration) bool {
 
 func (x *Index) indexDecorations() error {
 	var groupUses []int
+	x.decorations = make([]Decorated, 0, x.Module.count(OpDecorate, OpMemberDecorate))
 	for i := range x.Module.Instructions {
 		switch inst := &x.Module.Instructions[i]; inst.Op {
 		case OpDecorate, OpDecorateId, OpDecorateString:

@@ -57,6 +57,16 @@ type Module struct {
 	Symbols map[string]ID
 }
 
+// count returns how many instructions have one of two opcodes.
+func (m *Module) count(a, b Op) (n int) {
+	for i := range m.Instructions {
+		if op := m.Instructions[i].Op; op == a || op == b {
+			n++
+		}
+	}
+	return n
+}
+
 // Instruction is one SPIR-V instruction.
 type Instruction struct {
 	Op       Op

@@ -66,8 +66,18 @@ func (inst *Instruction) IDs(ctx Context) iter.Seq2[int, ID] {
 	}
 }
 
+// OnlyIDs reports whether the instruction's operands fit its grammar and are all
+// ids. Most instructions are such, and a caller in a hurry need not walk them.
+func (inst *Instruction) OnlyIDs() bool {
+	info := inst.Op.Info()
+	return info != nil && uint(len(inst.Operands)-int(info.idRun.least)) < uint(info.idRun.count)
+}
+
 // CheckOperands reports whether the instruction's words fit its grammar.
 func (inst *Instruction) CheckOperands(ctx Context) error {
+	if inst.OnlyIDs() {
+		return nil
+	}
 	return inst.walk(ctx, func(Operand) bool { return true })
 }
 

@@ -234,11 +234,7 @@ func (v *validator) checkMembers(t *typ, r rules, base uint64) {
 }
 
 func (v *validator) checkMatrixMember(t *typ, i int, align uint64, r rules) {
-	member := v.member(t, i)
-	for member.isArray() {
-		member = member.elem
-	}
-	if !member.is(matrix) {
+	if !v.member(t, i).innermost().is(matrix) {
 		return
 	}
 	switch stride, found := v.x.MemberDecoration(t.id, i, spirv.DecorationMatrixStride); {

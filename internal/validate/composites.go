@@ -47,7 +47,7 @@ func (v *validator) checkConstituents(replicate bool) {
 			v.wantType(0, v.part(t, i), "the type of every part of the result")
 		}
 	case known && n != int64(len(v.args)):
-		v.errorf("%v has %d parts, but there are %d constituents", t, n, len(v.args))
+		v.errorf("%v needs %d constituents, not %d", t, n, len(v.args))
 	default:
 		for i := range v.args {
 			v.wantType(i, v.part(t, int64(i)), "the type of its part of the result")

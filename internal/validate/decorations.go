@@ -14,6 +14,7 @@ const (
 	onStruct
 	onArray
 	onPointerType
+	onOtherType
 	onVariable
 	onParameter // of pointer type
 	onSpecScalar
@@ -62,8 +63,12 @@ func sitesOf(d spirv.Decoration) (site, string) {
 
 func (v *validator) siteOf(place int) site {
 	switch op, n := v.all[place].Op, &v.nodes[place]; {
+	case op == spirv.OpTypeStruct:
+		return onStruct
+	case n.flags&isType != 0 && n.typ.isArray():
+		return onArray
 	case n.flags&isType != 0:
-		return pick(n.typ.isStruct(), onStruct, 0) | pick(n.typ.isArray(), onArray, 0) | pick(n.typ.isPointer(), onPointerType, 0)
+		return pick(n.typ.isPointer(), onPointerType, onOtherType)
 	case n.flags&isValue == 0:
 		return onOther
 	case isVariable(op):
@@ -146,7 +151,7 @@ func (v *validator) checkDecoration(d *spirv.Decorated, target int) {
 	sites, phrase := sitesOf(d.Kind)
 	// Only decorations that decide a value or a layout matter to execution.
 	matters := v.strict || d.Kind == spirv.DecorationSpecId || d.Kind == spirv.DecorationBuiltIn
-	if matters && sites&at == 0 && sites&onAnyID != onAnyID || v.strict && at == onMember && sites&onMember == 0 {
+	if matters && sites&at == 0 {
 		v.errorf("%v applies to %s, which %v is not", d.Kind, phrase, d.Target)
 	}
 	if rival := rivalOf(d.Kind); rival != d.Kind && v.x.HasMemberDecoration(d.Target, d.Member, rival) {

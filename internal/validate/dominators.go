@@ -12,7 +12,7 @@ func (s *scratch) reset() { s.free = s.whole }
 
 func (s *scratch) ints(n int) []int32 {
 	if n > len(s.free) {
-		s.whole = make([]int32, max(2*len(s.whole), 16*n))
+		s.whole = make([]int32, max(2*len(s.whole), 48*n))
 		s.free = s.whole
 	}
 	ints := s.free[:n:n]
@@ -55,30 +55,65 @@ func (g *graph) reversed(s *scratch) graph {
 	return r
 }
 
-// dominators is the dominator tree of the blocks that the entry reaches.
+// search is a depth-first search of a graph, from one root or several.
+type search struct {
+	order    []int32 // the blocks found, in preorder
+	number   []int32 // each block's place in order, or noBlock
+	finished []int32 // each block's place in postorder
+	parent   []int32
+	followed []int32 // how many of each block's edges have been tried
+}
+
+func newSearch(n int, s *scratch) search {
+	return search{s.ints(n)[:0], s.filled(n, noBlock), s.ints(n), s.filled(n, noBlock), s.ints(n)}
+}
+
+func (d *search) reaches(b int32) bool { return d.number[b] != noBlock }
+
+// retreats reports whether the edge from a to b closes a cycle.
+func (d *search) retreats(a, b int32) bool { return d.finished[b] >= d.finished[a] }
+
+// explore finds the blocks that root reaches and that are not yet found.
+func (d *search) explore(g *graph, root int32) {
+	if d.reaches(root) {
+		return
+	}
+	finished := int32(len(d.order))
+	d.number[root], d.order = int32(len(d.order)), append(d.order, root)
+	for b := root; b != noBlock; {
+		edges := g.from(b)
+		if int(d.followed[b]) == len(edges) {
+			d.finished[b], b = finished, d.parent[b]
+			finished++
+			continue
+		}
+		to := edges[d.followed[b]]
+		d.followed[b]++
+		if !d.reaches(to) {
+			d.number[to], d.order = int32(len(d.order)), append(d.order, to)
+			d.parent[to], b = b, to
+		}
+	}
+}
+
+// dominators is the dominator tree of the blocks that the entry reaches. The
+// order of its search puts each block after those that dominate it.
 type dominators struct {
-	order       []int32 // the blocks in depth-first preorder, which puts dominators first
-	number      []int32 // each block's place in order, or noBlock
-	finished    []int32 // each block's place in depth-first postorder
+	search
 	idom        []int32
 	first, size []int32 // each block's subtree, as a range in a preorder of the tree
 }
-
-func (d *dominators) reaches(b int32) bool { return d.number[b] != noBlock }
 
 func (d *dominators) dominates(a, b int32) bool {
 	return d.first[a] <= d.first[b] && d.first[b] < d.first[a]+d.size[a]
 }
 
-// retreats reports whether the edge from a to b closes a cycle.
-func (d *dominators) retreats(a, b int32) bool { return d.finished[b] >= d.finished[a] }
-
 // newDominators uses the simple form of Lengauer and Tarjan's algorithm. The
 // usual iterative one is quadratic on a long run of early exits.
 func newDominators(g, predecessors *graph, s *scratch) dominators {
 	n := g.size()
-	d := dominators{number: s.filled(n, noBlock), finished: s.ints(n), idom: s.filled(n, noBlock), first: s.ints(n), size: s.ints(n)}
-	parent := d.search(g, s)
+	d := dominators{search: newSearch(n, s), idom: s.filled(n, noBlock), first: s.ints(n), size: s.ints(n)}
+	d.explore(g, 0)
 	f := forest{ancestor: s.filled(n, noBlock), least: s.ints(n), semi: s.ints(n), path: s.ints(n)}
 	for _, b := range d.order {
 		f.least[b], f.semi[b] = b, d.number[b]
@@ -90,7 +125,7 @@ func newDominators(g, predecessors *graph, s *scratch) dominators {
 				f.semi[b] = min(f.semi[b], f.semi[f.eval(p)])
 			}
 		}
-		semi, p := d.order[f.semi[b]], parent[b]
+		semi, p := d.order[f.semi[b]], d.parent[b]
 		next[b], bucket[semi] = bucket[semi], b
 		f.ancestor[b] = p
 		for c := bucket[p]; c != noBlock; c = next[c] {
@@ -106,29 +141,6 @@ func newDominators(g, predecessors *graph, s *scratch) dominators {
 	}
 	d.numberTree(s)
 	return d
-}
-
-// search numbers the blocks depth first, and returns each one's parent in the search.
-func (d *dominators) search(g *graph, s *scratch) (parent []int32) {
-	n := g.size()
-	parent, d.order = s.filled(n, noBlock), s.ints(n)[:1]
-	d.number[0] = 0
-	followed, finished := s.ints(n), int32(0)
-	for b := int32(0); b != noBlock; {
-		edges := g.from(b)
-		if int(followed[b]) == len(edges) {
-			d.finished[b], b = finished, parent[b]
-			finished++
-			continue
-		}
-		to := edges[followed[b]]
-		followed[b]++
-		if !d.reaches(to) {
-			d.number[to], d.order = int32(len(d.order)), append(d.order, to)
-			parent[to], b = b, to
-		}
-	}
-	return parent
 }
 
 func (d *dominators) numberTree(s *scratch) {

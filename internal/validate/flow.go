@@ -39,7 +39,7 @@ func (v *validator) checkControlFlow() {
 // connect fills g with the function's branches, and if structural, the edges
 // from each header to its merge block and continue target.
 func (f *flow) connect(g *graph, structural bool) {
-	g.starts, g.edges = f.ints(len(f.blocks)+1), g.edges[:0]
+	g.starts, g.edges = f.ints(len(f.blocks)+1), slices.Grow(g.edges[:0], 2*len(f.blocks))
 	for b := range f.blocks {
 		f.labels = f.x.AppendSuccessors(f.labels[:0], f.blocks[b].Terminator())
 		if merge := f.blocks[b].Merge(); structural && merge != nil {

@@ -26,16 +26,26 @@ func (v *validator) checkOperands() {
 			v.haltf("the result type %v is not a type that is declared earlier", v.inst.Type)
 		}
 		v.checkOpcodeEnabled()
-		for o := range v.inst.Walk(v.x) {
-			if o.Kind.IsID() {
-				v.checkUse(o.Index, o.ID())
-			} else if o.Kind.IsEnum() {
-				v.checkEnumerantsEnabled(o)
-			}
-		}
+		v.checkEachOperand()
 		v.nodes[place+1].uses = int32(len(v.uses))
 		if v.op == spirv.OpTypeForwardPointer && v.opOf(v.id(0)) == spirv.OpTypePointer {
 			v.nodeOf(v.id(0)).flags |= isForwardable
+		}
+	}
+}
+
+func (v *validator) checkEachOperand() {
+	if v.inst.OnlyIDs() {
+		for i, id := range v.args {
+			v.checkUse(i, spirv.ID(id))
+		}
+		return
+	}
+	for o := range v.inst.Walk(v.x) {
+		if o.Kind.IsID() {
+			v.checkUse(o.Index, o.ID())
+		} else if o.Kind.IsEnum() {
+			v.checkEnumerantsEnabled(o)
 		}
 	}
 }

@@ -72,7 +72,8 @@ func (v *validator) checkPointerResult() {
 	self.flags |= isVariablePointer
 	v.needVariablePointers("giving a pointer in this way", v.result.class)
 	switch pointee := v.result.elem; {
-	case pointee.holds&holdsMatrix != 0 && v.strict:
+	// A structure has its matrices' layout with it; a pointer to a bare matrix would lose it.
+	case pointee.holds&holdsMatrix != 0 && (v.strict || !pointee.innermost().isStruct()):
 		v.errorf("a variable pointer cannot point to %v, which holds a matrix", pointee)
 	case pointee.isArray() && v.isBlock(pointee.elem):
 		v.errorf("a variable pointer cannot point to an array of blocks")

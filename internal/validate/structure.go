@@ -59,10 +59,13 @@ func (f *flow) checkStructure() {
 	for b := range int32(n) {
 		f.declareTargets(b)
 	}
+	if f.strict && len(f.dominance.order) < n {
+		f.checkDeadCycles(&predecessors)
+	}
 	if len(f.errors) > before {
 		return
 	}
-	f.constructs = append(f.constructs[:0], construct{merge: noBlock, next: noBlock})
+	f.constructs = append(slices.Grow(f.constructs[:0], n), construct{merge: noBlock, next: noBlock})
 	for _, b := range f.dominance.order {
 		if f.nest(b); f.halted {
 			return
@@ -111,6 +114,26 @@ func (f *flow) declareTargets(b int32) {
 				f.errorf("the switch %v does not dominate its case %v", f.label(b), f.label(target))
 			} else if target != merge {
 				f.caseOf[target] = b
+			}
+		}
+	}
+}
+
+// checkDeadCycles checks that even in code that is never reached, only loops repeat.
+func (f *flow) checkDeadCycles(predecessors *graph) {
+	n := int32(len(f.blocks))
+	all := newSearch(int(n), &f.scratch)
+	for b := range n {
+		if b == 0 || len(predecessors.from(b)) == 0 {
+			all.explore(&f.structural, b)
+		}
+	}
+	for b := range n {
+		all.explore(&f.structural, b)
+		for _, to := range f.successors.from(b) {
+			if !f.dominance.reaches(b) && all.retreats(b, to) && !f.isLoop(to) {
+				f.visitTerminator(b)
+				f.errorf("it branches back to %v, which is not a loop header", f.label(to))
 			}
 		}
 	}

@@ -59,6 +59,14 @@ func (t *typ) component() *typ {
 // unarrayed returns the element type of an array, and any other type itself.
 func (t *typ) unarrayed() *typ { return pick(t.isArray(), t.elem, t) }
 
+// innermost returns the element type of an array of any number of dimensions, and any other type itself.
+func (t *typ) innermost() *typ {
+	for t.isArray() {
+		t = t.elem
+	}
+	return t
+}
+
 // member returns the type of a structure's member i.
 func (v *validator) member(t *typ, i int) *typ { return v.declared(spirv.ID(t.operands[i])) }
 

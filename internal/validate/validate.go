@@ -154,10 +154,8 @@ func (v *validator) checkHeader(m *spirv.Module) error {
 // visit makes the instruction at place the current one.
 func (v *validator) visit(place int) {
 	inst := &v.all[place]
-	v.current = current{place: place, inst: inst, op: inst.Op, info: inst.Op.Info(), args: inst.Operands, result: v.none}
-	if inst.Type != 0 {
-		v.result = v.declared(inst.Type)
-	}
+	v.place, v.inst, v.failed = place, inst, false
+	v.op, v.info, v.args, v.result = inst.Op, inst.Op.Info(), inst.Operands, v.declared(inst.Type)
 }
 
 func (v *validator) version() spirv.Version { return v.x.Module.Version }

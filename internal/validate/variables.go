@@ -107,10 +107,8 @@ func (v *validator) checkContent(class spirv.StorageClass, data *typ) {
 		if !isPerInvocation(class) {
 			v.errorf("a logical pointer can be kept only in Function or Private storage")
 		}
-		for data.isArray() {
-			data = data.elem
-		}
-		v.needVariablePointers("keeping a pointer in a variable", pick(data.isPointer(), data.class, spirv.StorageClassStorageBuffer))
+		kept := data.innermost()
+		v.needVariablePointers("keeping a pointer in a variable", pick(kept.isPointer(), kept.class, spirv.StorageClassStorageBuffer))
 	}
 	if small := data.holds & v.storageOnly; small != 0 {
 		v.checkSmallContent(class, data, small)

@@ -64,7 +64,30 @@ func instructionFields(inst instruction, class string) string {
 	if i := slices.IndexFunc(operands, func(o operand) bool { return o.Kind == "LiteralExtInstInteger" }); i >= 0 {
 		operands = operands[:i+1] // the set's grammar gives the rest
 	}
-	return s + operandsField("Operands", operands) + inst.field()
+	return s + idRunField(operands) + operandsField("Operands", operands) + inst.field()
+}
+
+// idRunField gives the numbers of operand words at which all are ids, if there are any.
+func idRunField(operands []operand) string {
+	least, most := 0, 0
+	for _, o := range operands {
+		if o.Quantifier == "" {
+			least++
+		}
+	}
+	for _, o := range operands {
+		if !strings.HasPrefix(o.Kind, "Id") {
+			break
+		}
+		if most++; o.Quantifier == "*" {
+			most = 0xffff
+			break
+		}
+	}
+	if most < least {
+		return ""
+	}
+	return fmt.Sprintf(", idRun: idRun{%d, %d}", least, most-least+1)
 }
 
 func operandsField(field string, operands []operand) string {
