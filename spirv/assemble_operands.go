@@ -90,9 +90,9 @@ func (a *assembler) number(t numberType, tok token) error {
 	value, err := t.parse(tok.text)
 	switch {
 	case errors.Is(err, strconv.ErrRange):
-		return a.errorf(tok, "%.40s does not fit in a %v", tok.text, t)
+		return a.errorf(tok, "%.40s does not fit in %v", tok.text, t)
 	case err != nil:
-		return a.errorf(tok, "expected a %v, found %.40q", t, tok.text)
+		return a.errorf(tok, "expected %v, found %.40q", t, tok.text)
 	}
 	a.words = t.appendWords(a.words, value)
 	return nil

@@ -80,7 +80,7 @@ func (op Op) Section() Section {
 // the Logical GLSL450 memory model.
 func NewBuilder(version Version) *Builder {
 	b := &Builder{header: Module{Version: version, Bound: 1}, unique: map[string]ID{}}
-	b.types.dense, b.globals.dense = make([]ID, 1024), make([]int32, 1024)
+	b.types.dense, b.globals.dense = make([]ID, 1, 256), make([]int32, 1, 256)
 	b.Capability(CapabilityShader)
 	b.MemoryModel(AddressingModelLogical, MemoryModelGLSL450)
 	return b
@@ -92,7 +92,7 @@ func NewBuilder(version Version) *Builder {
 func Rewrite(x *Index) *Builder {
 	m := x.Module
 	b := &Builder{header: *m, unique: map[string]ID{}, types: newIDTable[ID](m), globals: newIDTable[int32](m)}
-	b.header.Instructions, b.header.Bound = nil, 1
+	b.header.Instructions, b.header.Bound = nil, 1 // the bound is found again, since the header's may be huge
 	all := slices.Clone(m.Instructions)
 	for i := range all {
 		all[i].Operands = slices.Clone(all[i].Operands)
@@ -135,11 +135,25 @@ func reusable(op Op) bool {
 // Module returns what has been built so far.
 func (b *Builder) Module() *Module {
 	m := b.header
-	m.Instructions = b.appendGlobals(slices.Concat(b.sections[:SectionGlobals]...))
+	m.Instructions = make([]Instruction, 0, b.size())
+	for _, section := range b.sections[:SectionGlobals] {
+		m.Instructions = append(m.Instructions, section...)
+	}
+	m.Instructions = b.appendGlobals(m.Instructions)
 	for _, f := range b.functions {
 		m.Instructions = f.appendTo(m.Instructions)
 	}
 	return &m
+}
+
+func (b *Builder) size() (instructions int) {
+	for _, section := range b.sections {
+		instructions += len(section)
+	}
+	for _, f := range b.functions {
+		instructions += len(f.head) + len(f.variables) + len(f.body) + 1 + len(f.after)
+	}
+	return instructions
 }
 
 // appendGlobals appends the globals in order, except that an initializer that
@@ -178,8 +192,11 @@ func (b *Builder) Version() Version { return b.header.Version }
 
 // NewID returns an unused id.
 func (b *Builder) NewID() ID {
+	id := b.header.Bound
 	b.header.Bound++
-	return b.header.Bound - 1
+	b.types.extend(id)
+	b.globals.extend(id)
+	return id
 }
 
 // TypeOf returns the type of a value, or zero if id is not one.

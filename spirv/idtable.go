@@ -31,3 +31,11 @@ func (t *idTable[T]) set(id ID, value T) {
 	}
 	t.sparse[id] = value
 }
+
+// extend keeps an unused id in the dense part, if it directly follows that.
+func (t *idTable[T]) extend(id ID) {
+	if int64(id) == int64(len(t.dense)) {
+		var zero T
+		t.dense = append(t.dense, zero)
+	}
+}

@@ -55,14 +55,18 @@ func encodedFloat(encoding FPEncoding, width uint32) numberType {
 	return numberType{}
 }
 
+// String describes the type with its article, as in "a 32-bit float".
 func (t numberType) String() string {
-	switch {
-	case t.isFloat():
-		return fmt.Sprintf("%d-bit float", t.width)
-	case t.signed:
-		return fmt.Sprintf("%d-bit signed integer", t.width)
+	article, kind := "a", "unsigned integer"
+	if t.width == 8 {
+		article = "an"
 	}
-	return fmt.Sprintf("%d-bit unsigned integer", t.width)
+	if t.isFloat() {
+		kind = "float"
+	} else if t.signed {
+		kind = "signed integer"
+	}
+	return fmt.Sprintf("%s %d-bit %s", article, t.width, kind)
 }
 
 func (t numberType) isFloat() bool     { return t.exponentBits != 0 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -84,7 +85,7 @@ func readFile(t testing.TB, path string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(text)
+	return textfile.Decode(text)
 }
 
 func TestSyntaxMatchesSPIRVTools(t *testing.T) {
