@@ -225,8 +225,9 @@ func (l *lowerer) bitField(t *typ, in *spirv.Instruction) value {
 	return l.mapParts(t, func(i int) ir.Value {
 		x := base.parts[i]
 		if in.Op == spirv.OpBitFieldInsert {
-			changed := b.Op(ir.OpXor, x, b.Op(ir.OpShl, l.operand(in, 1).parts[i], offset))
-			x = b.Op(ir.OpXor, x, b.Op(ir.OpAnd, changed, b.Op(ir.OpShl, mask, offset)))
+			// The checker follows each unset bit through these operations, as it could not through exclusive ors.
+			kept := b.Op(ir.OpAnd, x, b.Not(b.Op(ir.OpShl, mask, offset)))
+			x = b.Op(ir.OpOr, kept, b.Op(ir.OpShl, b.Op(ir.OpAnd, l.operand(in, 1).parts[i], mask), offset))
 		} else {
 			x = b.Op(ir.OpAnd, b.Op(ir.OpShr, x, offset), mask)
 		}
