@@ -53,6 +53,7 @@ func (f *function) atomic(x *tree.Expr) spirv.ID {
 func (f *function) barrier(x *tree.Expr) spirv.ID {
 	wait := func(memory spirv.MemorySemantics) {
 		f.at(x.Span)
+		f.ordered |= memory
 		workgroup := f.scope(spirv.ScopeWorkgroup)
 		f.Op(spirv.OpControlBarrier, 0, workgroup, workgroup, f.uint(uint64(spirv.MemorySemanticsAcquireRelease|memory)))
 	}

@@ -33,6 +33,9 @@ type Options struct {
 	// uniformBufferStandardLayout. Without it, a uniform buffer whose layout is
 	// not std140 is declared as an array of words.
 	StandardLayout bool
+	// ZeroWorkgroup gives workgroup variables a null initializer, which needs
+	// Vulkan's shaderZeroInitializeWorkgroupMemory.
+	ZeroWorkgroup bool
 	// Clamp confines the indices that package harden cannot see: those into
 	// arrays of words, and of the invocations of a subgroup.
 	Clamp bool
@@ -56,6 +59,9 @@ type emitter struct {
 	tables    map[spirv.ID]spirv.ID        // a private copy of each constant that is indexed at run time
 	inputs    map[tree.Input]spirv.ID
 	lastLane  spirv.ID // a private variable; see (*function).lastInvocation
+
+	shared  []*tree.Variable      // the resources that can be both read and written
+	ordered spirv.MemorySemantics // the kinds of memory that some barrier orders
 
 	variants map[variantKey]*function
 	queue    []*function // declared, but without a body yet
@@ -81,6 +87,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		for _, entry := range m.Entries {
 			e.entryPoint(entry)
 		}
+		e.decorateCoherent()
 		result = e.b.Module()
 	})
 	return result, e.retyped

@@ -46,6 +46,8 @@ func (e *emitter) variable(v *tree.Variable) *global {
 	}
 	if v.Init != nil && v.Init.Phase == tree.Compile {
 		initializer = e.literal(v.Init.Value)
+	} else if v.Space == types.Workgroup && e.ZeroWorkgroup {
+		initializer = e.b.ConstNull(t)
 	}
 	g.id = e.b.Variable(storageClasses[v.Space], t, initializer)
 	e.describe(g.id, v)
@@ -104,7 +106,20 @@ func (e *emitter) decorateResource(id spirv.ID, v *tree.Variable) {
 	case types.Write:
 		e.b.Decorate(id, spirv.DecorationNonReadable)
 	case types.ReadWrite:
-		// A barrier makes writes visible only through coherent variables.
-		e.b.Decorate(id, spirv.DecorationCoherent)
+		e.shared = append(e.shared, v)
+	}
+}
+
+// decorateCoherent marks the resources through which a barrier has to make
+// writes visible. Without such a barrier, coherence would only slow them down.
+func (e *emitter) decorateCoherent() {
+	for _, v := range e.shared {
+		memory := spirv.MemorySemanticsUniformMemory
+		if v.Space == types.Handle {
+			memory = spirv.MemorySemanticsImageMemory
+		}
+		if e.ordered&memory != 0 {
+			e.b.Decorate(e.globals[v.Slot].id, spirv.DecorationCoherent)
+		}
 	}
 }

@@ -6,11 +6,14 @@ package wgsl
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/emit"
 	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/front/tree"
+	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/analysis"
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
@@ -37,6 +40,9 @@ type Options struct {
 	Final bool
 	// Overrides gives the bits of overrides, by id. Unknown ids are ignored.
 	Overrides map[uint32]uint64
+	// Prezeroed says that the consumer zeroes workgroup memory on request, as
+	// lockstep's engines do at no cost. Otherwise the shader starts by doing so.
+	Prezeroed bool
 }
 
 // Result is a compiled module.
@@ -45,7 +51,8 @@ type Result struct {
 	// Warnings with the ID PipelineCreation are errors for anyone who runs the
 	// module with its overrides as they are.
 	Warnings []diag.Diagnostic
-	// Provisional says that Options.Final, with one entry point, could give another result.
+	// Provisional says that Options.Final or Options.Prezeroed, with one entry
+	// point, could give another result.
 	Provisional bool
 	// SubgroupSize is what the only entry point asks for, or 0.
 	SubgroupSize int
@@ -72,13 +79,16 @@ func Compile(name, text string, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Provisional: program.HasOverrides}
+	result := Result{Provisional: slices.ContainsFunc(program.Globals, func(v *tree.Variable) bool {
+		return v.Kind == tree.Override || v.Space == types.Workgroup
+	})}
 	result.take(log, program, entries)
 	m, retyped := emit.Module(log, &program.Module, emit.Options{
 		Version:        cmp.Or(options.Version, spirv.Version1_3),
 		Language:       spirv.SourceLanguageWGSL,
 		Final:          options.Final,
 		StandardLayout: options.Final,
+		ZeroWorkgroup:  options.Prezeroed,
 		Clamp:          !options.Unclamped,
 	})
 	if log.Failed() {

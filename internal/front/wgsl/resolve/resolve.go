@@ -19,8 +19,6 @@ type Program struct {
 	tree.Module // without Entries, which the caller picks from EntryPoints
 
 	EntryPoints []*EntryPoint
-	// HasOverrides says that the module declares some.
-	HasOverrides bool
 	// Severities holds the calls that need uniform control flow under a
 	// filterable rule, with the severity in force there.
 	Severities map[*tree.Expr]Severity

@@ -178,7 +178,6 @@ func (r *resolver) override(d *syntax.Var) *tree.Variable {
 	case v.Init.Phase == tree.Compile || r.pipeline.Final:
 		v.Default, v.Init = v.Init.Value, nil
 	}
-	r.program.HasOverrides = true
 	return v
 }
 
