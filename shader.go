@@ -141,7 +141,7 @@ func (s *Shader) EntryPoints() []string {
 // Constants returns the specialisation constants, by ID.
 func (s *Shader) Constants() []Constant {
 	// Only a final WGSL module has one for an override that others decide.
-	if final, err := s.final("", nil, false); err == nil {
+	if final, err := s.final(Options{}); err == nil {
 		s = final
 	}
 	return layout.Constants(s.index)
@@ -154,7 +154,7 @@ func (s *Shader) Features() []string { return layout.Features(s.index) }
 // Reflect describes an entry point, which may be "" if there is only one.
 func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {
 	defer diag.Recover(&err)
-	if s, err = s.final(entry, spec, false); err != nil {
+	if s, err = s.final(Options{Entry: entry, Specialization: spec}); err != nil {
 		return nil, err
 	}
 	e, err := s.specialize(entry, spec)

@@ -41,20 +41,21 @@ func (s *Shader) Warnings() []Finding {
 }
 
 // final returns the shader to use for an entry point whose overrides are known.
-func (s *Shader) final(entry string, spec Specialization, unclamped bool) (*Shader, error) {
-	w := s.wgsl
-	if w == nil || !w.result.Provisional && !unclamped && (entry == "" || slices.Contains(s.EntryPoints(), entry)) {
+func (s *Shader) final(o Options) (*Shader, error) {
+	w, unclamped := s.wgsl, o.Check && !o.Robust
+	if w == nil || !w.result.Provisional && !unclamped && (o.Entry == "" || slices.Contains(s.EntryPoints(), o.Entry)) {
 		return s, nil
 	}
-	options := w.options
-	options.Entry, options.Final, options.Overrides, options.Unclamped = cmp.Or(entry, options.Entry), true, spec, unclamped
-	return compileWGSL(w.text, options)
+	return compileWGSL(w.text, wgsl.Options{
+		Entry: cmp.Or(o.Entry, w.options.Entry), Version: w.options.Version, Unclamped: unclamped,
+		Final: true, Overrides: o.Specialization, Prezeroed: o.Device == nil,
+	})
 }
 
 // forPipeline is final for a program. It applies the subgroup size that the
 // source asks for, and WGSL's pipeline-creation errors.
 func (s *Shader) forPipeline(options *Options) (*Shader, error) {
-	s, err := s.final(options.Entry, options.Specialization, options.Check && !options.Robust)
+	s, err := s.final(*options)
 	if err != nil || s.wgsl == nil || len(s.EntryPoints()) > 1 {
 		return s, err
 	}
