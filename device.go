@@ -11,6 +11,8 @@ import (
 type Device interface {
 	// Name is what Program.Engine returns.
 	Name() string
+	// SubgroupSizes returns the range that Kernel.SubgroupSize can ask for.
+	SubgroupSizes() (smallest, largest int)
 	// Compile is given only modules that are valid.
 	Compile(ctx context.Context, kernel Kernel) (Pipeline, error)
 }

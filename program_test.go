@@ -219,6 +219,8 @@ type brokenDevice struct{ kernel lockstep.Kernel }
 func (*brokenDevice) Name() string { return "broken" }
 func (*brokenDevice) Close() error { return nil }
 
+func (*brokenDevice) SubgroupSizes() (int, int) { return 32, 32 }
+
 func (d *brokenDevice) Compile(_ context.Context, kernel lockstep.Kernel) (lockstep.Pipeline, error) {
 	d.kernel = kernel
 	return d, nil

@@ -106,17 +106,12 @@ func optimize(ctx context.Context, module *spirv.Module, flags []string) (*spirv
 	return spirv.Decode(optimized)
 }
 
-// subgroupRange is a Device that knows which subgroup sizes it can be asked for.
-type subgroupRange interface {
-	SubgroupSizes() (smallest, largest int)
-}
-
 // chooseSubgroupSize applies a SUBGROUP block. Where it asks only for full
 // subgroups, the size shrinks until it divides the workgroup's width.
 func chooseSubgroupSize(options *lockstep.Options, control subgroupControl, s *lockstep.Shader) error {
 	smallest, largest := 4, 128
-	if device, ok := options.Device.(subgroupRange); ok {
-		smallest, largest = device.SubgroupSizes()
+	if options.Device != nil {
+		smallest, largest = options.Device.SubgroupSizes()
 	}
 	switch {
 	case control.size == minSubgroupSize:

@@ -84,6 +84,9 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 		}
 		defer release()
 		s.options = options
+	}
+	shareSubgroupSize(report.Runs)
+	for i, s := range report.Runs {
 		if err := f.compileSide(cmd, report.Runs, i, paths); err != nil {
 			return err
 		}
@@ -101,6 +104,19 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 		return err
 	}
 	return printDiff(cmd, &report, f.json)
+}
+
+// shareSubgroupSize gives both sides the size nearest the default that a device
+// has, unless one was asked for. Left to itself, each would have its own.
+func shareSubgroupSize(sides [2]*side) {
+	for _, s := range sides {
+		if s.options.Device != nil && s.options.SubgroupSize == 0 {
+			smallest, largest := s.options.Device.SubgroupSizes()
+			if size := min(max(lockstep.DefaultSubgroupSize, smallest), largest); slices.Contains(subgroupSizes, size) {
+				sides[0].options.SubgroupSize, sides[1].options.SubgroupSize = size, size
+			}
+		}
+	}
 }
 
 func (f *diffFlags) enginePair(cmd *cobra.Command, shaders int) ([2]engineFlags, error) {
