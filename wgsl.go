@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
 	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // wgslSource lets a WGSL shader be compiled again for a pipeline. Its first
@@ -19,17 +20,22 @@ type wgslSource struct {
 	result  wgsl.Result
 }
 
+// compileWGSL does not validate the compiler's own output; forPipeline does, before any runs.
 func compileWGSL(text source.Shader, options wgsl.Options) (_ *Shader, err error) {
 	defer diag.Recover(&err)
 	result, err := text.CompileWGSL(options)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newShader(result.Module, text.Placed(), time.Now())
-	if err == nil {
-		s.wgsl = &wgslSource{text, options, result}
+	start := time.Now()
+	index, err := spirv.NewIndex(result.Module)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	return &Shader{
+		index: index, excerpts: excerpts{index: index, text: text.Placed()}, loadTime: time.Since(start),
+		wgsl: &wgslSource{text, options, result},
+	}, nil
 }
 
 // Warnings returns what the compiler had to say of a valid WGSL source.
@@ -70,5 +76,5 @@ func (s *Shader) forPipeline(options *Options) (*Shader, error) {
 	if failure.Diagnostics != nil {
 		return nil, failure
 	}
-	return s, nil
+	return newShader(s.Module(), s.wgsl.text.Placed(), time.Now())
 }

@@ -43,8 +43,10 @@ func TestRules(t *testing.T) {
 	var verdicts strings.Builder
 	for line := range strings.Lines(read(t, "testdata/rules.txt")) {
 		verdict := "valid"
-		if _, err := lockstep.Parse(t.Context(), "rule.wgsl", []byte(ruleProgram(line)), lockstep.LoadOptions{}); err != nil {
+		if result, err := wgsl.Compile("rule.wgsl", ruleProgram(line), wgsl.Options{}); err != nil {
 			verdict = failure(t, err).Diagnostics[0].Message
+		} else if _, err := lockstep.NewShader(result.Module, ""); err != nil {
+			t.Errorf("%s: %v", line, err)
 		}
 		fmt.Fprintf(&verdicts, "%s\t%s\n", line, verdict)
 	}

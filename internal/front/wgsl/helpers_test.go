@@ -40,7 +40,6 @@ func header(text, key string) string {
 	return strings.TrimSpace(value)
 }
 
-// load parses a shader through the public API, which also validates it.
 func load(t testing.TB, name, text string) *lockstep.Shader {
 	t.Helper()
 	s, err := lockstep.Parse(t.Context(), name, []byte(text), lockstep.LoadOptions{})

@@ -63,9 +63,10 @@ func TestKernelsGiveTheBitsOfTheirGLSL(t *testing.T) {
 	eachFile(t, "kernels", func(t *testing.T, name, _ string) {
 		k := loadKernel(t, name)
 		want, got := k.dispatch(), k.dispatch()
-		// A strip of the grid is enough, if it is long enough to cross the Mandelbrot set's edge.
-		want.Groups[0], want.Groups[1] = min(want.Groups[0], 4), (want.Groups[1]+1)/2
-		got.Groups = want.Groups
+		if k.glsl.Engine() == string(lockstep.Interpreter) && name != "escape" {
+			want.Groups[0] = min(want.Groups[0], 4) // a strip of the grid, to be quick
+			got.Groups = want.Groups
+		}
 		if findings := append(dispatch(t, k.glsl, want), dispatch(t, k.wgsl, got)...); len(findings) > 0 {
 			t.Error(findings)
 		}

@@ -2,8 +2,8 @@
 var<immediate> n: u32;
 @group(0) @binding(0) var<storage, read_write> counts: array<u32>;
 
-// WGSL has no `precise`. A product that passes through an integer is not fused.
-fn rounded(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x)); }
+// WGSL has no `precise`. lockstep fuses only a product that is added directly.
+fn rounded(x: f32) -> f32 { return -(-x); }
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) g: vec3u) {
