@@ -62,13 +62,13 @@ func (s *Shader) final(o Options) (*Shader, error) {
 // source asks for, and WGSL's pipeline-creation errors.
 func (s *Shader) forPipeline(options *Options) (*Shader, error) {
 	s, err := s.final(*options)
-	if err != nil || s.wgsl == nil || len(s.EntryPoints()) > 1 {
+	if err != nil || s.wgsl == nil {
 		return s, err
 	}
 	options.SubgroupSize = cmp.Or(s.wgsl.result.SubgroupSize, options.SubgroupSize)
 	failure := &diag.Error{Class: diag.Invalid}
 	for _, d := range s.wgsl.result.Warnings {
-		if d.ID == wgsl.PipelineCreation {
+		if d.ID == wgsl.PipelineCreation && len(s.EntryPoints()) == 1 {
 			d.Warning = false
 			failure.Diagnostics = append(failure.Diagnostics, d)
 		}

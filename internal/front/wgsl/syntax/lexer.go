@@ -155,7 +155,7 @@ func (l *lexer) word() Token {
 	case "_":
 		return Underscore
 	}
-	for t := KeyAlias; t <= KeyWhile && spellings[t][0] <= word[0]; t++ {
+	for t := KeyAlias; t <= KeyWhile && len(word) > 1 && spellings[t][0] <= word[0]; t++ {
 		if spellings[t] == word {
 			return t
 		}
@@ -228,19 +228,42 @@ func (l *lexer) exponent(letter byte) bool {
 	return true
 }
 
+// single gives the token of each character, and doubled and withEqual what a
+// token becomes if the same character or = follows.
+var (
+	single = [utf8.RuneSelf]Token{
+		'+': Plus, '-': Minus, '*': Star, '/': Slash, '%': Percent, '&': And, '|': Or, '^': Xor, '<': Less, '>': Greater,
+		'!': Bang, '~': Tilde, '=': Equal, '@': At, ':': Colon, ',': Comma, '.': Period, ';': Semicolon,
+		'(': LeftParen, ')': RightParen, '[': LeftBracket, ']': RightBracket, '{': LeftBrace, '}': RightBrace,
+	}
+	doubled   = [KeyAlias]Token{Plus: PlusPlus, Minus: MinusMinus, And: AndAnd, Or: OrOr, Less: ShiftLeft, Greater: ShiftRight}
+	withEqual = [KeyAlias]Token{
+		Plus: PlusAssign, Minus: MinusAssign, Star: StarAssign, Slash: SlashAssign, Percent: PercentAssign,
+		And: AndAssign, Or: OrAssign, Xor: XorAssign, ShiftLeft: ShiftLeftAssign, ShiftRight: ShiftRightAssign,
+		Less: LessEqual, Greater: GreaterEqual, Equal: EqualEqual, Bang: NotEqual,
+	}
+)
+
 // punctuation takes the longest operator or delimiter.
 func (l *lexer) punctuation() Token {
-	rest, longest, size := l.text[l.at:], EOF, 0
-	for t := Plus; t <= RightBrace; t++ {
-		if s := spellings[t]; s[0] == rest[0] && len(s) > size && strings.HasPrefix(rest, s) {
-			longest, size = t, len(s)
-		}
-	}
-	if size == 0 {
+	first := l.peek(0)
+	kind := single[first]
+	if kind == EOF {
 		l.badCharacter()
 	}
-	l.at += size
-	return longest
+	l.at++
+	extend := func(next byte, to Token) {
+		if to != EOF && l.peek(0) == next {
+			l.at++
+			kind = to
+		}
+	}
+	extend(first, doubled[kind])
+	extend('=', withEqual[kind])
+	if kind == Minus {
+		extend('>', Arrow)
+	}
+	return kind
 }
 
 // trackTemplates updates the candidates for a token that is about to be added.
