@@ -20,13 +20,13 @@ func TestPastALimitLittleIsAllocated(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ flags, shader string }{
 		"doubling calls":   {"", doubling + main + "{ f40(); }"},
-		"doubling structs": {"", structs + buffer + "S29;" + main + "{ _ = &v; }"},
+		"doubling structs": {"", structs + buffer + "S29;" + main + "{ v" + strings.Repeat(".a", 30) + " = 1; }"},
 		"generator":        {"--bind v=zeros:99999999999", buffer + "array<u32>;" + main + "{ v[0] = 1; }"},
 		"image":            {"--bind v=iota:99999x99999", "@group(0) @binding(0) var v: texture_2d<f32>;" + main + "{ _ = textureDimensions(v); }"},
 		"fixed buffer":     {"", buffer + "array<u32, 1000000000>;" + main + "{ v[0] = 1; }"},
 		"workgroup memory": {"", buffer + "u32; var<workgroup> w: array<u32, 500000000>;" + main + "{ v = w[v]; }"},
 		"private memory":   {"", buffer + "u32;" + main + "{ var p: array<u32, 500000000>; p[v] = 1; v = p[1]; }"},
-		"workgroup size":   {"", "@compute @workgroup_size(65536, 65536, 2) fn main() {}"},
+		"workgroup size":   {"", "@compute @workgroup_size(1024, 1024, 2) fn main() {}"},
 		"workgroups":       {"--groups 4294967295,4294967295,4294967295", main + "{}"},
 	} {
 		var out strings.Builder
