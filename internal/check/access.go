@@ -192,13 +192,8 @@ func (e *event) data(buffer *[32]byte) []byte {
 	return buffer[:e.bytes()]
 }
 
-// After implements interp.Monitor, for atomics. An atomic is ordered after what
-// it acquires, and is among what it releases.
-func (m *monitor) After(w *interp.Wave, id uint32) {
-	if m.orders == [len(m.orders)]*order{} {
-		return
-	}
-	p := &m.probes[id]
+// afterAtomic orders an atomic after what it acquires, and among what it releases.
+func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 	in := p.in
 	for b := range m.batches(w, in) {
 		bound := m.bindings[b.region]

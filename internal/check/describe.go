@@ -41,6 +41,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		return r.diagnostic(f.site, help, "%s %s through a device address at byte %d of a buffer that has %d", who, verb, fault.Address, size)
 	case fault.Address+uint64(in.Access.Size) <= size:
 		return r.diagnostic(f.site, cure(diag.InvalidPointer), "%s %s byte %d of %s with a misaligned atomic", who, verb, fault.Address, name)
+	case in.Access.Stride > 0 && fault.Address/uint64(in.Access.Stride) > math.MaxInt32:
+		return r.diagnostic(f.site, help, "%s %s %s, which is before the start if the index is signed", who, verb, r.element(fault.Region, fault.Address))
 	case in.Access.Class == ir.ClassImage:
 		return r.diagnostic(f.site, help, "%s %s a texel outside %s", who, verb, name)
 	}
@@ -138,7 +140,7 @@ func (m *monitor) hang(loops []int, certain bool) *finding {
 	describe := func(r *report, f *finding) diag.Diagnostic {
 		format := "%s is still in this loop at the timeout"
 		if certain {
-			format = "%s never leaves this loop: its workgroup has come back to an earlier state"
+			format = "%s never leaves this loop: nothing that it depends on changes any more"
 		}
 		d := r.diagnostic(f.site, cure(f.kind), format, r.name(who[0]))
 		for i, loop := range loops[1:] {

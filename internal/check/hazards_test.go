@@ -110,7 +110,7 @@ func (h hazard) check(t *testing.T, shader *lockstep.Shader, threads int) []lock
 	defer cancel()
 	result, err := program.Dispatch(ctx, h.dispatch())
 	if err != nil && !(errors.Is(err, context.DeadlineExceeded) && h.options["timeout"] < 60_000) {
-		t.Fatal(err)
+		t.Fatalf("%s: %v", h.name, err)
 	}
 	return result.Findings
 }

@@ -56,7 +56,7 @@ func (d *dispatch) newMonitor() *monitor {
 		epochBits: epochBits(d.job.NumGroups()),
 		fenced:    make([]ir.Classes, d.program.Waves()),
 		poison:    newPoisonState(d.f),
-		watchdog:  watchdog{laps: make([]lap, len(d.loops))},
+		watchdog:  newWatchdog(len(d.loops)),
 	}
 	m.Worker = d.program.NewWorker(m)
 	m.running.Store(math.MaxUint64)
@@ -137,10 +137,20 @@ func (m *monitor) Before(w *interp.Wave, id uint32) {
 		m.propagate(w, p.in)
 	}
 	switch p.in.Op {
-	case ir.OpRepeat:
-		m.lap(w, p.loop)
+	case ir.OpLoop:
+		m.watchdog.enter(w, p.loop)
 	case ir.OpFence, ir.OpSubgroupBarrier:
 		m.fence(w, p.in)
+	}
+}
+
+// After implements interp.Monitor.
+func (m *monitor) After(w *interp.Wave, id uint32) {
+	switch p := &m.probes[id]; {
+	case p.in.Op == ir.OpLoop:
+		m.lap(w, p.loop)
+	case m.orders != [len(m.orders)]*order{}:
+		m.afterAtomic(w, p)
 	}
 }
 

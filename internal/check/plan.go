@@ -36,7 +36,7 @@ type probe struct {
 	shared    bool // whether it is an access that may race
 	kind      uint32
 	failed    uint32 // the kind of a compare-exchange that writes nothing
-	loop      int    // that a Repeat repeats
+	loop      int    // in plan.loops
 }
 
 // loop is a Loop, and the index of the one around it or -1.
@@ -69,7 +69,7 @@ func (k *kind) conflicts(other *kind, apart ir.Scope) bool {
 
 func newPlan(f *ir.Func, o Options) *plan {
 	p := &plan{f: f, options: o, watches: make(map[*ir.Instr]interp.Watch), poisonable: make([]bool, f.NumValues())}
-	b := planner{plan: p, numbers: make(map[kind]uint32), loopOf: make(map[*ir.Instr]int)}
+	b := planner{plan: p, numbers: make(map[kind]uint32)}
 	ir.Walk(f.Body, b.survey)
 	b.quiet = b.quietLoads()
 	b.body(f.Body, -1)
@@ -81,7 +81,6 @@ func (p *plan) watch(in *ir.Instr) interp.Watch { return p.watches[in] }
 type planner struct {
 	*plan
 	numbers  map[kind]uint32 // of p.kinds
-	loopOf   map[*ir.Instr]int
 	quiet    map[*ir.Instr]bool
 	poisoned bool // whether the kernel has any source of poison
 }
@@ -181,7 +180,6 @@ func (b *planner) body(body []*ir.Instr, inLoop int) {
 		inner := inLoop
 		if in.Op == ir.OpLoop {
 			inner = len(b.loops)
-			b.loopOf[in] = inner
 			b.loops = append(b.loops, loop{in, inLoop})
 		}
 		if in.Op.IsConstruct() {
@@ -223,11 +221,11 @@ func (b *planner) instruction(in *ir.Instr) {
 		p.shared = !b.quiet[in] && b.mayBeWritten(in)
 		w.After = in.Access.Flags&ir.Atomic != 0
 	}
-	if in.Op == ir.OpRepeat {
-		p.loop = b.loopOf[in.Target]
+	if in.Op == ir.OpLoop {
+		p.loop, w.After = len(b.loops)-1, true
 	}
 	p.undefined = slices.ContainsFunc(in.Args, func(v ir.Value) bool { return b.f.Def(v).Op == ir.OpUndef })
-	if p.undefined || p.shared || makesPoison(in) || in.Op == ir.OpRepeat || in.Op == ir.OpFence || in.Op == ir.OpSubgroupBarrier {
+	if p.undefined || p.shared || makesPoison(in) || in.Op == ir.OpLoop || in.Op == ir.OpFence || in.Op == ir.OpSubgroupBarrier {
 		w.Before = interp.Always
 	}
 	if w.Before != interp.Never || w.After {

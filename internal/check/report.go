@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
@@ -194,7 +195,8 @@ func (r *report) relate(d *diag.Diagnostic, main, site ir.SiteID, format string,
 func (r *report) callers(site ir.SiteID) []diag.Note {
 	var notes []diag.Note
 	for s := r.f.Sites[site]; s.Caller != 0; s = r.f.Sites[s.Caller] {
-		notes = append(notes, r.note(s.Caller, "in %s, called from here", cmp.Or(s.Function, "a function")))
+		name, _, _ := strings.Cut(s.Function, "(") // glslang appends the types of the parameters
+		notes = append(notes, r.note(s.Caller, "in %s, called from here", cmp.Or(name, "a function")))
 	}
 	return notes
 }

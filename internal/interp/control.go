@@ -157,6 +157,7 @@ func (c *compiler) loop(in *ir.Instr, t *construct) {
 	c.open = append(c.open, t.span)
 	c.loops = max(c.loops, len(c.open))
 
+	c.after(in)
 	c.body(in.Body, true)
 	c.closeLabel()
 	if t.again.parked {

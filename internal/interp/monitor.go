@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -12,7 +11,7 @@ import (
 
 // Monitor watches the workgroups that one thread runs. During a call it can
 // read the arguments of the instruction, unless that is a loop or a terminator,
-// and after it the results too.
+// and after it the results, or the parameters of a loop.
 type Monitor interface {
 	Before(w *Wave, probe uint32)
 	After(w *Wave, probe uint32)
@@ -26,7 +25,7 @@ type Monitor interface {
 type Watch struct {
 	Probe  uint32 // passed to the Monitor
 	Before When
-	After  bool // of an access
+	After  bool // of an access; of a loop, it means at the top of every iteration
 }
 
 // When is a condition for calling a Monitor.
@@ -73,7 +72,11 @@ func (c *compiler) after(in *ir.Instr) {
 		return
 	}
 	if watch := c.watch(in); watch.After {
-		for _, v := range in.Results {
+		defined := in.Results
+		if in.Op == ir.OpLoop {
+			defined = in.Params
+		}
+		for _, v := range defined {
 			c.touch(c.use(v), c.pc())
 		}
 		c.probe(callAfter, in, watch.Probe)
@@ -161,24 +164,7 @@ func (w *Wave) Absentee() (invocation int, cause *ir.Instr) {
 	return other.base, cause
 }
 
-// StateSize returns about how many bytes HashState reads.
-func (w *Wave) StateSize() int {
-	return len(w.worker.shared) + len(w.worker.waves)*(len(w.registers)+4*len(w.private))
-}
-
-// HashState adds to h all that decides what the workgroup does next, apart from buffers.
-func (w *Wave) HashState(h *maphash.Hash) {
-	h.Write(w.worker.shared)
-	maphash.WriteComparable(h, w.base)
-	for _, w := range w.worker.waves {
-		maphash.WriteComparable(h, [2]int32{w.pc, int32(w.state)})
-		h.Write(w.registers)
-		h.Write(bytesOf(w.active))
-		h.Write(bytesOf(w.waiting))
-		h.Write(bytesOf(w.private))
-	}
-}
-
-func bytesOf[T number](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(T(0))))
+// OwnMemory returns all the memory of the workgroup, and all the Private memory of the wave.
+func (w *Wave) OwnMemory() (shared, private []byte) {
+	return w.worker.shared, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(w.private))), 4*len(w.private))
 }
