@@ -123,7 +123,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 	}
 	v.explain = check.Options{
 		Strict: o.Strict, VulkanModel: p.shader.index.MemoryModel == spirv.MemoryModelVulkan,
-		Element: result.Element, Describe: p.shader.excerpts.describe, Unchecked: result.Printf,
+		Element: v.element, Describe: p.shader.excerpts.describe, Unchecked: result.Printf,
 	}
 	if err := o.optimize(result.Func); err != nil {
 		return nil, err

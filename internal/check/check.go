@@ -39,8 +39,8 @@ type Options struct {
 	Strict bool
 	// Unchecked is a region that is lockstep's own and cannot race, or zero.
 	Unchecked ir.RegionID
-	// Element, if set, names what lies at an address, such as "tile[3][17]".
-	Element func(region ir.RegionID, address uint64) string
+	// Element, if set, names what lies at an address of a Job's memory, such as "tile[3][17]".
+	Element func(memory [][]byte, region ir.RegionID, address uint64) string
 	// Describe, if set, gives the place and the excerpt for a site.
 	Describe func(ir.Site) diag.Note
 }
@@ -73,7 +73,9 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) ([]diag.Diagnostic, e
 			r.merge(&m.findings)
 		}
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			r.add(d.timeout())
+			if f := d.timeout(); f != nil {
+				r.add(f)
+			}
 			err = nil
 		}
 		return r.diagnostics(), err

@@ -208,7 +208,8 @@ func (m *monitor) stuckLoops(since uint64) []int {
 }
 
 // timeout describes where the dispatch stood when its time ran out: in the
-// earliest workgroup that had been looping for long, if any had.
+// earliest workgroup that had been looping for long, if any had. It returns nil
+// if the dispatch had just finished.
 func (d *dispatch) timeout() *finding {
 	var first *monitor
 	var finished uint64
@@ -218,6 +219,9 @@ func (d *dispatch) timeout() *finding {
 		if m.running.Load() == m.group && w.ticks-w.began >= patience && (first == nil || m.group < first.group) {
 			first = m
 		}
+	}
+	if finished == d.job.NumGroups() {
+		return nil
 	}
 	if first == nil {
 		return d.unfinished(finished)

@@ -72,7 +72,7 @@ func (k *kind) verb() string {
 func (c *race) describe(r *report, f *finding) diag.Diagnostic {
 	x, y := c.earlier, c.later
 	name, other := r.element(y.region, y.address), r.element(x.region, x.address)
-	d := r.diagnostic(y.site, c.cure(f), "%s "+y.verb()+" in a data race", r.name(y.who), name)
+	d := r.diagnostic(y.site, c.cure(f), "data race: %s "+y.verb(), r.name(y.who), name)
 	if other == name {
 		other = "it"
 	} else {

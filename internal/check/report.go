@@ -220,7 +220,7 @@ func coordinates(id, size [3]uint32) string {
 
 func (r *report) element(region ir.RegionID, address uint64) string {
 	if r.options.Element != nil {
-		return r.options.Element(region, address)
+		return r.options.Element(r.job.Memory, region, address)
 	}
 	return fmt.Sprintf("byte %d of %s", address, r.regionName(region))
 }

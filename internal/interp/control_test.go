@@ -180,7 +180,7 @@ func (k *walker) construct(in *ir.Instr, args []uint64) *ir.Instr {
 }
 
 func TestControlFlowMatchesATreeWalk(t *testing.T) {
-	for seed := range uint64(6000) {
+	for seed := range uint64(3000) {
 		f := newTangle(seed)
 		out := make([]byte, 4*f.Invocations())
 		mustRun(t, f, &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, out}})

@@ -133,13 +133,16 @@ func (w *Wave) diverge(o *op) {
 		m.Diverged(w, o.in)
 		return
 	}
-	count := w.count
+	count, lowest := w.count, w
 	for _, other := range w.worker.waves {
 		if other != w && other.meets(w, o.n) {
 			count += other.count
+			if other.base < lowest.base {
+				lowest = other
+			}
 		}
 	}
-	w.fault(engine.Fault{Kind: diag.BarrierDivergence, Instr: o.in, Count: uint64(count)}, w.first)
+	lowest.fault(engine.Fault{Kind: diag.BarrierDivergence, Instr: o.in, Count: uint64(count)}, lowest.first)
 }
 
 // meets reports whether w waits at the dynamic instance of the barrier, inside
