@@ -258,3 +258,29 @@ func TestMutantsAreRefusedOrValid(t *testing.T) {
 }
 
 var mutants = flag.Int("mutants", 100, "mutants of each program")
+
+func TestLooseUniformsShareABlock(t *testing.T) {
+	got := make([]float32, 1)
+	run(t, "loose.sksl", `layout(local_size_x = 1) in; uniform float a; layout(binding = 1) buffer B { float r; };
+float scaled(float x) { return a * x; }
+uniform half2 b, c[2];
+void main() { r = scaled(b.y) + c[1].x; }`, []float32{2, 0, 0, 3, 0, 0, 0, 0, 10, 0, 0, 0}, got)
+	if got[0] != 16 {
+		t.Errorf("got %g, want 16", got[0])
+	}
+}
+
+func TestPushConstants(t *testing.T) {
+	shader := parse(t, "push.sksl", `layout(local_size_x = 1) in; layout(push_constant) uniform P { uint n[2]; };
+layout(binding = 0) buffer B { uint r; }; void main() { r = n[1]; }`)
+	program, err := shader.Compile(t.Context(), lockstep.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer program.Close()
+	got := make([]byte, 4)
+	_, err = program.Dispatch(t.Context(), &lockstep.Dispatch{Groups: [3]uint32{1, 1, 1}, Push: []byte("abcdefgh"), Bindings: []lockstep.Binding{{Buffer: got}}})
+	if err != nil || string(got) != "efgh" {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
