@@ -82,6 +82,7 @@ type hardener struct {
 	paths map[spirv.ID]path      // of the access chains so far
 
 	contents map[spirv.ID]contents // of each type
+	wild     map[spirv.ID]string   // why each such pointer is unsafe
 	refusals []refusal
 }
 
@@ -97,6 +98,9 @@ func Module(x *spirv.Index, set Passes) (*spirv.Module, error) {
 	if set&Variables != 0 {
 		h.classifyTypes()
 		h.zeroVariables()
+	}
+	if set&Indices != 0 {
+		h.findWildPointers()
 	}
 	var prologues map[spirv.ID]spirv.ID
 	if set&Workgroup != 0 {

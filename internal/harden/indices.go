@@ -42,7 +42,7 @@ func (h *hardener) unbounded(inst *spirv.Instruction) string {
 	if t := h.x.Def(inst.Type); t != nil {
 		switch {
 		case t.Op == spirv.OpTypeUntypedPointerKHR:
-			return "an untyped pointer has no bounds"
+			return untyped
 		case t.Op == spirv.OpTypePointer && spirv.StorageClass(t.Operands[0]) == spirv.StorageClassPhysicalStorageBuffer:
 			return "a device address has no bounds"
 		}
@@ -53,20 +53,34 @@ func (h *hardener) unbounded(inst *spirv.Instruction) string {
 	case spirv.OpCooperativeMatrixLoadKHR, spirv.OpCooperativeMatrixStoreKHR, spirv.OpCopyMemorySized:
 		return "it reaches past the element that its pointer names"
 	}
+	if len(h.wild) == 0 {
+		return ""
+	}
 	for _, id := range inst.IDs(h.x) {
-		def := h.x.Def(id)
-		if def == nil || def.Op != spirv.OpConstantNull && def.Op != spirv.OpUndef && def.Op != spirv.OpUntypedVariableKHR {
-			continue
-		}
-		switch h.x.Def(def.Type).Op {
-		case spirv.OpTypePointer:
-			return "its pointer may be null or undefined"
-		case spirv.OpTypeUntypedPointerKHR:
-			return "an untyped pointer has no bounds"
+		if reason := h.wild[id]; reason != "" {
+			return reason
 		}
 	}
 	return ""
 }
+
+// findWildPointers finds the pointers that no instruction can safely take. Few
+// modules have any, and the rest are spared a walk over every operand.
+func (h *hardener) findWildPointers() {
+	h.wild = map[spirv.ID]string{}
+	for i := range h.x.Module.Instructions {
+		switch def := &h.x.Module.Instructions[i]; def.Op {
+		case spirv.OpUntypedVariableKHR:
+			h.wild[def.Result] = untyped
+		case spirv.OpConstantNull, spirv.OpUndef:
+			if op := h.x.Def(def.Type).Op; op == spirv.OpTypePointer || op == spirv.OpTypeUntypedPointerKHR {
+				h.wild[def.Result] = "its pointer may be null or undefined"
+			}
+		}
+	}
+}
+
+const untyped = "an untyped pointer has no bounds"
 
 func (h *hardener) pathOf(pointer spirv.ID) path {
 	if p, ok := h.paths[pointer]; ok {

@@ -53,7 +53,11 @@ func (h *hardener) workgroupVariables(function spirv.ID) []spirv.ID {
 	for queue := []spirv.ID{function}; len(queue) > 0; queue = queue[1:] {
 		f := h.x.Function(queue[0])
 		for place := f.Start; place < f.End; place++ {
-			for _, id := range h.x.Module.Instructions[place].IDs(h.x) {
+			inst := &h.x.Module.Instructions[place]
+			if class := inst.Op.Class(); class == spirv.ClassArithmetic || class == spirv.ClassBit || class == spirv.ClassDebug {
+				continue // most instructions, and none takes a pointer
+			}
+			for _, id := range inst.IDs(h.x) {
 				switch def := h.x.Def(id); {
 				case seen[id]:
 				case def.Op == spirv.OpFunction:
