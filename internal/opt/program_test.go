@@ -143,7 +143,7 @@ func BenchmarkKernels(b *testing.B) {
 
 // The time for each instruction should not grow with the program.
 func BenchmarkGrowth(b *testing.B) {
-	for _, statements := range []int{50, 500, 5000} {
+	for _, statements := range []int{80, 800, 8000} {
 		m := randprog.Generate(1, randprog.Options{Statements: statements}).Module
 		b.Run(fmt.Sprint(statements), func(b *testing.B) { benchmark(b, m) })
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/opt"
 )
 
 var (
@@ -115,7 +116,8 @@ func try(ctx context.Context, seed uint64, o Options, engines []engine) error {
 	if failure == nil {
 		return nil
 	}
-	for o.Statements = 1; o.Statements < 2*defaultStatements; o.Statements++ {
+	longest := max(o.Statements, 2*defaultStatements)
+	for o.Statements = 1; o.Statements < longest; o.Statements++ {
 		shorter := Generate(seed, o)
 		if len(shorter.Module.Instructions) >= len(p.Module.Instructions) {
 			continue
@@ -157,7 +159,16 @@ func save(p *Program, dir string, robust bool) (string, error) {
 
 func TestEnginesAgree(t *testing.T) {
 	all := engines()
-	forEachSeed(t, func(seed uint64) error { return try(t.Context(), seed, variety(seed), all) })
+	forEachSeed(t, func(seed uint64) error {
+		chosen := all
+		if passes := append(opt.Passes(), opt.All); seed%8 == 7 {
+			// Users can switch passes off, and the best engine must then take whatever is left.
+			without := passes[seed/8%uint64(len(passes)):][:1]
+			chosen = []engine{all[0], {"the best engine without " + without[0], lockstep.Options{Debug: lockstep.Debug{DisablePasses: without}}}}
+			chosen = append(chosen, all[1:]...)
+		}
+		return try(t.Context(), seed, variety(seed), chosen)
+	})
 }
 
 func TestCheckerFindsNothing(t *testing.T) {
@@ -185,7 +196,7 @@ func TestCheckerFindsTheDroppedBarrier(t *testing.T) {
 
 // BenchmarkCompile goes from SPIR-V to the best engine. The time for each instruction should not grow.
 func BenchmarkCompile(b *testing.B) {
-	for _, statements := range []int{40, 400, 4000} {
+	for _, statements := range []int{80, 800, 8000} {
 		m := Generate(1, Options{Statements: statements}).Module
 		b.Run(fmt.Sprint(len(m.Instructions), "-instructions"), func(b *testing.B) {
 			for b.Loop() {

@@ -9,7 +9,13 @@ import (
 )
 
 // variety spreads the options that keep a program correct over seeds.
-func variety(seed uint64) Options { return Options{OutOfBounds: seed%4 == 1, Portable: seed%16 == 2} }
+func variety(seed uint64) Options {
+	o := Options{OutOfBounds: seed%4 == 1, Portable: seed%16 == 2}
+	if seed%128 == 3 {
+		o.Statements = 10 * defaultStatements
+	}
+	return o
+}
 
 func TestSameSeedSameProgram(t *testing.T) {
 	a, b, other := Generate(7, Options{}), Generate(7, Options{}), Generate(8, Options{})
