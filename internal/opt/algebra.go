@@ -257,14 +257,11 @@ func (s *simplifier) reduceComparison(x *expr) ir.Value {
 		return s.absorb(s.Bool(false))
 	case x.op == ir.OpULe && s.is(a, 0):
 		return s.absorb(s.Bool(true))
-	}
-	c, ok := s.F.Constant(b)
-	if t := s.F.Type(a); ok && x.op == ir.OpULe && c != t.Mask() {
-		return x.become(ir.OpULt, a, s.F.Const(t, c+1))
-	} else if ok && x.op == ir.OpSLe && c != t.Mask()>>1 {
-		return x.become(ir.OpSLt, a, s.F.Const(t, c+1))
+	case (x.op == ir.OpULe || x.op == ir.OpSLe) && s.makeStrict(x):
+		return 0
 	}
 	// Lowering keeps booleans in memory and in vectors of lanes as integers.
+	c, ok := s.F.Constant(b)
 	def := s.F.Def(a)
 	if !ok || def.Op != ir.OpSelect {
 		return 0
@@ -276,6 +273,21 @@ func (s *simplifier) reduceComparison(x *expr) ir.Value {
 		x.op, x.args = ir.OpSelect, [3]ir.Value{def.Args[0], outcome(p), outcome(q)}
 	}
 	return 0
+}
+
+// makeStrict turns ≤ into <, if an operand is a constant that can move by one.
+func (s *simplifier) makeStrict(x *expr) bool {
+	a, b, t := x.args[0], x.args[1], s.F.Type(x.args[0])
+	strict, greatest := ir.OpULt, t.Mask()
+	if x.op == ir.OpSLe {
+		strict, greatest = ir.OpSLt, t.Mask()>>1
+	}
+	if c, ok := s.F.Constant(b); ok && c != greatest {
+		x.become(strict, a, s.F.Const(t, c+1))
+	} else if c, ok := s.F.Constant(a); ok && (c-1)&t.Mask() != greatest {
+		x.become(strict, s.F.Const(t, c-1), b)
+	}
+	return x.op == strict
 }
 
 func (s *simplifier) reduceSelect(x *expr) ir.Value {
@@ -298,9 +310,9 @@ func (s *simplifier) reduceSelect(x *expr) ir.Value {
 		return x.become(ir.OpOr, cond, b)
 	case b == cond || s.is(b, 0):
 		return x.become(ir.OpAnd, cond, a)
-	case s.is(a, 0):
+	case s.is(a, 0) || a == s.not(cond):
 		return x.become(ir.OpAnd, s.not(cond), b)
-	case s.is(b, 1):
+	case s.is(b, 1) || b == s.not(cond):
 		return x.become(ir.OpOr, s.not(cond), a)
 	}
 	return 0
