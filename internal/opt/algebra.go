@@ -239,6 +239,9 @@ func (s *simplifier) cancel(a, b ir.Value) ir.Value {
 			return s.build(ir.OpAdd, x, rest())
 		}
 	}
+	if op, d := s.remainder(a, b); op != 0 {
+		return s.build(op, a, s.F.Const(s.F.Type(a), d))
+	}
 	switch p, q, _ := s.operands(a, ir.OpAdd); b {
 	case p:
 		return s.absorb(q)
@@ -246,6 +249,23 @@ func (s *simplifier) cancel(a, b ir.Value) ir.Value {
 		return s.absorb(p)
 	}
 	return 0
+}
+
+// remainder returns the operation and the constant divisor d, if b is a / d × d. That is how WGSL compilers write a % d.
+func (s *simplifier) remainder(a, b ir.Value) (op ir.Op, d uint64) {
+	quotient, d, ok := s.split(b, ir.OpMul)
+	if !ok {
+		quotient, d, ok = s.split(b, ir.OpShl)
+		d = 1 << d
+	}
+	switch def := s.F.Def(quotient); {
+	case !ok || d == 0 || !isDivision(def.Op) || def.Args[0] != a || !s.is(def.Args[1], d):
+	case def.Op == ir.OpUDiv:
+		return ir.OpURem, d
+	case def.Op == ir.OpSDiv:
+		return ir.OpSRem, d
+	}
+	return 0, 0
 }
 
 func (s *simplifier) reduceComparison(x *expr) ir.Value {

@@ -47,6 +47,9 @@ func (e *editor) writes(in *ir.Instr) uint64 {
 		if class, ok := e.class(in); ok {
 			return 1 << class
 		}
+	case in.Op.IsAccess() && in.Access.Flags&(ir.Atomic|ir.Volatile) == 0:
+		// A coherent access orders nothing, but shaders poll with them and then read buffers.
+		return 1 << bufferClass
 	}
 	return synchronising
 }

@@ -77,6 +77,7 @@ var pipeline = [...]pass{
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "ranges", run: applyRanges, when: ifPrevious}, // as clamps no longer hide constant terms
 	{name: "simplify", run: simplify, when: ifChanged},
+	{name: "zeroing", run: skipZeroing, skip: checker},
 	{name: "bounds", run: proveBounds},             // after ranges, which changes what inactive lanes compute
 	{name: "forward", run: forward},                // needs InBounds
 	{name: "combine", run: combine, skip: checker}, // needs the displacements that ranges finds

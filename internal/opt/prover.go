@@ -44,12 +44,20 @@ func (p *prover) prove(allLanes bool, edit func(*ir.Instr) (ir.Value, bool)) {
 	p.F.Body = p.body(p.F.Body, 0)
 }
 
+// fact returns what holds of v here. If v is x plus a constant, a guard may have narrowed x since.
 func (p *prover) fact(v ir.Value) fact {
-	f := p.facts.get(v)
-	if f == (fact{}) {
-		return leafFact(p.F, p.F.Def(v))
+	f := p.recorded(v)
+	if x, c, ok := p.split(v, ir.OpAdd); ok && p.F.Type(v) == ir.B32 {
+		return f.meet(p.recorded(x).plus(exactly(uint32(c))))
 	}
 	return f
+}
+
+func (p *prover) recorded(v ir.Value) fact {
+	if f := p.facts.get(v); f != (fact{}) {
+		return f
+	}
+	return leafFact(p.F, p.F.Def(v))
 }
 
 // narrow adds a fact about v, until the present body ends.

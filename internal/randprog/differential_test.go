@@ -3,6 +3,7 @@ package randprog
 import (
 	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/opt"
+	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/vulkan"
 )
 
 var (
@@ -26,8 +29,12 @@ var (
 	keep    = flag.String("keep", "", "a directory in which to save each program that fails")
 )
 
-// maxFailures stops a long run that has shown enough.
-const maxFailures = 10
+const (
+	// maxFailures stops a long run that has shown enough.
+	maxFailures = 10
+	// A Vulkan driver gets one program for this many, as it compiles far more slowly.
+	driverShare = 15
+)
 
 type engine struct {
 	name    string
@@ -92,13 +99,13 @@ func compare(ctx context.Context, p *Program, robust bool, engines []engine) err
 	return nil
 }
 
-// forEachSeed runs test on the seeds that the flags choose.
-func forEachSeed(t *testing.T, test func(seed uint64) error) {
+// forEachSeed runs test on count seeds, from the one that the flags choose.
+func forEachSeed(t *testing.T, count uint64, test func(seed uint64) error) {
 	var next, failures atomic.Uint64
 	var group sync.WaitGroup
 	for range *workers {
 		group.Go(func() {
-			for n := next.Add(1) - 1; n < *count && failures.Load() < maxFailures; n = next.Add(1) - 1 {
+			for n := next.Add(1) - 1; n < count && failures.Load() < maxFailures; n = next.Add(1) - 1 {
 				if err := test(*first + n); err != nil {
 					failures.Add(1)
 					t.Errorf("seed %d: %v", *first+n, err)
@@ -159,7 +166,7 @@ func save(p *Program, dir string, robust bool) (string, error) {
 
 func TestEnginesAgree(t *testing.T) {
 	all := engines()
-	forEachSeed(t, func(seed uint64) error {
+	forEachSeed(t, *count, func(seed uint64) error {
 		chosen := all
 		if passes := append(opt.Passes(), opt.All); seed%8 == 7 {
 			// Users can switch passes off, and the best engine must then take whatever is left.
@@ -173,14 +180,14 @@ func TestEnginesAgree(t *testing.T) {
 
 func TestCheckerFindsNothing(t *testing.T) {
 	pair := []engine{engines()[0], {"the checker", lockstep.Options{Check: true, Strict: true}}}
-	forEachSeed(t, func(seed uint64) error {
+	forEachSeed(t, *count, func(seed uint64) error {
 		// Outside arrays that are not buffers, a robust dispatch excuses nothing.
 		return try(t.Context(), seed, Options{OutOfBounds: seed%4 == 1, Portable: seed%4 == 1}, pair)
 	})
 }
 
 func TestCheckerFindsTheDroppedBarrier(t *testing.T) {
-	forEachSeed(t, func(seed uint64) error {
+	forEachSeed(t, *count, func(seed uint64) error {
 		p := Generate(seed, Options{DropBarrier: true})
 		shader, err := lockstep.NewShader(p.Module, "")
 		if err != nil {
@@ -192,6 +199,28 @@ func TestCheckerFindsTheDroppedBarrier(t *testing.T) {
 		}
 		return err
 	})
+}
+
+// The engines share their lowering, so only a driver can show that it is right.
+func TestDriverAgrees(t *testing.T) {
+	device, err := vulkan.Open("")
+	if err != nil {
+		testenv.Missing(t, fmt.Sprintf("a Vulkan device (%v)", err))
+	}
+	defer device.Close()
+	pair := []engine{{"the best engine", lockstep.Options{}}, {device.Name(), lockstep.Options{Device: device}}}
+	var ran atomic.Int64
+	forEachSeed(t, max(1, *count/driverShare), func(seed uint64) error {
+		err := try(t.Context(), seed, Options{Portable: true, SubgroupSize: device.Info().SubgroupSize}, pair)
+		if refusal, ok := errors.AsType[*lockstep.Error](err); ok && refusal.Class == lockstep.Unsupported {
+			return nil
+		}
+		ran.Add(1)
+		return err
+	})
+	if ran.Load() == 0 {
+		t.Skip("the device lacks a feature that every program needs")
+	}
 }
 
 // BenchmarkCompile goes from SPIR-V to the best engine. The time for each instruction should not grow.

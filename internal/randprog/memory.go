@@ -351,10 +351,15 @@ func (g *generator) barrier(next sharing) {
 }
 
 func (g *generator) initialiseShared() {
-	interleaved := g.oneIn(2)
+	interleaved, zeros := g.oneIn(2), g.oneIn(4)
 	for _, a := range g.shared {
 		for slot := range uint32(slots) {
-			g.write(a, g.slot(a, g.localIndex(), g.word(slot), interleaved))
+			index := g.slot(a, g.localIndex(), g.word(slot), interleaved)
+			if zeros {
+				g.f.Store(g.element(a, index), g.b.ConstNull(a.element))
+			} else {
+				g.write(a, index)
+			}
 		}
 	}
 	g.barrier(g.newSharing())
