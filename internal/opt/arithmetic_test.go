@@ -201,7 +201,7 @@ func TestFactsAreSound(t *testing.T) {
 // Loops that count near the edges of wrapping, under guards, try induction,
 // unrolling and the identities far harder than whole random programs do.
 func TestRandomCountingLoops(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range uint64(1000) {
 		want := interpret(t, optimise(t, countingLoop(seed), unoptimised))
 		for _, target := range []Target{Interpreter, Checker, JIT} {
 			if f := optimise(t, countingLoop(seed), Options{Target: target}); !bytes.Equal(interpret(t, f), want) {

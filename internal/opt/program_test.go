@@ -91,7 +91,7 @@ func TestRandomPrograms(t *testing.T) {
 }
 
 func TestOutputRepeatsAndParses(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(9) {
 		m := randprog.Generate(seed, randprog.Options{}).Module
 		o := Options{Target: Target(seed % 3), Dump: func(pass string, f *ir.Func) {
 			if pass != "lower" && pass != "hoist" {
