@@ -20,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/amber/ambertest"
 	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/texel"
 	"github.com/lockstep/lockstep/vulkan"
 )
 
@@ -225,7 +226,7 @@ func TestValidationLayer(t *testing.T) {
 	if prefix == "" {
 		testenv.Missing(t, "the prefix of Khronos's validation layer in LOCKSTEP_LAYERS")
 	}
-	out := rerun(t, "^Test(Scripts|DeviceAddresses|ConcurrentDispatches|FaultsAreNamed|Corpus)$",
+	out := rerun(t, "^Test(Scripts|DeviceAddresses|DepthComparison|ConcurrentDispatches|FaultsAreNamed|Corpus)$",
 		"VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_KHRONOS_VALIDATION_VALIDATE_SYNC=1", "VK_LOADER_DEBUG=layer",
 		"VK_LAYER_PATH="+filepath.Join(prefix, "share/vulkan/explicit_layer.d"),
 		"VK_KHRONOS_VALIDATION_LOG_FILENAME=stderr",
@@ -265,5 +266,27 @@ func TestCorpus(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// A sampler compares when the shader does, whatever it says itself.
+func TestDepthComparison(t *testing.T) {
+	program := mustCompile(t, open(t), "a.wgsl", storage+`
+		@group(0) @binding(1) var depths: texture_depth_2d;
+		@group(0) @binding(2) var nearer: sampler_comparison;
+		fn lit(t: texture_depth_2d, s: sampler_comparison) -> f32 { return textureSampleCompareLevel(t, s, vec2f(0.5), 0.25); }
+		@compute @workgroup_size(1) fn main() { v[0] = u32(8 * lit(depths, nearer)); }`)
+	for i, r := range program.Interface().Resources {
+		if r.Compared != (i > 0) {
+			t.Errorf("%v has Compared %t", &r, r.Compared)
+		}
+	}
+	data := make([]byte, 4)
+	work := once(data)
+	work.Bindings = append(work.Bindings,
+		lockstep.Binding{Binding: 1, Image: &lockstep.Image{Format: texel.D16UNorm, Data: []byte{0, 0x80}}},
+		lockstep.Binding{Binding: 2, Sampler: &lockstep.Sampler{CompareOp: lockstep.Less}})
+	if _, err := program.Dispatch(t.Context(), work); err != nil || data[0] != 8 {
+		t.Errorf("got %v: %v", data, err)
 	}
 }

@@ -19,11 +19,9 @@ func (b *binder) declared() layout.ImageType { return b.value.resource.Image }
 
 func (b *binder) newSampler() *lockstep.Sampler {
 	s := *cmp.Or(b.spec.sampler, defaultSampler())
-	if t := b.declared(); t.Sampled != nil {
-		s.Compare = s.Compare || t.Depth
-		if t.Sampled.Kind != layout.Float {
-			s.Border++ // each integer border follows its float twin
-		}
+	s.Compare = s.Compare || b.value.resource.Compared
+	if t := b.declared(); t.Sampled != nil && t.Sampled.Kind != layout.Float {
+		s.Border++ // each integer border follows its float twin
 	}
 	return &s
 }
@@ -57,7 +55,7 @@ func (b *binder) format(channels int, element *layout.Type) texel.Format {
 		return chosen
 	}
 	switch {
-	case t.Depth && t.Sampled.Kind == layout.Float:
+	case (t.Depth || b.value.resource.Compared) && t.Sampled.Kind == layout.Float:
 		return texel.D32SFloat
 	case t.Sampled.Size == 8:
 		channels = 1

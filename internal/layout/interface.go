@@ -85,6 +85,8 @@ type Resource struct {
 	// Writable says that the entry point may store to it: it is not declared
 	// read-only, and is used for more than loads and queries.
 	Writable bool
+	// Compared says that the image or sampler is used in a depth comparison.
+	Compared bool
 
 	Type  *Type     // of a block
 	Image ImageType // of an image or a texel buffer

@@ -26,7 +26,7 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 		Constants:     Constants(x),
 		UsesAddresses: x.Addressing == spirv.AddressingModelPhysicalStorageBuffer64,
 	}
-	uses := findUses(x, entry.Function)
+	uses, compared := findUses(x, entry.Function), findCompared(x)
 	var all []Resource
 	var shared []*spirv.Instruction
 	for _, variable := range x.Variables {
@@ -39,6 +39,7 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 		}
 		resource, err := r.resource(variable)
 		resource.Writable = resource.Writable && use == written
+		resource.Compared = compared[variable.Result]
 		switch {
 		case use == unused && err == nil:
 			result.Unused = append(result.Unused, resource)
@@ -177,6 +178,7 @@ func (r *Resource) absorb(other Resource) {
 	}
 	r.Variables = append(r.Variables, other.Variables...)
 	r.Writable = r.Writable || other.Writable
+	r.Compared = r.Compared || other.Compared
 	r.IsArray = r.IsArray || other.IsArray
 	r.Count = max(r.Count, other.Count)
 	// An image and a sampler may be the halves of one descriptor (Vulkan, "Descriptor Set Interface").

@@ -175,7 +175,7 @@ func (j *job) addLevels(im *image, key imageKey, data []byte) {
 func (j *job) imageDescriptor(b binding) (info *vk.DescriptorImageInfo, err error) {
 	info = &vk.DescriptorImageInfo{ImageLayout: vk.ImageLayoutGeneral}
 	if b.resource.Kind.HasSampler() {
-		if info.Sampler, err = j.newSampler(b.Sampler); err != nil {
+		if info.Sampler, err = j.newSampler(b.Sampler, b.resource); err != nil {
 			return nil, err
 		}
 	}
@@ -212,7 +212,7 @@ func (j *job) newView(im *image, format lockstep.Format, dim layout.Dim, arrayed
 	return create(j.logical, &j.objects, "an image view", vk.CreateImageView, vk.DestroyImageView, info)
 }
 
-func (j *job) newSampler(s *lockstep.Sampler) (vk.Sampler, error) {
+func (j *job) newSampler(s *lockstep.Sampler, r *lockstep.Resource) (vk.Sampler, error) {
 	if slices.Contains(s.Address[:], lockstep.MirrorClampToEdge) && !j.has["samplerMirrorClampToEdge"] {
 		return 0, j.lacks("samplerMirrorClampToEdge")
 	}
@@ -222,7 +222,8 @@ func (j *job) newSampler(s *lockstep.Sampler) (vk.Sampler, error) {
 		MipLodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: s.MaxLOD,
 		CompareOp: uint32(s.CompareOp), BorderColor: uint32(s.Border),
 	}
-	if s.Compare {
+	// The CPU engines compare when the instruction does, and Vulkan needs the sampler to agree.
+	if r.Compared && (s.Compare || !r.IsArray) {
 		info.CompareEnable = vk.True
 	}
 	if s.Unnormalized {

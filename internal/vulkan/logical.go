@@ -204,8 +204,13 @@ func (l *logical) barrier() {
 	}, 0, nil, 0, nil)
 }
 
-// cancelPoll is how often a wait looks at its context.
-const cancelPoll = 20 * time.Millisecond
+const (
+	// spinTime is how long a wait for a GPU polls before it sleeps. Waking up
+	// takes about 40 µs, which is longer than many dispatches.
+	spinTime = time.Millisecond
+	// cancelPoll is how often a sleeping wait looks at its context.
+	cancelPoll = 20 * time.Millisecond
+)
 
 // submit records commands and runs them. It returns the time from their
 // submission to their end.
@@ -232,7 +237,11 @@ func (l *logical) submit(ctx context.Context, record func()) (elapsed time.Durat
 		if ctx.Err() != nil {
 			return 0, context.Cause(ctx)
 		}
-		result = vk.WaitForFences(l.handle, 1, &l.fence, vk.True, uint64(cancelPoll))
+		sleep := cancelPoll
+		if l.kind != vk.PhysicalDeviceTypeCPU && time.Since(start) < spinTime {
+			sleep = 0
+		}
+		result = vk.WaitForFences(l.handle, 1, &l.fence, vk.True, uint64(sleep))
 	}
 	return time.Since(start), check(result, "run the dispatch")
 }

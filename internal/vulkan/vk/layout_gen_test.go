@@ -120,6 +120,7 @@ var allConstants = map[string]float64{
 	"VK_MEMORY_PROPERTY_HOST_CACHED_BIT":                                         MemoryPropertyHostCachedBit,
 	"VK_MEMORY_PROPERTY_HOST_COHERENT_BIT":                                       MemoryPropertyHostCoherentBit,
 	"VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT":                                        MemoryPropertyHostVisibleBit,
+	"VK_PHYSICAL_DEVICE_TYPE_CPU":                                                PhysicalDeviceTypeCPU,
 	"VK_PIPELINE_BIND_POINT_COMPUTE":                                             PipelineBindPointCompute,
 	"VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT":                 PipelineShaderStageCreateRequireFullSubgroupsBit,
 	"VK_PIPELINE_STAGE_ALL_COMMANDS_BIT":                                         PipelineStageAllCommandsBit,

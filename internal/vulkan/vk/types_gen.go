@@ -53,6 +53,7 @@ const (
 	MemoryPropertyHostCachedBit                                    = 1 << 3
 	MemoryPropertyHostCoherentBit                                  = 1 << 2
 	MemoryPropertyHostVisibleBit                                   = 1 << 1
+	PhysicalDeviceTypeCPU                                          = 4
 	PipelineBindPointCompute                                       = 1
 	PipelineShaderStageCreateRequireFullSubgroupsBit               = 1 << 1
 	PipelineStageAllCommandsBit                                    = 1 << 16
