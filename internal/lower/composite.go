@@ -10,12 +10,24 @@ import (
 )
 
 // aggregate is a struct or an array with too many scalars to split into parts.
-// It has one of three forms, and is copied by loops unless it has the first.
+// It has one of four forms.
 type aggregate struct {
 	children []value  // as it was constructed
 	each     *value   // one value throughout
 	memory   *pointer // a private copy, which nothing changes while the value is live
+	patch    *patch
 }
+
+// patch is a big value with one child replaced, which spares each
+// OpCompositeInsert of a long chain a copy of its own.
+type patch struct {
+	base, child value
+	at          int
+	depth       int // of patches, this one included
+}
+
+// mostPatches bounds the time that it takes to find a child.
+const mostPatches = 256
 
 // construct joins the operands of in.
 func (l *lowerer) construct(t *typ, in *spirv.Instruction) value {
@@ -56,6 +68,10 @@ func (l *lowerer) child(v value, i int) value {
 		return value{typ: t, parts: v.parts[first:][:t.count]}
 	case v.big == nil:
 		return l.zero(t)
+	case v.big.patch != nil && v.big.patch.at == i:
+		return l.retype(t, v.big.patch.child)
+	case v.big.patch != nil:
+		return l.retype(t, l.child(v.big.patch.base, i))
 	case v.big.each != nil:
 		return l.retype(t, *v.big.each)
 	case v.big.children != nil:
@@ -88,29 +104,26 @@ func (l *lowerer) insert(whole, object value, path []uint32) value {
 	if len(path) == 0 {
 		return object
 	}
-	l.extract(whole, path) // for its test of the indices
-	if whole.typ.isBig() {
-		copied := l.snapshot(whole)
-		p := copied.big.memory
-		for _, i := range path {
-			p = l.at(p, int(i))
-		}
-		l.store(p, object)
-		return copied
+	i := int(min(path[0], math.MaxInt32))
+	child := l.insert(l.child(whole, i), object, path[1:])
+	if !whole.typ.isBig() {
+		_, first := whole.typ.child(i)
+		parts := slices.Clone(whole.parts)
+		copy(parts[first:], l.partsOf(child))
+		return value{typ: whole.typ, parts: parts}
 	}
-	t, at := whole.typ, 0
-	for _, i := range path {
-		var first int
-		t, first = t.child(int(i))
-		at += first
+	p := &patch{base: whole, child: child, at: i, depth: 1}
+	if whole.big != nil && whole.big.patch != nil {
+		p.depth += whole.big.patch.depth
 	}
-	parts := slices.Clone(whole.parts)
-	copy(parts[at:], l.partsOf(object))
-	return value{typ: whole.typ, parts: parts}
+	return value{typ: whole.typ, big: &aggregate{patch: p}}
 }
 
-// snapshot copies a big value to memory that belongs to the current instruction.
-func (l *lowerer) snapshot(v value) value {
+// flatten copies a value that is patched too often to memory that belongs to the current instruction.
+func (l *lowerer) flatten(v value) value {
+	if v.big == nil || v.big.patch == nil || v.big.patch.depth < mostPatches {
+		return v
+	}
 	p := l.temporary(v.typ, l.place)
 	l.store(p, v)
 	return value{typ: v.typ, big: &aggregate{memory: p}}

@@ -15,17 +15,22 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
+type refusal struct {
+	pattern *regexp.Regexp
+	reason  string
+}
+
 // refusals says why each opcode that is not implemented is not. A pattern is
 // matched against the opcode's name and the first capability that enables it.
-var refusals = []struct{ pattern, reason string }{
-	{` (Kernel|Addresses|Pipes|PipeStorage|DeviceEnqueue|SubgroupDispatch|NamedBarrier|LiteralSampler|Groups|GroupUniformArithmeticKHR|ArithmeticFenceEXT)$`, "for OpenCL"},
-	{`^Op(Kill|TerminateInvocation) | (Geometry|DemoteToHelper|FragmentShader|TileImage|MeshShading)`, "for other stages"},
-	{`^Op(DPd|Fwidth|ImageQueryLod)|ImplicitLod `, "derivatives, which compute shaders have only by an extension"},
-	{`^OpImageSparseSampleProj`, "reserved, and never valid"},
-	{` (Ray|ShaderInvocationReorder)`, "ray tracing"},
-	{` ShaderClockKHR`, "no run could be repeated"},
-	{` (CooperativeMatrixKHR|UntypedPointersKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)|^OpTypeVectorIdEXT`, "an optional extension"},
-	{`(ALTERA|AMD|AMDX|ARM|INTEL|NV|QCOM|VALVE) `, "one vendor's extension"},
+var refusals = []refusal{
+	{regexp.MustCompile(` (Kernel|Addresses|Pipes|PipeStorage|DeviceEnqueue|SubgroupDispatch|NamedBarrier|LiteralSampler|Groups|GroupUniformArithmeticKHR|ArithmeticFenceEXT)$`), "for OpenCL"},
+	{regexp.MustCompile(`^Op(Kill|TerminateInvocation) | (Geometry|DemoteToHelper|FragmentShader|TileImage|MeshShading)`), "for other stages"},
+	{regexp.MustCompile(`^Op(DPd|Fwidth|ImageQueryLod)|ImplicitLod `), "derivatives, which compute shaders have only by an extension"},
+	{regexp.MustCompile(`^OpImageSparseSampleProj`), "reserved, and never valid"},
+	{regexp.MustCompile(` (Ray|ShaderInvocationReorder)`), "ray tracing"},
+	{regexp.MustCompile(` ShaderClockKHR`), "no run could be repeated"},
+	{regexp.MustCompile(` (CooperativeMatrixKHR|UntypedPointersKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)|^OpTypeVectorIdEXT`), "an optional extension"},
+	{regexp.MustCompile(`(ALTERA|AMD|AMDX|ARM|INTEL|NV|QCOM|VALVE) `), "one vendor's extension"},
 }
 
 func isRefused(info *spirv.OpInfo) bool {
@@ -33,9 +38,7 @@ func isRefused(info *spirv.OpInfo) bool {
 	if len(info.Capabilities) > 0 {
 		subject += info.Capabilities[0].String()
 	}
-	return slices.ContainsFunc(refusals, func(r struct{ pattern, reason string }) bool {
-		return regexp.MustCompile(r.pattern).MatchString(subject)
-	})
+	return slices.ContainsFunc(refusals, func(r refusal) bool { return r.pattern.MatchString(subject) })
 }
 
 func lowerEveryOpcode(ix *spirv.Index, check bool) (*Result, error) {

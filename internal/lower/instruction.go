@@ -191,7 +191,7 @@ func (l *lowerer) compositeInstruction(t *typ, in *spirv.Instruction) value {
 	case spirv.OpCompositeExtract:
 		return l.extract(l.operand(in, 0), in.Operands[1:])
 	case spirv.OpCompositeInsert:
-		return l.insert(l.operand(in, 1), l.operand(in, 0), in.Operands[2:])
+		return l.flatten(l.insert(l.operand(in, 1), l.operand(in, 0), in.Operands[2:]))
 	case spirv.OpCopyObject, spirv.OpCopyLogical:
 		return l.retype(t, l.operand(in, 0))
 	case spirv.OpTranspose:

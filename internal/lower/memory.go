@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -41,6 +43,9 @@ func (l *lowerer) store(p *pointer, v value) {
 		})
 	case v.big != nil && v.big.memory != nil:
 		l.copyMemory(p, v.big.memory)
+	case v.big != nil && v.big.patch != nil:
+		p, _ = l.follow(p)
+		l.storePatched(p, v)
 	default:
 		p, _ = l.follow(p)
 		if v.typ.kind == kindArray && (v.big == nil || v.big.each != nil) {
@@ -50,6 +55,20 @@ func (l *lowerer) store(p *pointer, v value) {
 		for i := range v.typ.children() {
 			l.store(l.at(p, i), l.child(v, i))
 		}
+	}
+}
+
+// storePatched stores the value under all of v's patches, and then the latest patch of each child.
+func (l *lowerer) storePatched(p *pointer, v value) {
+	var latest []*patch
+	for ; v.big != nil && v.big.patch != nil; v = v.big.patch.base {
+		if q := v.big.patch; !slices.ContainsFunc(latest, func(later *patch) bool { return later.at == q.at }) {
+			latest = append(latest, q)
+		}
+	}
+	l.store(p, v)
+	for _, q := range latest {
+		l.store(l.at(p, q.at), q.child)
 	}
 }
 

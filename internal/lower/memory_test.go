@@ -221,6 +221,26 @@ func TestBigValues(t *testing.T) {
 	}
 }
 
+func TestLongChainsOfInsertions(t *testing.T) {
+	const n = 2000
+	var code strings.Builder
+	for i := range n {
+		fmt.Fprintf(&code, "%%n%d = OpIAdd %%u32 %%n%d %%c1\n%%a%[1]d = OpCompositeInsert %%grid %%n%[1]d %%a%[2]d %d %d\n", i+1, i, i%2, i/2)
+	}
+	s := eachLane(1, "u32", "u32", "%n0 = OpCopyObject %u32 %c0\n"+code.String()+
+		"OpStore %v %a2000\n%cell = OpAccessChain %p_cell %v %x %y\n%r = OpLoad %u32 %cell")
+	s.locals, s.globals = "%v = OpVariable %p_grid Function", `
+		%c1000 = OpConstant %u32 1000
+		%row = OpTypeArray %u32 %c1000
+		%grid = OpTypeArray %row %c2
+		%a0 = OpUndef %grid
+		%p_grid = OpTypePointer Function %grid
+		%p_cell = OpTypePointer Function %u32`
+	for _, i := range []uint64{0, 255, 256, n - 1} {
+		s.expect(t, []uint64{i % 2, i / 2, 0}, []uint64{i + 1})
+	}
+}
+
 func TestConstantTables(t *testing.T) {
 	const lookUp = "%cell = OpAccessChain %p_cell %v %x\n%r = OpLoad %u32 %cell\n"
 	for name, test := range map[string]struct {
