@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/texel"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -64,11 +64,19 @@ func TestEveryOpcodeIsImplementedOrRefused(t *testing.T) {
 	ix := indexText(t, string(text))
 	for _, check := range []bool{false, true} {
 		r, err := lowerEveryOpcode(ix, check)
-		if err == nil {
-			err = ir.Verify(r.Func)
-		}
 		if err != nil {
 			t.Fatal(err)
+		}
+		memory := r.NewMemory(nil)
+		for _, b := range r.Bindings {
+			if memory[b.Region] = make([]byte, 64); b.Params != 0 {
+				memory[b.Params] = texel.Layout{Width: 4, Height: 4}.Normalized().AppendParams(nil)
+			}
+		}
+		r.Measure(memory)
+		faults, err := interpreted(t, r.Func).Run(t.Context(), &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: memory})
+		if err != nil || len(faults) > 0 {
+			t.Fatalf("running gave %v and %q", err, outcome{Result: r, faults: faults}.messages())
 		}
 	}
 	implemented := map[spirv.Op]bool{}

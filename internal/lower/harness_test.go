@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/jit"
 	"github.com/lockstep/lockstep/internal/opt"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -80,13 +81,36 @@ type outcome struct {
 	faults []engine.Fault
 }
 
-// dispatch runs the sketch on the interpreter, with no optional pass.
+// interpreted runs no optional pass, so that a failure is lowering's own.
+func interpreted(t testing.TB, f *ir.Func) engine.Kernel {
+	t.Helper()
+	if err := opt.Run(f, opt.Options{Disable: []string{opt.All}, Verify: true}); err != nil {
+		t.Fatal(err)
+	}
+	return interp.Compile(f)
+}
+
+func compiled(t testing.TB, f *ir.Func) engine.Kernel {
+	t.Helper()
+	if err := opt.Run(f, opt.Options{Target: opt.JIT}); err != nil {
+		t.Fatal(err)
+	}
+	kernel, err := jit.Compile(f, jit.Options{ISA: jit.Best()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kernel
+}
+
+// dispatch runs the sketch on the interpreter.
 func (s sketch) dispatch(t testing.TB, check bool, in []uint64, outputs int) outcome {
 	t.Helper()
 	r := s.lower(t, check)
-	if err := opt.Run(r.Func, opt.Options{Disable: []string{opt.All}, Verify: true}); err != nil {
-		t.Fatal(err)
-	}
+	return s.execute(t, r, interpreted(t, r.Func), in, outputs)
+}
+
+func (s sketch) execute(t testing.TB, r *Result, kernel engine.Kernel, in []uint64, outputs int) outcome {
+	t.Helper()
 	input, _ := binary.Append(nil, binary.LittleEndian, in)
 	buffers := [][]byte{input, make([]byte, 8*outputs)}
 	var addressed [][]byte
@@ -99,7 +123,7 @@ func (s sketch) dispatch(t testing.TB, check bool, in []uint64, outputs int) out
 	}
 	r.Measure(o.memory)
 	var err error
-	if o.faults, err = interp.Compile(r.Func).Run(context.Background(), &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: o.memory, Threads: 1}); err != nil {
+	if o.faults, err = kernel.Run(context.Background(), &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: o.memory, Threads: 1}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := binary.Decode(buffers[1], binary.LittleEndian, o.out); err != nil {
@@ -108,12 +132,18 @@ func (s sketch) dispatch(t testing.TB, check bool, in []uint64, outputs int) out
 	return o
 }
 
-// run returns the sketch's outputs, which checking must not change.
+// run returns the sketch's outputs, which neither checking nor the JIT may change.
 func (s sketch) run(t testing.TB, in []uint64, outputs int) []uint64 {
 	t.Helper()
 	plain, checked := s.dispatch(t, false, in, outputs).out, s.dispatch(t, true, in, outputs).out
 	if !slices.Equal(plain, checked) {
 		t.Fatalf("checking changed the outputs from %#x to %#x", plain, checked)
+	}
+	if jit.Best() != jit.None {
+		r := s.lower(t, false)
+		if fast := s.execute(t, r, compiled(t, r.Func), in, outputs).out; !slices.Equal(plain, fast) {
+			t.Errorf("%s\nthe interpreter gives %#x, and the JIT %#x", s.body, plain, fast)
+		}
 	}
 	return plain
 }
