@@ -76,6 +76,7 @@ func product(sizes []int) int {
 func allocate(size int) []byte {
 	const line = 64
 	bytes := make([]byte, size+line)
+	preferHugePages(bytes)
 	skip := -int(uintptr(unsafe.Pointer(&bytes[0]))) & (line - 1)
 	return bytes[skip : skip+size : skip+size]
 }
