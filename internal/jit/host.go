@@ -12,77 +12,85 @@ import (
 	"github.com/lockstep/lockstep/internal/jit/vectorize"
 )
 
+// operands is the instruction that the host is doing, for each lane.
+type operands struct {
+	active  [vectorize.MaxLanes]bool
+	args    [ir.ArgData + 4]vectorize.Operand
+	results [4]vectorize.Operand
+}
+
 // serve does the instruction that machine code stopped at, one lane at a time.
 func (w *worker) serve(h *vectorize.HostCall, group uint64) {
 	in, first := h.Instr, h.First(w)
 	if in == nil { // this wave ended while others wait
 		in = w.kernel.Calls[uint32(w.context.Barrier)-1].Instr
 	}
-	fault := engine.Fault{Instr: in, Group: group}
 	if in.Op == ir.OpBarrier {
-		fault.Kind, fault.Invocation = diag.BarrierDivergence, uint32(first)
-		w.faults.Add(fault)
+		w.faults.Add(engine.Fault{Kind: diag.BarrierDivergence, Instr: in, Group: group, Invocation: uint32(first)})
 		return
 	}
-	var results [4][128]uint64
-	for lane := range h.Lanes {
-		fault.Invocation = uint32(first + lane)
-		switch active := h.Active(w, lane); {
+	if w.operands == nil {
+		w.operands = new(operands)
+	}
+	o := w.operands
+	h.Active(w, &o.active)
+	for n := range in.Args {
+		h.Arg(w, n, &o.args[n])
+	}
+	for lane, active := range o.active[:h.Lanes] {
+		switch {
 		case in.Op == ir.OpCheck && active:
-			fault.Kind = w.f.Checks[in.Imm].Kind
+			fault := engine.Fault{Kind: w.f.Checks[in.Imm].Kind, Instr: in, Group: group, Invocation: uint32(first + lane)}
 			for n := range in.Args[1:] {
-				fault.Values[n] = uint32(h.Arg(w, n+1, lane))
+				fault.Values[n] = o.args[n+1][0][lane]
 			}
-			w.report(fault)
+			w.report(&fault)
 		case in.Op == ir.OpCheck:
 		case active || in.Op == ir.OpLoad && in.Access.Space != ir.Private: // a uniform result is due in every lane
-			for n, x := range w.access(h, lane, active, fault) {
-				results[n][lane] = x
+			if address, inside := w.access(in, first, lane); !inside && active {
+				region := ir.RegionID(o.args[ir.ArgRegion][0][lane])
+				w.report(&engine.Fault{Kind: diag.OutOfBounds, Instr: in, Group: group, Invocation: uint32(first + lane), Region: region, Address: address})
 			}
 		}
 	}
-	// Results may overwrite the registers of operands, so they come last.
 	for n := range in.Results {
-		for lane := range h.Lanes {
-			h.SetResult(w, n, lane, results[n][lane])
-		}
+		h.SetResult(w, n, &o.results[n])
 	}
 }
 
-func (w *worker) report(fault engine.Fault) {
+func (w *worker) report(fault *engine.Fault) {
 	if !w.job.Robust || fault.Kind != diag.OutOfBounds {
-		w.faults.Add(fault)
+		w.faults.Add(*fault)
 	}
 }
 
-// access does one lane of a load, store or atomic, and returns what it read.
-func (w *worker) access(h *vectorize.HostCall, lane int, active bool, fault engine.Fault) (results [4]uint64) {
-	in, a := h.Instr, h.Instr.Access
-	arg := func(n int) uint64 { return h.Arg(w, n, lane) }
-	fault.Kind, fault.Region = diag.OutOfBounds, ir.RegionID(arg(ir.ArgRegion))
-	address := arg(ir.ArgIndex)*uint64(a.Stride) + arg(ir.ArgOffset) + uint64(a.Disp)
+// access does one lane of a load, store or atomic. If an element is out of bounds, it returns the address of the first.
+func (w *worker) access(in *ir.Instr, first, lane int) (address uint64, inside bool) {
+	a, o := in.Access, w.operands
+	word := func(n int) uint64 { return uint64(o.args[n][0][lane]) }
+	data := func(n int) uint64 { return (word(n) | uint64(o.args[n][1][lane])<<32) & a.ElementType().Mask() }
+	address = word(ir.ArgIndex)*uint64(a.Stride) + word(ir.ArgOffset) + uint64(a.Disp)
 	count := len(in.Results)
 	if in.Op == ir.OpStore {
 		count = len(in.Args) - ir.ArgData
 	}
+	inside = in.Op != ir.OpAtomic || address%uint64(a.Size) == 0
 	for k := range count {
-		element := w.element(a, fault.Region, address, int(fault.Invocation), lane)
-		switch {
-		case element == nil || in.Op == ir.OpAtomic && address%uint64(a.Size) != 0:
-			if fault.Address = address; active {
-				w.report(fault)
+		element := w.element(a, ir.RegionID(word(ir.ArgRegion)), address, first+lane, lane)
+		var x uint64
+		if inside = inside && element != nil; inside {
+			switch address += uint64(a.Size); in.Op {
+			case ir.OpLoad:
+				x = read(element, 0, a.Size)
+			case ir.OpStore:
+				write(element, data(ir.ArgData+k))
+			default:
+				x = modify(element, ir.Op(in.Imm), data(ir.ArgData), data(len(in.Args)-1))
 			}
-			return results
-		case in.Op == ir.OpLoad:
-			results[k] = read(element, 0, a.Size)
-		case in.Op == ir.OpStore:
-			write(element, arg(ir.ArgData+k))
-		default:
-			results[k] = modify(element, ir.Op(in.Imm), arg(ir.ArgData), arg(len(in.Args)-1))
 		}
-		address += uint64(a.Size)
+		o.results[k][0][lane], o.results[k][1][lane] = uint32(x), uint32(x>>32)
 	}
-	return results
+	return address, inside
 }
 
 // element returns the bytes of an element, or nil if it is out of bounds.
@@ -175,25 +183,11 @@ func (w *worker) storage(l mir.Location) unsafe.Pointer {
 	return unsafe.Pointer(&c.Vectors[l.Number])
 }
 
-// Get implements vectorize.Registers.
-func (w *worker) Get(r mir.Reg, lane int) uint32 {
+// Words implements vectorize.Registers.
+func (w *worker) Words(r mir.Reg) []uint32 {
 	l := w.kernel.Locations[r]
-	switch l.Class {
-	case mir.Scalar:
-		lane = 0
-	case mir.Mask:
-		return *(*uint32)(w.storage(l)) >> lane & 1
+	if !l.Used {
+		return nil
 	}
-	return *(*uint32)(unsafe.Add(w.storage(l), 4*lane))
-}
-
-// Set implements vectorize.Registers.
-func (w *worker) Set(r mir.Reg, lane int, x uint32) {
-	switch l := w.kernel.Locations[r]; {
-	case !l.Used:
-	case l.Class == mir.Scalar:
-		*(*uint64)(w.storage(l)) = uint64(x)
-	default:
-		*(*uint32)(unsafe.Add(w.storage(l), 4*lane)) = x
-	}
+	return unsafe.Slice((*uint32)(w.storage(l)), [...]int{mir.Scalar: 2, mir.Vector: w.kernel.Width, mir.Mask: 1}[l.Class])
 }

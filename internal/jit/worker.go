@@ -24,9 +24,10 @@ type worker struct {
 	context     *abi.Context // at the start of block
 	descriptors []abi.Descriptor
 
-	job    *engine.Job
-	stop   *atomic.Uint32
-	faults engine.Faults
+	job      *engine.Job
+	stop     *atomic.Uint32
+	faults   engine.Faults
+	operands *operands // made by the first host call
 }
 
 // allocate returns size zero bytes, aligned to abi.Align. Tests put guard pages around them.

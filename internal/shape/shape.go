@@ -12,7 +12,6 @@ package shape
 
 import (
 	"maps"
-	"math/bits"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -164,9 +163,9 @@ func (s *Info) varies(in *ir.Instr) bool {
 }
 
 // dropsLane reports whether in looks only at the bits of a local index that
-// number the span, as the subgroup id does.
+// number the span, as the subgroup id does. In a whole workgroup those are constants.
 func (s *Info) dropsLane(in *ir.Instr) bool {
-	if len(in.Args) != 2 || bits.OnesCount32(s.span) != 1 {
+	if len(in.Args) != 2 || int(s.span) >= s.f.Invocations() {
 		return false
 	}
 	def := s.f.Def(in.Args[0])

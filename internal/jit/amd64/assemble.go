@@ -17,6 +17,7 @@ type Image struct {
 	Start     int // runs the kernel; with coroutines, also where each one starts
 	Continue  int // goes on after a host call
 	FrameSize int
+	Width     int // lanes in a vector
 	Locations []mir.Location
 }
 
@@ -55,7 +56,7 @@ func (m *Machine) Assemble(coroutines bool, frameOffset int32) *Image {
 	a.evex = m.AVX512
 	a.code = append(make([]byte, 0, len(m.pool)+8*len(code.Instrs)+1024), m.pool...)
 
-	image := &Image{Text: len(a.code), FrameSize: abi.AlignUp(int(allocation.FrameSize)), Locations: a.locations}
+	image := &Image{Text: len(a.code), Width: m.Width, FrameSize: abi.AlignUp(int(allocation.FrameSize)), Locations: a.locations}
 	image.Continue = a.hostRoutines()
 	image.Start = len(a.code)
 	if coroutines {

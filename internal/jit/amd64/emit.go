@@ -106,6 +106,8 @@ func (a *assembler) instruction(in *mir.Instr) {
 	case op == mir.OpSwitch:
 		a.switchCoroutine()
 	case op < mir.FirstTargetOp: // only a mark
+	case op == prefetcht0 || op == movImmediate:
+		a.encode(&forms[op], fields{size: in.Size, rm: a.address(in.Mem), imm: in.Imm})
 	case op >= numForms:
 		a.macro(in)
 	case op >= add && op <= xor || op == imul || op >= shl && op <= sar:
@@ -154,6 +156,9 @@ func (a *assembler) sources(in *mir.Instr) (mir.Reg, operand) {
 
 // computing emits the layouts rvm, rm and vm.
 func (a *assembler) computing(in *mir.Instr) {
+	if in.Op == vcmpps && in.Src[1] != 0 && a.locations[in.Src[0]].InMemory() {
+		in.Src[0], in.Src[1], in.Imm = in.Src[1], in.Src[0], mirrored[in.Imm]
+	}
 	f, o, n := &forms[in.Op], a.common(in), a.result(in.Dst)
 	var first mir.Reg
 	first, o.rm = a.sources(in)
@@ -314,7 +319,7 @@ func (a *assembler) macro(in *mir.Instr) {
 // must not write its index.
 func (a *assembler) gather(in *mir.Instr) {
 	n, at := a.scratch[mir.Vector][0], a.address(in.Mem)
-	at.hasIndex, at.index = true, a.inRegister(in.Src[0], 1)
+	at.hasIndex, at.index, at.shift = true, a.inRegister(in.Src[0], 1), uint8(in.Imm)
 	a.load(mir.Mask, k7, a.place(in.Src[3]))
 	a.encode(&forms[vpxor], fields{size: 16, reg: n, vvvv: n, rm: register(n)})
 	a.encode(&forms[vpgatherdd], fields{size: in.Size, reg: n, rm: at, mask: k7})

@@ -158,6 +158,7 @@ const (
 	vpinsrw
 	vpinsrd
 	vpextrd
+	vpextrq
 	vpmaskmovd
 	vpmaskmovdStore
 	vpgatherdd
@@ -208,6 +209,7 @@ const (
 	cmpxchg
 	jmpIndirect
 	pop
+	prefetcht0
 
 	numForms
 )
@@ -314,6 +316,7 @@ var forms = [numForms]form{
 	vpinsrw:            {"vpinsrw", rvm, 1, 1, 0xc4, 0, 2, both | imm8},
 	vpinsrd:            {"vpinsrd", rvm, 3, 1, 0x22, 0, 4, both | imm8},
 	vpextrd:            {"vpextrd", mr, 3, 1, 0x16, 0, 4, both | imm8},
+	vpextrq:            {"vpextrq", mr, 3, 1, 0x16, 0, 8, double | vexW1 | imm8},
 	vpmaskmovd:         {"vpmaskmovd", rvm, 2, 1, 0x8c, 0, 0, vex},
 	vpmaskmovdStore:    {"vpmaskmovd", mvr, 2, 1, 0x8e, 0, 0, vex},
 	vpgatherdd:         {"vpgatherdd", rm, 2, 1, 0x90, 0, 4, evex},
@@ -363,6 +366,7 @@ var forms = [numForms]form{
 	xchg:          {"xchg", mr, 0, 0, 0x87, 0, 0, sized},
 	cmpxchg:       {"cmpxchg", mr, 1, 0, 0xb1, 0, 0, sized},
 	jmpIndirect:   {"jmp", only, 0, 0, 0xff, 4, 8, 0},
+	prefetcht0:    {"prefetcht0", only, 1, 0, 0x18, 1, 1, 0},
 	pop:           {"pop", only, 0, 0, 0x8f, 0, 8, 0},
 }
 

@@ -63,7 +63,7 @@ const (
 	opPoll                          // to Label unless the dispatch is cancelled
 	opHost                          // calls the host for site Imm
 	opReturn                        // ends the kernel
-	opGather                        // Dst = the words at Mem + Src[0] in the lanes of Src[3], else zero
+	opGather                        // Dst = the words at Mem + Src[0]<<Imm in the lanes of Src[3], else zero
 	opExchange                      // Dst = Mem, which becomes Src[0]; with the mode adding, their sum
 	opCompareSwap                   // Dst = Mem, which becomes Src[0] if it was Src[1]
 )

@@ -11,6 +11,9 @@ var predicates = [...]int32{
 	ir.OpFEq: 0, ir.OpFLt: 1, ir.OpFLe: 2,
 }
 
+// mirrored gives the predicate of vcmpps for its operands swapped.
+var mirrored = [...]int32{0, 0xe, 0xd}
+
 // Compare returns the mask of a comparison of B32, or of its opposite where
 // that is cheaper. A comparison of floats is never inverted.
 func (m *Machine) Compare(op ir.Op, a, b mir.Reg) (mask mir.Reg, inverted bool) {

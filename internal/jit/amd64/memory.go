@@ -96,11 +96,14 @@ func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mi
 	return result
 }
 
-// Gather reads the word at mem plus each lane of offsets, in the lanes of mask.
-// It needs FastGather.
-func (m *Machine) Gather(mem mir.Mem, offsets, mask mir.Reg) mir.Reg {
-	return m.load(mir.Instr{Op: opGather, Size: m.size, Mem: mem, Src: [4]mir.Reg{offsets, 0, 0, mask}})
+// Gather reads the word at mem plus each lane of offsets<<shift, in the lanes of
+// mask. It needs FastGather.
+func (m *Machine) Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) mir.Reg {
+	return m.load(mir.Instr{Op: opGather, Size: m.size, Mem: mem, Imm: int32(shift), Src: [4]mir.Reg{offsets, 0, 0, mask}})
 }
+
+// Prefetch brings the line at mem into the cache. It never faults.
+func (m *Machine) Prefetch(mem mir.Mem) { m.Once(mir.Instr{Op: prefetcht0, Mem: mem, Mode: mir.Keep}) }
 
 // Store writes a vector.
 func (m *Machine) Store(mem mir.Mem, x mir.Reg) {

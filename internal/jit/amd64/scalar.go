@@ -146,10 +146,11 @@ func (m *Machine) scalarUnary(op mir.Op, size uint8, x mir.Reg) mir.Reg {
 // SignExtend returns the 32 bits of x as 64.
 func (m *Machine) SignExtend(x mir.Reg) mir.Reg { return m.scalarUnary(movsxd, 8, x) }
 
-// LowestBit returns the position of the lowest set bit of x, and x without it.
-func (m *Machine) LowestBit(x mir.Reg) (position, rest mir.Reg) {
-	return m.scalarUnary(tzcnt, 4, x), m.scalarUnary(blsr, 4, x)
-}
+// LowestBit returns the position of the lowest set bit of x.
+func (m *Machine) LowestBit(x mir.Reg) mir.Reg { return m.scalarUnary(tzcnt, 4, x) }
+
+// WithoutLowestBit returns x with that bit cleared.
+func (m *Machine) WithoutLowestBit(x mir.Reg) mir.Reg { return m.scalarUnary(blsr, 4, x) }
 
 // PopCount returns the number of set bits in x.
 func (m *Machine) PopCount(x mir.Reg) mir.Reg { return m.scalarUnary(popcnt, 4, x) }
@@ -189,6 +190,10 @@ func (m *Machine) LoadScalar(mem mir.Mem, size uint8) mir.Reg {
 
 // StoreScalar writes size bytes.
 func (m *Machine) StoreScalar(mem mir.Mem, size uint8, x Operand) {
+	if x.Reg == 0 && size == 4 {
+		m.store(mir.Instr{Op: movImmediate, Size: size, Mem: mem, Imm: x.Imm})
+		return
+	}
 	op := movStore
 	if size == 1 {
 		op = movStoreByte

@@ -131,12 +131,34 @@ func (m *Machine) Broadcast(x mir.Reg) mir.Reg {
 // BroadcastFirst returns the vector with the first lane of x in every lane.
 func (m *Machine) BroadcastFirst(x mir.Reg) mir.Reg { return m.unary(vpbroadcastd, x, 0) }
 
-// Extract returns a lane of x.
+// BroadcastLane returns the vector with a lane of x in every lane.
+func (m *Machine) BroadcastLane(x mir.Reg, lane int) mir.Reg {
+	if lane == 0 {
+		return m.BroadcastFirst(x)
+	}
+	return m.Permute(x, m.Splat(uint32(lane)))
+}
+
+// Extract returns a lane of x. It moves two at a time, for when the other is
+// wanted too. Going through memory would be fewer instructions, but those loads
+// wait for every earlier store whose address is unknown where Speculative Store
+// Bypass is disabled, as in many virtual machines.
 func (m *Machine) Extract(x mir.Reg, lane int) mir.Reg {
 	if lane >= 4 {
 		x = m.unary(vextractf128, x, int32(lane/4))
 	}
-	return m.Pure(mir.Scalar, mir.Instr{Op: vpextrd, Size: 16, Src: [4]mir.Reg{x}, Imm: int32(lane % 4)})
+	if lane%4 == 0 {
+		return m.First(x)
+	}
+	in := mir.Instr{Op: vmovqToScalar, Size: 16, Src: [4]mir.Reg{x}}
+	if lane%4 >= 2 {
+		in.Op, in.Imm = vpextrq, 1
+	}
+	pair := m.Pure(mir.Scalar, in)
+	if lane%2 == 0 {
+		return m.scalarUnary(mov, 4, pair)
+	}
+	return m.Scalar(ir.OpShr, 8, R(pair), I(32))
 }
 
 // First returns the first lane of x.

@@ -139,11 +139,16 @@ func (b *Builder) Pure(class Class, in Instr) Reg {
 			level = max(level, b.levelOf(r))
 		}
 	}
-	return b.number(level, class, in)
+	r := b.number(level, class, in)
+	b.regs[r].pure = !b.inPlace
+	return r
 }
 
 // Shared is Value, except that it reuses an identical instruction of the scope.
 func (b *Builder) Shared(class Class, in Instr) Reg { return b.number(b.depth(), class, in) }
+
+// Once appends in, which has the mode Keep and no result, unless the scope has it already.
+func (b *Builder) Once(in Instr) { b.Shared(Scalar, in) }
 
 func (b *Builder) levelOf(r Reg) int {
 	info := &b.regs[r]
@@ -279,6 +284,7 @@ func (b *Builder) Finish() *Code {
 			code.Instrs = append(code.Instrs, *b.instr(i))
 		}
 	}
+	code.sink()
 	return code
 }
 

@@ -23,6 +23,10 @@ const (
 	maxFrequency  = 1e12
 )
 
+// writeCost is what writing a spilled register costs, in reads. The read that
+// follows must wait for the store, while one of an invariant waits for nothing.
+const writeCost = 4
+
 // liveness returns a bundle for each register.
 //
 // A register lives from its first definition to its last mention, and to the
@@ -67,10 +71,10 @@ func (c *Code) liveness() []bundle {
 		case c.regs[in.Dst].phi:
 			b.spans = append(b.spans, span{at + 1, at + 1})
 			assigned = append(assigned, in.Dst)
-			b.weight += frequency
+			b.weight += writeCost * frequency
 		default:
 			mention(in.Dst, at+1)
-			b.weight += frequency
+			b.weight += writeCost * frequency
 		}
 		if in.Label != 0 && in.Dst == 0 {
 			for _, r := range assigned {

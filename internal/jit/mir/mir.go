@@ -124,6 +124,7 @@ type regInfo struct {
 	loop   int32 // in which it becomes available
 	class  Class
 	phi    bool
+	pure   bool
 	pinned bool
 }
 

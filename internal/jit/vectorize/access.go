@@ -155,129 +155,51 @@ func (c *compiler) findRegion(a *access) {
 	a.size = amd64.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))
 }
 
-// addresses returns the byte offsets of each part, without Disp. Unless the
-// access is in bounds they saturate, so that none wraps back into the region.
-func (c *compiler) addresses(a *access) []word {
-	const limit = ir.MaxRegionSize
-	return c.eachPart(func(part int) word {
-		index, offset := a.index[part], a.offset[part]
-		if !a.checked() {
-			return c.binary(ir.OpAdd, c.binary(ir.OpMul, index, constant(a.Stride)), offset)
-		}
-		if index == constant(0) {
-			return offset
-		}
-		if a.Stride > 1 {
-			index = c.binary(ir.OpMul, c.binary(ir.OpUMin, index, constant(limit/a.Stride+1)), constant(a.Stride))
-		}
-		if offset == constant(0) {
-			return index
-		}
-		return c.binary(ir.OpAdd, c.binary(ir.OpUMin, index, constant(limit)), c.binary(ir.OpUMin, offset, constant(limit)))
-	})
-}
-
-// requireInside goes to the host unless every active lane of addresses is inside the region.
-func (c *compiler) requireInside(a *access, addresses []word) {
-	if !a.checked() {
-		return
-	}
-	reach := int64(a.Disp) + int64(a.bytes)
-	if reach > ir.MaxRegionSize {
-		c.Jump(c.failure(a))
-		return
-	}
-	end := c.binary(ir.OpSMax, c.binary(ir.OpSub, operandWord(a.size), constant(uint32(reach-1))), constant(0))
-	if isUniform(addresses) {
-		c.Branch(test(ir.OpULe, c.scalar(end), c.scalar(addresses[0])), c.failure(a))
-		return
-	}
-	outside := make([]mask, len(addresses))
-	for part, w := range addresses {
-		if c.active[part].bits != 0 {
-			outside[part] = c.and(c.active[part], c.compare(ir.OpULe, end, w))
-		}
-	}
-	c.branchOnLanes(outside, true, c.failure(a))
-}
-
-// scattered checks any addresses, and returns their placements.
-func (c *compiler) scattered(a *access) []placement {
-	addresses := c.addresses(a)
-	c.requireInside(a, addresses)
-	c.placeFailure(a)
-	places := make([]placement, len(addresses))
-	for part, w := range addresses {
-		places[part] = placement{lanes: c.active[part].bits, start: a.start.Plus(int32(a.Disp & ir.MaxRegionSize)), vector: c.vector(w)}
-	}
-	return places
-}
-
-// guessable reports whether a varying index is worth testing at run time for
-// being consecutive. One that was just read from memory seldom is.
-func (c *compiler) guessable(a *access) bool {
-	return isUniform(a.offset) && a.Stride > 0 && a.Stride <= 16 && c.wave.size >= c.Width &&
-		!slices.ContainsFunc(a.index, func(w word) bool { return w.vec == 0 }) && !c.fromMemory(a.in.Args[ir.ArgIndex], 4)
-}
-
-func (c *compiler) fromMemory(v ir.Value, depth int) bool {
-	switch def := c.f.Def(v); {
-	case c.shape.Uniform(v) || depth == 0:
-		return false
-	case def.Op.IsArithmetic():
-		return slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return c.fromMemory(arg, depth-1) })
-	default:
-		return def.Op.IsAccess() || def.Op.IsSubgroup()
-	}
-}
-
-// guess returns the placements of consecutive elements, from the one that lane 0
-// of each part indexes. It goes to wrong unless those are in bounds and fit holds
-// in the active lanes; fit is given each lane's distance from lane 0.
-func (c *compiler) guess(a *access, wrong mir.Label, fit func(distance word) mask) ([]placement, bool) {
-	guessed := *a
-	guessed.Flags &^= ir.InBounds
-	guessed.index = make([]word, len(a.index))
-	misfits := make([]mask, len(a.index))
-	for part, w := range a.index {
-		distance := c.binary(ir.OpSub, w, c.firstLane(w))
-		misfits[part] = c.and(c.active[part], c.not(fit(distance)))
-		guessed.index[part] = c.laneNumbers()
-		guessed.index[part].base = c.First(w.vec)
-	}
-	c.branchOnLanes(misfits, true, wrong)
-	whole := slices.Repeat([]mask{{bits: c.AllLanes}}, len(a.index))
-	return c.placeAffine(&guessed, whole, func() mir.Label { return wrong })
-}
-
-func (c *compiler) laneNumbers() word { return c.lanes(func(i int) uint32 { return uint32(i) }) }
-
 // eachPath calls use with the placements of each path that the access needs.
-// use must end in a jump to done. window says that use copes with distances:
-// if it gets any, each lane wants the element at that distance from lane 0's.
-func (c *compiler) eachPath(a *access, window bool, use func(places []placement, distances []word)) {
+// use must end in a jump to done.
+func (c *compiler) eachPath(a *access, use func(places []placement)) {
 	if places, ok := c.checkedAffine(a); ok {
-		use(places, nil)
+		use(places)
 		return
 	}
-	if c.guessable(a) {
-		wrong := c.NewLabel()
-		c.Scope(func() {
-			var distances []word
-			places, ok := c.guess(a, wrong, func(distance word) mask {
-				if !window {
-					return c.compare(ir.OpEq, distance, c.laneNumbers())
-				}
-				distances = append(distances, distance)
-				return c.compare(ir.OpULe, distance, constant(uint32(c.Width-1)))
-			})
-			if ok {
-				use(places, distances)
+	index, offset := a.in.Args[ir.ArgIndex], a.in.Args[ir.ArgOffset]
+	if a.Stride == 0 || allAffine(a.index) && allAffine(a.offset) || !c.canUnclamp(index, maxClampDepth) || !c.canUnclamp(offset, maxClampDepth) {
+		c.varyingPaths(a, true, use)
+		return
+	}
+	clamps, regular := c.NewLabel(), false
+	c.Scope(func() {
+		plain := *a
+		plain.index, plain.offset = c.unclamp(index, clamps), c.unclamp(offset, clamps)
+		places, ok := c.placeAffine(&plain, c.active, func() mir.Label { return clamps })
+		if regular = ok; ok {
+			use(places)
+		}
+	})
+	if regular {
+		c.Cold(clamps, func() { c.varyingPaths(a, false, use) })
+	} else {
+		c.Place(clamps)
+		c.varyingPaths(a, true, use)
+	}
+}
+
+// varyingPaths is eachPath for addresses in vectors. It makes no guesses unless it is likely to run.
+func (c *compiler) varyingPaths(a *access, likely bool, use func(places []placement)) {
+	switch {
+	case !c.guessable(a) || a.Disp > maxReach/2 || a.offset[0].isNumber() && a.offset[0].add > maxReach || !likely:
+	case a.in.Op == ir.OpLoad && a.bytes == 4 && a.Size == 4 && a.Stride == 4 && isUniform(a.offset):
+		for windows := 1; windows <= 2; windows++ {
+			c.attempt(func(wrong mir.Label) { c.deliver(a, [][]word{c.loadNearby(a, windows, wrong)}) })
+		}
+	default:
+		c.attempt(func(wrong mir.Label) {
+			if places := c.guessConsecutive(a, wrong); places != nil {
+				use(places)
 			}
 		})
-		c.Place(wrong)
 	}
-	c.Scope(func() { use(c.scattered(a), nil) })
+	c.Scope(func() { use(c.scattered(a)) })
 }
 
 // checkedAffine returns the placements of an access whose addresses are affine, after checking them.
@@ -307,7 +229,8 @@ func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 			c.Jump(c.failure(a))
 			return
 		}
-		c.requireInside(a, c.addresses(a))
+		addresses, shift := c.addresses(a)
+		c.confine(a, addresses, shift)
 		c.Jump(inside)
 	})
 	c.placeFailure(a)

@@ -125,20 +125,12 @@ func (c *compiler) vectorAtomic(a *access) bool {
 // laneAtomics does the atomic of each active lane in turn.
 func (c *compiler) laneAtomics(a *access) {
 	kind, v := ir.Op(a.in.Imm), a.in.Result()
-	start, offsets := c.stageAddresses(a)
-	var operands [2][]staged
-	for n, arg := range a.in.Args[ir.ArgData:] {
-		for half := range c.halves(arg) {
-			operands[n] = append(operands[n], c.stageWords(c.words(arg, half)))
-		}
-	}
 	outputs := make([]mir.Mem, c.halves(v))
 	for half := range outputs {
 		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
 	}
-	c.eachLane(c.active, a.Space == ir.Workgroup && c.wave.size <= 32, func(l lane) {
-		at := start.Indexed(c.InRegister(c.read(offsets, l)), 0)
-		old := c.modify(a, at, kind, c.readWide(operands[0], l), c.readWide(operands[1], l), c.used[v])
+	c.eachElement(a, a.Space == ir.Workgroup && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]amd64.Operand) {
+		old := c.modify(a, at, kind, operands[0], operands[1], c.used[v])
 		for half := 0; half < len(outputs) && c.used[v]; half++ {
 			if half > 0 {
 				old = c.Scalar(ir.OpShr, 8, amd64.R(old), amd64.I(32))
@@ -153,24 +145,25 @@ func (c *compiler) laneAtomics(a *access) {
 	c.deliver(a, results)
 }
 
-// stageAddresses checks the addresses of a, and stages them as offsets from start.
-func (c *compiler) stageAddresses(a *access) (start mir.Mem, offsets staged) {
-	addresses := c.addresses(a)
-	c.requireInside(a, addresses)
-	c.placeFailure(a)
-	return a.start.Plus(int32(a.Disp & ir.MaxRegionSize)), c.stageWords(addresses)
-}
-
-// readWide returns a lane of a B32 or B64, or nothing of no words.
-func (c *compiler) readWide(halves []staged, l lane) (x amd64.Operand) {
-	if len(halves) > 0 {
-		x = c.read(halves[0], l)
+// eachElement checks the addresses of a, and builds body for each active lane with its B32 or B64 operands.
+func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.Mem, operands [2]amd64.Operand)) {
+	places := c.scattered(a)
+	words := [][]word{c.eachPart(func(part int) word { return places[part].address })}
+	for _, v := range a.in.Args[ir.ArgData:] {
+		for half := range c.halves(v) {
+			words = append(words, c.words(v, half))
+		}
 	}
-	if len(halves) > 1 {
-		high := c.Scalar(ir.OpShl, 8, amd64.R(c.InRegister(c.read(halves[1], l))), amd64.I(32))
-		x = amd64.R(c.Scalar(ir.OpOr, 8, amd64.R(high), amd64.R(c.InRegister(x))))
-	}
-	return x
+	c.eachLane(c.active, words, unroll, func(l lane, scalars []amd64.Operand) {
+		var operands [2]amd64.Operand
+		for n, halves := range slices.Collect(slices.Chunk(scalars[1:], int(a.Size/4))) {
+			if operands[n] = halves[0]; a.Size == 8 {
+				high := c.Scalar(ir.OpShl, 8, halves[1], amd64.I(32))
+				operands[n] = amd64.R(c.Scalar(ir.OpOr, 8, amd64.R(high), amd64.R(c.InRegister(halves[0]))))
+			}
+		}
+		body(l, places[0].start.Indexed(c.InRegister(scalars[0]), places[0].shift), operands)
+	})
 }
 
 // modify does one atomic, and returns the old value if it is used.
@@ -215,13 +208,9 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.O
 }
 
 // storeIndivisible compiles an atomic store of 8 bytes, which must not go as two words.
-func (c *compiler) storeIndivisible(a *access, data [][]word) {
+func (c *compiler) storeIndivisible(a *access) {
 	c.Scope(func() {
-		start, offsets := c.stageAddresses(a)
-		halves := []staged{c.stageWords(data[0]), c.stageWords(data[1])}
-		c.eachLane(c.active, false, func(l lane) {
-			c.StoreScalar(start.Indexed(c.InRegister(c.read(offsets, l)), 0), 8, c.readWide(halves, l))
-		})
+		c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]amd64.Operand) { c.StoreScalar(at, 8, operands[0]) })
 	})
 	c.join(a)
 }

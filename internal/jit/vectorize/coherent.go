@@ -14,10 +14,19 @@ import (
 // maxCopies bounds the instructions of a function that are compiled twice.
 const maxCopies = 4000
 
+// maxConditionDepth bounds the nesting of the conditions that are taken apart.
+const maxConditionDepth = 6
+
+// isKnown reports whether each lane of cond is a constant.
+func (c *compiler) isKnown(cond ir.Value) bool {
+	x := c.values[cond]
+	return x != nil && x.test == nil && allConstant(x.masks)
+}
+
 // worthCopying reports whether to compile body once more, for when cond equals
 // want in all lanes, and if so charges for it.
 func (c *compiler) worthCopying(cond ir.Value, want bool, body []*ir.Instr) bool {
-	if !allConstant(c.active) || allArithmetic(body[:len(body)-1]) || !c.canRequireAll(cond, want, 4) || allConstant(c.within(cond, want)) {
+	if !allConstant(c.active) || allArithmetic(body[:len(body)-1]) || !c.canRequireAll(cond, want, maxConditionDepth) || c.isKnown(cond) {
 		return false
 	}
 	return c.charge(body)
@@ -77,9 +86,8 @@ func (c *compiler) staysAffine(v ir.Value, prefix []*ir.Instr, depth int) bool {
 	case c.shape.Uniform(v):
 		return true
 	case slices.Contains(prefix, def):
-		linear := def.Op == ir.OpAdd || def.Op == ir.OpSub || def.Op == ir.OpMul || def.Op == ir.OpShl
 		logical := c.f.Type(v) == ir.Bool && isInteger(def.Op)
-		return (linear || logical) && depth > 0 && !slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return !c.staysAffine(arg, prefix, depth-1) })
+		return (isLinear(def.Op) || logical) && depth > 0 && !slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return !c.staysAffine(arg, prefix, depth-1) })
 	case c.f.Type(v) != ir.B32 || def.Op.IsConstruct():
 		return false
 	}
@@ -139,25 +147,27 @@ func (c *compiler) requireAll(cond ir.Value, want bool, otherwise mir.Label) {
 	switch {
 	case c.shape.Uniform(cond):
 		c.branch(cond, !want, otherwise)
-	case !c.canRequireAll(cond, want, 4) || allConstant(c.within(cond, want)):
+	case !c.canRequireAll(cond, want, maxConditionDepth) || c.isKnown(cond):
 		c.branchOnLanes(c.within(cond, !want), true, otherwise)
 	case !def.Op.IsComparison():
 		c.requireAll(def.Args[0], want, otherwise)
 		c.requireAll(def.Args[1], want, otherwise)
 	default:
 		op, a, b, _ := c.relation(cond, want)
-		x, y := c.words(a, 0), c.words(b, 0)
-		for from := 0; from < len(x); {
-			to := from + 1
-			for to < len(x) && x[to].base == x[from].base && y[to].base == y[from].base {
-				to++
-			}
-			if !allEmpty(c.active[from:to]) {
-				_, largest := c.bounds(op, x[from:to], c.active[from:to], otherwise)
-				least, _ := c.bounds(op, y[from:to], c.active[from:to], otherwise)
-				c.Branch(test(op, c.scalar(largest), c.scalar(least)).Negated(), otherwise)
-			}
-			from = to
+		c.requireOrder(op, c.words(a, 0), c.words(b, 0), otherwise)
+	}
+}
+
+// requireOrder goes on only if x op y in all lanes that may be active. Both are affine, with no scale.
+func (c *compiler) requireOrder(op ir.Op, x, y []word, otherwise mir.Label) {
+	for from, to := 0, 0; from < len(x); from = to {
+		for to < len(x) && x[to].base == x[from].base && y[to].base == y[from].base {
+			to++
+		}
+		if lanes := c.active[from:to]; !allEmpty(lanes) {
+			_, greatest := c.bounds(op, x[from:to], lanes, otherwise)
+			least, _ := c.bounds(op, y[from:to], lanes, otherwise)
+			c.Branch(test(op, c.scalar(greatest), c.scalar(least)).Negated(), otherwise)
 		}
 	}
 }

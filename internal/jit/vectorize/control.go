@@ -19,7 +19,7 @@ type frame struct {
 	split   bool
 	results []cell
 	arrived []mir.Reg // the lanes at the end, if they may be fewer than entered
-	end     mir.Label
+	end     mir.Label // zero for a guard
 	resume  mir.Label
 	fresh   bool // no lane can have left yet
 
@@ -217,7 +217,12 @@ func (c *compiler) exit(in *ir.Instr) {
 	if fr.fresh && !c.inLoopWithin(fr) {
 		c.assign(fr.results, in.Args)
 	} else {
-		c.merge(fr.results, in.Args)
+		// The only exit in a guard can write for the lanes that stay too, as they will write again.
+		lanes := c.active
+		if inner := c.frames[len(c.frames)-1]; inner.end == 0 && c.constructs[inner.in].size == len(inner.in.Body)+len(inner.in.Else) {
+			lanes = inner.entry
+		}
+		c.merge(fr.results, in.Args, lanes)
 	}
 	fr.fresh = false
 	c.park(fr.arrived)
@@ -275,14 +280,14 @@ func (c *compiler) uniformGuard(in *ir.Instr, leave bool) {
 
 // maskedGuard reports whether any lane can stay.
 func (c *compiler) maskedGuard(in *ir.Instr, leave bool) bool {
-	after, staying := c.NewLabel(), c.within(in.Args[0], !leave)
-	c.frames = append(c.frames, &frame{in: in, split: true, resume: after})
+	after := c.NewLabel()
+	c.frames = append(c.frames, &frame{in: in, entry: c.active, split: true, resume: after})
 	c.maybeUnder(c.within(in.Args[0], leave), arm(in, leave), after)
 	c.frames = c.frames[:len(c.frames)-1]
 	c.Place(after)
-	c.active = staying
-	c.branchOnLanes(staying, false, c.waiting())
-	return !allEmpty(staying)
+	c.active = c.within(in.Args[0], !leave)
+	c.branchOnLanes(c.active, false, c.waiting())
+	return !allEmpty(c.active)
 }
 
 func (c *compiler) loop(fr *frame) {
@@ -327,7 +332,7 @@ func (c *compiler) repeat(in *ir.Instr) {
 		c.backEdge(fr, in.Args)
 		return
 	}
-	c.merge(fr.pending, in.Args)
+	c.merge(fr.pending, in.Args, c.active)
 	c.park(fr.again)
 	c.Jump(c.waiting())
 }

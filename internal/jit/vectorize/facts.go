@@ -9,6 +9,7 @@ import (
 
 // facts is what is gathered about a function before any code is made.
 type facts struct {
+	size       int // instructions
 	constructs map[*ir.Instr]*construct
 	used       []bool
 	// steering values decide addresses or branches, and so are better off in
@@ -16,7 +17,9 @@ type facts struct {
 	// better broadcast straight from memory.
 	steering []bool
 	// shared marks the Private regions that more than one segment uses.
-	shared  []bool
+	shared []bool
+	// aliases gives, for a result of a loop of the workgroup, the parameter whose slot it shares.
+	aliases map[ir.Value]ir.Value
 	mirrors map[Mirror]int32
 }
 
@@ -40,6 +43,7 @@ func (fs *facts) describe(body []*ir.Instr) *construct {
 	fs.constructs = make(map[*ir.Instr]*construct)
 	whole := new(construct)
 	fs.describeInto(whole, body)
+	fs.size = whole.size
 	return whole
 }
 

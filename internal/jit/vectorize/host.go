@@ -23,50 +23,87 @@ type HostCall struct {
 
 // Registers gives access to the state of stopped code.
 type Registers interface {
-	// Get returns a lane of r: of a scalar, its value, and of a mask, zero or not.
-	Get(r mir.Reg, lane int) uint32
-	// Set changes a lane of the scalar or vector r.
-	Set(r mir.Reg, lane int, x uint32)
+	// Words returns where r lives: a word for each lane of a vector, the two
+	// of a scalar, or one with the bits of a mask. It is nil if nothing reads r.
+	Words(r mir.Reg) []uint32
 }
 
-func (w word) read(regs Registers, lane int) uint32 {
+// MaxLanes is the most lanes in a wave: the largest subgroup.
+const MaxLanes = 128
+
+// read fills lanes with those of w.
+func (w word) read(regs Registers, lanes []uint32) {
 	if w.vec != 0 {
-		return regs.Get(w.vec, lane)
+		copy(lanes, regs.Words(w.vec))
+		return
 	}
-	x := w.offset(lane)
+	var base, scale uint32
 	if w.base != 0 {
-		x += regs.Get(w.base, 0)
+		base = regs.Words(w.base)[0]
 	}
 	if w.scale != 0 {
-		x += regs.Get(w.scale, 0) * w.rows[lane]
+		scale = regs.Words(w.scale)[0]
 	}
-	return x
+	for i := range lanes {
+		if lanes[i] = base + w.offset(i); w.scale != 0 {
+			lanes[i] += scale * w.rows[i]
+		}
+	}
 }
 
 // First returns the local index of lane 0.
-func (h *HostCall) First(regs Registers) int { return int(h.first.read(regs, 0)) }
-
-// Active reports whether the instruction applies to a lane.
-func (h *HostCall) Active(regs Registers, lane int) bool {
-	m, i := h.active[lane/h.width], lane%h.width
-	return m.bits>>i&1 != 0 && (m.isConstant() || (regs.Get(m.reg, i) == 0) == m.inverted)
+func (h *HostCall) First(regs Registers) int {
+	if h.first.base == 0 {
+		return 0
+	}
+	return int(regs.Words(h.first.base)[0])
 }
 
-// Arg returns a lane of argument n, which is no Bool.
-func (h *HostCall) Arg(regs Registers, n, lane int) (x uint64) {
-	for half, words := range h.args[n].words {
-		if words != nil {
-			x |= uint64(words[lane/h.width].read(regs, lane%h.width)) << (32 * half)
+// Active sets which lanes the instruction applies to.
+func (h *HostCall) Active(regs Registers, lanes *[MaxLanes]bool) {
+	for part, m := range h.active {
+		set := m.bits
+		if !m.isConstant() {
+			words := regs.Words(m.reg)
+			if set = words[0]; len(words) > 1 {
+				set = 0
+				for i, x := range words {
+					set |= x & 1 << i
+				}
+			}
+		}
+		if m.inverted {
+			set = ^set
+		}
+		for i := range h.width {
+			lanes[part*h.width+i] = set&m.bits>>i&1 != 0
 		}
 	}
-	return x
 }
 
-// SetResult sets a lane of result n, if the code wants it.
-func (h *HostCall) SetResult(regs Registers, n, lane int, x uint64) {
+// Operand is the low and high words of a value, by lane.
+type Operand [2][MaxLanes]uint32
+
+// Arg reads argument n, unless it is a Bool. It leaves the high words of a B32 alone.
+func (h *HostCall) Arg(regs Registers, n int, x *Operand) {
+	for half, words := range h.args[n].words {
+		for part, w := range words {
+			w.read(regs, x[half][part*h.width:][:h.width])
+		}
+	}
+}
+
+// SetResult sets result n, if the code wants it.
+func (h *HostCall) SetResult(regs Registers, n int, x *Operand) {
 	halves := len(h.results) / len(h.Instr.Results)
 	for half, parts := range h.results[n*halves:][:halves] {
-		regs.Set(parts[lane/h.width], lane%h.width, uint32(x>>(32*half)))
+		for part, r := range parts {
+			if words, lanes := regs.Words(r), x[half][part*h.width:]; len(words) == 2 {
+				words[0], words[1] = lanes[0], 0
+			} else {
+				copy(words, lanes)
+			}
+		}
 	}
 }
 

@@ -19,57 +19,74 @@ type lane struct {
 // of returns the lane's word in an array.
 func (l lane) of(array mir.Mem) mir.Mem { return array.Indexed(l.reg, 2).Plus(int32(4 * l.n)) }
 
-// staged is a word of each lane where scalar code can read it.
-type staged struct {
-	array  mir.Mem
-	scalar amd64.Operand // in place of the array, if all lanes agree
+// stage reserves size bytes that last until the end of the instruction.
+func (c *compiler) stage(size int) mir.Mem {
+	c.temporary += int32(size)
+	return field(c.kernel.staging + c.temporary - int32(size))
 }
 
-func (c *compiler) stageWords(words []word) staged {
-	if isUniform(words) {
-		return staged{scalar: c.scalar(words[0])}
+// extract returns one lane of w.
+func (c *compiler) extract(w word, lane int) amd64.Operand {
+	if w.isAffine() {
+		return c.scalar(c.lane(w, lane))
 	}
-	s := staged{array: c.stage(4 * c.Width * len(words))}
-	for part, w := range words {
-		c.Store(s.array.Plus(int32(4*c.Width*part)), c.vector(w))
-	}
-	return s
+	return amd64.R(c.Extract(w.vec, lane))
 }
 
-func (c *compiler) read(s staged, l lane) amd64.Operand {
-	if s.array.Kind == mir.NoMem {
-		return s.scalar
+// eachLane builds body for each lane of masks in order, and gives it that lane
+// of each operand. Constant masks are unrolled if unroll is set. A loop reads
+// the operands from copies in memory.
+func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body func(l lane, operands []amd64.Operand)) {
+	scalars := make([]amd64.Operand, len(operands))
+	if allConstant(masks) && (unroll || c.wave.size == 1) {
+		for part, m := range masks {
+			for i := range eachBit(m.bits) {
+				for n, words := range operands {
+					scalars[n] = c.extract(words[part], i)
+				}
+				body(lane{n: part*c.Width + i}, scalars)
+			}
+		}
+		return
 	}
-	return amd64.R(c.LoadScalar(l.of(s.array), 4))
-}
 
-// eachLane builds body for each lane of masks in order, in a loop unless it may unroll.
-func (c *compiler) eachLane(masks []mask, unroll bool, body func(lane)) {
+	before := c.temporary
+	arrays := make([]mir.Mem, len(operands))
+	for n, words := range operands {
+		if isUniform(words) {
+			scalars[n] = c.scalar(words[0])
+			continue
+		}
+		arrays[n] = c.stage(4 * c.Width * len(words))
+		for part, w := range words {
+			c.Store(arrays[n].Plus(int32(4*c.Width*part)), c.vector(w))
+		}
+	}
 	first := 0
 	for chunk := range slices.Chunk(masks, 32/c.Width) {
-		switch set := c.laneBits(chunk); {
-		case set.isNumber() && (unroll || set.add&(set.add-1) == 0):
-			for i := range eachBit(set.add) {
-				c.Scope(func() { body(lane{n: first + i}) })
+		c.eachSetBit(c.scalar(c.laneBits(chunk)), func(i mir.Reg) {
+			for n, array := range arrays {
+				if array.Kind != mir.NoMem {
+					scalars[n] = amd64.R(c.LoadScalar(lane{i, first}.of(array), 4))
+				}
 			}
-		default:
-			c.eachSetBit(c.scalar(set), func(i mir.Reg) { body(lane{i, first}) })
-		}
+			body(lane{i, first}, scalars)
+		})
 		first += 32
 	}
+	c.temporary = before
 }
 
 func (c *compiler) eachSetBit(set amd64.Operand, body func(position mir.Reg)) {
-	head, done, left := c.NewLabel(), c.NewLabel(), c.Phi(mir.Scalar)
+	head, done, left := c.NewLabel(), c.NewLabel(), c.Variable(mir.Scalar)
 	c.Scope(func() {
 		c.Branch(test(ir.OpEq, set, amd64.I(0)), done)
 		c.Assign(left, set)
 		c.Loop(head, func() {
 			c.Bind(left)
-			position, rest := c.LowestBit(left)
-			body(position)
-			c.Move(left, rest)
-			c.Branch(test(ir.OpNe, amd64.R(rest), amd64.I(0)), head)
+			body(c.LowestBit(left))
+			c.Update(left, func() mir.Reg { return c.WithoutLowestBit(left) })
+			c.Branch(test(ir.OpNe, amd64.R(left), amd64.I(0)), head)
 		})
 	})
 	c.Place(done)

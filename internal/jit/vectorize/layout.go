@@ -39,10 +39,8 @@ type Mirror struct {
 const (
 	// maxThreadMemory keeps every offset, and the sum of any two, in an int32.
 	maxThreadMemory = 1 << 30
-	// maxLanes is the widest wave: the largest subgroup.
-	maxLanes = 128
 	// stagingSize holds the operands and results of any one instruction.
-	stagingSize = 16 * 4 * maxLanes
+	stagingSize = 16 * 4 * MaxLanes
 	// guard is how far inactive lanes may stray from workgroup memory.
 	guard = 1024
 )
@@ -118,13 +116,12 @@ func (c *compiler) eachVector(start mir.Mem, count, step int, body func(at mir.M
 
 // count builds a loop that runs body for 0, step, … below end, and at least once.
 func (c *compiler) count(end, step int, body func(i mir.Reg)) {
-	head, i := c.NewLabel(), c.Phi(mir.Scalar)
+	head, i := c.NewLabel(), c.Variable(mir.Scalar)
 	c.Assign(i, amd64.I(0))
 	c.Loop(head, func() {
 		c.Bind(i)
 		body(i)
-		next := c.Scalar(ir.OpAdd, 4, amd64.R(i), amd64.I(int32(step)))
-		c.Move(i, next)
-		c.Branch(test(ir.OpULt, amd64.R(next), amd64.I(int32(end))), head)
+		c.Update(i, func() mir.Reg { return c.Scalar(ir.OpAdd, 4, amd64.R(i), amd64.I(int32(step))) })
+		c.Branch(test(ir.OpULt, amd64.R(i), amd64.I(int32(end))), head)
 	})
 }

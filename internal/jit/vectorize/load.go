@@ -55,7 +55,7 @@ func (c *compiler) loadMirrored(a *access) [][]word {
 	region, _ := c.f.Constant(a.in.Args[ir.ArgRegion])
 	if a.checked() {
 		c.findRegion(a)
-		c.requireInside(a, a.offset)
+		c.confine(a, a.offset, 0)
 		c.join(a)
 	}
 	var words [][]word
@@ -81,7 +81,7 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 	scalar := func(v ir.Value, part int) bool {
 		return oneRegion && a.index[part].isScalar() && a.offset[part].isScalar() && (c.steering[v] || a.Size < 4)
 	}
-	read := func(places []placement, distances []word) [][]word {
+	read := func(places []placement) [][]word {
 		words := make([][]word, len(a.in.Results)*c.halves(a.in.Result()))
 		for n := range words {
 			words[n] = make([]word, len(places))
@@ -92,9 +92,6 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 				continue
 			}
 			for n, w := range c.loadPart(a, p, c.active[part], len(words), func(n int) bool { return scalar(a.in.Results[n/c.halves(a.in.Result())], part) }) {
-				if distances != nil {
-					w = inVector(c.Permute(w.vec, c.vector(distances[part])))
-				}
 				words[n][part] = w
 			}
 		}
@@ -108,12 +105,12 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 		return mir.Vector
 	})
 	c.findRegion(a)
-	c.eachPath(a, a.bytes == 4 && a.Size == 4 && a.Stride == 4, func(places []placement, distances []word) {
-		if a.slow == 0 && places[0].vector == 0 && a.index[0].vec == 0 {
-			words = read(places, nil) // the only path
+	c.eachPath(a, func(places []placement) {
+		if a.slow == 0 && allAffine(a.index) && allAffine(a.offset) {
+			words = read(places) // the only path
 			return
 		}
-		c.Scope(func() { c.deliver(a, read(places, distances)) })
+		c.Scope(func() { c.deliver(a, read(places)) })
 	})
 	if words == nil {
 		return c.join(a)
@@ -135,9 +132,6 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 			}
 		}
 		return words
-	}
-	if p.vector != 0 && !active.isConstant() && !c.gathers(a) {
-		p.vector = c.vector(c.blend(active, inVector(p.vector), word{}))
 	}
 	switch {
 	case a.bytes%4 == 0:
@@ -170,7 +164,7 @@ func (c *compiler) gathers(a *access) bool { return c.FastGather && (a.bytes == 
 // loadWords returns n consecutive words from each address, by the cheapest means that the addresses allow.
 func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.Reg {
 	words := make([]mir.Reg, n)
-	if p.vector == 0 {
+	if !p.scattered {
 		if n == 1 {
 			if words[0] = c.loadConsecutive(a, p); words[0] != 0 {
 				return words
@@ -195,8 +189,8 @@ func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.
 		copy(words[k:], c.loadTransposed(p, int32(4*k)))
 	}
 	for ; k < n; k++ {
-		if p.vector != 0 && c.gathers(a) {
-			words[k] = c.Gather(p.start.Plus(int32(4*k)), p.vector, c.maskRegister(active))
+		if p.scattered && c.gathers(a) {
+			words[k] = c.Gather(p.start.Plus(int32(4*k)), c.vector(p.address), p.shift, c.maskRegister(active))
 		} else {
 			words[k] = c.LoadEach(p.lanes, 4, func(i int) mir.Mem { return c.laneAddress(p, i).Plus(int32(4 * k)) })
 		}

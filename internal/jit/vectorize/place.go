@@ -11,7 +11,7 @@ import (
 )
 
 // placement gives the address of each lane of a part. Either every lane has a
-// constant distance from the start of a row, or vector holds offsets from start.
+// constant distance from the start of a row, or it is scattered: at start + address<<shift.
 type placement struct {
 	lanes uint32 // that may be active
 	rows  [amd64.MaxWidth]*row
@@ -19,9 +19,10 @@ type placement struct {
 	// strays says that all lanes are within the guard of any that is in bounds.
 	strays bool
 
-	start  mir.Mem
-	vector mir.Reg
-	staged mir.Mem // a copy of vector, once there is one
+	scattered bool
+	start     mir.Mem
+	address   word
+	shift     int
 }
 
 // row is a range of memory that some lanes of a wave lie in, and that is checked as one.
@@ -69,7 +70,7 @@ func (p *placement) spaced(n int, step int32) bool {
 		}
 		previous = i
 	}
-	return p.vector == 0
+	return !p.scattered
 }
 
 // same returns the lanes whose address is that of the given one.
@@ -148,6 +149,7 @@ func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label
 	for _, r := range rows {
 		c.locate(a, r, outside)
 	}
+	c.prefetch(a, rows)
 	return places, true
 }
 
@@ -234,7 +236,7 @@ func (c *compiler) position(w window, r *row, disp int32) (int, bool) {
 // or nil if that takes more than limit. place may move each window back.
 func (c *compiler) cover(p *placement, words, limit int, place func(w window) int32) []window {
 	var windows []window
-	for p.vector == 0 {
+	for !p.scattered {
 		var next window
 		for i := range eachBit(p.lanes) {
 			for k := range int32(words) {
@@ -270,22 +272,4 @@ func (c *compiler) alignedWindows(p *placement, words, limit int) []window {
 		return aligned
 	}
 	return tight
-}
-
-// stage reserves size bytes that last until the end of the instruction.
-func (c *compiler) stage(size int) mir.Mem {
-	c.temporary += int32(size)
-	return field(c.kernel.staging + c.temporary - int32(size))
-}
-
-// laneAddress returns the address of a lane of any placement.
-func (c *compiler) laneAddress(p *placement, lane int) mir.Mem {
-	if p.vector == 0 {
-		return p.at(lane)
-	}
-	if p.staged.Kind == mir.NoMem {
-		p.staged = c.stage(4 * c.Width)
-		c.Store(p.staged, p.vector)
-	}
-	return p.start.Indexed(c.LoadScalar(p.staged.Plus(int32(4*lane)), 4), 0)
 }

@@ -38,30 +38,58 @@ type planner struct {
 	segments []*segment
 	origin   []*segment // of each value; nil for parameters and results of steps
 	seen     []*segment // the last segment that was found to need each value
-	cost     []int8     // of recomputing each value, plus one
+	cost     []uint8    // of recomputing each value
 	user     []*segment // of each Private region
 	loop     *ir.Instr
 	failed   bool
 }
 
-// plan fails if some barrier is not known to be reached by all invocations
+// plan is the steps of a workgroup, and what runs once before the first one.
+type plan struct {
+	preamble *segment
+	steps    []step
+}
+
+// plan returns nil if some barrier is not known to be reached by all invocations
 // together, or if a subgroup might wait for another.
-func (c *compiler) plan() ([]step, bool) {
+func (c *compiler) plan() *plan {
+	p := c.newPlanner(make([]uint8, c.f.NumValues()))
+	p.findCosts()
+	result := p.plan(nil)
+	if result == nil {
+		return nil
+	}
+	if preamble := p.extractPreamble(); preamble != nil {
+		c.describe(c.f.Body)
+		if c.kernel.Waits {
+			c.findPolling(c.f)
+		}
+		return c.newPlanner(p.cost).plan(preamble)
+	}
+	return result
+}
+
+func (c *compiler) newPlanner(cost []uint8) *planner {
 	n := c.f.NumValues()
-	p := planner{compiler: c, origin: make([]*segment, n), seen: make([]*segment, n), cost: make([]int8, n), user: make([]*segment, len(c.f.Regions))}
-	steps := p.cut(c.f.Body)
-	if p.failed {
-		return nil, false
+	clear(c.slots)
+	return &planner{compiler: c, origin: make([]*segment, n), seen: make([]*segment, n), cost: cost, user: make([]*segment, len(c.f.Regions))}
+}
+
+func (p *planner) plan(preamble []*ir.Instr) *plan {
+	p.loop = new(ir.Instr) // stands for the loop over workgroups, seen from outside
+	result := &plan{preamble: p.segment(preamble, nil, nil)}
+	p.loop = nil
+	if result.steps = p.cut(p.f.Body); p.failed {
+		return nil
 	}
 	p.findReleases()
 	for _, s := range p.segments {
-		s.limit = c.findLimit(s)
-		if c.contents(s.instrs...).waits && s.limit.invocations > int(c.f.SubgroupSize) {
-			clear(c.slots)
-			return nil, false
+		s.limit = p.findLimit(s)
+		if p.contents(s.instrs...).waits && s.limit.invocations > int(p.f.SubgroupSize) {
+			return nil
 		}
 	}
-	return steps, true
+	return result
 }
 
 func (p *planner) cut(body []*ir.Instr) (steps []step) {
@@ -121,7 +149,11 @@ func (p *planner) segment(instrs []*ir.Instr, from, to []ir.Value) *segment {
 		p.notePrivate(s, in)
 	})
 	for i, v := range to {
-		if !p.group.Uniform(v) && from[i] != v {
+		switch def := p.f.Def(v); {
+		case p.group.Uniform(v) || from[i] == v:
+		case def == p.f.Def(from[i]) && slices.Contains(def.Results, v) && len(p.constructs[def].exits) == 1:
+			p.aliases[v] = from[i]
+		default:
 			s.from, s.to = append(s.from, from[i]), append(s.to, v)
 			p.need(s, from[i])
 		}
@@ -147,7 +179,7 @@ func (p *planner) need(s *segment, v ir.Value) {
 		return
 	}
 	p.seen[v] = s
-	if p.recomputing(v, maxRecomputed) <= maxRecomputed {
+	if p.cost[v] <= maxRecomputed {
 		for _, arg := range def.Args {
 			p.need(s, arg)
 		}
@@ -161,23 +193,25 @@ func (p *planner) need(s *segment, v ir.Value) {
 	}
 }
 
-// recomputing returns how many operations give v from inputs and uniform
+// findCosts sets how many operations give each value from inputs and uniform
 // values, or more than maxRecomputed.
-func (p *planner) recomputing(v ir.Value, depth int) int {
-	def := p.f.Def(v)
-	switch {
-	case def.Op.IsLeaf() || p.group.Uniform(v):
-		return 0
-	case !isInteger(def.Op) || depth == 0:
-		return maxRecomputed + 1
-	case p.cost[v] == 0:
-		total := 1
-		for _, arg := range def.Args {
-			total += p.recomputing(arg, depth-1)
+func (p *planner) findCosts() {
+	ir.Walk(p.f.Body, func(in *ir.Instr) {
+		total := maxRecomputed + 1
+		if isInteger(in.Op) {
+			total = 1
+			for _, arg := range in.Args {
+				total += int(p.cost[arg])
+			}
 		}
-		p.cost[v] = int8(min(total, maxRecomputed+1) + 1)
-	}
-	return int(p.cost[v] - 1)
+		for _, values := range [...][]ir.Value{in.Params, in.Results} {
+			for _, v := range values {
+				if !p.group.Uniform(v) {
+					p.cost[v] = uint8(min(total, maxRecomputed+1))
+				}
+			}
+		}
+	})
 }
 
 // findReleases frees each slot after its last reader, unless that is in a loop

@@ -9,8 +9,8 @@ import (
 
 // prepare rewrites the function into the form that compiles best, gathers its
 // facts, and plans its segments if it can be cut at its barriers.
-func (c *compiler) prepare() (steps []step, structured bool) {
-	c.facts = &facts{mirrors: make(map[Mirror]int32), shared: make([]bool, len(c.f.Regions))}
+func (c *compiler) prepare() *plan {
+	c.facts = &facts{aliases: make(map[ir.Value]ir.Value), mirrors: make(map[Mirror]int32), shared: make([]bool, len(c.f.Regions))}
 	whole := c.describe(c.f.Body)
 	if whole.barrier && c.encloseTails(c.f.Body) {
 		c.describe(c.f.Body)
@@ -23,12 +23,13 @@ func (c *compiler) prepare() (steps []step, structured bool) {
 	if whole.observes && whole.loops {
 		c.kernel.Waits = c.findPolling(c.f)
 	}
-	if steps, structured = c.plan(); !structured {
+	plan := c.plan()
+	if plan == nil {
 		c.numberBarriers(c.f.Body, c.f.Const(ir.B32, 0))
 		c.group = shape.Analyze(c.f, c.f.Invocations())
 	}
 	c.findUses(c.f)
-	return steps, structured
+	return plan
 }
 
 // encloseTails wraps what follows the last barrier of a construct in a Block, if

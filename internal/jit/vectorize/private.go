@@ -37,20 +37,14 @@ func (c *compiler) eachPrivateWord(a *access, use func(k int, one *access, place
 	region, _ := c.f.Constant(a.in.Args[ir.ArgRegion])
 	h := c.home(ir.RegionID(region))
 	a.size = amd64.I(int32(c.f.Regions[region].Size))
-	addresses := c.addresses(a)
-	c.requireInside(a, addresses)
+	addresses, _ := c.addresses(a)
+	addresses = c.confine(a, addresses, 0)
 	c.placeFailure(a)
 
-	// A part whose lanes are all inactive was not checked, unless it agrees with the others.
-	stray := a.checked() && !isUniform(addresses)
 	one := access{in: a.in, bytes: 4, owned: true, index: make([]word, len(addresses))}
 	one.Space, one.Size, one.Flags = ir.Private, 4, ir.InBounds
 	one.offset = c.eachPart(func(part int) word {
-		w := addresses[part]
-		if stray && w.isAffine() && !c.active[part].isConstant() {
-			w = inVector(c.vector(w))
-		}
-		return c.binary(ir.OpAdd, c.binary(ir.OpMul, w, constant(uint32(h.Pitch))), c.column(h, part))
+		return c.binary(ir.OpAdd, c.binary(ir.OpMul, addresses[part], constant(uint32(h.Pitch))), c.column(h, part))
 	})
 	for k := range a.bytes / 4 {
 		one.start = field(int32(h.Offset + (int(a.Disp)+4*k)*h.Pitch))

@@ -28,14 +28,33 @@ func (c *compiler) store(in *ir.Instr) {
 	}
 	c.findRegion(a)
 	if a.Size == 8 && a.Flags&ir.Atomic != 0 {
-		c.storeIndivisible(a, data)
+		c.storeIndivisible(a)
 		return
 	}
-	c.eachPath(a, false, func(places []placement, _ []word) {
+	c.eachPath(a, func(places []placement) {
+		if !allConstant(c.active) && !a.isUniform() && (!c.AVX512 && !a.owned || places[0].scattered) {
+			c.attempt(func(masked mir.Label) { c.writeIfAllActive(a, places, data, size, masked) })
+		}
 		c.Scope(func() { c.write(a, places, data, size) })
 		c.Jump(a.done)
 	})
 	c.join(a)
+}
+
+// writeIfAllActive is a path for when no lane is masked after all, which is
+// worth a test where masked stores are slow.
+func (c *compiler) writeIfAllActive(a *access, places []placement, data [][]word, size int, masked mir.Label) {
+	active := c.active
+	all, missing := make([]mask, len(active)), make([]mask, len(active))
+	for part, m := range active {
+		all[part] = mask{bits: m.bits}
+		missing[part] = c.and(all[part], c.not(m))
+	}
+	c.branchOnLanes(missing, true, masked)
+	c.active = all
+	c.write(a, slices.Clone(places), data, size)
+	c.active = active
+	c.Jump(a.done)
 }
 
 // packWords joins pieces of size bytes into whole words.
@@ -53,15 +72,15 @@ func (c *compiler) packWords(pieces [][]word, size int) (words [][]word) {
 
 // write stores data, which is consecutive pieces of size bytes, in the active lanes.
 func (c *compiler) write(a *access, places []placement, data [][]word, size int) {
-	if first := &places[c.busyPart()]; a.isUniform() && first.vector == 0 && c.isUniformData(a) {
+	if first := &places[c.busyPart()]; a.isUniform() && !first.scattered && c.isUniformData(a) {
 		for k, piece := range data {
 			c.storeLane(first.at(first.firstLane()).Plus(int32(k*size)), piece[0], 0, size)
 		}
 		return
 	}
-	if places[0].vector != 0 && !allConstant(c.active) {
-		addresses := c.eachPart(func(part int) word { return inVector(places[part].vector) })
-		c.scatter(c.active, places[0].start, addresses, data, size)
+	if places[0].scattered && !allConstant(c.active) {
+		addresses := c.eachPart(func(part int) word { return places[part].address })
+		c.scatter(c.active, places[0].start, addresses, places[0].shift, data, size)
 		return
 	}
 	pieces := make([]word, len(data))
@@ -74,7 +93,7 @@ func (c *compiler) write(a *access, places []placement, data [][]word, size int)
 			pieces[k] = data[k][part]
 		}
 		switch {
-		case size == 4 && p.vector == 0 && c.writeVectors(a, p, active, pieces):
+		case size == 4 && !p.scattered && c.writeVectors(a, p, active, pieces):
 		case len(data) == 1 && c.isFull(active) && p.spaced(c.Width, int32(size)):
 			c.StoreNarrow(p.at(0), c.vector(pieces[0]), size)
 		case active.isConstant():
@@ -91,13 +110,10 @@ func (c *compiler) isUniformData(a *access) bool {
 
 // storeLane stores size bytes of one lane of w.
 func (c *compiler) storeLane(at mir.Mem, w word, lane, size int) {
-	switch {
-	case w.isAffine():
-		c.StoreScalar(at, uint8(size), c.scalar(c.lane(w, lane)))
-	case size == 4:
+	if w.vec != 0 && size == 4 {
 		c.StorePiece(at, w.vec, 1, lane)
-	default:
-		c.StoreScalar(at, uint8(size), amd64.R(c.Extract(w.vec, lane)))
+	} else {
+		c.StoreScalar(at, uint8(size), c.extract(w, lane))
 	}
 }
 
@@ -178,7 +194,7 @@ func (c *compiler) writeLanes(p *placement, pieces []word, size int) {
 		rows = append(rows, c.Transpose([4]mir.Reg{c.vector(pieces[k]), c.vector(pieces[k+1]), c.vector(pieces[k+2]), c.vector(pieces[k+3])}))
 	}
 	for lane := range eachBit(p.lanes) {
-		if p.vector == 0 && p.same(lane)>>lane != 1 {
+		if !p.scattered && p.same(lane)>>lane != 1 {
 			continue // a later lane overwrites it
 		}
 		at := c.laneAddress(p, lane)
@@ -206,23 +222,16 @@ func (c *compiler) scatterRows(p *placement, part int, data [][]word, size int) 
 		for k := range pieces {
 			pieces[k] = data[k][part : part+1]
 		}
-		c.scatter([]mask{c.and(c.active[part], inRow)}, mir.At(c.Address(r.start.Plus(int32(r.bytes.lo))), 0), addresses, pieces, size)
+		c.scatter([]mask{c.and(c.active[part], inRow)}, mir.At(c.Address(r.start.Plus(int32(r.bytes.lo))), 0), addresses, 0, pieces, size)
 	}
 }
 
-// scatter stores each of the given lanes at start plus its address.
-func (c *compiler) scatter(lanes []mask, start mir.Mem, addresses []word, data [][]word, size int) {
-	before := c.temporary
-	offsets := c.stageWords(addresses)
-	pieces := make([]staged, len(data))
-	for k, piece := range data {
-		pieces[k] = c.stageWords(piece)
-	}
-	c.eachLane(lanes, false, func(l lane) {
-		at := start.Indexed(c.InRegister(c.read(offsets, l)), 0)
-		for k, piece := range pieces {
-			c.StoreScalar(at.Plus(int32(k*size)), uint8(size), c.read(piece, l))
+// scatter stores each of the given lanes at start + address<<shift.
+func (c *compiler) scatter(lanes []mask, start mir.Mem, addresses []word, shift int, data [][]word, size int) {
+	c.eachLane(lanes, append([][]word{addresses}, data...), false, func(_ lane, operands []amd64.Operand) {
+		at := start.Indexed(c.InRegister(operands[0]), shift)
+		for k, piece := range operands[1:] {
+			c.StoreScalar(at.Plus(int32(k*size)), uint8(size), piece)
 		}
 	})
-	c.temporary = before
 }

@@ -199,11 +199,11 @@ func (c *compiler) assign(cells []cell, from []ir.Value, phis ...mir.Reg) {
 	}
 }
 
-// merge gives cells of variables the values from in the active lanes.
-func (c *compiler) merge(cells []cell, from []ir.Value) {
+// merge gives cells of variables the values from in the given lanes.
+func (c *compiler) merge(cells []cell, from []ir.Value, lanes []mask) {
 	for n, to := range cells {
 		for i, r := range to.regs {
-			x, active := c.source(to, i, from[n]), c.active[i%c.wave.parts]
+			x, active := c.source(to, i, from[n]), lanes[i%c.wave.parts]
 			switch {
 			case c.shape.Uniform(to.v):
 				c.Assign(r, x)

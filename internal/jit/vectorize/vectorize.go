@@ -61,15 +61,16 @@ type compiler struct {
 // Compile translates f, which must have been legalized, and changes it on the way.
 func Compile(f *ir.Func, isa amd64.ISA) (*Kernel, error) {
 	c := &compiler{Machine: amd64.NewMachine(isa), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
-	steps, structured := c.prepare()
+	plan := c.prepare()
 	c.shape = c.group.Clone()
 	c.values = make([]*value, f.NumValues())
 	c.copies = maxCopies
 	c.finished = c.NewLabel()
 	c.layOut()
 
-	if structured {
-		c.eachWorkgroup(func() { c.steps(steps) })
+	if plan != nil {
+		c.segment(plan.preamble)
+		c.eachWorkgroup(func() { c.steps(plan.steps) })
 	} else {
 		c.coroutines()
 	}

@@ -21,6 +21,9 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 		parts = 32 / c.Width // the processor overlaps one wave with the next by itself
 	}
 	live := c.pressure(instrs)
+	if live > c.Registers+c.Registers/2 {
+		parts, live = 2, 0 // most of it is in memory anyway
+	}
 	for parts > 1 && (parts*live > c.Registers+c.Registers/4 || parts*contents.size > maxInterleaved) {
 		parts /= 2
 	}

@@ -68,6 +68,9 @@ func (c *compiler) uniformCells(values []ir.Value) []cell {
 
 // slot returns where the current wave keeps one word of v between segments.
 func (c *compiler) slot(v ir.Value, half, part int) mir.Mem {
+	if param, ok := c.aliases[v]; ok {
+		v = param
+	}
 	size := 4 * c.paddedInvocations()
 	offset := c.slots[v]
 	if offset == 0 {
@@ -84,7 +87,7 @@ func (c *compiler) slot(v ir.Value, half, part int) mir.Mem {
 // paddedInvocations is the size of a workgroup in whole waves of any width, plus
 // a vector if that keeps consecutive slots out of the same cache sets.
 func (c *compiler) paddedInvocations() int {
-	widest := max(c.Width, min(maxLanes, ceilPowerOfTwo(c.f.Invocations())))
+	widest := max(c.Width, min(MaxLanes, ceilPowerOfTwo(c.f.Invocations())))
 	n := (c.f.Invocations() + widest - 1) / widest * widest
 	if n%256 == 0 {
 		n += 16
