@@ -23,6 +23,8 @@ type Tolerance struct {
 	ULP uint64
 	// IgnoreFloats compares only integers.
 	IgnoreFloats bool
+	// SignedZeros puts -0 one step from 0, as between engines that promise the same bits.
+	SignedZeros bool
 }
 
 // Difference is one scalar that differs.
@@ -105,6 +107,9 @@ func (c *Comparison) excess(i int) uint64 {
 	distance := gap(a.rank(), b.rank())
 	if p, ok := c.a.form.(*picture); ok {
 		distance = p.steps(c.a.Bytes, c.b.Bytes, i, distance)
+	}
+	if c.tolerance.SignedZeros {
+		distance = max(distance, 1)
 	}
 	if distance <= c.tolerance.ULP {
 		return 0
