@@ -229,7 +229,6 @@ func TestValidationLayer(t *testing.T) {
 	out := rerun(t, "^Test(Scripts|DeviceAddresses|DepthComparison|ConcurrentDispatches|FaultsAreNamed|Corpus)$",
 		"VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_KHRONOS_VALIDATION_VALIDATE_SYNC=1", "VK_LOADER_DEBUG=layer",
 		"VK_LAYER_PATH="+filepath.Join(prefix, "share/vulkan/explicit_layer.d"),
-		"VK_KHRONOS_VALIDATION_LOG_FILENAME=stderr",
 		"LD_LIBRARY_PATH="+filepath.Join(prefix, "lib")+":"+os.Getenv("LD_LIBRARY_PATH"))
 	if !strings.Contains(out, `Inserted device layer "VK_LAYER_KHRONOS_validation"`) {
 		t.Fatalf("the layer was not loaded:\n%s", out)
