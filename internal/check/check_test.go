@@ -23,7 +23,7 @@ func parse(t *testing.T, body string) *ir.Func {
 		fault 0 out-of-bounds "index {0:s} is not below {1}, nor is {2:f}"
 		vfirst = mul group.x, 64
 		vid = add vfirst, local.index
-		` + body)
+		`+body)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -97,7 +97,8 @@ type order struct {
 
 	group  uint64
 	now    uint32
-	agents []*agent // by local index
+	agents []*agent  // by local index
+	box    []message // of the last barrier, kept for its capacity
 
 	// These hold the release sequence of each atomic object: for all workgroups
 	// if it and the class are both shared by them, else for this one.
@@ -283,7 +284,7 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		acquired = ir.ScopeInvocation
 	}
 	o.now++
-	var box []message
+	box := o.box[:0]
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
 		o.acquireFence(g, a)
 		o.releaseFence(g, a)
@@ -295,6 +296,7 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		o.receive(g, who.first, box, allClasses, scope, acquired)
 		o.acquireFence(g, a)
 	})
+	o.box = box
 }
 
 func (o *order) sequences(at location) map[location][]message {
