@@ -169,6 +169,10 @@ func storeLanes(w *Wave, o *op) {
 	w.report(o, &outside)
 }
 
+// read and the other functions that touch a buffer are hidden from Go's race
+// detector: a race there is the shader's, and for the checker to report.
+//
+//go:norace
 func read(p unsafe.Pointer, size uint64) uint64 {
 	switch size {
 	case 4:
@@ -181,6 +185,7 @@ func read(p unsafe.Pointer, size uint64) uint64 {
 	return uint64(*(*uint8)(p))
 }
 
+//go:norace
 func write(p unsafe.Pointer, size, x uint64) {
 	switch size {
 	case 4:

@@ -86,6 +86,7 @@ func loadWords(w *Wave, o *op) {
 	}
 }
 
+//go:norace
 func (v *window) loadList(base, to unsafe.Pointer, lanes []uint32) bool {
 	positions, scale, last := v.positions, v.scale, v.last
 	for _, lane := range lanes {
@@ -98,6 +99,7 @@ func (v *window) loadList(base, to unsafe.Pointer, lanes []uint32) bool {
 	return true
 }
 
+//go:norace
 func (v *window) loadRange(base, to unsafe.Pointer, lane, end int) bool {
 	positions, scale, last := v.positions, v.scale, v.last
 	for ; lane+blockLanes <= end; lane += blockLanes {
@@ -156,6 +158,8 @@ func storeWords(w *Wave, o *op) {
 }
 
 // storeRuns stores blocks for as long as each is consecutive, and returns how many lanes it did.
+//
+//go:norace
 func (v *window) storeRuns(from unsafe.Pointer, first, end int) int {
 	base, positions, scale, last := v.base, v.positions, v.scale, v.last
 	lane := first
@@ -173,6 +177,7 @@ func (v *window) storeRuns(from unsafe.Pointer, first, end int) int {
 	return lane - first
 }
 
+//go:norace
 func (v *window) storeList(base, from unsafe.Pointer, lanes []uint32) bool {
 	positions, scale, last := v.positions, v.scale, v.last
 	for _, lane := range lanes {
