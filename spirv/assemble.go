@@ -89,7 +89,8 @@ type lineStart struct {
 
 func assemble(text string, opts AssembleOptions) (*assembler, error) {
 	text = strings.TrimPrefix(text, "\ufeff")
-	lines := min(strings.Count(text, "\n"), len(text)/8) + 1
+	code := strings.TrimLeft(text, "\n") // text from deep in a file comes after as many empty lines
+	lines := min(strings.Count(code, "\n"), len(code)/8) + 1
 	a := &assembler{
 		scanner: newScanner(text),
 		file:    opts.File,

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register(newAsCommand) }
+func init() { register("as", newAsCommand) }
 
 func newAsCommand() *cobra.Command {
 	var options spirv.AssembleOptions

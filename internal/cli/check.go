@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 )
 
-func init() { register(newCheckCommand) }
+func init() { register("check", newCheckCommand) }
 
 func newCheckCommand() *cobra.Command {
 	var flags checkFlags

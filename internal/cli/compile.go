@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register(newCompileCommand) }
+func init() { register("compile", newCompileCommand) }
 
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions

@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/limits"
 )
 
-func init() { register(newDevicesCommand) }
+func init() { register("devices", newDevicesCommand) }
 
 func newDevicesCommand() *cobra.Command {
 	var asJSON bool

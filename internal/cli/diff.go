@@ -15,7 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 )
 
-func init() { register(newDiffCommand) }
+func init() { register("diff", newDiffCommand) }
 
 type diffFlags struct {
 	dispatchFlags

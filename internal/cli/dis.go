@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register(newDisCommand) }
+func init() { register("dis", newDisCommand) }
 
 func newDisCommand() *cobra.Command {
 	var options spirv.DisassembleOptions

@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register(newHardenCommand) }
+func init() { register("harden", newHardenCommand) }
 
 func newHardenCommand() *cobra.Command {
 	var load lockstep.LoadOptions

@@ -17,7 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/source"
 )
 
-func init() { register(newInfoCommand) }
+func init() { register("info", newInfoCommand) }
 
 type infoFlags struct {
 	load  lockstep.LoadOptions

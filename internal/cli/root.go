@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -27,12 +28,18 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-var commands []func() *cobra.Command
+// command is a subcommand that has not been built yet.
+type command struct {
+	name  string
+	build func() *cobra.Command
+}
+
+var commands []command
 
 // register adds a command. Each command's file calls it from init, so that a
 // build tag on that file leaves the command out.
-func register(command func() *cobra.Command) {
-	commands = append(commands, command)
+func register(name string, build func() *cobra.Command) {
+	commands = append(commands, command{name, build})
 }
 
 // interruptGrace is how long a command has to stop by itself after Ctrl-C.
@@ -61,7 +68,7 @@ func Main() int {
 
 // Run runs one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := newRoot(args)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -83,7 +90,9 @@ func execute(ctx context.Context, root *cobra.Command) (err error) {
 	return root.ExecuteContext(ctx)
 }
 
-func newRoot() *cobra.Command {
+// newRoot builds only the command that args begin with, if there is one: all
+// of them together take as long as validating a small module.
+func newRoot(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lockstep",
 		Short: "Run, check, test and compile SPIR-V compute shaders",
@@ -101,8 +110,12 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf(cmd, "%v", err)
 	})
-	for _, command := range commands {
-		root.AddCommand(command())
+	needed := commands
+	if i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] }); i >= 0 {
+		needed = commands[i : i+1]
+	}
+	for _, c := range needed {
+		root.AddCommand(c.build())
 	}
 	return root
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 )
 
-func init() { register(newRunCommand) }
+func init() { register("run", newRunCommand) }
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags

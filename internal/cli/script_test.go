@@ -45,7 +45,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range newRoot().Commands() {
+	for _, cmd := range newRoot(nil).Commands() {
 		if !strings.Contains(cmd.Example, "lockstep "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
 		}
@@ -55,5 +55,13 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 func TestProgressLine(t *testing.T) {
 	if got, want := progressLine(250, 1000, 2*time.Second), "250 of 1000 workgroups (25%), 2s, about 6s left"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCommandsAreRegisteredByTheirNames(t *testing.T) {
+	for _, c := range commands {
+		if got := c.build().Name(); got != c.name {
+			t.Errorf("%s is registered as %s", got, c.name)
+		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register(newTestCommand) }
+func init() { register("test", newTestCommand) }
 
 type testFlags struct {
 	engineFlags

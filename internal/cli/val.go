@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/validate"
 )
 
-func init() { register(newValCommand) }
+func init() { register("val", newValCommand) }
 
 func newValCommand() *cobra.Command {
 	var options validate.Options
