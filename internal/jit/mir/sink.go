@@ -3,7 +3,7 @@ package mir
 import "slices"
 
 // maxCopies is the most cold sections that one instruction is copied into.
-const maxCopies = 8
+const maxCopies = 12
 
 // sink moves each pure instruction that only cold sections need to the start of
 // each of them. Above all those are the masks and vectors of conditions and

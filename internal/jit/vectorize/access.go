@@ -19,6 +19,7 @@ type access struct {
 	ir.Access
 	bytes         int // that each lane touches
 	index, offset []word
+	divided       bool // they come from a division
 
 	start mir.Mem
 	size  amd64.Operand
@@ -162,32 +163,18 @@ func (c *compiler) eachPath(a *access, use func(places []placement)) {
 		use(places)
 		return
 	}
-	index, offset := a.in.Args[ir.ArgIndex], a.in.Args[ir.ArgOffset]
-	if a.Stride == 0 || allAffine(a.index) && allAffine(a.offset) || !c.canUnclamp(index, maxClampDepth) || !c.canUnclamp(offset, maxClampDepth) {
-		c.varyingPaths(a, true, use)
-		return
-	}
-	clamps, regular := c.NewLabel(), false
-	c.Scope(func() {
-		plain := *a
-		plain.index, plain.offset = c.unclamp(index, clamps), c.unclamp(offset, clamps)
-		places, ok := c.placeAffine(&plain, c.active, func() mir.Label { return clamps })
-		if regular = ok; ok {
-			use(places)
-		}
-	})
-	if regular {
-		c.Cold(clamps, func() { c.varyingPaths(a, false, use) })
+	if irregular, ok := c.regularPath(a, use); ok {
+		// Rows may be narrow, and then it is not so rare.
+		c.Cold(irregular, func() { c.varyingPaths(a, a.divided, use) })
 	} else {
-		c.Place(clamps)
 		c.varyingPaths(a, true, use)
 	}
 }
 
-// varyingPaths is eachPath for addresses in vectors. It makes no guesses unless it is likely to run.
-func (c *compiler) varyingPaths(a *access, likely bool, use func(places []placement)) {
+// varyingPaths is eachPath for addresses in vectors, with or without guesses.
+func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placement)) {
 	switch {
-	case !c.guessable(a) || a.Disp > maxReach/2 || a.offset[0].isNumber() && a.offset[0].add > maxReach || !likely:
+	case !guess || !c.guessable(a) || a.Disp > maxReach/2 || a.offset[0].isNumber() && a.offset[0].add > maxReach:
 	case a.in.Op == ir.OpLoad && a.bytes == 4 && a.Size == 4 && a.Stride == 4 && isUniform(a.offset):
 		for windows := 1; windows <= 2; windows++ {
 			c.attempt(func(wrong mir.Label) { c.deliver(a, [][]word{c.loadNearby(a, windows, wrong)}) })

@@ -125,7 +125,7 @@ func (c *compiler) coherentLoop(fr *frame, guard *ir.Instr) {
 	})
 }
 
-// canRequireAll reports whether requireAll needs only scalar code.
+// canRequireAll reports whether requireAll is likely to pass, and cheap.
 func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
 	def := c.f.Def(cond)
 	switch {
@@ -137,7 +137,7 @@ func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
 		return c.canRequireAll(def.Args[0], want, depth-1) && c.canRequireAll(def.Args[1], want, depth-1)
 	}
 	op, a, b, ok := c.relation(cond, want)
-	return ok && op >= ir.OpULt && !slices.ContainsFunc(append(c.words(a, 0), c.words(b, 0)...), func(w word) bool { return w.vec|w.scale != 0 })
+	return ok && op >= ir.OpULt && c.divisions[a]+c.divisions[b] == 0 && c.mayBeRegular(a, maxRegularDepth, nil) && c.mayBeRegular(b, maxRegularDepth, nil)
 }
 
 // requireAll goes on only if cond equals want in all active lanes, which are
@@ -154,11 +154,20 @@ func (c *compiler) requireAll(cond ir.Value, want bool, otherwise mir.Label) {
 		c.requireAll(def.Args[1], want, otherwise)
 	default:
 		op, a, b, _ := c.relation(cond, want)
-		c.requireOrder(op, c.words(a, 0), c.words(b, 0), otherwise)
+		if x, y := c.regular(a, nil, otherwise), c.regular(b, nil, otherwise); haveBounds(x) && haveBounds(y) {
+			c.requireOrder(op, x, y, otherwise)
+		} else {
+			c.branchOnLanes(c.within(cond, !want), true, otherwise)
+		}
 	}
 }
 
-// requireOrder goes on only if x op y in all lanes that may be active. Both are affine, with no scale.
+// haveBounds reports whether the least and greatest lanes of words are known.
+func haveBounds(words []word) bool {
+	return !slices.ContainsFunc(words, func(w word) bool { return w.vec|w.scale != 0 })
+}
+
+// requireOrder goes on only if x op y in all lanes that may be active. Both have bounds.
 func (c *compiler) requireOrder(op ir.Op, x, y []word, otherwise mir.Label) {
 	for from, to := 0, 0; from < len(x); from = to {
 		for to < len(x) && x[to].base == x[from].base && y[to].base == y[from].base {

@@ -16,6 +16,10 @@ type facts struct {
 	// scalar registers when they are uniform. Other values are data, and are
 	// better broadcast straight from memory.
 	steering []bool
+	// erratic values vary, and come by arithmetic from memory or from another iteration.
+	erratic []bool
+	// divisions counts the divisions by a variable that lead up to each varying value, one after another.
+	divisions []uint8
 	// shared marks the Private regions that more than one segment uses.
 	shared []bool
 	// aliases gives, for a result of a loop of the workgroup, the parameter whose slot it shares.
@@ -151,6 +155,29 @@ func (fs *facts) findUses(f *ir.Func) {
 			work = append(work, def.Args...)
 		}
 	}
+}
+
+// findOrigins fills erratic and divisions.
+func (c *compiler) findOrigins() {
+	c.erratic, c.divisions = make([]bool, c.f.NumValues()), make([]uint8, c.f.NumValues())
+	ir.Walk(c.f.Body, func(in *ir.Instr) {
+		erratic, divisions := in.Op.IsAccess() || in.Op.IsSubgroup() || in.Op == ir.OpLoop, uint8(0)
+		for _, v := range in.Args {
+			if in.Op.IsArithmetic() {
+				erratic, divisions = erratic || c.erratic[v], max(divisions, c.divisions[v])
+			}
+		}
+		if in.Op == ir.OpLow && c.f.Def(in.Args[0]).Op == ir.OpFAdd { // how legalization ends a division
+			divisions = min(divisions, 100) + 1
+		}
+		for _, values := range [...][]ir.Value{in.Params, in.Results} {
+			for _, v := range values {
+				if !c.group.Uniform(v) {
+					c.erratic[v], c.divisions[v] = erratic, divisions
+				}
+			}
+		}
+	})
 }
 
 // isInteger reports whether op is arithmetic that scalar registers can do.

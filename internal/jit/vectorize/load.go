@@ -159,7 +159,9 @@ func (c *compiler) field(w word, from, size int) word {
 }
 
 // gathers reports whether scattered addresses are read with the gather instruction.
-func (c *compiler) gathers(a *access) bool { return c.FastGather && (a.bytes == 4 || a.bytes == 8) }
+func (c *compiler) gathers(a *access) bool {
+	return c.FastGather && (a.bytes == 4 || a.bytes == 8)
+}
 
 // loadWords returns n consecutive words from each address, by the cheapest means that the addresses allow.
 func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.Reg {
@@ -220,6 +222,9 @@ func (c *compiler) loadWindow(a *access, w window) mir.Reg {
 		}
 	}
 	at := w.row.start.Plus(w.disp)
+	if c.steady && a.Space == ir.Workgroup && a.owned && !a.checked() && at.Index == 0 {
+		return c.Fixed(mir.Vector, at) // all waves read it, so it may stay in a register
+	}
 	switch lanes {
 	case c.AllLanes, 0xff, 0xf:
 		return c.LoadLanes(at, bits.Len32(lanes))

@@ -16,8 +16,8 @@ const (
 	streamAhead = 2048
 	// maxPrefetches bounds the lines fetched for one row.
 	maxPrefetches = 8
-	// minPrefetching is the size of a kernel below which the processor runs far
-	// enough ahead in a stream by itself, and prefetches only get in its way.
+	// minPrefetching is the size of a kernel below which prefetching a stream costs
+	// time on Zen 3, which stands here for the processors without AVX-512.
 	minPrefetching = 20
 )
 
@@ -27,7 +27,7 @@ func (c *compiler) prefetch(a *access, rows []*row) {
 	if c.f.Size[1] == 1 {
 		least = streamAhead
 	}
-	if a.Space != ir.Buffer || a.Flags&ir.Invariant != 0 || least == streamAhead && c.size < minPrefetching {
+	if a.Space != ir.Buffer || a.Flags&ir.Invariant != 0 || least == streamAhead && c.size < minPrefetching && !c.AVX512 {
 		return
 	}
 	slope, ok := c.slope(a.in.Args[ir.ArgIndex], 8)

@@ -29,6 +29,7 @@ func (c *compiler) prepare() *plan {
 		c.group = shape.Analyze(c.f, c.f.Invocations())
 	}
 	c.findUses(c.f)
+	c.findOrigins()
 	return plan
 }
 

@@ -92,20 +92,11 @@ func (c *compiler) laneAddress(p *placement, lane int) mir.Mem {
 func (c *compiler) guessable(a *access) bool {
 	inVectors := func(words []word) bool { return !slices.ContainsFunc(words, word.isAffine) }
 	return c.wave.size >= c.Width && (inVectors(a.index) && a.Stride <= 16 || inVectors(a.offset)) &&
-		!c.isErratic(a.in.Args[ir.ArgIndex], 6) && !c.isErratic(a.in.Args[ir.ArgOffset], 6)
+		!c.isErratic(a.in.Args[ir.ArgIndex]) && !c.isErratic(a.in.Args[ir.ArgOffset])
 }
 
-// isErratic reports whether v comes, within a few operations, from memory or from another iteration.
-func (c *compiler) isErratic(v ir.Value, depth int) bool {
-	switch def := c.f.Def(v); {
-	case c.shape.Uniform(v) || depth == 0 || def.Op.IsLeaf():
-		return false
-	case def.Op.IsArithmetic():
-		return slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return c.isErratic(arg, depth-1) })
-	default:
-		return def.Op.IsAccess() || def.Op.IsSubgroup() || def.Op == ir.OpLoop
-	}
-}
+// isErratic reports whether v comes, by arithmetic alone, from memory or from another iteration.
+func (c *compiler) isErratic(v ir.Value) bool { return c.erratic[v] && !c.shape.Uniform(v) }
 
 func (c *compiler) laneNumbers() word { return c.lanes(func(i int) uint32 { return uint32(i) }) }
 

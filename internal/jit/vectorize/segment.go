@@ -35,7 +35,7 @@ func (c *compiler) segment(s *segment) {
 	n := s.limit.invocations
 	size := c.waveSize(instrs, n)
 	c.shape.Update(instrs, size)
-	c.assumed = s.limit.exact
+	c.assumed, c.steady = s.limit.exact, !writesWorkgroupMemory(s.instrs)
 
 	body := func(first word) {
 		c.startWave(size, n, first)
@@ -73,6 +73,13 @@ func (c *compiler) segment(s *segment) {
 			c.freeSlots = append(c.freeSlots, c.slots[v])
 		}
 	}
+}
+
+func writesWorkgroupMemory(instrs []*ir.Instr) (writes bool) {
+	ir.Walk(instrs, func(in *ir.Instr) {
+		writes = writes || (in.Op == ir.OpStore || in.Op == ir.OpAtomic) && in.Access.Space == ir.Workgroup
+	})
+	return writes
 }
 
 // startWave begins code for size lanes from first on, of which those below n exist.

@@ -53,6 +53,7 @@ type compiler struct {
 	active  []mask // the lanes that run the current instruction; never all empty
 	frames  []*frame
 	assumed *ir.Instr // an If whose busy arm every lane of the wave takes
+	steady  bool      // the segment does not write workgroup memory
 	copies  int       // instructions that may still be compiled twice
 
 	finished mir.Label

@@ -8,6 +8,8 @@ const (
 	maxParts = 4
 	// maxInterleaved bounds instructions times parts.
 	maxInterleaved = 3000
+	// minChain is the length of a chain of dependent float operations whose latency is worth hiding.
+	minChain = 12
 )
 
 // waveSize chooses how many of n invocations run instrs together.
@@ -17,8 +19,11 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 		return min(int(c.f.SubgroupSize), ceilPowerOfTwo(n))
 	}
 	parts := maxParts
-	if !contents.loops {
+	if !contents.loops && longestChain(instrs) < minChain {
 		parts = 32 / c.Width // the processor overlaps one wave with the next by itself
+	}
+	if c.walksRows(instrs) {
+		parts = 1
 	}
 	live := c.pressure(instrs)
 	if live > c.Registers+c.Registers/2 {
@@ -32,6 +37,60 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 		size /= 2
 	}
 	return size
+}
+
+// longestChain returns the most float operations of instrs that depend on each other.
+func longestChain(instrs []*ir.Instr) (longest int) {
+	lengths := make(map[ir.Value]int)
+	ir.Walk(instrs, func(in *ir.Instr) {
+		if in.Op.IsFloat() {
+			n := 0
+			for _, v := range in.Args {
+				n = max(n, lengths[v])
+			}
+			lengths[in.Result()], longest = n+1, max(longest, n+1)
+		}
+	})
+	return longest
+}
+
+// walksRows reports whether a loop has each lane read along its own row of a
+// matrix. Rows tend to lie a power of two apart, so they compete for one set of
+// the cache, and the lines of more than a vector's worth evict each other.
+func (c *compiler) walksRows(instrs []*ir.Instr) (found bool) {
+	ir.Walk(instrs, func(loop *ir.Instr) {
+		if loop.Op == ir.OpLoop && !c.contents(loop.Body...).loops {
+			ir.Walk(loop.Body, func(in *ir.Instr) {
+				found = found || in.Op == ir.OpLoad && in.Access.Space == ir.Buffer && c.spread(in.Args[ir.ArgIndex], 6) >= minRowLength
+			})
+		}
+	})
+	return found
+}
+
+// minRowLength is the least distance, in elements, that counts as another row.
+const minRowLength = 256
+
+// spread estimates how much v grows from one lane to the next.
+func (c *compiler) spread(v ir.Value, depth int) uint64 {
+	def := c.f.Def(v)
+	switch {
+	case def.Op == ir.OpBuiltin && ir.Builtin(def.Imm) <= ir.LocalX:
+		return 1
+	case depth == 0 || c.group.Uniform(v) || !isLinear(def.Op) && (def.Op < ir.OpUMin || def.Op > ir.OpSMax):
+		return 0
+	}
+	spread := max(c.spread(def.Args[0], depth-1), c.spread(def.Args[1], depth-1))
+	switch factor, known := c.f.Constant(def.Args[1]); {
+	case def.Op != ir.OpMul && def.Op != ir.OpShl:
+	case !known:
+		spread *= minRowLength
+	case def.Op == ir.OpMul:
+		spread *= factor
+	default:
+		spread <<= factor & 31
+	}
+	return min(spread, minRowLength)
 }
 
 // pressure estimates the vector registers that one part needs where it matters:
