@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -67,8 +68,14 @@ func (d *Device) Compile(ctx context.Context, source lockstep.Kernel) (lockstep.
 	if _, err := l.pipelineFor(k, descriptorCounts(source.Interface, nil), false); err != nil {
 		return nil, err
 	}
-	return k, nil
+	h := &handle{k}
+	runtime.AddCleanup(h, func(k *kernel) { go k.Close() }, k)
+	return h, nil
 }
+
+// handle is the caller's reference to a kernel. Logical devices refer to the
+// kernel itself, so only the handle shows when the caller has dropped it.
+type handle struct{ *kernel }
 
 // Close implements lockstep.Pipeline.
 func (k *kernel) Close() error {
