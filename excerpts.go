@@ -16,7 +16,7 @@ type excerpts struct {
 	text  string // of the module's own file
 
 	mu           sync.Mutex
-	lines        map[string][]string // by file
+	lines        map[string]fileLines // by file
 	disassembler *spirv.Disassembler
 }
 
@@ -28,8 +28,8 @@ func (e *excerpts) describe(site ir.Site) diag.Note {
 	if note.Line == 0 {
 		note.Position = e.index.Position(site.Instruction)
 	}
-	if lines := e.linesOf(note.File); note.Line > 0 && note.Line <= len(lines) {
-		note.Excerpt = strings.TrimSuffix(lines[note.Line-1], "\r")
+	if line, ok := e.line(note.File, note.Line); ok {
+		note.Excerpt = strings.TrimSuffix(line, "\r")
 		return note
 	}
 	if e.disassembler == nil {
@@ -41,21 +41,30 @@ func (e *excerpts) describe(site ir.Site) diag.Note {
 	return note
 }
 
-func (e *excerpts) linesOf(file string) []string {
-	lines, known := e.lines[file]
-	if known {
-		return lines
+// fileLines is a file without the empty lines that it begins with, of which a
+// shader deep in a log has millions.
+type fileLines struct {
+	first int
+	lines []string
+}
+
+func (e *excerpts) line(file string, number int) (string, bool) {
+	f, known := e.lines[file]
+	if !known {
+		text := e.text
+		if file != e.index.Module.File || text == "" {
+			text, _ = e.index.Source(file)
+		}
+		if rest := strings.TrimLeft(text, "\n"); rest != "" {
+			f = fileLines{1 + len(text) - len(rest), strings.Split(rest, "\n")}
+		}
+		if e.lines == nil {
+			e.lines = map[string]fileLines{}
+		}
+		e.lines[file] = f
 	}
-	text := e.text
-	if file != e.index.Module.File || text == "" {
-		text, _ = e.index.Source(file)
+	if i := number - f.first; i >= 0 && i < len(f.lines) {
+		return f.lines[i], true
 	}
-	if text != "" {
-		lines = strings.Split(text, "\n")
-	}
-	if e.lines == nil {
-		e.lines = map[string][]string{}
-	}
-	e.lines[file] = lines
-	return lines
+	return "", false
 }
