@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -226,6 +227,39 @@ EXPECT raw IDX 0 EQ 0x0a0d`, "\n", "\r\n")
 	}
 }
 
+func checkSurvives(t *testing.T, text string) {
+	result := run(t, "testdata/mutant", text, amber.Options{Timeout: 100 * time.Millisecond})
+	if e, ok := errors.AsType[*lockstep.Error](result.Err); result.Err != nil && (!ok || e.Class == lockstep.Internal) {
+		t.Errorf("%v\n%s", result.Diagnostics(), text)
+	}
+}
+
+// TestMutants replaces words of the test scripts, which reaches further in a
+// second than changing bytes does.
+func TestMutants(t *testing.T) {
+	paths, err := amber.Find("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", t.TempDir())
+	dice := rand.New(rand.NewPCG(1, 2))
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		words := strings.Split(strings.ReplaceAll(string(text), "\n", " \n "), " ")
+		for range 300 {
+			mutant := slices.Clone(words)
+			for range 1 + dice.IntN(2) {
+				choices := []string{words[dice.IntN(len(words))], words[dice.IntN(len(words))], "", "0", "3", "-1", "4294967295"}
+				mutant[dice.IntN(len(words))] = choices[dice.IntN(len(choices))]
+			}
+			checkSurvives(t, strings.ReplaceAll(strings.Join(mutant, " "), " \n ", "\n"))
+		}
+	}
+}
+
 // fuzzDialect parses and runs what grows from the test scripts of one dialect.
 func fuzzDialect(f *testing.F, patterns ...string) {
 	for _, pattern := range patterns {
@@ -239,12 +273,7 @@ func fuzzDialect(f *testing.F, patterns ...string) {
 		}
 	}
 	f.Setenv("PATH", f.TempDir()) // glslang is slow, and not ours to fuzz
-	f.Fuzz(func(t *testing.T, text string) {
-		result := run(t, "testdata/fuzz", text, amber.Options{Timeout: 100 * time.Millisecond})
-		if e, ok := errors.AsType[*lockstep.Error](result.Err); result.Err != nil && (!ok || e.Class == lockstep.Internal) {
-			t.Error(result.Diagnostics())
-		}
-	})
+	f.Fuzz(checkSurvives)
 }
 
 func FuzzAmberScript(f *testing.F) { fuzzDialect(f, "*.amber") }

@@ -70,9 +70,12 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 	if err != nil {
 		return nil, err
 	}
+	text := ""
+	if s.Language != source.Binary {
+		text = s.Placed()
+	}
 	if s.Language == source.Assembly && options.Version == 0 {
-		// Amber ignores a "; Version:" comment, so scripts have stale ones.
-		module.Version = module.MinimumVersion()
+		module.Version = earliestValidVersion(module)
 	}
 	if len(optimization) > 0 {
 		if module, err = optimize(r.ctx, module, optimization); err != nil {
@@ -80,10 +83,21 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 		}
 		module.File = s.File
 	}
-	if s.Language == source.Binary {
-		return lockstep.NewShader(module, "")
+	return lockstep.NewShader(module, text)
+}
+
+// earliestValidVersion is for assembly that would have had its version from
+// Amber's command line. Amber ignores a "; Version:" comment, so scripts have
+// stale ones; and a version may only lift a rule, which no instruction shows.
+func earliestValidVersion(module *spirv.Module) spirv.Version {
+	const step = spirv.Version1_1 - spirv.Version1_0
+	trial := *module
+	for trial.Version = module.MinimumVersion(); trial.Version.Known(); trial.Version += step {
+		if _, err := lockstep.NewShader(&trial, ""); err == nil {
+			return trial.Version
+		}
 	}
-	return lockstep.NewShader(module, s.Placed())
+	return module.MinimumVersion()
 }
 
 // optimize passes a module through spirv-opt.

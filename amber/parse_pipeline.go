@@ -54,7 +54,7 @@ func (p *pipelineParser) statement(t token) {
 		p.attach()
 	case "SHADER_OPTIMIZATION":
 		p.attached()
-		p.out.optimization = []string{}
+		p.out.optimization = nil
 		p.block(t, p.optimizationFlag)
 	case "SUBGROUP":
 		p.attached()
@@ -81,9 +81,7 @@ func (p *pipelineParser) attach() {
 	if stage != "compute" {
 		p.fail(at, "a compute pipeline cannot take a %s shader", stage)
 	}
-	if s != p.out.shader { // a derived pipeline keeps what it had for the same one
-		*p.out = pipeline{name: p.out.name, shader: s, constants: lockstep.Specialization{}, bindings: p.out.bindings}
-	}
+	p.out.shader = s // a derived pipeline keeps its parent's entry point and constants
 	if p.accept("ENTRY_POINT") {
 		p.out.entry = p.name("an entry point").text
 	}

@@ -75,8 +75,7 @@ func (p *vkParser) sections() (all []section) {
 	for p.at < p.end {
 		line := p.rawLine()
 		text := strings.TrimLeft(line.text, blanks)
-		// An indented bracket may be an attribute of the shader, such as [[unroll]].
-		if !strings.HasPrefix(line.text, "[") || strings.HasPrefix(text, "[[") {
+		if !isHeading(line.text) {
 			if len(all) == 0 && text != "" && text[0] != '#' {
 				p.fail(line, "expected a section such as [compute shader]")
 			}
@@ -92,6 +91,12 @@ func (p *vkParser) sections() (all []section) {
 		all = append(all, section{token{name, line.line, line.offset + 1}, p.scanner})
 	}
 	return all
+}
+
+// isHeading tells a section from an attribute, such as [[unroll]] or [numthreads(1, 1, 1)].
+func isHeading(line string) bool {
+	name, _, _ := strings.Cut(line, "]")
+	return strings.HasPrefix(name, "[") && !strings.ContainsAny(name[1:], "[(")
 }
 
 func usesVkrunner(test scanner) bool {

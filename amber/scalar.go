@@ -2,6 +2,7 @@ package amber
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -32,7 +33,7 @@ func parseNumber(text string) (number, bool) {
 	if f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
 		return number{f, uint64(int64(f)), true}, err == nil
 	}
-	return number{float: f}, err == nil
+	return number{float: f}, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
 type scalarKind uint8

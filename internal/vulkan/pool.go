@@ -12,7 +12,7 @@ import (
 // Drivers allow a process only so many logical devices.
 const (
 	maxBusy = 8
-	maxIdle = 8
+	maxIdle = 16
 )
 
 // Device is a physical device with a pool of logical ones.
