@@ -21,6 +21,9 @@ const (
 	SourceParameters = 255
 	// ConstantScalars is the number of scalars in a constant that is not all zero.
 	ConstantScalars = 1 << 18
+	// UniformityMerges bounds the one step of WGSL's uniformity analysis that is not
+	// linear: the sum, over branches, of the variables that their construct changes.
+	UniformityMerges = 1 << 25
 	// SourceExpansion is how many operations a compiler emits, beyond four for
 	// each byte of source, before it refuses. Only nested constants, copies of nested
 	// structures and functions specialised for their pointer arguments get there.

@@ -78,7 +78,7 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 		if l.result.PushConstants == 0 {
 			l.result.PushConstants = l.addRegion(ir.Region{Name: name}, s)
 		}
-		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, name)
+		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, instanceName(name, s.typ))
 	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassUniformConstant:
 		p = l.resource(in.Result, t)
 	default:
@@ -86,6 +86,15 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 	}
 	l.place = user
 	return value{typ: t, ptr: p}
+}
+
+// instanceName returns what the paths into a block start with: nothing, if the
+// block only wraps a member of the same name, as a WGSL variable's does.
+func instanceName(name string, t *typ) string {
+	if len(t.members) == 1 && t.members[0].name == name {
+		return ""
+	}
+	return name
 }
 
 func (l *lowerer) resourceName(id spirv.ID, t *typ, otherwise string) string {
@@ -195,7 +204,7 @@ func (l *lowerer) resource(id spirv.ID, pointerType *typ) *pointer {
 	b.name = l.resourceName(id, each, fmt.Sprintf("(binding %d:%d)", b.Set, b.Binding.Binding))
 	l.addBinding(b, t.kind == kindArray)
 
-	p := l.regionPointer(l.shapeOf(t, layoutExplicit), l.b.U32(uint32(b.Region)), b.access, b.name)
+	p := l.regionPointer(l.shapeOf(t, layoutExplicit), l.b.U32(uint32(b.Region)), b.access, instanceName(b.name, t))
 	if p.descriptor = (descriptor{b, l.b.U32(0)}); t.kind == kindArray {
 		p.home = inDescriptors
 	}

@@ -70,7 +70,8 @@ func (e *emitter) describe(id spirv.ID, v *tree.Variable) {
 func (e *emitter) blockType(v *tree.Variable, g *global) spirv.ID {
 	t := v.Type
 	if g.wrapped = t.Kind != types.KindStruct; g.wrapped {
-		t = types.Struct("", []types.Member{{Name: v.Name, Type: t}})
+		// One name for all three lets a finding say v[3] rather than v.v[3].
+		t = types.Struct(v.Name, []types.Member{{Name: v.Name, Type: t}})
 	}
 	if t.HasHalf() {
 		e.halfStorage(v.Space)

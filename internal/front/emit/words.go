@@ -47,6 +47,7 @@ func (e *emitter) wordsType(v *tree.Variable, g *global) spirv.ID {
 	} else {
 		block = e.b.Struct(e.b.Array(word, length, uint32(stride)))
 	}
+	e.b.Name(block, v.Name)
 	e.b.MemberName(block, 0, v.Name)
 	e.b.DecorateMember(block, 0, spirv.DecorationOffset, 0)
 	e.b.Decorate(block, spirv.DecorationBlock)

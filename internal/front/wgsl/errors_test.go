@@ -94,6 +94,9 @@ func TestLimits(t *testing.T) {
 		"templates":   {value("array<", "u32", ", 1>()[0]"), 1, 100_000},
 		"types":       {func(n int) string { return chain(n, "alias A0 = u32;", "alias A%d = array<A%d, 1>;") + emptyMain }, 127, 128},
 		"constants":   {func(n int) string { return chain(n, "const c0 = 1;", "const c%d = array(c%d, c%[2]d);") + emptyMain }, 18, 19},
+		"exits": {func(n int) string {
+			return inMain(chain(n, "", "var v%d = %d;") + chain(n, "loop {", "v%d++; if v1 > %d { break; }") + "} workgroupBarrier();")
+		}, 1000, 6000},
 		"copies": {func(n int) string {
 			return chain(n, "alias S0 = u32;", "struct S%d { a: S%d, b: S%[2]d }") +
 				fmt.Sprintf("@group(0) @binding(0) var<storage> s: S%d;", n) + inMain("_ = s;")

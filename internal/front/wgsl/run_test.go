@@ -126,6 +126,32 @@ func TestIndicesAreClampedExceptForTheChecker(t *testing.T) {
 	}
 }
 
+func TestFindingsUseTheSourcesNames(t *testing.T) {
+	for body, want := range map[string]string{
+		"out[in[9]] = 1;":             "writes out[9],",
+		"out[0] = grid[in[7]][0];":    "outside grid,",
+		"out[0] = table[in[3]];":      "outside table,",
+		"var s: S; s.row[in[2]] = 1;": "outside s.row,",
+	} {
+		s := load(t, "a.wgsl", prelude+`
+			struct S { row: array<u32, 2> }
+			const table = array(1u, 2, 3);
+			@group(0) @binding(2) var<storage> grid: array<vec4u, 4>;`+inMain(body))
+		p := compile(t, s, lockstep.Options{Check: true})
+		set, err := data.Bind(data.Request{Binds: []string{"0:1=iota:16"}, Auto: true}, p.Interface())
+		if err != nil {
+			t.Fatal(err)
+		}
+		d := set.Dispatch([3]uint32{1, 1, 1})
+		if d.Bindings[0].Binding == 0 {
+			d.Bindings[0].Buffer = d.Bindings[0].Buffer[:4]
+		}
+		if got := dispatch(t, p, d); len(got) != 1 || !strings.Contains(got[0].Message, want) {
+			t.Errorf("%s: got %v, want %q", body, &diag.Error{Diagnostics: got}, want)
+		}
+	}
+}
+
 func TestSubgroups(t *testing.T) {
 	s := load(t, "a.wgsl", prelude+`
 		@compute @workgroup_size(8) @subgroup_size(4)

@@ -129,7 +129,7 @@ func check(log *report.List, pipeline resolve.Pipeline) *resolve.Program {
 	program := resolve.Resolve(log, file, pipeline)
 	if !log.Failed() {
 		analysis.Aliases(log, program)
-		analysis.Uniformity(log, program)
+		log.Try(func() { analysis.Uniformity(log, program) })
 	}
 	return program
 }

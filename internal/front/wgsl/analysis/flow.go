@@ -3,11 +3,13 @@ package analysis
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // join merges the contents of variables where paths of control meet
@@ -54,6 +56,10 @@ func (g *graph) newJoin(slots []int) *join {
 
 // arrive adds the current path to j.
 func (g *graph) arrive(j *join) {
+	if *g.merges += len(j.slots); *g.merges > limits.UniformityMerges {
+		g.log.Refusef(diag.Limit, g.function.Span, "'%s' has too many variables and branches: the uniformity analysis needs more than %d steps",
+			g.function.Name, limits.UniformityMerges)
+	}
 	for i, slot := range j.slots {
 		if edges := g.nodes[j.nodes[i]].edges; len(edges) == 0 || edges[len(edges)-1] != g.contents[slot] {
 			g.link(j.nodes[i], g.contents[slot])

@@ -86,6 +86,8 @@ type graph struct {
 	program   *resolve.Program
 	scope     scope
 	summaries map[*tree.Function]*summary
+	function  *tree.Function
+	merges    *int // of one variable at one join, in all the module
 
 	nodes        []nodeData
 	requirements []requirement
@@ -119,12 +121,13 @@ func Uniformity(log *report.List, program *resolve.Program) {
 			scopes = []scope{workgroup, subgroup}
 		}
 	}
+	merges := 0
 	for _, s := range scopes {
 		summaries := make(map[*tree.Function]*summary, len(program.Functions))
 		var nodes []nodeData
 		for _, f := range program.Functions {
-			g := graph{log: log, program: program, scope: s, summaries: summaries, nodes: nodes[:0]}
-			g.build(f, entries[f])
+			g := graph{log: log, program: program, scope: s, summaries: summaries, function: f, merges: &merges, nodes: nodes[:0]}
+			g.build(entries[f])
 			summaries[f], nodes = g.summarize(), g.nodes
 		}
 	}
@@ -154,7 +157,8 @@ func isLocalPointer(t *types.Type) bool {
 	return t.Kind == types.KindPointer && t.Space == types.Function
 }
 
-func (g *graph) build(f *tree.Function, entry *resolve.EntryPoint) {
+func (g *graph) build(entry *resolve.EntryPoint) {
+	f := g.function
 	g.start, g.result = g.add(), g.add()
 	g.values, g.contents, g.partial = make([]node, f.Locals), make([]node, f.Locals), make([]bool, f.Locals)
 	var inputs []tree.Input
