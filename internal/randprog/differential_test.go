@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -101,6 +102,8 @@ func compare(ctx context.Context, p *Program, robust bool, engines []engine) err
 
 // forEachSeed runs test on count seeds, from the one that the flags choose.
 func forEachSeed(t *testing.T, count uint64, test func(seed uint64) error) {
+	// So little stays live that collections would otherwise keep most workers waiting.
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	var next, failures atomic.Uint64
 	var group sync.WaitGroup
 	for range *workers {
