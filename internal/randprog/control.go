@@ -7,6 +7,10 @@ import (
 )
 
 const (
+	// A number below statementChoices picks a statement. The lowest pick those that hold others.
+	statementChoices     = 32
+	firstSimpleStatement = 7
+
 	maxDepth = 6
 	// maxRepeats bounds how often one invocation runs any statement.
 	maxRepeats = 96
@@ -43,8 +47,12 @@ func (g *generator) declareLocals() {
 
 func (g *generator) statement() {
 	g.fuel--
-	switch n := g.rng.IntN(32); {
-	case n < 7 && g.depth < maxDepth:
+	n := g.rng.IntN(statementChoices)
+	if g.oneIn(3) {
+		n = g.favourite
+	}
+	switch {
+	case n < firstSimpleStatement && g.depth < maxDepth:
 		choose(g, g.selection, g.selection, g.selection, g.loop, g.loop, g.loop, g.multiway, g.call)()
 	case n < 9:
 		g.jump()

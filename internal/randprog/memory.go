@@ -365,6 +365,15 @@ func (g *generator) initialiseShared() {
 	g.barrier(g.newSharing())
 }
 
+// mixShared makes the result depend on most of one array in workgroup memory.
+func (g *generator) mixShared() {
+	g.barrier(sharing{})
+	a, interleaved := choose(g, g.shared...), g.oneIn(2)
+	for slot := range uint32(slots) {
+		g.read(a, g.slot(a, g.localIndex(), g.word(slot), interleaved))
+	}
+}
+
 // exchange passes each hash to a neighbour, across the barrier that DropBarrier leaves out.
 func (g *generator) exchange() {
 	a := g.shared[0]

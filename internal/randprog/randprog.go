@@ -51,6 +51,7 @@ func Generate(seed uint64, o Options) *Program {
 	g := &generator{Options: o, rng: rand.New(rand.NewPCG(seed, 0)), b: spirv.NewBuilder(spirv.Version1_5)}
 	g.SubgroupSize = cmp.Or(g.SubgroupSize, 4<<g.rng.IntN(6))
 	g.fuel = cmp.Or(o.Statements, 4+g.rng.IntN(2*defaultStatements))
+	g.favourite = firstSimpleStatement + g.rng.IntN(statementChoices-firstSimpleStatement)
 	g.chooseShape()
 	g.declareTypes()
 	g.declareMemory()
@@ -75,6 +76,9 @@ type generator struct {
 	memory
 
 	fuel int // statements left
+	// favourite picks a third of the statements. Programs that dwell on one feature
+	// meet its rare cases sooner (Groce et al., "Swarm Testing", 2012).
+	favourite int
 	place
 }
 
@@ -173,6 +177,7 @@ func (g *generator) finish() {
 	for _, v := range g.variables {
 		g.mix(value{id: g.f.Load(v.id), kind: v.kind})
 	}
+	g.mixShared()
 	g.storeHash()
 	g.converged, g.mayReturn, g.fuel = false, true, g.rng.IntN(6)
 	for g.fuel > 0 {
