@@ -45,7 +45,8 @@ const (
 	OpLoopBegin
 	OpLoopEnd
 	// Code between OpColdBegin and OpColdEnd is rarely run. It is moved out of
-	// line, so it is entered and left only by jumps.
+	// line, so it is left only by jumps, and entered only by jumps to its start
+	// from the section around it.
 	OpColdBegin
 	OpColdEnd
 	FirstTargetOp

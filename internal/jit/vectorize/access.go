@@ -28,8 +28,8 @@ type access struct {
 	owned bool
 
 	results    [][]mir.Reg // phis for each word of each result, by part
-	slow, done mir.Label   // slow is zero until some path needs it
-	slowPlaced bool
+	slow, done mir.Label   // slow is zero unless a host's path is needed and not yet emitted
+	mayFail    bool        // some host's path is
 }
 
 func (c *compiler) newAccess(in *ir.Instr, elements int) *access {
@@ -72,7 +72,7 @@ func (c *compiler) expect(a *access, class func(v ir.Value, part int) mir.Class)
 // failure returns the label of the host's path.
 func (c *compiler) failure(a *access) mir.Label {
 	if a.slow == 0 {
-		a.slow = c.NewLabel()
+		a.slow, a.mayFail = c.NewLabel(), true
 	}
 	return a.slow
 }
@@ -80,12 +80,12 @@ func (c *compiler) failure(a *access) mir.Label {
 // placeFailure emits the host's path. It comes right after the last check, so
 // that it keeps no operand alive for longer than the fast path does.
 func (c *compiler) placeFailure(a *access) {
-	if a.slow != 0 && !a.slowPlaced {
-		a.slowPlaced = true
+	if a.slow != 0 {
 		c.Cold(a.slow, func() {
 			c.callHost(a.in, nil, a.results)
 			c.Jump(a.done)
 		})
+		a.slow = 0
 	}
 }
 
@@ -138,6 +138,7 @@ func (c *compiler) findRegion(a *access) {
 			others[part] = c.and(c.active[part], c.compare(ir.OpNe, w, id))
 		}
 		c.branchOnLanes(others, true, c.failure(a))
+		c.placeFailure(a)
 	}
 	if id.isNumber() && int64(id.add) < int64(len(c.f.Regions)) {
 		if r := c.f.Regions[id.add]; r.Space == ir.Workgroup {

@@ -106,7 +106,7 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 	})
 	c.findRegion(a)
 	c.eachPath(a, func(places []placement) {
-		if a.slow == 0 && allAffine(a.index) && allAffine(a.offset) {
+		if !a.mayFail && allAffine(a.index) && allAffine(a.offset) {
 			words = read(places) // the only path
 			return
 		}

@@ -83,6 +83,18 @@ func (p *placement) same(lane int) (lanes uint32) {
 	return lanes
 }
 
+// overlaps reports whether the given number of bytes at one lane's address may reach into another's.
+func (p *placement) overlaps(bytes int32) bool {
+	for i := range eachBit(p.lanes) {
+		for j := range eachBit(p.lanes & (1<<i - 1)) {
+			if distance := p.disp[i] - p.disp[j]; p.rows[i] == p.rows[j] && max(distance, -distance) < bytes {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // distinct returns the number of different addresses.
 func (p *placement) distinct() (n int) {
 	for left := p.lanes; left != 0; n++ {

@@ -68,11 +68,11 @@ func (c *compiler) loadPrivate(a *access) [][]word {
 				return c.loadPart(one, &places[part], c.active[part], 1, func(int) bool { return false })[0]
 			})
 		})
-		if a.slow != 0 {
+		if a.mayFail {
 			c.deliver(a, words)
 		}
 	})
-	if a.slow != 0 {
+	if a.mayFail {
 		return c.join(a)
 	}
 	return words

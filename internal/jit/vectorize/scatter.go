@@ -109,7 +109,7 @@ type guess struct {
 }
 
 func (c *compiler) newGuess(a *access) *guess {
-	g := &guess{access: *a, term: a.index, step: 1}
+	g := &guess{access: *a, term: a.index, step: max(1, uint32(a.bytes)/max(a.Stride, 1))}
 	g.Flags &^= ir.InBounds // lane 0 may be inactive
 	if !isUniform(a.offset) {
 		g.term, _ = c.addresses(a)

@@ -128,7 +128,7 @@ func (c *compiler) writeVectors(a *access, p *placement, active mask, words []wo
 	case n == 1 && p.spaced(c.Width, 4):
 		c.writeWindow(a, p.at(first).Plus(int32(-4*first)), active, c.vector(words[0]))
 		return true
-	case !active.isConstant() && p.distinct() < bits.OnesCount32(p.lanes):
+	case !active.isConstant() && p.overlaps(int32(4*n)): // which lane a word comes from would depend on the mask
 		return false
 	}
 	for lanes := c.Width / 2; n == 1 && lanes >= 4 && c.isFull(active); lanes /= 2 {
