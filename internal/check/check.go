@@ -68,10 +68,12 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) ([]diag.Diagnostic, e
 			continue
 		}
 		r := newReport(k.f, job, k.options)
-		r.addFaults(faults)
+		var failures []*engine.Faults
 		for _, m := range d.monitors {
 			r.merge(&m.findings)
+			failures = append(failures, &m.failures)
 		}
+		r.addFaults(append(engine.MergeFaults(failures...), faults...))
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			if f := d.timeout(); f != nil {
 				r.add(f)

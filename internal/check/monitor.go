@@ -20,6 +20,8 @@ type monitor struct {
 	running  atomic.Uint64 // group, for other threads to see; the greatest number when idle
 	finished uint64        // workgroups
 	findings findings
+	// failures are kept apart from the faults of the accesses that they guard, which have the same sites.
+	failures engine.Faults
 
 	everyone  []uint32 // the local indices
 	batch     batch
@@ -193,6 +195,9 @@ func (m *monitor) Barrier(in *ir.Instr) {
 		}
 	}
 }
+
+// Failed implements interp.Monitor.
+func (m *monitor) Failed(f engine.Fault) { m.failures.Add(f) }
 
 // Diverged implements interp.Monitor.
 func (m *monitor) Diverged(w *interp.Wave, in *ir.Instr) {

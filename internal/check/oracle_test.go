@@ -114,6 +114,8 @@ func (o *oracle) Barrier(in *ir.Instr) {
 	}
 }
 
+func (o *oracle) Failed(engine.Fault) {}
+
 func (o *oracle) Diverged(*interp.Wave, *ir.Instr) { panic("a barrier diverges") }
 
 func (o *oracle) After(w *interp.Wave, probe uint32) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/ir"
 )
 
 // The kernels of control flow. See label.
@@ -159,7 +160,11 @@ func (w *Wave) meets(other *Wave, loops uint32) bool {
 // fault records f, which happened to lane and no lower one.
 func (w *Wave) fault(f engine.Fault, lane int) {
 	f.Group, f.Invocation = w.worker.group, uint32(w.base+lane)
-	w.worker.faults.Add(f)
+	if m := w.worker.monitor; m != nil && f.Instr.Op == ir.OpCheck {
+		m.Failed(f)
+	} else {
+		w.worker.faults.Add(f)
+	}
 }
 
 // any reports whether a Bool holds in some active lane.
