@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Builder makes Code. It computes a pure instruction only once in a scope, and
-// places it before the outermost loop in which its operands do not change.
+// Builder makes Code. It reuses a pure instruction wherever that has surely run,
+// and places it before the outermost loop in which its operands do not change.
 //
 // A register is one of three kinds. A plain one is defined once. A phi is
 // assigned just before each jump to a label and bound just after that label. A
@@ -15,14 +15,12 @@ type Builder struct {
 	chunks [][]Instr // every instruction made; chunks never move
 	count  int32
 	regs   []regInfo
-	labels Label
 
 	loops  []loop
 	levels []level // the open loops, outermost first
 	floor  int     // nothing is hoisted to a lower level
 
-	closed  []bool // by scope
-	scope   int32
+	flow    dominance
 	table   []numbered // open addressing, a power of two long
 	entries int
 	seed    maphash.Seed
@@ -37,15 +35,15 @@ type loop struct {
 }
 
 type level struct {
-	loop  int32
-	order []int32
-	scope int32 // that was current at the end of order, when the next level opened
+	loop    int32
+	order   []int32
+	stretch int32 // that was current at the end of order, when the next level opened
 }
 
 type numbered struct {
-	hash  uint32
-	reg   Reg
-	scope int32
+	hash    uint32
+	reg     Reg
+	stretch int32
 }
 
 // NewBuilder returns an empty builder.
@@ -54,7 +52,7 @@ func NewBuilder() *Builder {
 		regs:   append(make([]regInfo, 0, 1024), regInfo{def: -1}, regInfo{def: -1}),
 		loops:  []loop{{}},
 		levels: []level{{}},
-		closed: []bool{false},
+		flow:   newDominance(),
 		table:  make([]numbered, 1024),
 		seed:   maphash.MakeSeed(),
 	}
@@ -75,7 +73,14 @@ func (b *Builder) place(level int, in Instr) int32 {
 func (b *Builder) depth() int { return len(b.levels) - 1 }
 
 // Emit appends in.
-func (b *Builder) Emit(in Instr) { b.place(b.depth(), in) }
+func (b *Builder) Emit(in Instr) {
+	b.place(b.depth(), in)
+	if in.Op == OpLabel {
+		b.flow.place(in.Label)
+	} else if in.Label != 0 {
+		b.flow.jump(in.Label)
+	}
+}
 
 // Variable returns a new variable.
 func (b *Builder) Variable(class Class) Reg {
@@ -144,10 +149,10 @@ func (b *Builder) Pure(class Class, in Instr) Reg {
 	return r
 }
 
-// Shared is Value, except that it reuses an identical instruction of the scope.
+// Shared is Value, except that it reuses an identical instruction that has surely run.
 func (b *Builder) Shared(class Class, in Instr) Reg { return b.number(b.depth(), class, in) }
 
-// Once appends in, which has the mode Keep and no result, unless the scope has it already.
+// Once appends in, which has the mode Keep and no result, unless it has surely run already.
 func (b *Builder) Once(in Instr) { b.Shared(Scalar, in) }
 
 func (b *Builder) levelOf(r Reg) int {
@@ -167,17 +172,17 @@ func (b *Builder) number(level int, class Class, in Instr) Reg {
 		in.Dst = r
 		return b.regs[r].class == class && b.Def(r) == in
 	})
-	if entry.reg != 0 && !b.closed[entry.scope] {
+	if entry.reg != 0 && b.flow.stretches[entry.stretch].open {
 		return entry.reg
 	}
 	if entry.reg == 0 {
 		b.entries++
 	}
-	r, scope := b.define(level, class, in), b.scope
+	r, stretch := b.define(level, class, in), b.flow.current
 	if level < b.depth() {
-		scope = b.levels[level].scope
+		stretch = b.levels[level].stretch
 	}
-	*entry = numbered{hash, r, scope}
+	*entry = numbered{hash, r, stretch}
 	if 2*b.entries > len(b.table) {
 		b.rehash()
 	}
@@ -195,7 +200,7 @@ func (b *Builder) probe(hash uint32, matches func(Reg) bool) *numbered {
 }
 
 func (b *Builder) rehash() {
-	live := slices.DeleteFunc(b.table, func(e numbered) bool { return e.reg == 0 || b.closed[e.scope] })
+	live := slices.DeleteFunc(b.table, func(e numbered) bool { return e.reg == 0 || !b.flow.stretches[e.stretch].open })
 	size := len(b.table)
 	if 4*len(live) > size {
 		size *= 4
@@ -224,8 +229,8 @@ func (b *Builder) Update(dst Reg, compute func() Reg) {
 
 // NewLabel returns a label that is yet to be placed.
 func (b *Builder) NewLabel() Label {
-	b.labels++
-	return b.labels
+	b.flow.sources = append(b.flow.sources, 0)
+	return Label(len(b.flow.sources) - 1)
 }
 
 // Place puts l here.
@@ -234,40 +239,41 @@ func (b *Builder) Place(l Label) { b.Emit(Instr{Op: OpLabel, Label: l}) }
 // Jump goes to l.
 func (b *Builder) Jump(l Label) { b.Emit(Instr{Op: OpJump, Label: l}) }
 
-// Scope builds code that does not dominate what follows it.
-func (b *Builder) Scope(build func()) {
-	outer := b.scope
-	b.scope = int32(len(b.closed))
-	b.closed = append(b.closed, false)
+// apart builds code whose values are not reused after it.
+func (b *Builder) apart(build func()) {
+	before := b.flow.current
+	b.flow.fork()
 	build()
-	b.closed[b.scope], b.scope = true, outer
+	b.flow.retreat(before)
 }
 
-// Island is a Scope that nothing is hoisted out of.
+// Island builds code that nothing is hoisted out of, and whose values are not reused after it.
 func (b *Builder) Island(build func()) {
 	outer := b.floor
 	b.floor = b.depth()
-	b.Scope(build)
+	b.apart(build)
 	b.floor = outer
 }
 
 // Cold builds an Island that is rarely run, starts at entry and ends in a jump.
 func (b *Builder) Cold(entry Label, build func()) {
+	hot := b.flow.current
 	b.Emit(Instr{Op: OpColdBegin})
 	b.Place(entry)
 	b.Island(build)
 	b.Emit(Instr{Op: OpColdEnd})
+	b.flow.resume(hot)
 }
 
 // Loop builds a loop that starts at head, where the caller has just assigned its phis.
 func (b *Builder) Loop(head Label, build func()) {
 	outer := b.depth()
-	b.levels[outer].scope = b.scope
+	b.levels[outer].stretch = b.flow.current
 	b.loops = append(b.loops, loop{parent: b.levels[outer].loop, level: int32(outer + 1)})
 	b.levels = append(b.levels, level{loop: int32(len(b.loops) - 1)})
 	b.Emit(Instr{Op: OpLoopBegin})
 	b.Place(head)
-	b.Scope(build)
+	b.apart(build)
 	b.Emit(Instr{Op: OpLoopEnd})
 	inner := b.levels[outer+1]
 	b.loops[inner.loop].level = -1
@@ -278,7 +284,7 @@ func (b *Builder) Loop(head Label, build func()) {
 // Finish returns the code, without the instructions whose results nothing needs.
 func (b *Builder) Finish() *Code {
 	live, count := b.liveInstrs()
-	code := &Code{Instrs: make([]Instr, 0, count), NumLabels: int(b.labels) + 1, regs: b.regs}
+	code := &Code{Instrs: make([]Instr, 0, count), NumLabels: len(b.flow.sources), regs: b.regs}
 	for _, i := range b.levels[0].order {
 		if live[i] {
 			code.Instrs = append(code.Instrs, *b.instr(i))

@@ -187,7 +187,7 @@ func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placeme
 			}
 		})
 	}
-	c.Scope(func() { use(c.scattered(a)) })
+	use(c.scattered(a))
 }
 
 // checkedAffine returns the placements of an access whose addresses are affine, after checking them.

@@ -16,12 +16,10 @@ func (c *compiler) atomic(in *ir.Instr) {
 	v := in.Result()
 	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
 	c.findRegion(a)
-	c.Scope(func() {
-		c.requireAligned(a)
-		if !c.combinedAtomic(a) && !c.vectorAtomic(a) {
-			c.laneAtomics(a)
-		}
-	})
+	c.requireAligned(a)
+	if !c.combinedAtomic(a) && !c.vectorAtomic(a) {
+		c.laneAtomics(a)
+	}
 	c.define(v, c.join(a)...)
 }
 
@@ -209,8 +207,6 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.O
 
 // storeIndivisible compiles an atomic store of 8 bytes, which must not go as two words.
 func (c *compiler) storeIndivisible(a *access) {
-	c.Scope(func() {
-		c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]amd64.Operand) { c.StoreScalar(at, 8, operands[0]) })
-	})
+	c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]amd64.Operand) { c.StoreScalar(at, 8, operands[0]) })
 	c.join(a)
 }

@@ -105,7 +105,7 @@ func (c *compiler) coherentLoop(fr *frame, guard *ir.Instr) {
 		c.requireAll(cond, !leave, some)
 		c.Cold(some, func() {
 			if leaving := arm(guard, leave); len(leaving) == 1 {
-				c.Scope(func() { c.requireAll(cond, leave, mixed) })
+				c.requireAll(cond, leave, mixed)
 				c.under(c.active, leaving)
 			}
 			c.Place(mixed)

@@ -76,11 +76,11 @@ func (c *compiler) run(body []*ir.Instr) {
 	}
 }
 
-// under compiles a body for the lanes of masks, in a scope of its own.
+// under compiles a body for the lanes of masks.
 func (c *compiler) under(masks []mask, body []*ir.Instr) {
 	outer := c.active
 	c.active = masks
-	c.Scope(func() { c.run(body) })
+	c.run(body)
 	c.active = outer
 }
 

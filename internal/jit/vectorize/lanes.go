@@ -79,15 +79,13 @@ func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body f
 
 func (c *compiler) eachSetBit(set amd64.Operand, body func(position mir.Reg)) {
 	head, done, left := c.NewLabel(), c.NewLabel(), c.Variable(mir.Scalar)
-	c.Scope(func() {
-		c.Branch(test(ir.OpEq, set, amd64.I(0)), done)
-		c.Assign(left, set)
-		c.Loop(head, func() {
-			c.Bind(left)
-			body(c.LowestBit(left))
-			c.Update(left, func() mir.Reg { return c.WithoutLowestBit(left) })
-			c.Branch(test(ir.OpNe, amd64.R(left), amd64.I(0)), head)
-		})
+	c.Branch(test(ir.OpEq, set, amd64.I(0)), done)
+	c.Assign(left, set)
+	c.Loop(head, func() {
+		c.Bind(left)
+		body(c.LowestBit(left))
+		c.Update(left, func() mir.Reg { return c.WithoutLowestBit(left) })
+		c.Branch(test(ir.OpNe, amd64.R(left), amd64.I(0)), head)
 	})
 	c.Place(done)
 }

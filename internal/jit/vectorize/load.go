@@ -110,7 +110,7 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 			words = read(places) // the only path
 			return
 		}
-		c.Scope(func() { c.deliver(a, read(places)) })
+		c.deliver(a, read(places))
 	})
 	if words == nil {
 		return c.join(a)

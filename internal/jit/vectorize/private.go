@@ -59,19 +59,17 @@ func (c *compiler) eachPrivateWord(a *access, use func(k int, one *access, place
 func (c *compiler) loadPrivate(a *access) [][]word {
 	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
 	words := make([][]word, len(a.in.Results))
-	c.Scope(func() {
-		c.eachPrivateWord(a, func(k int, one *access, places []placement) {
-			words[k] = c.eachPart(func(part int) word {
-				if places[part].lanes == 0 {
-					return word{}
-				}
-				return c.loadPart(one, &places[part], c.active[part], 1, func(int) bool { return false })[0]
-			})
+	c.eachPrivateWord(a, func(k int, one *access, places []placement) {
+		words[k] = c.eachPart(func(part int) word {
+			if places[part].lanes == 0 {
+				return word{}
+			}
+			return c.loadPart(one, &places[part], c.active[part], 1, func(int) bool { return false })[0]
 		})
-		if a.mayFail {
-			c.deliver(a, words)
-		}
 	})
+	if a.mayFail {
+		c.deliver(a, words)
+	}
 	if a.mayFail {
 		return c.join(a)
 	}
@@ -79,9 +77,7 @@ func (c *compiler) loadPrivate(a *access) [][]word {
 }
 
 func (c *compiler) storePrivate(a *access, data [][]word) {
-	c.Scope(func() {
-		c.eachPrivateWord(a, func(k int, one *access, places []placement) { c.write(one, places, data[k:k+1], 4) })
-	})
+	c.eachPrivateWord(a, func(k int, one *access, places []placement) { c.write(one, places, data[k:k+1], 4) })
 	c.join(a)
 }
 

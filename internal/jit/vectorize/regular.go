@@ -131,15 +131,13 @@ func (c *compiler) regularPath(a *access, use func(places []placement)) (irregul
 		differs = c.or(differs, k.differs)
 	}
 	irregular = c.NewLabel()
-	c.Scope(func() {
-		c.branchOnLanes([]mask{differs}, true, irregular)
-		plain := *a
-		plain.index, plain.offset = c.regular(index, coordinates, irregular), c.regular(offset, coordinates, irregular)
-		var places []placement
-		if places, ok = c.placeAffine(&plain, c.active, func() mir.Label { return irregular }); ok {
-			use(places)
-		}
-	})
+	c.branchOnLanes([]mask{differs}, true, irregular)
+	plain := *a
+	plain.index, plain.offset = c.regular(index, coordinates, irregular), c.regular(offset, coordinates, irregular)
+	var places []placement
+	if places, ok = c.placeAffine(&plain, c.active, func() mir.Label { return irregular }); ok {
+		use(places)
+	}
 	if !ok {
 		c.Place(irregular)
 	}

@@ -178,6 +178,6 @@ func (c *compiler) loadNearby(a *access, windows int, wrong mir.Label) []word {
 // attempt builds a path that may give up by going to its label, and else must end in a jump.
 func (c *compiler) attempt(path func(wrong mir.Label)) {
 	wrong := c.NewLabel()
-	c.Scope(func() { path(wrong) })
+	path(wrong)
 	c.Place(wrong)
 }

@@ -35,7 +35,7 @@ func (c *compiler) store(in *ir.Instr) {
 		if !allConstant(c.active) && !a.isUniform() && (!c.AVX512 && !a.owned || places[0].scattered) {
 			c.attempt(func(masked mir.Label) { c.writeIfAllActive(a, places, data, size, masked) })
 		}
-		c.Scope(func() { c.write(a, places, data, size) })
+		c.write(a, places, data, size)
 		c.Jump(a.done)
 	})
 	c.join(a)

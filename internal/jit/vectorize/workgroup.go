@@ -36,11 +36,11 @@ func (c *compiler) workgroupConstruct(s step) {
 	case ir.OpIf:
 		otherwise := c.NewLabel()
 		c.branch(in.Args[0], false, otherwise)
-		c.Scope(func() { c.steps(s.body) })
+		c.steps(s.body)
 		c.Place(otherwise)
-		c.Scope(func() { c.steps(s.alt) })
+		c.steps(s.alt)
 	case ir.OpBlock:
-		c.Scope(func() { c.steps(s.body) })
+		c.steps(s.body)
 	case ir.OpLoop:
 		fr.head, fr.params = c.NewLabel(), c.uniformCells(in.Params)
 		c.assign(fr.params, in.Args)
