@@ -52,11 +52,13 @@ func (v *validator) checkBlocks() {
 	if v.x.Addressing != spirv.AddressingModelPhysicalStorageBuffer64 {
 		return
 	}
+	seen := map[*typ]bool{}
 	for place := range v.all {
 		n := &v.nodes[place]
-		if n.flags&isValue == 0 || n.typ.class != spirv.StorageClassPhysicalStorageBuffer {
+		if n.flags&isValue == 0 || n.typ.class != spirv.StorageClassPhysicalStorageBuffer || seen[n.typ] {
 			continue
 		}
+		seen[n.typ] = true
 		if t := n.typ.elem; t.isStruct() || t.isArray() && t.holds&holdsMatrix == 0 {
 			v.visit(place)
 			v.checkLayout(t, matrixLayout{}, v.rulesFor(n.typ.class, t), 0)
@@ -111,21 +113,26 @@ func (v *validator) extentOf(t *typ, m matrixLayout, r rules) extent {
 		e = vectorExtent(count, t.width, r)
 		e.size = uint64(vectors-1)*uint64(m.stride) + pick(m.rowMajor, e.size, uint64(m.stride))
 	case t.isArray():
-		e = v.extentOf(t.elem, m, r)
-		stride, _ := v.x.Decoration(t.id, spirv.DecorationArrayStride)
-		const huge = 1 << 31 // past any offset, and safe from overflow at any depth of nesting
-		if n, known := v.length(t); known {
-			e.size = min(uint64(min(n-1, huge))*uint64(stride)+e.size, 4*huge)
-		} else {
-			e.size = 0
-		}
+		return v.arrayExtent(t, v.extentOf(t.elem, m, r), r)
 	case t.isStruct():
 		e = v.structExtent(t, r)
 	default:
 		return vectorExtent(max(t.count, 1), t.width, r)
 	}
-	if r == extendedRules {
-		e.align = roundUp(e.align, 16)
+	return extent{r.aggregateAlign(e.align), e.size}
+}
+
+// aggregateAlign returns the alignment of a matrix, array or structure, given that of its parts.
+func (r rules) aggregateAlign(align uint64) uint64 {
+	return pick(r == extendedRules, roundUp(align, 16), align)
+}
+
+func (v *validator) arrayExtent(t *typ, element extent, r rules) extent {
+	const huge = 1 << 31 // a length that is past any offset, and safe from overflow
+	e := extent{align: r.aggregateAlign(element.align)}
+	if n, known := v.length(t); known {
+		stride, _ := v.x.Decoration(t.id, spirv.DecorationArrayStride)
+		e.size = min(uint64(min(n-1, huge))*uint64(stride)+element.size, 4*huge)
 	}
 	return e
 }
@@ -170,27 +177,36 @@ func (v *validator) checkLayout(t *typ, m matrixLayout, r rules, offset uint64) 
 	}
 }
 
+// checkElements checks an array's element at each offset modulo 16 at which one lies.
 func (v *validator) checkElements(t *typ, m matrixLayout, r rules, offset uint64) {
-	// phases has a bit for each offset modulo 16 at which an element can lie.
-	phases := uint16(1) << (offset % 16)
-	for ; t.isArray(); t = t.elem {
-		stride, found := v.x.Decoration(t.id, spirv.DecorationArrayStride)
-		switch align := v.extentOf(t, m, r).align; {
-		case !found:
-			v.errorf("the array %v is in a block, so it needs an ArrayStride", t)
-		case v.checksAlignment() && (stride == 0 || uint64(stride)%align != 0):
-			v.errorf("the stride of %v is %d, but %v layout needs a positive multiple of %d", t, stride, r, align)
-		case v.checksOverlap() && v.extentOf(t.elem, m, r).size > uint64(stride):
-			v.errorf("the stride of %v is %d, which is less than the size of an element", t, stride)
-		}
-		n, _ := v.length(t)
-		for range min(n, 16) - 1 {
-			phases |= bits.RotateLeft16(phases, int(stride%16))
-		}
-	}
+	_, phases := v.checkStrides(t, m, r)
 	for ; phases != 0; phases &= phases - 1 {
-		v.checkLayout(t, m, r, uint64(bits.TrailingZeros16(phases)))
+		v.checkLayout(t.innermost(), m, r, offset+uint64(bits.TrailingZeros16(phases)))
 	}
+}
+
+// checkStrides checks each dimension of an array. It returns the array's extent,
+// and a bit for each offset modulo 16 that an innermost element has within it.
+func (v *validator) checkStrides(t *typ, m matrixLayout, r rules) (e extent, phases uint16) {
+	if !t.isArray() {
+		return v.extentOf(t, m, r), 1
+	}
+	element, phases := v.checkStrides(t.elem, m, r)
+	e = v.arrayExtent(t, element, r)
+	stride, found := v.x.Decoration(t.id, spirv.DecorationArrayStride)
+	switch {
+	case !found:
+		v.errorf("the array %v is in a block, so it needs an ArrayStride", t)
+	case v.checksAlignment() && (stride == 0 || uint64(stride)%e.align != 0):
+		v.errorf("the stride of %v is %d, but %v layout needs a positive multiple of %d", t, stride, r, e.align)
+	case v.checksOverlap() && element.size > uint64(stride):
+		v.errorf("the stride of %v is %d, which is less than the size of an element", t, stride)
+	}
+	n, _ := v.length(t)
+	for range min(n, 16) - 1 {
+		phases |= bits.RotateLeft16(phases, int(stride%16))
+	}
+	return e, phases
 }
 
 // placed is a member with its offset.

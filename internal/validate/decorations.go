@@ -112,10 +112,10 @@ func (v *validator) checkDecorations() {
 		}
 		all := v.x.AllDecorations(inst.Result)
 		for i := range all {
-			v.visit(all[i].Place)
-			v.checkDecoration(&all[i], place)
-			if i > 0 {
+			if v.visit(all[i].Place); i > 0 && all[i-1].Member == all[i].Member && all[i-1].Kind == all[i].Kind {
 				v.checkRepeat(&all[i-1], &all[i])
+			} else {
+				v.checkDecoration(&all[i], place)
 			}
 		}
 	}
@@ -129,9 +129,9 @@ func (v *validator) checkGroupUse() {
 	}
 }
 
-// checkRepeat checks a decoration against the one before it in the index's order.
+// checkRepeat checks a decoration that its target already has.
 func (v *validator) checkRepeat(previous, d *spirv.Decorated) {
-	if previous.Member != d.Member || previous.Kind != d.Kind || d.Kind == spirv.DecorationUserSemantic || d.Kind == spirv.DecorationFuncParamAttr {
+	if d.Kind == spirv.DecorationUserSemantic || d.Kind == spirv.DecorationFuncParamAttr {
 		return
 	}
 	if !slices.Equal(previous.Operands, d.Operands) || v.strict && previous.Place != d.Place {

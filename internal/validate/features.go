@@ -49,14 +49,9 @@ func (v *validator) has(oneOf ...spirv.Capability) bool {
 
 // need reports an error unless the module has one of the capabilities.
 func (v *validator) need(what string, oneOf ...spirv.Capability) {
-	if len(oneOf) == 0 || v.has(oneOf...) {
-		return
+	if len(oneOf) > 0 && !v.has(oneOf...) {
+		v.errorf("%s needs the capability %s", what, joinNames(oneOf))
 	}
-	names := make([]string, len(oneOf))
-	for i, c := range oneOf {
-		names[i] = c.String()
-	}
-	v.errorf("%s needs the capability %s", what, strings.Join(names, " or "))
 }
 
 func (v *validator) has16BitStorage() bool {

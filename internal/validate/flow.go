@@ -12,6 +12,7 @@ type flow struct {
 	scratch
 	blocks       []spirv.Block
 	labels       []spirv.ID
+	parents      []int32 // the current block's predecessors, each once
 	successors   graph
 	predecessors graph
 	tree         dominators
@@ -73,9 +74,10 @@ func (f *flow) checkDefinitions() {
 			f.visitLabel(b)
 			f.errorf("the block comes before %v, which dominates it", f.label(f.tree.idom[b]))
 		}
-		for place := block.Start; place < block.Start+len(block.Body); place++ {
+		f.parents = slices.Compact(append(f.parents[:0], f.predecessors.from(b)...))
+		for place := block.Start; place < block.Start+len(block.Body) && !f.full(); place++ {
 			if f.all[place].Op == spirv.OpPhi {
-				f.checkParents(place, b, marks)
+				f.checkParents(place, marks)
 			} else if f.tree.reaches(b) && (f.strict || f.nodes[place].flags&isNonSemantic == 0) {
 				for _, def := range f.operandsOf(place) {
 					f.checkDominance(def, place, b)
@@ -94,15 +96,12 @@ func (f *flow) checkDominance(def int32, place int, b int32) {
 	}
 }
 
-// checkParents checks that a phi has one value for each predecessor of its block b.
-func (f *flow) checkParents(place int, b int32, marks []int32) {
+// checkParents checks that a phi has one value for each predecessor of its block.
+func (f *flow) checkParents(place int, marks []int32) {
 	f.visit(place)
-	expected, missing := int32(place), 0
-	for _, p := range f.predecessors.from(b) {
-		if marks[p] != expected {
-			marks[p] = expected
-			missing++
-		}
+	expected, missing := int32(place), len(f.parents)
+	for _, p := range f.parents {
+		marks[p] = expected
 	}
 	operands := f.operandsOf(place)
 	for i := 0; i < len(operands); i += 2 {

@@ -60,6 +60,7 @@ func needsNoRule(info *spirv.OpInfo) bool {
 	return !info.HasType && len(info.Operands) == 0
 }
 
+// ruleOf returns the rule of its own that an instruction has, or nil.
 func ruleOf(op spirv.Op) func(*validator) {
 	switch op {
 	case spirv.OpCapability:
@@ -134,6 +135,7 @@ func ruleOf(op spirv.Op) func(*validator) {
 	return memoryRuleOf(op)
 }
 
+// memoryRuleOf is ruleOf for the instructions that reach memory or other invocations.
 func memoryRuleOf(op spirv.Op) func(*validator) {
 	switch op {
 	case spirv.OpVariable, spirv.OpUntypedVariableKHR:
@@ -159,14 +161,17 @@ func memoryRuleOf(op spirv.Op) func(*validator) {
 	case spirv.OpCooperativeMatrixLengthKHR:
 		return (*validator).checkCooperativeLength
 	}
-	_, exchanges := subgroupSignature(op)
-	switch {
-	case chainOf(op).valid:
+	if chainOf(op).valid {
 		return (*validator).checkAccessChain
-	case isAtomic(op):
+	}
+	if isAtomic(op) {
 		return (*validator).checkAtomic
-	case exchanges:
+	}
+	if _, ok := subgroupSignature(op); ok {
 		return (*validator).checkSubgroup
+	}
+	if _, ok := rayQuerySignature(op); ok {
+		return (*validator).checkRayQuery
 	}
 	return imageRuleOf(op)
 }

@@ -54,9 +54,11 @@ func (e *entryCheck) checkModes(sized bool) {
 		e.violate(10685, "a compute shader needs a workgroup size: the mode LocalSize or LocalSizeId, or a WorkgroupSize constant")
 	}
 	for _, mode := range e.entry.Modes {
-		if !sized && (mode.Kind == spirv.ExecutionModeLocalSize || mode.Kind == spirv.ExecutionModeLocalSizeId) {
-			e.visit(mode.Place)
+		switch e.visit(mode.Place); {
+		case !sized && (mode.Kind == spirv.ExecutionModeLocalSize || mode.Kind == spirv.ExecutionModeLocalSizeId):
 			e.checkLocalSize(mode, seen)
+		case e.strict && e.fastMath && mode.Kind == spirv.ExecutionModeSignedZeroInfNanPreserve:
+			e.errorf("it cannot go with FPFastMathDefault")
 		}
 	}
 }
@@ -88,12 +90,6 @@ func (e *entryCheck) checkMode(mode spirv.Mode) {
 		e.derivatives = true
 	case spirv.ExecutionModeMaximallyReconvergesKHR:
 		e.reconverges = true
-	case spirv.ExecutionModeSignedZeroInfNanPreserve:
-		if e.strict && e.has(spirv.CapabilityFloatControls2) {
-			if _, found := e.entry.Mode(spirv.ExecutionModeFPFastMathDefault); found {
-				e.errorf("it cannot go with FPFastMathDefault")
-			}
-		}
 	default:
 		if e.strict && e.compute() && isForOtherModels(mode.Kind) {
 			e.errorf("%v does not apply to a compute shader", mode.Kind)

@@ -26,6 +26,9 @@ type finding struct {
 	diag.Diagnostic
 }
 
+// full reports whether there are more errors than will be shown.
+func (r *report) full() bool { return len(r.errors) > limits.ValidationErrors }
+
 // errorf reports that the current instruction breaks a rule of the
 // specification. Ids and types among args print by name.
 func (v *validator) errorf(format string, args ...any) { v.violate(0, format, args...) }
@@ -58,7 +61,7 @@ func (v *validator) refusef(class diag.Class, format string, args ...any) {
 
 // violate is errorf for a rule that Vulkan numbers.
 func (v *validator) violate(rule vuid, format string, args ...any) {
-	if v.failed || len(v.errors) > limits.ValidationErrors {
+	if v.failed || v.full() {
 		return
 	}
 	v.failed = true
@@ -168,4 +171,13 @@ func (o operandName) String() string {
 		}
 	}
 	return name + " " + o.v.name(o.v.id(o.i))
+}
+
+// joinNames lists alternatives.
+func joinNames[T fmt.Stringer](values []T) string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = value.String()
+	}
+	return strings.Join(names, " or ")
 }

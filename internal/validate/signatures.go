@@ -112,7 +112,9 @@ func signatureOf(op spirv.Op) (s signature, ok bool) {
 	case spirv.OpImageSparseTexelsResident:
 		s = signature{truth, index}
 	default:
-		return subgroupSignature(op)
+		if s, ok = subgroupSignature(op); !ok {
+			return rayQuerySignature(op)
+		}
 	}
 	return s, true
 }

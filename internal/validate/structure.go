@@ -230,7 +230,7 @@ func (f *flow) checkBackEdge(b, to int32, c *construct) {
 		f.errorf("it branches back to the header %v from outside the loop's continue construct, or from a construct inside it", f.label(to))
 	case c.exit != noBlock && c.exit != b:
 		f.errorf("the loop %v already has a back edge, from %v", f.label(to), f.label(c.exit))
-	case slices.ContainsFunc(f.successors.from(b), func(other int32) bool { return other != to && other != c.merge }):
+	case f.isSwitch(b) || slices.ContainsFunc(f.successors.from(b), func(other int32) bool { return other != to && other != c.merge }):
 		f.errorf("a back-edge block can branch only to its loop's header and merge block")
 	default:
 		c.exit = b
