@@ -31,6 +31,7 @@ type addresser struct {
 
 	hash     ir.Var
 	private  ir.RegionID
+	sources  []ir.RegionID // buffers that are only read, with consecutive numbers
 	shared   []ir.RegionID // those that a barrier has made readable
 	written  []ir.RegionID // those that the next will
 	uniforms []ir.Value
@@ -86,7 +87,7 @@ func (a *addresser) index(depth int) ir.Value {
 		}
 		return anyOf(a, a.known...)
 	}
-	x := a.index(depth - 1)
+	x := a.remember(a.index(depth - 1))
 	switch a.IntN(12) {
 	case 0, 1, 2:
 		return a.Op(anyOf(a, ir.OpAdd, ir.OpAdd, ir.OpSub), x, a.uniform())
@@ -102,6 +103,14 @@ func (a *addresser) index(depth int) ir.Value {
 		return a.Op(ir.OpSelect, a.condition(0), x, a.index(depth-1))
 	}
 	return a.Op(anyOf(a, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpUDiv, ir.OpURem, ir.OpSDiv, ir.OpSRem, ir.OpShl, ir.OpShr), x, a.uniform())
+}
+
+// remember sometimes offers x for use again, as code is shared that way.
+func (a *addresser) remember(x ir.Value) ir.Value {
+	if a.IntN(4) == 0 {
+		a.known = append(a.known, x)
+	}
+	return x
 }
 
 func (a *addresser) condition(depth int) ir.Value {
@@ -142,7 +151,11 @@ func (a *addresser) size() int { return 4 * anyOf(a, a.IntN(40), a.IntN(600), 10
 
 func (a *addresser) load(space ir.Space, region ir.RegionID) {
 	access, count := a.elements(space)
-	at := a.at(region, a.index(2))
+	at := a.at(region, a.remember(a.index(2)))
+	if space == ir.Buffer && a.IntN(5) == 0 { // as with an array of descriptors, or a device address
+		n := a.Op(ir.OpURem, anyOf(a, a.index(1), a.uniform()), a.U32(uint32(len(a.sources)+1)))
+		at.Region = a.Op(ir.OpSelect, a.Op(ir.OpEq, n, a.U32(0)), a.U32(1<<30), a.Op(ir.OpAdd, n, a.U32(uint32(a.sources[0]-1))))
+	}
 	if a.IntN(4) == 0 {
 		at.Offset = a.Op(ir.OpMul, a.index(1), a.U32(uint32(access.Size)))
 	}
@@ -157,14 +170,14 @@ func (a *addresser) load(space ir.Space, region ir.RegionID) {
 		if access.Size < 8 && a.IntN(4) == 0 {
 			a.known = append(a.known, a.Op(ir.OpAnd, loaded[0], a.U32(63)))
 		}
-		at.Index = a.Op(ir.OpAdd, at.Index, a.U32(1))
+		at.Index = a.Op(ir.OpAdd, at.Index, anyOf(a, a.U32(1), a.U32(1), a.uniform()))
 	}
 }
 
 // write stores to a region that nothing else writes, or adds to it.
 func (a *addresser) write(space ir.Space, region ir.RegionID) {
 	access, count := a.elements(space)
-	at := a.at(region, a.index(2))
+	at := a.at(region, a.remember(a.index(2)))
 	if access.Size == 4 && space != ir.Private && a.IntN(4) == 0 {
 		a.Atomic(anyOf(a, ir.OpAdd, ir.OpXor, ir.OpUMax, ir.OpSMin), access, at, anyOf(a, a.Get(a.hash), a.uniform()))
 		return
@@ -250,7 +263,7 @@ func (a *addresser) statement(converged bool) {
 	case n < 14 && len(a.shared) > 0:
 		a.load(ir.Workgroup, anyOf(a, a.shared...))
 	default:
-		a.load(ir.Buffer, a.buffer(a.size()))
+		a.load(ir.Buffer, anyOf(a, a.sources...))
 	}
 }
 
@@ -268,6 +281,9 @@ func (a *addresser) declareInputs() {
 		if f.Size[axis] > 1 {
 			a.known = append(a.known, f.Builtin(ir.LocalX+ir.Builtin(axis)))
 		}
+	}
+	for range 3 {
+		a.sources = append(a.sources, a.buffer(a.size()))
 	}
 	a.private = a.region(ir.Region{Name: "private", Space: ir.Private, Size: 4 * (1 + a.Uint32N(40))}, nil)
 	a.Emit(ir.OpReset, uint64(a.private))
