@@ -84,7 +84,7 @@ func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
 	if o.Engine != JIT {
 		return interp.Compile(f), nil
 	}
-	how := jit.Options{ISA: jit.AVX2, PerfMap: o.Debug.PerfMap}
+	how := jit.Options{ISA: jit.AVX2, Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
 	if o.ISA == AVX512 {
 		how.ISA = jit.AVX512
 	}

@@ -69,7 +69,7 @@ type Debug struct {
 	// code, or "all".
 	Dump   []string
 	Output io.Writer
-	// Verify checks the IR after every pass.
+	// Verify checks the IR after every pass, and the JIT's code.
 	Verify bool
 	// PerfMap lists machine code in /tmp/perf-PID.map, for Linux's perf.
 	PerfMap bool

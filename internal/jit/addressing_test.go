@@ -13,6 +13,8 @@ import (
 	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/jit"
+	"github.com/lockstep/lockstep/internal/jit/amd64"
+	"github.com/lockstep/lockstep/internal/jit/vectorize"
 	"github.com/lockstep/lockstep/internal/opt"
 )
 
@@ -321,7 +323,7 @@ func runAddressing(t *testing.T, seed uint64, how opt.Options, isa jit.ISA) (mem
 	if isa == jit.None {
 		kernel = interp.Compile(f)
 	} else {
-		code, err := jit.Compile(f, jit.Options{ISA: isa})
+		code, err := jit.Compile(f, jit.Options{ISA: isa, Verify: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -355,5 +357,19 @@ func TestRandomAddressing(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// TestRandomAddressingVerifies covers the targets that this machine may not be able to run.
+func TestRandomAddressingVerifies(t *testing.T) {
+	for seed := *addressingSeed; seed < *addressingSeed+*addressingKernels; seed++ {
+		f, _ := addressingKernel(seed)
+		err := opt.Run(f, opt.Options{Target: opt.JIT})
+		if err == nil {
+			_, err = vectorize.Compile(f, amd64.ISA{AVX512: seed%3 != 0, FastGather: seed%3 == 1}, true)
+		}
+		if err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
 	}
 }

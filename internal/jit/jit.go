@@ -31,6 +31,8 @@ type Options struct {
 	ISA ISA // Best or a lesser one
 	// Dump, if set, receives a listing of the machine code.
 	Dump io.Writer
+	// Verify checks the machine code before registers are allocated.
+	Verify bool
 	// PerfMap names the code to Linux's perf, in the file where that looks.
 	PerfMap bool
 }
@@ -54,7 +56,7 @@ func Compile(f *ir.Func, options Options) (*Kernel, error) {
 	if options.ISA == None || options.ISA > Best() {
 		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", max(options.ISA, AVX2))
 	}
-	k, err := vectorize.Compile(f, amd64.ISA{AVX512: options.ISA == AVX512, FastGather: options.ISA == AVX512 && fastGather()})
+	k, err := vectorize.Compile(f, amd64.ISA{AVX512: options.ISA == AVX512, FastGather: options.ISA == AVX512 && fastGather()}, options.Verify)
 	if err != nil {
 		return nil, err
 	}

@@ -38,10 +38,10 @@ type fixup struct {
 	label mir.Label
 }
 
-// Assemble finishes the code. Without coroutines, the one frame is at the given
+// Assemble encodes what Finish returned. Without coroutines, the one frame is at the given
 // offset from the context.
-func (m *Machine) Assemble(coroutines bool, frameOffset int32) *Image {
-	code, target := m.Finish(), m.target()
+func (m *Machine) Assemble(code *mir.Code, coroutines bool, frameOffset int32) *Image {
+	target := m.target()
 	m.foldLoads(code)
 	target.FrameBase = abi.FrameSize
 	a := assembler{size: m.size, frame: memory(r15, frameOffset), labels: make([]int32, code.NumLabels)}

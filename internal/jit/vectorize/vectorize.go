@@ -15,6 +15,8 @@
 package vectorize
 
 import (
+	"fmt"
+
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/jit/abi"
@@ -60,7 +62,7 @@ type compiler struct {
 }
 
 // Compile translates f, which must have been legalized, and changes it on the way.
-func Compile(f *ir.Func, isa amd64.ISA) (*Kernel, error) {
+func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
 	c := &compiler{Machine: amd64.NewMachine(isa), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
 	plan := c.prepare()
 	c.shape = c.group.Clone()
@@ -82,7 +84,13 @@ func Compile(f *ir.Func, isa amd64.ISA) (*Kernel, error) {
 	if k.Frames > maxThreadMemory {
 		return nil, diag.Errorf(diag.Limit, diag.Position{}, "a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, maxThreadMemory>>20)
 	}
-	k.Image = c.Assemble(k.Coroutines > 0, int32(k.Frames))
+	code := c.Finish()
+	if verify {
+		if err := code.Verify(); err != nil {
+			return nil, fmt.Errorf("internal error in the JIT: %w", err)
+		}
+	}
+	k.Image = c.Assemble(code, k.Coroutines > 0, int32(k.Frames))
 	return k, nil
 }
 
