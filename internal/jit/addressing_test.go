@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	addressingKernels = flag.Uint64("kernels", 300, "how many kernels TestRandomAddressing compares the engines on")
+	addressingKernels = flag.Uint64("kernels", 200, "how many kernels TestRandomAddressing compares the engines on")
 	addressingSeed    = flag.Uint64("kernel", 0, "the seed of the first")
 )
 

@@ -143,10 +143,6 @@ func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
 // requireAll goes on only if cond equals want in all active lanes, which are
 // constant. It may also go to otherwise when that is so.
 func (c *compiler) requireAll(cond ir.Value, want bool, otherwise mir.Label) {
-	c.Scope(func() { c.testAll(cond, want, otherwise) }) // an early branch skips what the later ones compute
-}
-
-func (c *compiler) testAll(cond ir.Value, want bool, otherwise mir.Label) {
 	def := c.f.Def(cond)
 	switch {
 	case c.shape.Uniform(cond):
@@ -154,8 +150,8 @@ func (c *compiler) testAll(cond ir.Value, want bool, otherwise mir.Label) {
 	case !c.canRequireAll(cond, want, maxConditionDepth) || c.isKnown(cond):
 		c.branchOnLanes(c.within(cond, !want), true, otherwise)
 	case !def.Op.IsComparison():
-		c.testAll(def.Args[0], want, otherwise)
-		c.testAll(def.Args[1], want, otherwise)
+		c.requireAll(def.Args[0], want, otherwise)
+		c.requireAll(def.Args[1], want, otherwise)
 	default:
 		op, a, b, _ := c.relation(cond, want)
 		if x, y := c.regular(a, nil, otherwise), c.regular(b, nil, otherwise); haveBounds(x) && haveBounds(y) {
