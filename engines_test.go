@@ -5,8 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -181,43 +179,28 @@ func TestEnginesAgreeOnSkSLCorpus(t *testing.T) {
 }
 
 // benchmarkKernel returns the dispatch that the comments of a kernel's source ask for.
-func benchmarkKernel(t *testing.T, stem string) trial {
+func benchmarkKernel(t *testing.T, source string) trial {
 	t.Helper()
-	tr := trial{shader: load(t, stem+".spv")}
-	folder := t.TempDir()
-	for line := range strings.Lines(readText(t, stem+".comp")) {
-		fmt.Sscanf(line, "// groups: %d,%d,%d", &tr.groups[0], &tr.groups[1], &tr.groups[2])
-		fmt.Sscanf(line, "// push: %s", &tr.request.Push)
-		var binding, words int
-		var element, contents string
-		if n, _ := fmt.Sscanf(line, "// buffer %d: %s %d %s", &binding, &element, &words, &contents); n == 4 {
-			path := filepath.Join(folder, fmt.Sprint(binding, ".bin"))
-			if err := os.WriteFile(path, lockstep.Bytes(kernelInput(binding, words, element, contents)), 0o666); err != nil {
-				t.Fatal(err)
-			}
-			tr.request.Binds = append(tr.request.Binds, fmt.Sprintf("0:%d=%s", binding, path))
+	w, folder := testenv.ReadWorkload(t, source, 1), t.TempDir()
+	save := func(name string, contents []byte) string {
+		path := filepath.Join(folder, name+".bin")
+		if err := os.WriteFile(path, contents, 0o666); err != nil {
+			t.Fatal(err)
 		}
+		return path
+	}
+	tr := trial{shader: load(t, strings.TrimSuffix(source, "comp")+"spv"), groups: w.Groups}
+	if w.Push != nil {
+		tr.request.Push = save("push", w.Push)
+	}
+	for binding, buffer := range w.Buffers {
+		tr.request.Binds = append(tr.request.Binds, fmt.Sprintf("0:%d=%s", binding, save(fmt.Sprint(binding), buffer)))
 	}
 	return tr
 }
 
-func kernelInput(seed, length int, element, contents string) []uint32 {
-	r, words := rand.New(rand.NewPCG(uint64(seed), 0)), make([]uint32, length)
-	for i := 0; contents == "random" && i < length; i++ {
-		if words[i] = r.Uint32(); element == "f32" {
-			words[i] = math.Float32bits(r.Float32())
-		}
-	}
-	return words
-}
-
 func TestEnginesAgreeOnBenchmarkKernels(t *testing.T) {
-	sources, err := filepath.Glob(filepath.Join(testenv.Shared(t, "bench", "kernels"), "*.comp"))
-	if err != nil || len(sources) == 0 {
-		t.Fatalf("no kernels: %v", err)
-	}
-	for _, source := range sources {
-		stem := strings.TrimSuffix(source, ".comp")
-		t.Run(filepath.Base(stem), func(t *testing.T) { benchmarkKernel(t, stem).mustAgree(t) })
+	for _, source := range testenv.Kernels(t) {
+		t.Run(testenv.Stem(source), func(t *testing.T) { benchmarkKernel(t, source).mustAgree(t) })
 	}
 }

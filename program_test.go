@@ -239,17 +239,3 @@ func TestNoPanicCrossesTheAPI(t *testing.T) {
 	_, err := program.Dispatch(t.Context(), scaling(1, make([]float32, 1)))
 	wantError(t, err, lockstep.Internal, "lost")
 }
-
-func BenchmarkSmallDispatch(b *testing.B) {
-	for _, options := range engines() {
-		b.Run(string(options.Engine)+string(options.ISA), func(b *testing.B) {
-			program, d := compile(b, "examples/scale.wgsl", options), scaling(1, make([]float32, 64))
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := program.Dispatch(context.Background(), d); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

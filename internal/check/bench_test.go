@@ -1,12 +1,7 @@
 package check
 
 import (
-	"encoding/binary"
-	"fmt"
-	"math"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -19,63 +14,33 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// workload is a benchmark kernel with the dispatch that its comments ask for.
+// workload is a benchmark kernel with its dispatch.
 type workload struct {
-	module  *spirv.Module
-	groups  [3]uint32
-	push    uint32
-	buffers [][]byte
+	*testenv.Workload
+	module *spirv.Module
 }
 
-// loadWorkload reads a kernel, and makes its buffers so many times larger.
-func loadWorkload(b *testing.B, name string, scale int) *workload {
-	stem := filepath.Join(testenv.Shared(b, "bench", "kernels"), name)
-	source, err := os.ReadFile(stem + ".comp")
+// loadWorkload reads a kernel, and makes its dispatch so many times larger.
+func loadWorkload(b *testing.B, source string, scale int) *workload {
+	code, err := os.ReadFile(strings.TrimSuffix(source, "comp") + "spv")
 	if err != nil {
 		b.Fatal(err)
 	}
-	code, err := os.ReadFile(stem + ".spv")
-	if err != nil {
-		b.Fatal(err)
-	}
-	w := new(workload)
+	w := &workload{Workload: testenv.ReadWorkload(b, source, scale)}
 	if w.module, err = spirv.Decode(code); err != nil {
 		b.Fatal(err)
-	}
-	for line := range strings.Lines(string(source)) {
-		fmt.Sscanf(line, "// groups: %d,%d,%d", &w.groups[0], &w.groups[1], &w.groups[2])
-		fmt.Sscanf(line, "// push: %d", &w.push)
-		var binding, words int
-		var element, contents string
-		if n, _ := fmt.Sscanf(line, "// buffer %d: %s %d %s", &binding, &element, &words, &contents); n == 4 {
-			w.buffers = append(w.buffers, newBuffer(words*scale, element, contents))
-		}
 	}
 	return w
 }
 
-func newBuffer(words int, element, contents string) []byte {
-	r, buffer := rand.New(rand.NewPCG(1, 0)), make([]byte, 4*words)
-	for i := 0; contents == "random" && i < words; i++ {
-		word := r.Uint32()
-		if element == "f32" {
-			word = math.Float32bits(r.Float32())
-		}
-		binary.LittleEndian.PutUint32(buffer[4*i:], word)
-	}
-	return buffer
-}
-
 func (w *workload) lower(b *testing.B, target opt.Target) (*ir.Func, *engine.Job) {
-	f, memory := lowerModule(b, w.module, 32, target, w.buffers, binary.LittleEndian.AppendUint32(nil, w.push))
-	return f, &engine.Job{Groups: w.groups, Memory: memory}
+	f, memory := lowerModule(b, w.module, 32, target, w.Buffers, w.Push)
+	return f, &engine.Job{Groups: w.Groups, Memory: memory}
 }
 
 func eachKernel(b *testing.B, run func(*testing.B, *workload)) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(b, "bench", "kernels"), "*.comp"))
-	for _, path := range paths {
-		name := strings.TrimSuffix(filepath.Base(path), ".comp")
-		b.Run(name, func(b *testing.B) { run(b, loadWorkload(b, name, 1)) })
+	for _, source := range testenv.Kernels(b) {
+		b.Run(testenv.Stem(source), func(b *testing.B) { run(b, loadWorkload(b, source, 1)) })
 	}
 }
 
@@ -96,19 +61,10 @@ func BenchmarkChecked(b *testing.B) { eachKernel(b, benchmarkChecked) }
 
 // BenchmarkCheckedTenfold runs the kernels that grow with their workgroups at ten times their size.
 func BenchmarkCheckedTenfold(b *testing.B) {
-	for _, kernel := range []struct {
-		name       string
-		axis, push uint32 // the axis that grows, and the factor for the push constant
-	}{
-		{"bitonic", 0, 1}, {"bounds", 0, 1}, {"escape", 1, 1}, {"histogram", 0, 10}, {"matvec_q4", 0, 1},
-		{"reduce", 0, 1}, {"saxpy", 0, 10}, {"scan", 0, 1}, {"softmax", 0, 1}, {"stencil", 1, 1},
-	} {
-		b.Run(kernel.name, func(b *testing.B) {
-			w := loadWorkload(b, kernel.name, 10)
-			w.groups[kernel.axis] *= 10
-			w.push *= kernel.push
-			benchmarkChecked(b, w)
-		})
+	for _, source := range testenv.Kernels(b) {
+		if testenv.Grows(source) {
+			b.Run(testenv.Stem(source), func(b *testing.B) { benchmarkChecked(b, loadWorkload(b, source, 10)) })
+		}
 	}
 }
 
@@ -124,7 +80,7 @@ func benchmarkChecked(b *testing.B, w *workload) {
 		}
 	})
 	size := 0
-	for _, buffer := range w.buffers {
+	for _, buffer := range w.Buffers {
 		size += len(buffer)
 	}
 	b.ReportMetric(float64(total)/float64(b.N)/float64(size), "shadow/byte")

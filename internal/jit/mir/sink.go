@@ -55,7 +55,11 @@ func (c *Code) sink() {
 }
 
 func (c *Code) insertAtSections(reversed map[int32][]Instr) {
-	instrs := make([]Instr, 0, len(c.Instrs))
+	size := len(c.Instrs)
+	for _, list := range reversed {
+		size += len(list)
+	}
+	instrs := make([]Instr, 0, size)
 	var waiting []Instr
 	for i, in := range c.Instrs {
 		if in.Op != OpLabel && in.Op != OpBind { // the phis of the section's label must be live first
