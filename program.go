@@ -35,6 +35,9 @@ func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err 
 	if n := options.SubgroupSize; n != 0 && (n < 4 || n > 128 || bits.OnesCount(uint(n)) != 1) {
 		return nil, usagef("the subgroup size must be a power of two from 4 to 128, not %d", n)
 	}
+	if options.Threads > limits.Threads {
+		return nil, diag.Errorf(diag.Limit, diag.Position{}, "%d threads are more than the limit of %d", options.Threads, limits.Threads)
+	}
 	if err := options.chooseEngine(); err != nil {
 		return nil, err
 	}

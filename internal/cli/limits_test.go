@@ -27,6 +27,7 @@ func TestPastALimitLittleIsAllocated(t *testing.T) {
 		"workgroup memory": {"", buffer + "u32; var<workgroup> w: array<u32, 500000000>;" + main + "{ v = w[v]; }"},
 		"private memory":   {"", buffer + "u32;" + main + "{ var p: array<u32, 500000000>; p[v] = 1; v = p[1]; }"},
 		"workgroup size":   {"", "@compute @workgroup_size(1024, 1024, 2) fn main() {}"},
+		"threads":          {"--threads 99999999 --groups 99999999", main + "{}"},
 		"workgroups":       {"--groups 4294967295,4294967295,4294967295", main + "{}"},
 	} {
 		var out strings.Builder

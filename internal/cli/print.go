@@ -2,12 +2,16 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -49,10 +53,29 @@ func printError(w io.Writer, err error) {
 
 // printJSON writes the one object that --json promises.
 func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return writeWithoutControls(w, text.Bytes())
+}
+
+// writeWithoutControls escapes what JSON allows in a string but a terminal obeys.
+func writeWithoutControls(w io.Writer, text []byte) error {
+	out := bufio.NewWriter(w)
+	for {
+		i := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
+		if i < 0 {
+			out.Write(text)
+			return out.Flush()
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		fmt.Fprintf(out, `%s\u%04x`, text[:i], r)
+		text = text[i+size:]
+	}
 }
 
 // printMessages prints users' text, a line each.

@@ -68,11 +68,12 @@ func Main() int {
 
 // Run runs one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot(args)
+	root := newRoot()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCommands(root, args)
 	err := execute(ctx, root)
 	switch {
 	case err == nil:
@@ -90,9 +91,7 @@ func execute(ctx context.Context, root *cobra.Command) (err error) {
 	return root.ExecuteContext(ctx)
 }
 
-// newRoot builds only the command that args begin with, if there is one: all
-// of them together take as long as validating a small module.
-func newRoot(args []string) *cobra.Command {
+func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lockstep",
 		Short: "Run, check, test and compile SPIR-V compute shaders",
@@ -110,14 +109,37 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageErrorf(cmd, "%v", err)
 	})
-	needed := commands
+	return root
+}
+
+// addCommands builds only the command that args begin with, if there is one: all
+// of them together take as long as validating a small module.
+func addCommands(root *cobra.Command, args []string) {
 	if i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] }); i >= 0 {
-		needed = commands[i : i+1]
+		root.AddCommand(commands[i].build())
+		return
 	}
-	for _, c := range needed {
+	for _, c := range commands {
 		root.AddCommand(c.build())
 	}
-	return root
+	root.Version = describeBuild()
+	root.SetVersionTemplate("{{.Version}}\n")
+	addStockCommands(root)
+}
+
+// addStockCommands adds cobra's own commands, with the examples that they lack.
+func addStockCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  lockstep help run"
+		case "completion":
+			cmd.Example = `  source <(lockstep completion bash)
+  lockstep completion fish > ~/.config/fish/completions/lockstep.fish`
+		}
+	}
 }
 
 // usageErrorf reports a command line that makes no sense.

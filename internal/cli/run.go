@@ -80,7 +80,28 @@ func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Opt
 	if j.set, err = f.bind(cmd, j.program.Interface()); err != nil {
 		return nil, err
 	}
+	j.suggestGroups()
 	return j, j.findOutputs()
+}
+
+// suggestGroups catches a forgotten --groups, which leaves all but a corner of a saved image blank.
+func (j *job) suggestGroups() {
+	if len(j.outs) == 0 || j.cmd.Flags().Changed("groups") {
+		return
+	}
+	needs := j.program.Interface()
+	x, y := int(needs.WorkgroupSize[0]), int(needs.WorkgroupSize[1])
+	for _, b := range j.set.Dispatch(j.groups).Bindings {
+		r := needs.Find(b.Set, b.Binding)
+		if m := b.Image; m != nil && r >= 0 && needs.Resources[r].Writable && (m.Width > x || m.Height > y) {
+			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
+				Warning: true,
+				Note:    diag.Note{Message: fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)},
+				Help:    fmt.Sprintf("for an invocation a texel add --groups %d,%d; --groups 1 says that one is meant", (m.Width+x-1)/x, (m.Height+y-1)/y),
+			})
+			return
+		}
+	}
 }
 
 func (j *job) findOutputs() error {

@@ -45,7 +45,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range newRoot(nil).Commands() {
+	root := newRoot()
+	addCommands(root, nil)
+	for _, cmd := range root.Commands() {
 		if !strings.Contains(cmd.Example, "lockstep "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
 		}

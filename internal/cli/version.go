@@ -17,9 +17,13 @@ func newVersionCommand() *cobra.Command {
 		Example: "  lockstep version",
 		Args:    cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "lockstep %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintln(cmd.OutOrStdout(), describeBuild())
 		},
 	}
+}
+
+func describeBuild() string {
+	return fmt.Sprintf("lockstep %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // version is what the go command stamped: a tag, or a date and a commit.

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/internal/textfile"
 )
 
@@ -113,7 +114,7 @@ func (b *binder) allocate(f form, size int) error {
 	if b.set.allocated += size; b.set.allocated > limits.BoundBytes {
 		return b.limitf("together the buffers and images would be larger than the limit of %d GiB", limits.BoundBytes>>30)
 	}
-	b.value.form, b.value.Bytes = f, allocate(size)
+	b.value.form, b.value.Bytes = f, memory.Bytes(size)
 	return nil
 }
 

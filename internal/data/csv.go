@@ -31,10 +31,12 @@ func (b *binder) readCSV(t *layout.Type) (*series, error) {
 	if err != nil {
 		return nil, err
 	}
+	if unused := tab.pickColumns(columnNames(t)); len(unused) > 0 {
+		b.warnf("%s has no field for these columns, which are passed over: %.200q", b.value.Name, unused)
+	}
 	if err := b.settleDecimalMark(tab, t); err != nil {
 		return nil, err
 	}
-	tab.orderColumns(columnNames(t))
 	s := textSeries(tab.cells)
 	s.line = func(i int) int { return tab.lines[i/tab.columns] }
 	if len(tab.lines) > 1 && tab.columns > 1 || t == nil {
@@ -72,7 +74,12 @@ func (b *binder) readTable(text string) (*table, error) {
 		line, _ := r.FieldPos(0)
 		written := len(row)
 		switch row = tidy(row); {
-		case len(row) == 0 || line <= b.spec.skip:
+		case line <= b.spec.skip:
+		case written == 1 && len(row) == 0 && strings.HasSuffix(strings.TrimSpace(text[:r.InputOffset()]), `""`):
+			return nil, b.errorAt(line, "the value is empty") // as pandas writes a missing one in a single column
+		case len(row) == 0:
+		case row[0] == "#" || strings.HasPrefix(row[0], "# "): // not a spreadsheet's #REF!
+			tab.comment(row)
 		case tab.lines == nil && !slices.ContainsFunc(row, isCellOfData):
 			tab.header = row
 		case tab.lines != nil && len(row) != tab.columns:
@@ -96,6 +103,16 @@ func (b *binder) readTable(text string) (*table, error) {
 	return tab, nil
 }
 
+// comment passes over a row that begins with "# ". That is how NumPy writes a header.
+func (tab *table) comment(row []string) {
+	if row[0] = strings.TrimLeft(row[0], "# "); row[0] == "" && tab.separator == ' ' {
+		row = row[1:]
+	}
+	if tab.lines == nil && !slices.ContainsFunc(row, isCellOfData) {
+		tab.header = row
+	}
+}
+
 // tidy trims the cells of a row, and drops the empty ones that end it.
 func tidy(row []string) []string {
 	for i, cell := range row {
@@ -114,7 +131,7 @@ func tidy(row []string) []string {
 // isCellOfData tells a number, a mistyped one or a missing one from a heading,
 // so that only headings are passed over.
 func isCellOfData(cell string) bool {
-	if isNumber(cell) || slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "#div/0!", "#num!", "#value!"}, strings.ToLower(cell)) {
+	if isNumber(cell) || slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "#div/0!", "#name?", "#num!", "#ref!", "#value!"}, strings.ToLower(cell)) {
 		return true
 	}
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(cell, "+-.,($€£"))
@@ -199,22 +216,37 @@ func columnNames(t *layout.Type) []string {
 	return names
 }
 
-// orderColumns follows a header that names the fields in another order.
-func (tab *table) orderColumns(names []string) {
-	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(sorted) != tab.columns || len(names) != tab.columns || !slices.Equal(sorted, slices.Sorted(slices.Values(tab.header))) {
-		return
+// pickColumns follows a header that names every field, in any order and either
+// case, and returns the headings of the columns that it drops.
+func (tab *table) pickColumns(names []string) (unused []string) {
+	if len(names) == 0 || len(tab.header) != tab.columns {
+		return nil
 	}
 	from := make([]int, len(names))
 	for i, name := range names {
-		from[i] = slices.Index(tab.header, name)
-	}
-	for row := range slices.Chunk(tab.cells, tab.columns) {
-		written := slices.Clone(row)
-		for i := range row {
-			row[i] = written[from[i]]
+		if from[i] = slices.Index(tab.header, name); from[i] < 0 {
+			from[i] = slices.IndexFunc(tab.header, func(heading string) bool { return strings.EqualFold(heading, name) })
+		}
+		if from[i] < 0 || slices.Contains(from[:i], from[i]) {
+			return nil
 		}
 	}
+	for column, heading := range tab.header {
+		if !slices.Contains(from, column) {
+			if slices.Contains(names, heading) {
+				return nil // the row holds several elements
+			}
+			unused = append(unused, heading)
+		}
+	}
+	cells := make([]string, 0, len(tab.lines)*len(names))
+	for row := range slices.Chunk(tab.cells, tab.columns) {
+		for _, column := range from {
+			cells = append(cells, row[column])
+		}
+	}
+	tab.header, tab.cells, tab.columns = names, cells, len(names)
+	return unused
 }
 
 // writeCSV writes a row for each element of an array, or each row of an image.

@@ -24,6 +24,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":         "\xff\xfe" + strings.Join(strings.Split("1.5,-2\r\n3,4.25\r\n", ""), "\x00") + "\x00",
 		"title":          "Messung 3; März\n\nx,y\n1.5,-2\n\n,\n3,4.25\n,,\n",
 		"NumPy":          "# x y\n1.500e+00 -2.000e+00\n3.000e+00 4.250e+00\n",
+		"comments":       "# Exported: 2019-05-03\n# 4 values\n1.5\n-2\n# part 2\n3\n4.25\n",
 		"tabs":           "x\ty\n1.5\t-2\n3\t4.25\n",
 		"decimal commas": "sep=;\nx;y\n1,5;-2\n3;4,25\n",
 		"quoted commas":  "\"1,5\",-2\n3,\"4,25\"\n",
@@ -59,6 +60,11 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 		{floats, ",x\n0,1.5\n1,2.5\n", "", "error: may be row numbers"},
 		{floats, "x,y\n", "", "error: holds no numbers"},
 		{buffer(arrayOf(vec(4))), strings.Repeat("1,2,3\n", 4), "", "error: rows of 3 values, and each vec4<f32> takes 4"},
+		{floats, "1\n\"\"\n3\n", "", "error: :2: b: the value is empty"},
+		{floats, "#REF!\n2\n", "", `error: "#REF!" is not a number`},
+		{buffer(particles), "# ID Position.Y Position.X\n3 2 1\n", "", `{"v": [{"position": [1, 2], "id": 3}]}`},
+		{buffer(particles), "id,note,position.y,position.x\n3,\"1,234 ok\",2,1\n", "",
+			`{"v": [{"position": [1, 2], "id": 3}]} ! b has no field for these columns, which are passed over: ["note"]`},
 		{buffer(particles), "id,position.y,position.x\n3,2,1\n", "", `{"v": [{"position": [1, 2], "id": 3}]}`},
 	} {
 		expect(t, c.resource, tempFile(t, "a,b.csv", c.text)+c.options, c.want)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/memory"
 )
 
 var errNotNPY = errors.New("not a NumPy file of version 1 or 2, or its header is damaged")
@@ -111,7 +112,7 @@ func (b *binder) readNPY() (*series, error) {
 	var content []byte
 	s.item = func(i int, t *layout.Type) (scalar, error) {
 		if content == nil {
-			content = make([]byte, s.count*size)
+			content = memory.Bytes(s.count * size)
 			if _, err := io.ReadFull(r, content); err != nil {
 				return scalar{d.element, 0}, err
 			}

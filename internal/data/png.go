@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/internal/texel"
 )
 
@@ -46,6 +47,7 @@ func (b *binder) decodePNG() (*pixels, error) {
 	if _, err := b.file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
+	memory.Expect(p.width * p.height * 4 * p.element.Size)
 	p.Image, err = png.Decode(bufio.NewReader(b.file))
 	return p, err
 }

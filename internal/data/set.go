@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/memory"
 )
 
 // Set is all the values of a dispatch.
@@ -68,7 +69,7 @@ func (s *Set) Clone() *Set {
 	for _, v := range s.values {
 		twin := *v
 		if twin.from = twins[v.from]; v.Writable && !s.isAlias(v) {
-			twin.Bytes = allocate(len(v.Bytes))
+			twin.Bytes = memory.Bytes(len(v.Bytes))
 			copy(twin.Bytes, v.Bytes)
 		}
 		twins[v], clone.values = &twin, append(clone.values, &twin)

@@ -6,7 +6,6 @@ package data
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/diag"
@@ -69,16 +68,6 @@ func product(sizes []int) int {
 		n = layout.Product(n, size)
 	}
 	return n
-}
-
-// allocate returns zeroed bytes that start on a cache line, so that no vector
-// load of an aligned element straddles two.
-func allocate(size int) []byte {
-	const line = 64
-	bytes := make([]byte, size+line)
-	preferHugePages(bytes)
-	skip := -int(uintptr(unsafe.Pointer(&bytes[0]))) & (line - 1)
-	return bytes[skip : skip+size : skip+size]
 }
 
 // series is numbers in order, from a file, the command line or a generator.

@@ -109,9 +109,13 @@ func Of(err error) []Diagnostic {
 	return []Diagnostic{{Note: Note{Message: err.Error()}}}
 }
 
-// Recover, when deferred, turns a panic into an Internal error in *err.
+// Recover, when deferred, turns a panic into an Internal error in *err. A panic
+// with a Limit error, which is how memory runs out, stays that error.
 func Recover(err *error) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	if e, ok := cause.(*Error); ok && e.Class == Limit {
+		*err = e
+	} else if cause != nil {
 		*err = Errorf(Internal, Position{}, "internal error: %v", cause).
 			WithHelp("this is a bug in lockstep; please report it with the input and this trace:\n%s", debug.Stack())
 	}

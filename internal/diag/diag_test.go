@@ -28,7 +28,7 @@ dir/a b.wgsl:3: note: the read
    3 | x = tile[0];
   help: add a barrier
 b\x1b[2J:2: warning: first
-    error: \u202esecond\xff
+    | error: \u202esecond\xff
    2 | OpNop\a
 `
 	if out.String() != want {

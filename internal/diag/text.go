@@ -94,14 +94,15 @@ func (p *Printer) heading(b *strings.Builder, n Note, label, id string) {
 	b.WriteByte('\n')
 }
 
-// indented keeps the lines of a message, but sets them in, so that a name
-// with a newline in it cannot pass for another diagnostic.
+// indented keeps the lines of a message, but behind a bar, so that a name with a
+// newline in it can pass neither for another diagnostic nor, in a CI service's
+// log, for a command such as "::error".
 func indented(message string) string {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	for i, line := range lines {
 		lines[i] = Escape(line)
 	}
-	return strings.Join(lines, "\n"+tab)
+	return strings.Join(lines, "\n"+tab+"| ")
 }
 
 func (p *Printer) excerpt(b *strings.Builder, n Note, withContext bool) {

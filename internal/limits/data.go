@@ -11,4 +11,6 @@ const (
 	DataNesting = 1024
 	// Workgroups bounds a dispatch in all, so that their count fits in 63 bits.
 	Workgroups = 1 << 48
+	// Threads bounds those of one dispatch, each of which has a workgroup's memory.
+	Threads = 4096
 )

@@ -1,4 +1,4 @@
-package data
+package memory
 
 import (
 	"os"
@@ -16,4 +16,11 @@ func preferHugePages(bytes []byte) {
 		skip := -int(uintptr(unsafe.Pointer(&bytes[0]))) & (os.Getpagesize() - 1)
 		_ = unix.Madvise(bytes[skip:], unix.MADV_HUGEPAGE)
 	}
+}
+
+// systemHas reports whether size bytes can be mapped now, within ulimit -v and
+// the kernel's rule on overcommitting.
+func systemHas(size int) bool {
+	mapping, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	return err == nil && unix.Munmap(mapping) == nil
 }
