@@ -22,15 +22,16 @@ type trial struct {
 	shader  *lockstep.Shader
 	request data.Request
 	groups  [3]uint32
-	robust  bool
+	options lockstep.Options // but for the engine
 }
 
 // each calls visit with the trial's program on each engine, and a copy of its data.
 func (tr trial) each(t *testing.T, engines []lockstep.Options, visit func(engine string, p *lockstep.Program, set *data.Set)) {
 	t.Helper()
 	var inputs *data.Set
-	for _, options := range engines {
-		options.Robust, options.Debug.Verify = tr.robust, true
+	for _, engine := range engines {
+		options := tr.options
+		options.Engine, options.ISA, options.Check, options.Debug.Verify = engine.Engine, engine.ISA, engine.Check, true
 		program, err := tr.shader.Compile(t.Context(), options)
 		if err == nil && inputs == nil {
 			inputs, err = data.Bind(tr.request, program.Interface())
@@ -127,7 +128,7 @@ func computeModules(t *testing.T, path string) (trials []trial) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		trials = append(trials, trial{shader, data.Request{Auto: true}, oneGroup, true})
+		trials = append(trials, trial{shader, data.Request{Auto: true}, oneGroup, lockstep.Options{Robust: true}})
 	}
 	if len(trials) == 0 {
 		t.Fatalf("%s has no compute module", path)

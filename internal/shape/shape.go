@@ -46,9 +46,9 @@ func Analyze(f *ir.Func, span int) *Info {
 	return s
 }
 
-// Dependence studies what depends on the results of the instructions that source
+// dependence studies what depends on the results of the instructions that source
 // picks, through data or control: that is what it calls varying.
-func Dependence(f *ir.Func, source func(*ir.Instr) bool) *Info {
+func dependence(f *ir.Func, source func(*ir.Instr) bool) *Info {
 	s := newInfo(f)
 	s.source, s.span = source, 1
 	s.visit(f.Body)
@@ -148,7 +148,7 @@ func (s *Info) varies(in *ir.Instr) bool {
 	switch {
 	case s.source(in):
 		return true
-	case s.span == 1: // only Dependence gets further, and there every operand counts
+	case s.span == 1: // only dependence gets further, and there every operand counts
 	case in.Op == ir.OpBallot || in.Op == ir.OpReduce || s.dropsLane(in):
 		return false
 	case in.Op == ir.OpShuffle:

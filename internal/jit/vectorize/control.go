@@ -338,7 +338,7 @@ func (c *compiler) repeat(in *ir.Instr) {
 }
 
 func (c *compiler) backEdge(fr *frame, params []ir.Value) {
-	if info := c.constructs[fr.in]; c.kernel.Coroutines > 1 && info.polls && !info.barrier {
+	if c.kernel.Coroutines > 1 && c.polling[fr.in] && !c.constructs[fr.in].barrier {
 		c.Switch()
 	}
 	c.assign(fr.params, params, fr.looping...)

@@ -4,13 +4,13 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/shape"
 )
 
 // facts is what is gathered about a function before any code is made.
 type facts struct {
 	size       int // instructions
 	constructs map[*ir.Instr]*construct
+	polling    map[*ir.Instr]bool // see shape.Polling
 	used       []bool
 	// steering values decide addresses or branches, and so are better off in
 	// scalar registers when they are uniform. Other values are data, and are
@@ -36,9 +36,7 @@ type construct struct {
 	escapes        bool // some terminator leaves for a construct further out
 	barrier        bool
 	subgroup       bool
-	observes       bool // it reads memory that others may be changing
 	loops          bool
-	polls          bool // it is a loop that may wait for another invocation
 	waits          bool // it is or holds a polling loop with no barrier in it
 }
 
@@ -59,6 +57,7 @@ func (fs *facts) describeInto(outer *construct, body []*ir.Instr) {
 			fs.constructs[in] = inner
 			fs.describeInto(inner, in.Body)
 			fs.describeInto(inner, in.Else)
+			inner.waits = inner.waits || fs.polling[in] && !inner.barrier
 			inner.escapes = inner.reach < inner.depth
 			outer.reach = min(outer.reach, inner.reach)
 		case in.Op.IsTerminator():
@@ -80,14 +79,12 @@ func (fs *facts) include(outer *construct, in *ir.Instr) {
 	if !in.Op.IsConstruct() {
 		outer.barrier = outer.barrier || in.Op == ir.OpBarrier
 		outer.subgroup = outer.subgroup || in.Op.IsSubgroup()
-		outer.observes = outer.observes || observes(in)
 		return
 	}
 	inner := fs.constructs[in]
 	outer.size += inner.size
 	outer.barrier = outer.barrier || inner.barrier
 	outer.subgroup = outer.subgroup || inner.subgroup
-	outer.observes = outer.observes || inner.observes
 	outer.loops = outer.loops || inner.loops
 	outer.waits = outer.waits || inner.waits
 }
@@ -98,32 +95,6 @@ func (fs *facts) contents(body ...*ir.Instr) (whole construct) {
 		fs.include(&whole, in)
 	}
 	return whole
-}
-
-func observes(in *ir.Instr) bool {
-	return (in.Op == ir.OpLoad || in.Op == ir.OpAtomic) && in.Access.Observed()
-}
-
-// findPolling marks the loops whose end depends on something observed in them,
-// and reports whether there is one.
-func (fs *facts) findPolling(f *ir.Func) (found bool) {
-	depends := shape.Dependence(f, func(in *ir.Instr) bool {
-		return observes(in) || in.Op == ir.OpLoad && in.Access.Space == ir.Private // which may hold what was observed
-	})
-	var mark func(body []*ir.Instr) bool
-	mark = func(body []*ir.Instr) (waits bool) {
-		for _, in := range body {
-			if c := fs.constructs[in]; c != nil && c.observes {
-				c.polls = in.Op == ir.OpLoop && (depends.Split(in) || depends.Leaks(in))
-				inBody, inElse := mark(in.Body), mark(in.Else)
-				c.waits = inBody || inElse || c.polls && !c.barrier
-				found, waits = found || c.polls, waits || c.waits
-			}
-		}
-		return waits
-	}
-	mark(f.Body)
-	return found
 }
 
 // findUses fills used and steering.

@@ -61,9 +61,6 @@ func (c *compiler) plan() *plan {
 	}
 	if preamble := p.extractPreamble(); preamble != nil {
 		c.describe(c.f.Body)
-		if c.kernel.Waits {
-			c.findPolling(c.f)
-		}
 		return c.newPlanner(p.cost).plan(preamble)
 	}
 	return result

@@ -11,17 +11,15 @@ import (
 // facts, and plans its segments if it can be cut at its barriers.
 func (c *compiler) prepare() *plan {
 	c.facts = &facts{aliases: make(map[ir.Value]ir.Value), mirrors: make(map[Mirror]int32), shared: make([]bool, len(c.f.Regions))}
-	whole := c.describe(c.f.Body)
-	if whole.barrier && c.encloseTails(c.f.Body) {
+	c.polling = shape.Polling(c.f)
+	c.kernel.Waits = len(c.polling) > 0
+	if c.describe(c.f.Body).barrier && c.encloseTails(c.f.Body) {
 		c.describe(c.f.Body)
 	}
 	c.group = shape.Analyze(c.f, c.f.Invocations())
 	if c.separateInductions() {
 		c.describe(c.f.Body)
 		c.group = shape.Analyze(c.f, c.f.Invocations())
-	}
-	if whole.observes && whole.loops {
-		c.kernel.Waits = c.findPolling(c.f)
 	}
 	plan := c.plan()
 	if plan == nil {
