@@ -137,17 +137,21 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestTimeoutLeavesTheDeviceUsable(t *testing.T) {
 	device := open(t)
+	if os.Getenv("LOCKSTEP_DISPOSABLE") == "" { // only the end of its process stops the slow shader
+		rerun(t, t.Name(), "LOCKSTEP_DISPOSABLE=1")
+		return
+	}
 	slow := mustCompile(t, device, "a.wgsl", storage+`@compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {
 		var x = id.x;
 		for (var i = 0u; i < 60000; i++) { x = x * x + i; }
 		v[id.x] = x;
 	}`)
-	const groups = 500
+	const groups = 60000
 	work := once(make([]byte, 4*groups))
 	if _, err := slow.Dispatch(t.Context(), work); err != nil { // some drivers compile only now
 		t.Fatal(err)
 	}
-	work.Groups[0] = groups
+	work.Groups = [3]uint32{groups, 10, 1}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	if _, err := slow.Dispatch(ctx, work); err == nil {
@@ -156,8 +160,10 @@ func TestTimeoutLeavesTheDeviceUsable(t *testing.T) {
 		t.Fatal(err)
 	}
 	slow.Close()
+	ctx, cancel = context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
 	data := make([]byte, 4)
-	if _, err := mustCompile(t, device, "a.wgsl", increment).Dispatch(t.Context(), once(data)); err != nil || data[0] != 1 {
+	if _, err := mustCompile(t, device, "a.wgsl", increment).Dispatch(ctx, once(data)); err != nil || data[0] != 1 {
 		t.Errorf("got %v: %v", data, err)
 	}
 }

@@ -41,6 +41,7 @@ type logical struct {
 	handle   vk.Device
 	features string
 	objects  cleanups
+	instance vk.Instance // its own, or zero
 
 	queue      vk.Queue
 	pool       vk.CommandPool
@@ -67,7 +68,12 @@ func (p *physical) newLogical(features string) (*logical, error) {
 	}}
 	info.EnabledExtensionCount, info.PpEnabledExtensionNames = array(extensions)
 	l := &logical{physical: p, features: features, pipelines: map[*kernel]map[variant]*pipeline{}, copiers: map[copier]*pipeline{}}
-	if err := check(vk.CreateDevice(p.handle, &info, &l.handle), "open "+p.Name); err != nil {
+	parent, err := l.parent()
+	if err == nil {
+		err = check(vk.CreateDevice(parent, &info, &l.handle), "open "+p.Name)
+	}
+	if err != nil {
+		l.destroyInstance()
 		return nil, err
 	}
 	vk.GetDeviceQueue(l.handle, p.queueFamily, 0, &l.queue)
@@ -76,6 +82,30 @@ func (p *physical) newLogical(features string) (*logical, error) {
 		return nil, err
 	}
 	return l, nil
+}
+
+// parent returns the physical device to make l on. A GPU shares its time among
+// logical devices, but a driver for the CPU has one pool of threads for each
+// instance, which a shader that never ends would fill.
+func (l *logical) parent() (_ vk.PhysicalDevice, err error) {
+	if l.kind != vk.PhysicalDeviceTypeCPU {
+		return l.physical.handle, nil
+	}
+	if l.instance, err = createInstance(); err != nil {
+		return 0, err
+	}
+	for _, p := range physicalDevices(l.instance) {
+		if p.Info == l.Info {
+			return p.handle, nil
+		}
+	}
+	return 0, errNoDevice()
+}
+
+func (l *logical) destroyInstance() {
+	if l.instance != 0 {
+		vk.DestroyInstance(l.instance)
+	}
 }
 
 // enable returns the chain of structures and the extensions that turn names on.
@@ -136,6 +166,7 @@ func (l *logical) destroy() {
 	l.stagingObjects.run()
 	l.objects.run()
 	vk.DestroyDevice(l.handle)
+	l.destroyInstance()
 }
 
 // allocate returns memory that has the properties must and, if possible, should.
