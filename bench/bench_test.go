@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -171,7 +173,9 @@ func BenchmarkSmallDispatch(b *testing.B) {
 // BenchmarkTenfold reports the time for an element at ten times the size over
 // that at the usual size, and all the memory that compiling and dispatching allocate.
 func BenchmarkTenfold(b *testing.B) {
-	for _, source := range slices.DeleteFunc(testenv.Kernels(b), func(path string) bool { return !testenv.Grows(path) }) {
+	for _, source := range slices.DeleteFunc(testenv.Kernels(b), func(path string) bool {
+		return !testenv.Grows(path) || testenv.Stem(path) == "escape" // its further rows escape at once
+	}) {
 		b.Run(testenv.Stem(source), func(b *testing.B) {
 			d := dispatchOf(testenv.ReadWorkload(b, source, 10))
 			var before, after runtime.MemStats
@@ -185,13 +189,43 @@ func BenchmarkTenfold(b *testing.B) {
 	}
 }
 
-// BenchmarkThreads reports the speed on all cores over that on one, for kernels bound by arithmetic.
+// BenchmarkThreads reports the speed on all cores over that on one, for kernels
+// bound by arithmetic. The ceiling is what the hardware gives: the same ratio
+// when each core runs whole dispatches of its own, and none waits for another.
 func BenchmarkThreads(b *testing.B) {
+	cores := runtime.GOMAXPROCS(0)
 	for _, source := range testenv.Kernels(b) {
-		if name := testenv.Stem(source); name == "escape" || name == "nbody" || strings.HasPrefix(name, "matmul") {
-			b.Run(name, func(b *testing.B) {
-				reportRatio(b, "x-one-thread", 1, sharedJob(b, source, 1, lockstep.Options{Threads: 1}), sharedJob(b, source, 1, lockstep.Options{}))
-			})
+		name := testenv.Stem(source)
+		if name != "escape" && name != "nbody" && !strings.HasPrefix(name, "matmul") {
+			continue
 		}
+		b.Run(name, func(b *testing.B) {
+			alone := make([]job, cores)
+			for i := range alone {
+				alone[i] = sharedJob(b, source, 1, lockstep.Options{Threads: 1})
+			}
+			reportRatio(b, "x-one-thread", 1, alone[0], sharedJob(b, source, 1, lockstep.Options{}))
+			b.ReportMetric(float64(cores)*sideBySide(b, alone[:1])/sideBySide(b, alone), "x-ceiling")
+		})
 	}
+}
+
+// sideBySide returns the mean time of a dispatch when all the jobs run at once.
+func sideBySide(b *testing.B, jobs []job) float64 {
+	const rounds = 10
+	var total atomic.Int64
+	var group sync.WaitGroup
+	for _, j := range jobs {
+		group.Go(func() {
+			for range rounds {
+				result, err := j.program.Dispatch(b.Context(), j.dispatch)
+				if err != nil {
+					b.Error(err)
+				}
+				total.Add(int64(result.Time))
+			}
+		})
+	}
+	group.Wait()
+	return float64(total.Load()) / float64(rounds*len(jobs))
 }

@@ -174,6 +174,9 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 	case c.op == ir.OpAtomic:
 		c.access.Size, c.count = max(c.access.Size, 4), 1
 	}
+	if c.count == 1 && c.access.Size == 8 && seed%2 == 0 {
+		c.access.Flags = ir.Atomic
+	}
 	unit := uint32(c.access.Size)
 	c.access.Stride, c.access.Disp = unit*pick(r, uint32(c.count), uint32(c.count), 1, 2, 4, 5, 33), unit*pick[uint32](r, 0, 0, 0, 1, 4, 60)
 	for range local - 1 {

@@ -28,3 +28,48 @@ func compile(t *testing.T, f *ir.Func, isa ISA) engine.Kernel {
 	t.Cleanup(func() { k.Close() })
 	return k
 }
+
+// One workgroup flips all the bits of a word while the other watches it.
+func TestWideAtomicsAreNotTorn(t *testing.T) {
+	const text = `func "main" size 2, 1, 1 subgroup 4
+		region 1 "data" buffer
+		vwriter:bool = eq group.x, 0
+		vzero = mul local.index, group.y
+		loop L1 vn = 0 {
+			vdone:bool = eq vn, 300000
+			if L2 vdone {
+				exit L1
+			} else {
+			}
+			if L3 vwriter {
+				vbit = and vn, 1
+				vhalf = sub 0, vbit
+				vboth:b64 = pack vhalf, vhalf
+				store 1, 0, 0, vboth buffer size=8 flags=atomic
+			} else {
+				va:b64 = load 1, 0, 0 buffer size=8 flags=atomic
+				vb:b64 = load 1, vzero, 0 buffer size=8 stride=8 flags=atomic
+				val = low va
+				vah = high va
+				vbl = low vb
+				vbh = high vb
+				vx = xor val, vah
+				vy = xor vbl, vbh
+				vtorn = or vx, vy
+				vold = atomic or 1, 0, 0, vtorn buffer disp=8 flags=atomic
+			}
+			vnext = add vn, 1
+			repeat L1 vnext
+		}`
+	eachISA(t, func(t *testing.T, isa ISA) {
+		f, err := ir.Parse("test", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		data := make([]byte, 16)
+		faults, err := compile(t, f, isa).Run(t.Context(), &engine.Job{Groups: [3]uint32{2, 1, 1}, Memory: [][]byte{nil, data}, Threads: 2})
+		if err != nil || len(faults) > 0 || data[0] != 0xff || data[8] != 0 {
+			t.Errorf("got % x, faults %v and error %v; want all ones and then zero", data, faults, err)
+		}
+	})
+}

@@ -122,18 +122,25 @@ func (c *compiler) vectorAtomic(a *access) bool {
 
 // laneAtomics does the atomic of each active lane in turn.
 func (c *compiler) laneAtomics(a *access) {
-	kind, v := ir.Op(a.in.Imm), a.in.Result()
+	c.eachResult(a, func(at mir.Mem, operands [2]amd64.Operand) mir.Reg {
+		return c.modify(a, at, ir.Op(a.in.Imm), operands[0], operands[1], c.used[a.in.Result()])
+	})
+}
+
+// eachResult is eachElement for an access with one result, which it delivers.
+func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]amd64.Operand) mir.Reg) {
+	v := a.in.Result()
 	outputs := make([]mir.Mem, c.halves(v))
 	for half := range outputs {
 		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
 	}
 	c.eachElement(a, a.Space == ir.Workgroup && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]amd64.Operand) {
-		old := c.modify(a, at, kind, operands[0], operands[1], c.used[v])
+		x := compute(at, operands)
 		for half := 0; half < len(outputs) && c.used[v]; half++ {
 			if half > 0 {
-				old = c.Scalar(ir.OpShr, 8, amd64.R(old), amd64.I(32))
+				x = c.Scalar(ir.OpShr, 8, amd64.R(x), amd64.I(32))
 			}
-			c.StoreScalar(l.of(outputs[half]), 4, amd64.R(old))
+			c.StoreScalar(l.of(outputs[half]), 4, amd64.R(x))
 		}
 	})
 	results := make([][]word, len(outputs))
@@ -205,7 +212,25 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.O
 	return result
 }
 
-// storeIndivisible compiles an atomic store of 8 bytes, which must not go as two words.
+// loadIndivisible compiles an atomic load of 8 bytes, which must not go as two words.
+func (c *compiler) loadIndivisible(a *access) [][]word {
+	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
+	c.findRegion(a)
+	if !c.shape.Uniform(a.in.Result()) {
+		c.eachResult(a, func(at mir.Mem, _ [2]amd64.Operand) mir.Reg { return c.LoadScalar(at, 8) })
+		return c.join(a)
+	}
+	p := &c.scattered(a)[c.busyPart()]
+	x := c.LoadScalar(c.laneAddress(p, p.firstLane()), 8)
+	var halves [][]word
+	for _, half := range []mir.Reg{c.Scalar(ir.OpOr, 4, amd64.R(x), amd64.I(0)), c.Scalar(ir.OpShr, 8, amd64.R(x), amd64.I(32))} {
+		halves = append(halves, c.eachPart(func(int) word { return word{base: half} }))
+	}
+	c.deliver(a, halves)
+	return c.join(a)
+}
+
+// storeIndivisible compiles an atomic store of 8 bytes.
 func (c *compiler) storeIndivisible(a *access) {
 	c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]amd64.Operand) { c.StoreScalar(at, 8, operands[0]) })
 	c.join(a)

@@ -14,6 +14,8 @@ func (c *compiler) load(in *ir.Instr) {
 	switch {
 	case a.Space == ir.Private:
 		words = c.loadPrivate(a)
+	case a.Size == 8 && a.Flags&ir.Atomic != 0:
+		words = c.loadIndivisible(a)
 	case c.isMirrored(a):
 		words = c.loadMirrored(a)
 	default:
