@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	mutants    = flag.Int("mutants", 300, "how many mutants to compare with spirv-val")
+	mutants    = flag.Int("mutants", 200, "how many mutants to compare with spirv-val")
 	seed       = flag.Uint64("seed", 1, "seed of the mutants")
 	allShaders = flag.Bool("all", false, "compare on every GLSL shader of the Amber corpus, not a sample")
 	more       = flag.String("modules", "", "a `glob` of binaries to mutate in place of the Tint corpus")

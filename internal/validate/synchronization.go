@@ -150,7 +150,10 @@ func (v *validator) checkAtomic() {
 	}
 	v.checkAtomicType(data)
 	for i := values; i < len(v.args); i++ {
-		v.wantType(i, data, "the result type")
+		// For HLSL, glslang gives an operand the other signedness, which leaves its bits the same.
+		if t := v.arg(i); v.strict || !t.is(integer|scalar) || !data.is(integer) || t.width != data.width {
+			v.wantType(i, data, "the result type")
+		}
 	}
 }
 
