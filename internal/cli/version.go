@@ -26,8 +26,14 @@ func describeBuild() string {
 	return fmt.Sprintf("lockstep %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// version is what the go command stamped: a tag, or a date and a commit.
+// releaseVersion is set by scripts/release, through the linker.
+var releaseVersion string
+
+// version is that of the release, or what the go command stamped: a tag, or a date and a commit.
 func version() string {
+	if releaseVersion != "" {
+		return releaseVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
