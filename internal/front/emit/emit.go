@@ -12,6 +12,7 @@ package emit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/constant"
@@ -81,7 +82,8 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		inputs:    map[tree.Input]spirv.ID{},
 		variants:  map[variantKey]*function{},
 	}
-	e.file = e.b.Source(options.Language, 0, log.Name, log.Text)
+	// A comment may hold a zero byte, which would end a SPIR-V string.
+	e.file = e.b.Source(options.Language, 0, log.Name, strings.ReplaceAll(log.Text, "\x00", " "))
 	log.Try(func() {
 		e.declareOverrides()
 		for _, entry := range m.Entries {

@@ -5,6 +5,7 @@ import (
 	"github.com/lockstep/lockstep/internal/jit/abi"
 	"github.com/lockstep/lockstep/internal/jit/amd64"
 	"github.com/lockstep/lockstep/internal/jit/mir"
+	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // Layout gives offsets in a thread's memory.
@@ -37,8 +38,6 @@ type Mirror struct {
 }
 
 const (
-	// maxThreadMemory keeps every offset, and the sum of any two, in an int32.
-	maxThreadMemory = 1 << 30
 	// stagingSize holds the operands and results of any one instruction.
 	stagingSize = 16 * 4 * MaxLanes
 	// guard is how far inactive lanes may stray from workgroup memory.
@@ -50,7 +49,7 @@ const (
 func (c *compiler) reserve(size int) int32 {
 	offset := c.kernel.Frames
 	c.kernel.Frames += abi.AlignUp(size)
-	return int32(min(offset, maxThreadMemory))
+	return int32(min(offset, limits.ThreadBytes))
 }
 
 func (c *compiler) layOut() {

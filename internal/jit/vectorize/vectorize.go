@@ -22,6 +22,7 @@ import (
 	"github.com/lockstep/lockstep/internal/jit/abi"
 	"github.com/lockstep/lockstep/internal/jit/amd64"
 	"github.com/lockstep/lockstep/internal/jit/mir"
+	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/internal/shape"
 )
 
@@ -81,8 +82,8 @@ func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
 	c.Return()
 
 	k := c.kernel
-	if k.Frames > maxThreadMemory {
-		return nil, diag.Errorf(diag.Limit, diag.Position{}, "a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, maxThreadMemory>>20)
+	if k.Frames > limits.ThreadBytes {
+		return nil, diag.Errorf(diag.Limit, diag.Position{}, "a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, limits.ThreadBytes>>20)
 	}
 	code := c.Finish()
 	if verify {
