@@ -118,6 +118,8 @@ func TestVerdicts(t *testing.T) {
 		{"[test]\nclear", "skip s:2:1: graphics is not supported"},
 		{withShader("", "SUBGROUP s\nREQUIRED_SIZE 2\nEND"), "skip s:9:18: subgroups of 2 are not supported"},
 
+		{"\n", "error s: the file is empty"},
+		{"#\x00!\x00a\x00", "error s: not SPIR-V, and not text either"},
 		{"BUFFER b\nBUFFER c", "error s: not a script"},
 		{ints + "EXPECT c IDX 0 EQ 1", `error s:3:8: no buffer called "c"`},
 		{ints + "EXPECT b IDX 0 EQ 1.5", `error s:3:19: expected an integer, found "1.5"`},
@@ -136,7 +138,7 @@ func TestVerdicts(t *testing.T) {
 		{withShader("v[i] = 1;", bindB+" DESCRIPTOR_RANGE 64"), "error s:11:13: the offset and range reach byte 64"},
 		{withShader("v[i] = 1;", "BIND BUFFER b AS storage_image DESCRIPTOR_SET 0 BINDING 0"), "error s:11:13: this is bound as a storage image"},
 		{withShader("", "SHADER_OPTIMIZATION s\n-o x\nEND"), "error s:12:1: expected -O, -Os or a pass"},
-		{withShader("while v[0] == 0 {}", bindB) + "SET ENGINE_DATA fence_timeout_ms 10", "error s:13:1: timed out"},
+		{withShader("while v[0] == 0 {}", bindB) + "SET ENGINE_DATA fence_timeout_ms 10", "error s:13:1: timed out: the dispatch took more than the fence timeout of 10ms"},
 	} {
 		result := run(t, "s", c.script, amber.Options{})
 		if got := fmt.Sprint(result.Status, " ", result.Err); !strings.HasPrefix(got, c.want) {
@@ -180,7 +182,7 @@ func TestFindingsCountOnlyUnderCheck(t *testing.T) {
 
 func TestSubgroupSize(t *testing.T) {
 	for control, want := range map[string]byte{"": 16, "FULLY_POPULATED on": 8, "REQUIRED_SIZE 64": 64, "REQUIRED_SIZE MIN": 4, "REQUIRED_SIZE MAX": 128} {
-		script := withShader("v[i] = size;", bindB+"\nSUBGROUP s\n"+control+"\nEND")
+		script := withShader("v[i] = size;", bindB+"\nSUBGROUP s "+control+" END")
 		script = strings.NewReplacer("WGSL\n", "WGSL\nenable subgroups;\n", "i: u32", "i: u32, @builtin(subgroup_size) size: u32").Replace(script)
 		result := run(t, "s", script, amber.Options{Options: lockstep.Options{SubgroupSize: 16}, Keep: []amber.BufferID{{}}})
 		if result.Err != nil || result.Buffers[0][0] != want {

@@ -98,12 +98,11 @@ func (p *pipelineParser) attach() {
 	}
 }
 
-// attached consumes the name of the pipeline's shader, which ends a line.
+// attached consumes the name of the pipeline's shader.
 func (p *pipelineParser) attached() {
 	if at := p.peek(); p.shaders.parse(p.amberParser) != p.out.shader {
 		p.fail(at, "the shader %v is not attached to this pipeline", at)
 	}
-	p.endStatement()
 }
 
 // optimizationFlag takes passes, and nothing that makes spirv-opt read or write a file.
@@ -132,7 +131,6 @@ func (p *pipelineParser) subgroupOption(t token) {
 			p.fail(t, "the size of a subgroup must be a power of two")
 		}
 	}
-	p.endStatement()
 }
 
 func (p *pipelineParser) bind() {

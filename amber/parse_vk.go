@@ -23,7 +23,6 @@ type vkParser struct {
 	entries  map[string]*pipeline // that are dispatched
 	entry    string
 	declared map[*buffer]declaredSize
-	extents  []int // by buffer, the end of the furthest write
 
 	pushLayout, uboLayout, ssboLayout layout
 	tolerances                        tolerances
@@ -292,9 +291,7 @@ func (p *vkParser) write(b *buffer, l layout) {
 	w := write{buffer: b, element: e, offset: p.natural("an offset")}
 	w.values = p.vectors(e)
 	p.add(w)
-
-	p.extents = append(p.extents, make([]int, len(p.script.buffers)-len(p.extents))...)
-	p.extents[b.index] += p.reserve(at, max(w.end()-p.extents[b.index], 0))
+	b.reach += p.reserve(at, max(w.end()-b.reach, 0))
 }
 
 func (p *vkParser) probe(at token) {
@@ -324,8 +321,8 @@ func (p *vkParser) sizeBuffers() {
 			unit = b.element.size
 		}
 		b.size = p.reserve(p.declared[b].at, p.declared[b].count, unit)
-		if b.index < len(p.extents) && p.vkrunner {
-			b.size = max(b.size, p.extents[b.index])
+		if p.vkrunner {
+			b.size = max(b.size, b.reach)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/memory"
 )
 
 // runner is the state of one run of a script.
@@ -41,7 +42,7 @@ func (r *runner) execute() (err error) {
 		return nil
 	}
 	for _, b := range r.buffers {
-		r.memory = append(r.memory, make([]byte, b.size))
+		r.memory = append(r.memory, memory.Bytes(b.size))
 		if b.fill != nil {
 			b.fill(r.memory[b.index])
 		}
@@ -62,7 +63,12 @@ func (r *runner) runAll(commands []command) error {
 // place makes an error that has no line of its own point at a command.
 func (r *runner) place(at token, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
-		return r.errorf(diag.Limit, at, "timed out here")
+		if r.ctx.Err() == nil {
+			return r.errorf(diag.Limit, at, "timed out: the dispatch took more than the fence timeout of %v", r.dispatchTimeout()).WithHelp("-f sets it, in milliseconds")
+		} else if r.options.Timeout != 0 {
+			return r.errorf(diag.Limit, at, "timed out: the script took more than %v", r.options.Timeout).WithHelp("--timeout sets the limit")
+		}
+		return r.errorf(diag.Limit, at, "timed out")
 	}
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for i := range e.Diagnostics {
@@ -98,11 +104,7 @@ func (d dispatch) run(r *runner) error {
 	if err := r.bind(&work, d.pipeline.bindings, program.Interface()); err != nil {
 		return r.place(d.at, err)
 	}
-	timeout := r.options.FenceTimeout
-	if !r.options.Check { // the script's figure does not allow for the checker
-		timeout = cmp.Or(timeout, time.Duration(r.fenceTimeout)*time.Millisecond)
-	}
-	ctx, cancel := withTimeout(r.ctx, timeout)
+	ctx, cancel := withTimeout(r.ctx, r.dispatchTimeout())
 	defer cancel()
 	result, err := program.Dispatch(ctx, &work)
 	r.result.Printed = append(r.result.Printed, result.Printed...)
@@ -113,6 +115,13 @@ func (d dispatch) run(r *runner) error {
 		return r.place(d.at, err)
 	}
 	return nil
+}
+
+func (r *runner) dispatchTimeout() time.Duration {
+	if r.options.Check { // the script's figure does not allow for the checker
+		return r.options.FenceTimeout
+	}
+	return cmp.Or(r.options.FenceTimeout, time.Duration(r.fenceTimeout)*time.Millisecond)
 }
 
 // report records a finding, unless an earlier dispatch had the same one.
@@ -160,7 +169,11 @@ func (w write) end() int { return w.offset + w.element.span(len(w.values)) }
 
 func (w write) run(r *runner) error {
 	data := r.memory[w.buffer.index]
-	data = append(data, make([]byte, max(w.end()-len(data), 0))...)
+	if w.end() > cap(data) {
+		// Doubling keeps a long run of small writes linear.
+		data = append(memory.Bytes(max(w.end(), min(2*len(data), w.buffer.reach)))[:0], data...)
+	}
+	data = data[:max(len(data), w.end())]
 	for i, value := range w.values {
 		s := w.element.locate(i)
 		s.store(data[w.offset:], s.encode(value.number))

@@ -34,6 +34,7 @@ type buffer struct {
 	index   int // in Script.buffers
 	element *element
 	size    int
+	reach   int          // the end of the furthest write, to which it grows
 	image   texel.Layout // its Width is zero unless the buffer has a shape
 	fill    func([]byte) // gives the bytes their first values, if not zero
 }
@@ -127,6 +128,9 @@ func Parse(name string, r io.Reader) (script *Script, err error) {
 	case source.VkScript:
 		parseVkScript(p)
 	default:
+		if err := source.CheckText(name, text); err != nil {
+			return nil, err
+		}
 		return nil, diag.Errorf(diag.Invalid, diag.Position{File: name}, "not a script").
 			WithHelp("AmberScript begins with #!amber, and VkScript with a section such as [compute shader]")
 	}

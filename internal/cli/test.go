@@ -120,8 +120,13 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.jobs < 0 {
 		return usageErrorf(cmd, "-j cannot be negative")
 	}
-	if f.json && slices.Contains([]string{f.junit, f.qpa, f.bufferFile, f.findings.sarif}, "-") {
-		return usageErrorf(cmd, "--json needs standard output to itself")
+	for _, path := range []string{f.junit, f.qpa, f.bufferFile, f.findings.sarif} {
+		if f.json && path == "-" {
+			return usageErrorf(cmd, "--json needs standard output to itself")
+		}
+		if err := checkFolder(path); err != nil {
+			return err
+		}
 	}
 	if f.script.TargetEnv != "" {
 		if _, err := spirv.ParseTarget(f.script.TargetEnv); err != nil {

@@ -5,6 +5,7 @@ package source
 import (
 	"bufio"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
@@ -44,6 +45,9 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 	if testCase != "" {
 		return Shader{}, diag.Errorf(diag.Usage, diag.Position{File: name}, "a case can be picked only from a dEQP log")
 	}
+	if err := checkSize(name, r); err != nil {
+		return Shader{}, err
+	}
 	data, err := ReadAll(name, in)
 	if err != nil {
 		return Shader{}, err
@@ -56,11 +60,28 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 
 // ReadAll is io.ReadAll within the limit on the size of a source file.
 func ReadAll(name string, r io.Reader) ([]byte, error) {
+	if err := checkSize(name, r); err != nil {
+		return nil, err
+	}
 	data, err := io.ReadAll(io.LimitReader(r, limits.SourceBytes+1))
 	if len(data) > limits.SourceBytes {
-		return nil, diag.Errorf(diag.Limit, diag.Position{File: name}, "the file is larger than the limit of %d MiB", limits.SourceBytes>>20)
+		return nil, tooLarge(name)
 	}
 	return data, err
+}
+
+// checkSize refuses a file that knows its size before any of it is read.
+func checkSize(name string, r io.Reader) error {
+	if f, ok := r.(fs.File); ok {
+		if info, err := f.Stat(); err == nil && info.Size() > limits.SourceBytes {
+			return tooLarge(name)
+		}
+	}
+	return nil
+}
+
+func tooLarge(name string) error {
+	return diag.Errorf(diag.Limit, diag.Position{File: name}, "the file is larger than the limit of %d MiB", limits.SourceBytes>>20)
 }
 
 func fromText(name, text string) (Shader, error) {
@@ -72,20 +93,24 @@ func fromText(name, text string) (Shader, error) {
 	case amberScriptFile, vkScriptFile:
 		return Shader{}, diag.Errorf(diag.Usage, at, "this is an Amber script, not a shader").WithHelp("scripts are run by `lockstep test`")
 	}
-	if strings.TrimSpace(text) == "" {
-		return Shader{}, diag.Errorf(diag.Invalid, at, "the file is empty")
-	}
 	language, ok := languageOf(name, text)
-	if !ok || language != Binary && strings.Contains(text, "\x00") {
-		return Shader{}, unrecognised(at, text)
+	if err := CheckText(name, text); err != nil && language != Binary {
+		return Shader{}, err
+	}
+	if !ok {
+		return Shader{}, diag.Errorf(diag.Invalid, at, "not SPIR-V, SPIR-V assembly or a dEQP log").
+			WithHelp("source is known by the end of its name: %s", strings.Join(sourceExtensions(), ", "))
 	}
 	return Shader{Language: language, File: name, Text: text}, nil
 }
 
-func unrecognised(at diag.Position, text string) error {
-	err := diag.Errorf(diag.Invalid, at, "not SPIR-V, SPIR-V assembly or a dEQP log")
-	if strings.Contains(text, "\x00") {
-		return err.WithHelp("the file holds zero bytes; text in UTF-16 needs a byte-order mark")
+// CheckText says why a decoded file cannot be in any language, if it cannot.
+func CheckText(name, text string) error {
+	switch at := (diag.Position{File: name}); {
+	case strings.TrimSpace(text) == "":
+		return diag.Errorf(diag.Invalid, at, "the file is empty")
+	case strings.Contains(text, "\x00"):
+		return diag.Errorf(diag.Invalid, at, "not SPIR-V, and not text either: the file holds zero bytes").WithHelp("text in UTF-16 needs a byte-order mark")
 	}
-	return err.WithHelp("source is known by the end of its name: %s", strings.Join(sourceExtensions(), ", "))
+	return nil
 }
