@@ -206,6 +206,10 @@ func TestCheckerFindsTheDroppedBarrier(t *testing.T) {
 
 // The engines share their lowering, so only a driver can show that it is right.
 func TestDriverAgrees(t *testing.T) {
+	// Whichever driver happens to be installed is no oracle: Mesa 22.3's lavapipe gives other results than 26.2's.
+	if os.Getenv("VK_DRIVER_FILES") == "" {
+		testenv.Missing(t, "a driver chosen by VK_DRIVER_FILES")
+	}
 	device, err := vulkan.Open("")
 	if err != nil {
 		testenv.Missing(t, fmt.Sprintf("a Vulkan device (%v)", err))

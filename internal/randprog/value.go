@@ -42,7 +42,8 @@ func (g *generator) declareTypes() {
 		f16: spirv.CapabilityFloat16, f64: spirv.CapabilityFloat64,
 	}
 	for k, capability := range capabilities {
-		if capability != 0 && g.oneIn(3) {
+		// Lavapipe 26.2 crashes in its own generated code on some programs that use float16.
+		if capability != 0 && g.oneIn(3) && (kind(k) != f16 || !g.Portable) {
 			g.b.Capability(capability)
 			g.kinds = append(g.kinds, kind(k))
 		}
@@ -326,7 +327,7 @@ func (g *generator) clamp(k kind, x spirv.ID, lo, hi float64) spirv.ID {
 	return g.glsl(spirv.GLSLNMin, g.glsl(spirv.GLSLNMax, x, g.float(k, lo)), g.float(k, hi))
 }
 
-// tame returns, for a portable program, a quarter from -8 to 8: sums and products of those are exact even in float16.
+// tame returns, for a portable program, a quarter from -8 to 8: sums and products of those are exact.
 func (g *generator) tame(k kind, x spirv.ID) spirv.ID {
 	if !g.Portable {
 		return x
