@@ -1,7 +1,9 @@
 package jit
 
 import (
+	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -72,4 +74,41 @@ func TestWideAtomicsAreNotTorn(t *testing.T) {
 			t.Errorf("got % x, faults %v and error %v; want all ones and then zero", data, faults, err)
 		}
 	})
+}
+
+func TestTalliesAddUp(t *testing.T) {
+	const text = `func "main" size 64, 1, 1 subgroup 32
+		region 1 "counts" buffer
+		region 2 "least" buffer
+		region 3 "seen" buffer
+		vbin = and local.index, 3
+		va = atomic add 1, vbin, 0, 1 buffer stride=4 flags=atomic
+		vid = add group.x, local.x
+		vnegated = sub 0, vid
+		vb = atomic smin 2, 0, 0, vnegated buffer flags=atomic
+		barrier scope=workgroup
+		vcount = load 3, 0, 0 buffer flags=atomic
+		vc = atomic umax 3, 0, 0, vcount buffer disp=16 flags=atomic`
+	eachISA(t, func(t *testing.T, isa ISA) {
+		f, err := ir.Parse("test", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kernel := compile(t, f, isa)
+		for _, aliased := range []bool{false, true, false} {
+			counts, least, seen := []uint32{7, 0, 0, 0, 0}, []int32{5}, make([]uint32, 5)
+			want := []uint32{1607, 1600, 1600, 1600, 0}
+			if aliased { // the last workgroup reads the total through the other binding
+				seen, want[4] = counts, want[0]
+			}
+			job := &engine.Job{Groups: [3]uint32{100, 1, 1}, Memory: [][]byte{nil, view(counts), view(least), view(seen)}}
+			if faults, err := kernel.Run(t.Context(), job); err != nil || len(faults) > 0 || !slices.Equal(counts, want) || least[0] != -99-63 {
+				t.Errorf("aliased %t: got %v and %v (faults %v, error %v), want %v and -162", aliased, counts, least, faults, err, want)
+			}
+		}
+	})
+}
+
+func view[T int32 | uint32](words []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }

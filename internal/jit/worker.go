@@ -23,6 +23,7 @@ type worker struct {
 	block       []byte
 	context     *abi.Context // at the start of block
 	descriptors []abi.Descriptor
+	tallies     [][]byte // by region: the copy that stands in for it, if any
 
 	job      *engine.Job
 	stop     *atomic.Uint32
@@ -43,6 +44,7 @@ func at[T any](w *worker, offset int) *T { return (*T)(unsafe.Pointer(&w.block[o
 
 func newWorker(f *ir.Func, k *vectorize.Kernel, code *code) *worker {
 	w := &worker{f: f, kernel: k, code: code, block: allocate(k.Frames + max(k.Coroutines, 1)*k.FrameSize)}
+	w.tallies = make([][]byte, len(f.Regions))
 	w.context = at[abi.Context](w, 0)
 	return w
 }
@@ -51,6 +53,9 @@ func newWorker(f *ir.Func, k *vectorize.Kernel, code *code) *worker {
 func (w *worker) region(id ir.RegionID) []byte {
 	if int(id) < len(w.f.Regions) && w.f.Regions[id].Space == ir.Workgroup {
 		return w.block[w.kernel.Regions[id].Offset:][:w.f.Regions[id].Size]
+	}
+	if int(id) < len(w.tallies) && len(w.tallies[id]) > 0 {
+		return w.tallies[id]
 	}
 	if int(id) < len(w.job.Memory) {
 		return w.job.Memory[id]
@@ -61,6 +66,7 @@ func (w *worker) region(id ir.RegionID) []byte {
 // Begin implements engine.Worker.
 func (w *worker) Begin(job *engine.Job, stop *atomic.Uint32) {
 	w.job, w.stop = job, stop
+	w.beginTallies()
 	count := max(len(job.Memory), len(w.f.Regions))
 	w.descriptors = w.descriptors[:0]
 	for id := range ir.RegionID(count + 1) {
@@ -82,6 +88,7 @@ func (w *worker) Begin(job *engine.Job, stop *atomic.Uint32) {
 
 // End implements engine.Worker.
 func (w *worker) End() *engine.Faults {
+	w.endTallies()
 	w.job = nil
 	return &w.faults
 }

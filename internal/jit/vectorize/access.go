@@ -25,7 +25,8 @@ type access struct {
 	size  amd64.Operand
 	// owned memory is this thread's and has guards around it, so it is harmless
 	// to read beside the active lanes, and to write back what was read.
-	owned bool
+	owned  bool
+	locked bool // other threads may be updating the same memory
 
 	results    [][]mir.Reg // phis for each word of each result, by part
 	slow, done mir.Label   // slow is zero unless a host's path is needed and not yet emitted

@@ -17,9 +17,20 @@ func (c *compiler) atomic(in *ir.Instr) {
 	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
 	c.findRegion(a)
 	c.requireAligned(a)
-	if !c.combinedAtomic(a) && !c.vectorAtomic(a) {
-		c.laneAtomics(a)
+	update := func() {
+		if !c.combinedAtomic(a) && !c.vectorAtomic(a) {
+			c.laneAtomics(a)
+		}
 	}
+	if t := c.tallyOf(in); t != nil {
+		c.placeFailure(a)
+		c.attempt(func(shared mir.Label) {
+			c.Branch(test(ir.OpEq, amd64.R(c.Fixed(mir.Scalar, field(t.Private))), amd64.I(0)), shared)
+			update()
+		})
+	}
+	a.locked = a.Space == ir.Buffer
+	update()
 	c.define(v, c.join(a)...)
 }
 
@@ -134,7 +145,7 @@ func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]am
 	for half := range outputs {
 		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
 	}
-	c.eachElement(a, a.Space == ir.Workgroup && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]amd64.Operand) {
+	c.eachElement(a, !a.locked && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]amd64.Operand) {
 		x := compute(at, operands)
 		for half := 0; half < len(outputs) && c.used[v]; half++ {
 			if half > 0 {
@@ -173,7 +184,6 @@ func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.
 
 // modify does one atomic, and returns the old value if it is used.
 func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.Operand, used bool) mir.Reg {
-	lock := a.Space != ir.Workgroup
 	apply := func(old mir.Reg) amd64.Operand {
 		switch kind {
 		case ir.Exchange:
@@ -186,9 +196,9 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.O
 		return amd64.R(c.Scalar(kind, a.Size, amd64.R(old), x))
 	}
 	switch {
-	case !used && c.Modify(kind, at, a.Size, x, lock):
+	case !used && c.Modify(kind, at, a.Size, x, a.locked):
 		return 0
-	case !lock:
+	case !a.locked:
 		old := c.LoadScalar(at, a.Size)
 		c.StoreScalar(at, a.Size, apply(old))
 		return old

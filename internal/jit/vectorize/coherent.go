@@ -15,7 +15,7 @@ import (
 const maxCopies = 4000
 
 // maxConditionDepth bounds the nesting of the conditions that are taken apart.
-const maxConditionDepth = 6
+const maxConditionDepth = 8
 
 // isKnown reports whether each lane of cond is a constant.
 func (c *compiler) isKnown(cond ir.Value) bool {
@@ -137,7 +137,7 @@ func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
 		return c.canRequireAll(def.Args[0], want, depth-1) && c.canRequireAll(def.Args[1], want, depth-1)
 	}
 	op, a, b, ok := c.relation(cond, want)
-	return ok && op >= ir.OpULt && c.divisions[a]+c.divisions[b] == 0 && c.mayBeRegular(a, maxRegularDepth, nil) && c.mayBeRegular(b, maxRegularDepth, nil)
+	return ok && (op >= ir.OpULt || op == ir.OpNe && c.shape.Uniform(b)) && c.divisions[a]+c.divisions[b] == 0 && c.mayBeRegular(a, maxRegularDepth, nil) && c.mayBeRegular(b, maxRegularDepth, nil)
 }
 
 // requireAll goes on only if cond equals want in all active lanes, which are
@@ -173,7 +173,12 @@ func (c *compiler) requireOrder(op ir.Op, x, y []word, otherwise mir.Label) {
 		for to < len(x) && x[to].base == x[from].base && y[to].base == y[from].base {
 			to++
 		}
-		if lanes := c.active[from:to]; !allEmpty(lanes) {
+		switch lanes := c.active[from:to]; {
+		case allEmpty(lanes):
+		case op == ir.OpNe: // y is uniform, and must lie outside the range of x
+			least, greatest := c.bounds(op, x[from:to], lanes, otherwise)
+			c.Branch(test(ir.OpULe, c.scalar(c.binary(ir.OpSub, y[from], least)), c.scalar(constant(greatest.add-least.add))), otherwise)
+		default:
 			_, greatest := c.bounds(op, x[from:to], lanes, otherwise)
 			least, _ := c.bounds(op, y[from:to], lanes, otherwise)
 			c.Branch(test(op, c.scalar(greatest), c.scalar(least)).Negated(), otherwise)

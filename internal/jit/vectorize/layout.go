@@ -13,6 +13,7 @@ type Layout struct {
 	Descriptors int    // an abi.Descriptor for each of the function's regions
 	Regions     []Home // by ir.RegionID, for Workgroup and Private regions
 	Mirrors     []Mirror
+	Tallies     []Tally
 	Frames      int // after everything else
 
 	staging int32

@@ -71,6 +71,7 @@ func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
 	c.copies = maxCopies
 	c.finished = c.NewLabel()
 	c.layOut()
+	c.findTallies()
 
 	if plan != nil {
 		c.segment(plan.preamble)
