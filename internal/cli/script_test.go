@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -21,6 +22,9 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the command as a process, in a folder with a copy of the examples.
 func TestScripts(t *testing.T) {
+	if err := exec.Command("lockstep", "version").Run(); errors.Is(err, syscall.ENOEXEC) {
+		t.Skip("under qemu-user without binfmt_misc, the test cannot start itself")
+	}
 	examples := os.DirFS(filepath.Join(testenv.Root(t), "examples"))
 	testscript.Run(t, testscript.Params{
 		Dir:   filepath.Join("testdata", "script"),
