@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/spirv"
@@ -145,7 +146,7 @@ func (l *lowerer) writeConstant(data []byte, s *shape, v value) {
 func (l *lowerer) declare(in *spirv.Instruction) *pointer {
 	t, place := l.pointee(l.typeOf(in.Type)), l.ix.Place(in.Result)
 	if l.require(t); t.isOpaque() {
-		l.refuse("a variable that holds an image or a sampler (HLSL needs legalising: run spirv-opt --legalize-hlsl)")
+		l.fail(diag.Unsupported, place, "a variable that holds an image or a sampler is not supported; spirv-opt --legalize-hlsl removes those")
 	}
 	var p *pointer
 	switch use := l.usage.of(in.Result); {
