@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/jit/abi"
 	"github.com/lockstep/lockstep/internal/jit/vectorize"
+	"github.com/lockstep/lockstep/internal/memory"
 )
 
 // worker is the memory of one thread, and the Go side of the code that runs in it.
@@ -32,10 +33,7 @@ type worker struct {
 }
 
 // allocate returns size zero bytes, aligned to abi.Align. Tests put guard pages around them.
-var allocate = func(size int) []byte {
-	block := make([]byte, size+abi.Align)
-	return block[-addressOf(block)%abi.Align:][:size]
-}
+var allocate = memory.Bytes
 
 func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
 
@@ -70,8 +68,8 @@ func (w *worker) Begin(job *engine.Job, stop *atomic.Uint32) {
 	count := max(len(job.Memory), len(w.f.Regions))
 	w.descriptors = w.descriptors[:0]
 	for id := range ir.RegionID(count + 1) {
-		memory := w.region(id)
-		w.descriptors = append(w.descriptors, abi.Descriptor{Base: addressOf(memory), Size: uint64(min(len(memory), ir.MaxRegionSize))})
+		bytes := w.region(id)
+		w.descriptors = append(w.descriptors, abi.Descriptor{Base: addressOf(bytes), Size: uint64(min(len(bytes), ir.MaxRegionSize))})
 	}
 	copy(unsafe.Slice(at[abi.Descriptor](w, w.kernel.Descriptors), len(w.f.Regions)), w.descriptors)
 	for _, m := range w.kernel.Mirrors {

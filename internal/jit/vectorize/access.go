@@ -11,8 +11,8 @@ import (
 
 // access is a memory operation that is being compiled.
 //
-// It has up to three paths, which meet at done with their results in phis: one
-// for addresses that are affine or turn out to be so at run time, one for any
+// It has several paths, which meet at done with their results in phis: some for
+// addresses that are affine or turn out to be so at run time, one for any
 // addresses, and the host's, for when a bounds check fails.
 type access struct {
 	in *ir.Instr
@@ -28,9 +28,10 @@ type access struct {
 	owned  bool
 	locked bool // other threads may be updating the same memory
 
-	results    [][]mir.Reg // phis for each word of each result, by part
-	slow, done mir.Label   // slow is zero unless a host's path is needed and not yet emitted
-	mayFail    bool        // some host's path is
+	results [][]mir.Reg // phis for each word of each result, by part
+	done    mir.Label
+	slow    mir.Label // of a host's path that is yet to be emitted, or zero
+	mayFail bool      // there is a host's path
 }
 
 func (c *compiler) newAccess(in *ir.Instr, elements int) *access {
@@ -50,7 +51,7 @@ func (c *compiler) newAccess(in *ir.Instr, elements int) *access {
 
 func (a *access) checked() bool { return a.Flags&ir.InBounds == 0 }
 
-// isUniform reports whether the whole wave has one address, given one region.
+// isUniform reports whether the whole wave has one address.
 func (a *access) isUniform() bool { return isUniform(a.index) && isUniform(a.offset) }
 
 func isUniform(words []word) bool {
@@ -128,19 +129,44 @@ func (c *compiler) join(a *access) [][]word {
 	return words
 }
 
-// findRegion sets where the access's region lies. Lanes in different regions are left to the host.
-func (c *compiler) findRegion(a *access) {
-	regions := c.steeringWords(a.in.Args[ir.ArgRegion])
-	id := regions[0]
-	if !isUniform(regions) {
-		id = word{base: c.First(c.reduceWave(ir.OpUMax, regions))}
-		others := make([]mask, len(regions))
-		for part, w := range regions {
-			others[part] = c.and(c.active[part], c.compare(ir.OpNe, w, id))
-		}
-		c.branchOnLanes(others, true, c.failure(a))
-		c.placeFailure(a)
+// access compiles a load, a store or an atomic. If its lanes may be in different
+// regions, a loop serves those of one region at a time.
+func (c *compiler) access(in *ir.Instr) {
+	compile := [...]func(*ir.Instr){c.load, c.store, c.atomic}[in.Op-ir.OpLoad]
+	region := in.Args[ir.ArgRegion]
+	regions := c.steeringWords(region)
+	if isUniform(regions) {
+		compile(in)
+		return
 	}
+	entry, held := c.active, c.values[region]
+	head, done, left, results := c.NewLabel(), c.NewLabel(), c.newMasks(c.Phi), c.newCells(in.Results, c.Variable)
+	c.zero(results)
+	c.assign(nil, nil, left...)
+	c.Loop(head, func() {
+		c.activate(left, entry)
+		id := word{base: c.First(c.reduceWave(ir.OpUMax, regions))}
+		others := make([]mask, len(regions))
+		for part, waiting := range c.active {
+			same := c.compare(ir.OpEq, regions[part], id)
+			c.active[part], others[part] = c.and(waiting, same), c.and(waiting, c.not(same))
+		}
+		c.values[region] = uniform(id)
+		compile(in)
+		c.merge(results, in.Results, c.active)
+		c.active = others
+		c.branchOnLanes(others, false, done)
+		c.assign(nil, nil, left...)
+		c.Jump(head)
+	})
+	c.Place(done)
+	c.bind(results)
+	c.active, c.values[region] = entry, held
+}
+
+// findRegion sets where the access's region lies.
+func (c *compiler) findRegion(a *access) {
+	id := c.steeringWords(a.in.Args[ir.ArgRegion])[0]
 	if id.isNumber() && int64(id.add) < int64(len(c.f.Regions)) {
 		if r := c.f.Regions[id.add]; r.Space == ir.Workgroup {
 			a.start, a.size, a.owned = field(int32(c.kernel.Regions[id.add].Offset)), amd64.I(int32(r.Size)), true

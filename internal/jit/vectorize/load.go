@@ -79,21 +79,21 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 	if a.bytes == 12 && a.Size == 4 && a.Stride%16 == 0 && a.Disp%16 == 0 && !a.isUniform() && a.index[0] != (word{}) {
 		a.bytes = 16 // a vec3 with padding, which is faster to read with it
 	}
-	oneRegion := c.shape.Uniform(a.in.Args[ir.ArgRegion])
 	scalar := func(v ir.Value, part int) bool {
-		return oneRegion && a.index[part].isScalar() && a.offset[part].isScalar() && (c.steering[v] || a.Size < 4)
+		return a.index[part].isScalar() && a.offset[part].isScalar() && (c.steering[v] || a.Size < 4)
 	}
 	read := func(places []placement) [][]word {
-		words := make([][]word, len(a.in.Results)*c.halves(a.in.Result()))
+		halves := c.halves(a.in.Result())
+		words := make([][]word, len(a.in.Results)*halves)
 		for n := range words {
 			words[n] = make([]word, len(places))
 		}
 		for part := range places {
-			p := &places[part]
-			if p.lanes == 0 {
+			if places[part].lanes == 0 {
 				continue
 			}
-			for n, w := range c.loadPart(a, p, c.active[part], len(words), func(n int) bool { return scalar(a.in.Results[n/c.halves(a.in.Result())], part) }) {
+			wantsScalar := func(n int) bool { return scalar(a.in.Results[n/halves], part) }
+			for n, w := range c.loadPart(a, &places[part], c.active[part], len(words), wantsScalar) {
 				words[n][part] = w
 			}
 		}

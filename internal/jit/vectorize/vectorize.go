@@ -133,12 +133,8 @@ func (c *compiler) instruction(in *ir.Instr) {
 		c.arithmetic(in)
 	case op.IsSubgroup():
 		c.subgroup(in)
-	case op == ir.OpLoad:
-		c.load(in)
-	case op == ir.OpStore:
-		c.store(in)
-	case op == ir.OpAtomic:
-		c.atomic(in)
+	case op.IsAccess():
+		c.access(in)
 	case op == ir.OpReset:
 		c.reset(ir.RegionID(in.Imm))
 	case op == ir.OpCheck:
