@@ -2,13 +2,14 @@ package cli
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -129,7 +130,7 @@ func newStagedFile(path string) stagedFile {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	s := stagedFile{filepath.Join(filepath.Dir(path), ".lockstep-"+rand.Text()), path}
+	s := stagedFile{filepath.Join(filepath.Dir(path), ".lockstep-"+strconv.FormatUint(rand.Uint64(), 36)), path}
 	temporaries.Store(s, nil)
 	return s
 }

@@ -46,24 +46,35 @@ func register(name string, build func() *cobra.Command) {
 // Shaders stop at once; a read from a terminal or a busy driver never would.
 const interruptGrace = 500 * time.Millisecond
 
+// toolGrace is how long as, dis and val run before they catch signals. Catching
+// takes two threads, and longer than their work on a small module. Until then a
+// signal just ends the process, which harms no existing file.
+const toolGrace = 10 * time.Millisecond
+
 // Main runs the command line of the process and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	done := make(chan int, 1)
-	go func() { done <- Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr) }()
-	select {
-	case status := <-done:
-		return status
-	case <-ctx.Done():
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	args := os.Args[1:]
+	if len(args) > 0 && slices.Contains([]string{"as", "dis", "val"}, args[0]) {
+		time.AfterFunc(toolGrace, func() { catchInterrupts(cancel) })
+	} else {
+		catchInterrupts(cancel)
 	}
-	select {
-	case status := <-done:
-		return status
-	case <-time.After(interruptGrace):
+	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+}
+
+// catchInterrupts makes Ctrl-C call stop, and end the process if that does not.
+func catchInterrupts(stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		stop()
+		time.Sleep(interruptGrace)
 		removeTemporaries()
-		return int(exitInterrupted)
-	}
+		os.Exit(int(exitInterrupted))
+	}()
 }
 
 // Run runs one command line and returns its exit status.
