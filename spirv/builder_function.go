@@ -128,6 +128,11 @@ func (f *FunctionBuilder) Variable(typ, initializer ID) ID {
 	return inst.Result
 }
 
+// AmongVariables adds an instruction, such as an OpLine, before the next local variable.
+func (f *FunctionBuilder) AmongVariables(inst Instruction) {
+	f.variables = append(f.variables, f.b.note(inst))
+}
+
 // Load loads the value that pointer points to.
 func (f *FunctionBuilder) Load(pointer ID) ID {
 	return f.Op(OpLoad, f.b.Def(f.b.TypeOf(pointer)).ID(1), pointer)

@@ -147,11 +147,16 @@ func found(findings []lockstep.Finding) []string {
 // wording returns what findings say, with lines counted from the start of the case.
 func (h hazard) wording(findings []lockstep.Finding) string {
 	var b strings.Builder
-	line := func(n diag.Note) int { return n.Line - strings.Count(preamble, "\n") }
+	line := func(n diag.Note) string {
+		if n.Line == 0 { // glslang gives none to a global variable
+			return "no line"
+		}
+		return fmt.Sprint(n.Line - strings.Count(preamble, "\n"))
+	}
 	for _, f := range findings {
-		fmt.Fprintf(&b, "%s:%d: %s\n", h.name, line(f.Note), f.Message)
+		fmt.Fprintf(&b, "%s:%s: %s\n", h.name, line(f.Note), f.Message)
 		for _, note := range f.Related {
-			fmt.Fprintf(&b, "  %d: %s\n", line(note), note.Message)
+			fmt.Fprintf(&b, "  %s: %s\n", line(note), note.Message)
 		}
 		fmt.Fprintf(&b, "  help: %s\n", f.Help)
 	}

@@ -49,6 +49,9 @@ func (f *function) use(id spirv.ID) spirv.ID {
 
 // at gives the instructions that follow the position of s.
 func (f *function) at(s report.Span) {
+	if f.source.Sourceless {
+		return
+	}
 	f.position = s
 	p := f.log.Position(s)
 	f.Line(f.file, p.Line, p.Column)
@@ -153,7 +156,9 @@ func (f *function) statements(stmts []tree.Stmt) {
 }
 
 func (f *function) statement(s tree.Stmt) {
-	f.at(s.Range())
+	if d, ok := s.(tree.Declare); !ok || d.Init != nil { // or else it has no code
+		f.at(s.Range())
+	}
 	switch s := s.(type) {
 	case tree.Declare:
 		f.declare(s.Variable)
@@ -207,6 +212,8 @@ func (f *function) declare(v *tree.Variable) {
 		var value spirv.ID
 		if v.Init != nil {
 			value = f.value(v.Init)
+		} else if !f.source.Sourceless { // a finding may trace an unset value to it
+			f.AmongVariables(f.line(v.Span))
 		}
 		l.place = new(f.temporary(v.Type, value))
 		f.describe(l.place.root, v)

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/spirv"
@@ -49,12 +50,22 @@ func (e *emitter) variable(v *tree.Variable) *global {
 	} else if v.Space == types.Workgroup && e.ZeroWorkgroup {
 		initializer = e.b.ConstNull(t)
 	}
+	if v.Space == types.Private && v.Init == nil { // a finding may trace an unset value to it
+		e.b.Declare(e.line(v.Span))
+		defer e.b.Declare(spirv.Instruction{Op: spirv.OpNoLine})
+	}
 	g.id = e.b.Variable(storageClasses[v.Space], t, initializer)
 	e.describe(g.id, v)
 	if v.Space >= types.Uniform && v.Space != types.Immediate {
 		e.decorateResource(g.id, v)
 	}
 	return g
+}
+
+// line returns the OpLine of a declaration.
+func (e *emitter) line(s report.Span) spirv.Instruction {
+	p := e.log.Position(s)
+	return spirv.Instruction{Op: spirv.OpLine, Operands: []uint32{uint32(e.file), uint32(p.Line), uint32(p.Column)}}
 }
 
 // describe gives id the name and the precision of v.
@@ -96,8 +107,10 @@ func (e *emitter) halfStorage(space types.Space) {
 func (e *emitter) decorateResource(id spirv.ID, v *tree.Variable) {
 	e.b.Decorate(id, spirv.DecorationDescriptorSet, v.Group)
 	e.b.Decorate(id, spirv.DecorationBinding, v.Binding)
-	access := v.Type.Access
-	if v.Space == types.Storage {
+	var access types.Access // SPIR-V gives none to what can only be read
+	if v.Type.Image.Format != "" {
+		access = v.Type.Access
+	} else if v.Space == types.Storage {
 		e.extension("SPV_KHR_storage_buffer_storage_class", spirv.Version1_3)
 		access = v.Access
 	}

@@ -120,7 +120,10 @@ func (c *textureCall) sample() spirv.ID {
 	if c.x.Op == op.TextureSampleClampToEdge {
 		c.clampToEdge()
 	}
-	sampled := c.Op(spirv.OpSampledImage, c.b.SampledImage(c.typeOf(c.image)), c.ids[op.RoleTexture], c.ids[op.RoleSampler])
+	sampled := c.ids[op.RoleTexture]
+	if !c.image.Image.Combined {
+		sampled = c.Op(spirv.OpSampledImage, c.b.SampledImage(c.typeOf(c.image)), sampled, c.ids[op.RoleSampler])
+	}
 	code, operands := spirv.OpImageSampleExplicitLod, []spirv.ID{sampled, c.coordinates()}
 	switch reference, gather := c.ids[op.RoleDepthRef], c.x.Op == op.TextureGather; {
 	case gather && reference != 0:

@@ -56,6 +56,9 @@ func (e *emitter) declareType(t typeKey) spirv.ID {
 	case types.KindStruct:
 		return e.structType(t)
 	case types.KindTexture:
+		if t.Image.Combined {
+			return e.b.SampledImage(e.imageType(t.Type))
+		}
 		return e.imageType(t.Type)
 	case types.KindSampler:
 		return e.b.Sampler()

@@ -100,6 +100,15 @@ type List struct {
 	stopped          bool
 }
 
+// Open returns an empty List for the content of a file, less any byte order
+// mark. Its error is a *diag.Error.
+func Open(name, text string) (*List, error) {
+	if len(text) > limits.SourceBytes {
+		return nil, diag.Errorf(diag.Limit, diag.Position{File: name}, "a source file can have at most %d bytes", limits.SourceBytes)
+	}
+	return &List{File: NewFile(name, strings.TrimPrefix(text, "\uFEFF"))}, nil
+}
+
 // Errorf records that the program is invalid.
 func (l *List) Errorf(s Span, format string, args ...any) *Problem {
 	p := l.Draft(s, format, args...)

@@ -12,7 +12,7 @@ type Overload struct {
 func Overloads() (all []Overload) {
 	var c compiler
 	for _, in := range intrinsics {
-		if strings.ContainsAny(in.pattern, "Axv") {
+		if strings.ContainsAny(in.pattern, "Asxv") || in.name == "workgroupUniformLoad" {
 			continue
 		}
 		in.each(func(t typ) {

@@ -1,6 +1,7 @@
 package sksl
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -188,7 +189,7 @@ func (c *compiler) unknown(name token, what string) {
 		c.refuseKind(name.Span, "a fragment program")
 	case "sk_Position", "sk_PointSize", "sk_VertexID", "sk_InstanceID":
 		c.refuseKind(name.Span, "a vertex program")
-	case "sampler", "sampler2D", "sampler2DRect", "samplerExternalOES", "sk_Caps":
+	case "sampler", "sampler2DRect", "samplerExternalOES", "sk_Caps":
 		c.Refusef(diag.Unsupported, name.Span, "'%s' is not supported", text)
 	}
 	c.Errorf(name.Span, "unknown %s '%s'", what, text).Suggest(text, c.knownNames(what)).Abandon()
@@ -214,8 +215,9 @@ func (c *compiler) knownNames(what string) (names []string) {
 		for _, in := range intrinsics {
 			names = append(names, in.name)
 		}
+		names = append(names, slices.Sorted(maps.Keys(c.library()))...)
 	}
-	return append(names, "atomicUint", "texture2D")
+	return append(names, "atomicUint", "sampler2D", "texture2D")
 }
 
 func (c *compiler) literal(t token) value {

@@ -146,6 +146,16 @@ func (c *compiler) define(f *function, names []token) {
 	}
 }
 
+func (s signature) describe(name string) string {
+	params := make([]string, len(s.params))
+	for i, p := range s.params {
+		if params[i] = p.typ.String(); p.qualifiers&qualifierOut != 0 {
+			params[i] = "out " + params[i]
+		}
+	}
+	return fmt.Sprintf("%v %s(%s)", s.result, name, strings.Join(params, ", "))
+}
+
 // cost ranks how well the arguments fit.
 func (s signature) cost(args []arm) int {
 	if len(args) != len(s.params) {
@@ -164,7 +174,7 @@ func (c *compiler) call(name token) value {
 	var candidates overloads
 	if s := c.symbols[text]; s != nil && s.overloads != nil {
 		candidates = *s.overloads
-	} else if s != nil || !slices.ContainsFunc(intrinsics[:], func(in intrinsic) bool { return in.name == text }) {
+	} else if s != nil || !isIntrinsic(text) && c.library()[text] == nil {
 		c.unknown(name, "function")
 	}
 	// Whether to load an argument is known only once all are parsed.
@@ -177,10 +187,15 @@ func (c *compiler) call(name token) value {
 	at := c.since(name.Span)
 	in, best, least := c.findIntrinsic(text, args)
 	var callee *function
-	for _, f := range candidates {
-		if n := f.cost(args); n < least || n == least && callee == nil {
-			callee, best, least = f, f.signature, n
+	consider := func(functions overloads) {
+		for _, f := range functions {
+			if n := f.cost(args); n < least || n == least && callee == nil {
+				callee, best, least = f, f.signature, n
+			}
 		}
+	}
+	if consider(candidates); least >= impossible {
+		consider(c.library()[text])
 	}
 	if least >= impossible {
 		c.noOverload(text, args, candidates, at)
@@ -190,7 +205,7 @@ func (c *compiler) call(name token) value {
 		c.block, values[i] = append(c.block, args[i].block...), args[i].value
 		if p.qualifiers&qualifierOut != 0 {
 			c.checkWritable(values[i])
-		} else if p.IsConstructible() {
+		} else if p.IsConstructible() && (callee != nil || in.op != op.WorkgroupUniformLoad) {
 			values[i] = c.coerce(values[i], p.typ)
 		}
 	}
@@ -212,6 +227,9 @@ func (c *compiler) noOverload(name string, args []arm, candidates overloads, at 
 	problem := c.Errorf(at, "no overload of '%s' takes (%s)", name, strings.Join(given, ", "))
 	for _, f := range candidates[:min(len(candidates), 4)] {
 		problem.Also(f.Span, "one is declared here")
+	}
+	if known := c.builtinSignatures(name); known != nil {
+		problem.Hint("the built-in ones are %s", strings.Join(known, "; "))
 	}
 	problem.Abandon()
 }

@@ -2,6 +2,7 @@ package sksl
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
@@ -151,10 +152,17 @@ var intrinsics = [...]intrinsic{
 	{"atomicAdd", "UAU", bools, single, op.AtomicAdd},
 	{"workgroupBarrier", "v", bools, single, op.WorkgroupBarrier},
 	{"storageBarrier", "v", bools, single, op.StorageBarrier},
+	{"workgroupUniformLoad", "TT", numbers | bools, anyWidth, op.WorkgroupUniformLoad},
+	{"workgroupUniformLoad", "TT", floats, matrices, op.WorkgroupUniformLoad},
 	{"textureRead", "hxp", bools, single, op.TextureLoad},
 	{"textureWrite", "vxph", bools, single, op.TextureStore},
 	{"textureWidth", "Ux", bools, single, op.TextureDimensions},
 	{"textureHeight", "Ux", bools, single, op.TextureDimensions},
+	{"sample", "hs2", bools, single, op.TextureSample},
+	{"sample", "hs3", bools, single, op.TextureSample},
+	{"sampleLod", "hs2F", bools, single, op.TextureSample},
+	{"sampleLod", "hs3F", bools, single, op.TextureSample},
+	{"sampleGrad", "hs222", bools, single, op.TextureSample},
 
 	{"subgroupAll", "TT", bools, single, op.SubgroupAll},
 	{"subgroupAny", "TT", bools, single, op.SubgroupAny},
@@ -189,7 +197,7 @@ func (c *compiler) instantiate(letter byte, t, given typ) parameter {
 		t = t.vector(t.Count)
 	case 'X':
 		t = t.matrix(t.Elem.Count, t.Count)
-	case '2', '4':
+	case '2', '3', '4':
 		t = floatType.vector(int(letter - '0'))
 	case 'u':
 		t = uintType
@@ -203,8 +211,10 @@ func (c *compiler) instantiate(letter byte, t, given typ) parameter {
 		t = voidType
 	case 'A':
 		t = typ{Type: c.set.Atomic(types.Uint)}
+	case 's':
+		t, _ = c.typeNamed("sampler2D")
 	case 'x':
-		if t = given; !t.IsHandle() {
+		if t = given; !t.IsHandle() || t.Image.Combined {
 			t, _ = c.typeNamed("texture2D")
 		}
 	}
@@ -229,6 +239,41 @@ func (in *intrinsic) each(visit func(t typ)) {
 	}
 }
 
+func isIntrinsic(name string) bool {
+	return slices.ContainsFunc(intrinsics[:], func(in intrinsic) bool { return in.name == name })
+}
+
+// signatureOf returns the overload for the type T. Args, which may be nil, choose its textures.
+func (c *compiler) signatureOf(in *intrinsic, t typ, args []arm) signature {
+	s := signature{make([]parameter, len(in.pattern)-1), c.instantiate(in.pattern[0], t, t).typ}
+	for n := range s.params {
+		given := t
+		if args != nil {
+			given = args[n].typ
+		}
+		s.params[n] = c.instantiate(in.pattern[1+n], t, given)
+	}
+	return s
+}
+
+// builtinSignatures describes the overloads of a built-in function: the first and the last of each family.
+func (c *compiler) builtinSignatures(name string) (lines []string) {
+	for i := range intrinsics {
+		var family []string
+		if in := &intrinsics[i]; in.name == name {
+			in.each(func(t typ) { family = append(family, c.signatureOf(in, t, nil).describe(name)) })
+		}
+		if family = slices.Compact(family); len(family) > 2 {
+			family = []string{family[0] + ", and so on to " + family[len(family)-1]}
+		}
+		lines = append(lines, family...)
+	}
+	for _, f := range c.library()[name] {
+		lines = append(lines, f.describe(name))
+	}
+	return lines
+}
+
 // findIntrinsic returns the overload that the arguments fit best, and its cost.
 func (c *compiler) findIntrinsic(name string, args []arm) (found *intrinsic, best signature, least int) {
 	least = impossible
@@ -238,10 +283,7 @@ func (c *compiler) findIntrinsic(name string, args []arm) (found *intrinsic, bes
 			continue
 		}
 		in.each(func(t typ) {
-			s := signature{make([]parameter, len(args)), c.instantiate(in.pattern[0], t, t).typ}
-			for n, arg := range args {
-				s.params[n] = c.instantiate(in.pattern[1+n], t, arg.typ)
-			}
+			s := c.signatureOf(in, t, args)
 			if n := s.cost(args); n < least {
 				found, best, least = in, s, n
 			}
@@ -254,6 +296,10 @@ func (c *compiler) callIntrinsic(in *intrinsic, t typ, args []value, at report.S
 	switch o := in.op; {
 	case o == 0:
 		return c.spellOut(in.name, t, args[0], args[len(args)-1], at)
+	case o == op.TextureSample:
+		return c.sample(t, args, at)
+	case o == op.WorkgroupUniformLoad:
+		return c.uniformLoad(args[0], at)
 	case o.IsTexture():
 		return c.texture(in, t, args, at)
 	case o.IsAtomic():
@@ -319,4 +365,27 @@ func (c *compiler) texture(in *intrinsic, t typ, args []value, at report.Span) v
 	default:
 		return result
 	}
+}
+
+// sample reads a sampler2D. There are no derivatives to choose a level by, so
+// without one it is the first, as in GLSL. Three coordinates are projective.
+func (c *compiler) sample(t typ, args []value, at report.Span) value {
+	if p := args[1]; p.Count == 3 {
+		xy := c.compose(p.vector(2), at, func(i int) value { return c.part(p, i) })
+		args[1] = c.apply(op.Divide, xy.typ, at, xy, c.part(p, 2))
+	}
+	x := operation(op.TextureSample, t.Type, at, args...)
+	if x.Roles = []op.Role{op.RoleTexture, op.RoleCoords, op.RoleLevel}; len(args) == 4 {
+		x.Roles = append(x.Roles[:2], op.RoleDDX, op.RoleDDY)
+	}
+	return c.bind(t, x)
+}
+
+// uniformLoad reads workgroup memory between two barriers.
+func (c *compiler) uniformLoad(v value, at report.Span) value {
+	if !v.isReference() || v.expr.Type.Space != types.Workgroup {
+		c.Failf(v.span(), "workgroupUniformLoad takes a workgroup variable, or a part of one")
+	}
+	v.expr = operation(op.AddressOf, c.set.Pointer(types.Workgroup, v.Type, types.ReadWrite), at, v)
+	return c.bind(v.typ, operation(op.WorkgroupUniformLoad, v.Type, at, v))
 }

@@ -1,6 +1,7 @@
 package sksl_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,8 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/front/sksl"
 	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // caller writes a program that calls intrinsics on numbers from a buffer, or
@@ -216,5 +221,44 @@ void main() {
 		if run(t, name, text, got); !slices.Equal(got, []float32{48, 49, 50, 51, 51, 50, 49, 48}) {
 			t.Errorf("%s gives %v", name, got)
 		}
+	}
+}
+
+func TestUniformLoadNeedsNoOtherBarrier(t *testing.T) {
+	got := make([]float32, 64)
+	run(t, "load.sksl", `layout(local_size_x = 64) in;
+layout(binding = 0) buffer Dst { float dst[]; };
+workgroup float latest;
+void main() {
+	for (uint writer = 1; writer < 64; writer += 40) {
+		if (sk_LocalInvocationIndex == writer) latest = float(writer);
+		dst[sk_LocalInvocationIndex] += workgroupUniformLoad(latest);
+	}
+}`, got)
+	if !slices.Equal(got, slices.Repeat([]float32{42}, 64)) {
+		t.Errorf("got %v, want 42 throughout", got)
+	}
+}
+
+func TestSampling(t *testing.T) {
+	shader := parse(t, "sample.sksl", `layout(local_size_x = 1) in;
+layout(binding = 0) buffer Dst { float4 dst; };
+layout(binding = 1) sampler2D picture;
+layout(binding = 2) texture2D texels;
+float at(sampler2D s, float2 p) { return sampleGrad(s, p, float2(0), float2(0)).r; }
+void main() {
+	dst = float4(sample(picture, float2(0.5)).r, sampleLod(picture, float3(1.5, 1, 2), 0).r, at(picture, float2(0.25)), textureRead(texels, uint2(1, 0)).r);
+}`)
+	vulkan, _ := spirv.ParseTarget("vulkan1.1")
+	if _, err := validate.Module(shader.Module(), validate.Options{Target: vulkan}); err != nil {
+		t.Error(err)
+	}
+	image := &lockstep.Image{Format: texel.R32SFloat, Width: 2, Height: 1}
+	image.Data, _ = binary.Append(nil, binary.LittleEndian, []float32{2, 6})
+	linear := &lockstep.Sampler{MagFilter: lockstep.Linear, MinFilter: lockstep.Linear}
+	bindings := []lockstep.Binding{{Buffer: make([]byte, 16)}, {Binding: 1, Image: image, Sampler: linear}, {Binding: 2, Image: image}}
+	dispatch(t, shader, lockstep.Options{}, bindings)
+	if want, _ := binary.Append(nil, binary.LittleEndian, []float32{4, 6, 2, 6}); !slices.Equal(bindings[0].Buffer, want) {
+		t.Errorf("got % x, want % x", bindings[0].Buffer, want)
 	}
 }

@@ -33,7 +33,7 @@ func isKeyword(text string) bool {
 		"struct", "layout", "true", "false":
 		return true
 	}
-	return qualifierNamed(text) != 0
+	return qualifierNamed(text) != 0 || isPrecision(text)
 }
 
 func (c *compiler) scan() {

@@ -36,6 +36,8 @@ func qualifierNamed(text string) qualifiers {
 	return 0
 }
 
+func isPrecision(text string) bool { return text == "highp" || text == "mediump" || text == "lowp" }
+
 // modifiers is what comes before the type in a declaration.
 type modifiers struct {
 	report.Span
@@ -71,6 +73,8 @@ func (c *compiler) modifiers() modifiers {
 		case c.accept("layout"):
 			c.expect("(")
 			c.list(func() { c.layoutQualifier(&m) })
+		case isPrecision(c.current()):
+			c.Errorf(c.take().Span, "only runtime effects have precision qualifiers").Hint("use the types half, short and ushort")
 		case q&m.qualifiers != 0:
 			c.Failf(c.peek().Span, "'%s' appears more than once", c.current())
 		case q != 0:
@@ -140,7 +144,7 @@ func (c *compiler) access(m modifiers) types.Access {
 // is a sampled image, which can only be read.
 func (c *compiler) qualified(t typ, m modifiers, name token) typ {
 	access, image := c.access(m), types.Image{Dim: types.Dim2D}
-	if !t.IsHandle() {
+	if !t.IsHandle() || t.Image.Combined {
 		if access != types.ReadWrite {
 			c.Failf(m.Span, "only textures and buffer blocks can be readonly or writeonly")
 		}

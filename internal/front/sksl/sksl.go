@@ -11,7 +11,6 @@ package sksl
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/emit"
@@ -25,14 +24,11 @@ import (
 // Compile compiles text, the content of the file called name, to the given
 // version of SPIR-V, or to 1.3 if that is zero. Its error is a *diag.Error.
 func Compile(name, text string, version spirv.Version) (*spirv.Module, error) {
-	if len(text) > limits.SourceBytes {
-		return nil, diag.Errorf(diag.Limit, diag.Position{File: name}, "a source file can have at most %d bytes", limits.SourceBytes)
+	log, err := report.Open(name, text)
+	if err != nil {
+		return nil, err
 	}
-	c := &compiler{
-		List:    &report.List{File: report.NewFile(name, strings.TrimPrefix(text, "\uFEFF"))},
-		symbols: map[string]*symbol{},
-		budget:  limits.SourceExpansion + 4*len(text),
-	}
+	c := newCompiler(log)
 	if c.Try(c.scan) {
 		c.Try(c.program)
 	}
@@ -58,7 +54,13 @@ type compiler struct {
 	functions []*function
 	body      // of the function being compiled
 
+	libraryFunctions map[string]overloads // nil until they are needed
+
 	statementDepth, expressionDepth int
+}
+
+func newCompiler(log *report.List) *compiler {
+	return &compiler{List: log, symbols: map[string]*symbol{}, budget: limits.SourceExpansion + 4*len(log.Text)}
 }
 
 // symbol is what a name stands for. With none of the three, its declaration had an error.

@@ -284,3 +284,21 @@ layout(binding = 0) buffer B { uint r; }; void main() { r = n[1]; }`)
 		t.Errorf("got %q and %v", got, err)
 	}
 }
+
+func TestUnsetValuesAreTracedToTheirDeclarations(t *testing.T) {
+	shader := parse(t, "unset.sksl", `layout(local_size_x = 1) in;
+layout(binding = 0) buffer Dst { float dst[]; };
+float global;
+void main() {
+	float first, second;
+	dst[0] = global;
+	dst[1] = second;
+}`)
+	var got []string
+	for _, f := range dispatch(t, shader, lockstep.Options{Check: true}, []lockstep.Binding{{Buffer: make([]byte, 8)}}) {
+		got = append(got, f.Related[0].Position.String())
+	}
+	if want := []string{"unset.sksl:3:7", "unset.sksl:5:15"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

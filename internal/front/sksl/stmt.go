@@ -96,7 +96,7 @@ func (c *compiler) simpleStatement() {
 // atDeclaration tells "T x" and "T[2] x" from "T(x)" and "T[2](x, y)".
 func (c *compiler) atDeclaration() bool {
 	if c.peek().kind != word {
-		return qualifierNamed(c.current()) != 0 || c.current() == "layout"
+		return qualifierNamed(c.current()) != 0 || c.current() == "layout" || isPrecision(c.current())
 	}
 	i := c.next + 1
 	if _, isType := c.typeNamed(c.current()); !isType {

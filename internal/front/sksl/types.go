@@ -125,6 +125,9 @@ func (t typ) String() string {
 	case types.KindAtomic:
 		return "atomicUint"
 	case types.KindTexture:
+		if t.Image.Combined {
+			return "sampler2D"
+		}
 		return [...]string{types.Read: "readonly ", types.Write: "writeonly ", types.ReadWrite: ""}[t.Access] + "texture2D"
 	}
 	for _, s := range scalars {
@@ -193,6 +196,8 @@ func (c *compiler) typeNamed(name string) (typ, bool) {
 		return typ{Type: c.set.Atomic(types.Uint)}, true
 	case "texture2D":
 		return typ{Type: c.set.Texture(types.Image{Dim: types.Dim2D}, types.Float, types.ReadWrite)}, true
+	case "sampler2D":
+		return typ{Type: c.set.Texture(types.Image{Dim: types.Dim2D, Combined: true}, types.Float, types.Read)}, true
 	case "IndirectDispatchArgs":
 		if c.dispatchArgs == nil {
 			c.dispatchArgs = types.Struct(name, []types.Member{{Name: "x", Type: types.Int}, {Name: "y", Type: types.Int}, {Name: "z", Type: types.Int}})

@@ -59,6 +59,8 @@ type Function struct {
 	Result *types.Type
 	Body   []Stmt
 	Locals int // how many parameters and local variables it has
+	// Sourceless says that the language provides it, so that its spans are not of the user's file.
+	Sourceless bool
 }
 
 // VariableKind says what a Variable is.

@@ -20,6 +20,7 @@ func (d Dim) Coordinates() int { return min(int(d)+1, 3) }
 type Image struct {
 	Dim                                    Dim
 	Arrayed, Multisampled, Depth, External bool
+	Combined                               bool   // it has a sampler of its own
 	Format                                 Format // of a storage texture, else empty
 }
 

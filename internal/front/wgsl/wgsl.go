@@ -18,7 +18,6 @@ import (
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
 	"github.com/lockstep/lockstep/internal/harden"
-	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -67,10 +66,10 @@ const (
 // Compile compiles text, the content of the file called name. Its error is a
 // *diag.Error.
 func Compile(name, text string, options Options) (Result, error) {
-	if len(text) > limits.SourceBytes {
-		return Result{}, diag.Errorf(diag.Limit, diag.Position{File: name}, "a source file can have at most %d bytes", limits.SourceBytes)
+	log, err := report.Open(name, text)
+	if err != nil {
+		return Result{}, err
 	}
-	log := &report.List{File: report.NewFile(name, strings.TrimPrefix(text, "\uFEFF"))}
 	program := check(log, resolve.Pipeline{Overrides: options.Overrides, Final: options.Final})
 	if log.Failed() {
 		return Result{}, log.Err()
