@@ -147,6 +147,27 @@ func (s *Shader) Constants() []Constant {
 	return layout.Constants(s.index)
 }
 
+// WithDefaults returns a shader whose specialisation constants have the given
+// values unless a pipeline gives others.
+func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
+	defer diag.Recover(&err)
+	if s.wgsl != nil {
+		options := s.wgsl.options
+		options.Overrides = s.wgsl.overrides(values)
+		return compileWGSL(s.wgsl.text, options)
+	}
+	b := spirv.Rewrite(s.index)
+	for i := range s.index.Module.Instructions {
+		constant := s.index.Module.Instructions[i].Result
+		if id, ok := s.index.Decoration(constant, spirv.DecorationSpecId); ok {
+			if bits, given := values[id]; given {
+				b.SetDefault(constant, bits)
+			}
+		}
+	}
+	return newShader(b.Module(), s.excerpts.text, time.Now())
+}
+
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
 func (s *Shader) Features() []string { return layout.Features(s.index) }

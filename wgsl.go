@@ -2,6 +2,7 @@ package lockstep
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +19,14 @@ type wgslSource struct {
 	text    source.Shader
 	options wgsl.Options
 	result  wgsl.Result
+}
+
+// overrides returns the given values, and for the rest any from WithDefaults.
+func (w *wgslSource) overrides(given Specialization) Specialization {
+	all := Specialization{}
+	maps.Copy(all, w.options.Overrides)
+	maps.Copy(all, given)
+	return all
 }
 
 // compileWGSL does not validate the compiler's own output; forPipeline does, before any runs.
@@ -54,7 +63,7 @@ func (s *Shader) final(o Options) (*Shader, error) {
 	}
 	return compileWGSL(w.text, wgsl.Options{
 		Entry: cmp.Or(o.Entry, w.options.Entry), Version: w.options.Version, Unclamped: unclamped,
-		Final: true, Overrides: o.Specialization, Prezeroed: o.Device == nil,
+		Final: true, Overrides: w.overrides(o.Specialization), Prezeroed: o.Device == nil,
 	})
 }
 

@@ -112,6 +112,12 @@ func (b *Builder) SpecConstant(typ ID, specID uint32, bits uint64) ID {
 	return id
 }
 
+// SetDefault changes the default of a scalar specialisation constant.
+func (b *Builder) SetDefault(constant ID, bits uint64) {
+	def := b.Def(constant)
+	def.Op, def.Operands = b.scalar(def.Type, bits, OpSpecConstant, OpSpecConstantTrue, OpSpecConstantFalse)
+}
+
 func (b *Builder) scalar(typ ID, bits uint64, number, yes, no Op) (Op, []uint32) {
 	switch def := b.Def(typ); {
 	case def.Op != OpTypeBool:

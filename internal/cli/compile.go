@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -14,30 +15,46 @@ func init() { register("compile", newCompileCommand) }
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions
 	var path string
+	var specs []string
 	cmd := &cobra.Command{
 		Use:   "compile SOURCE -o OUT.spv",
 		Short: "Compile WGSL, SkSL, GLSL or HLSL to SPIR-V",
 		Long: `Compile WGSL, SkSL, or GLSL and HLSL through glslang, to SPIR-V with names and
 line information. The version is 1.3 unless --target-env says otherwise. An
-output that ends in .spvasm is assembly.`,
+output that ends in .spvasm is assembly. --spec sets the value that a
+specialisation constant or WGSL override has unless a pipeline gives another.`,
 		Example: `  lockstep compile kernel.wgsl -o kernel.spv
+  lockstep compile kernel.wgsl --spec width=64 -o kernel.spv
   lockstep compile kernel.comp -D TILE=16 -I include --target-env vulkan1.2 -o kernel.spv`,
 		Args: takes("SOURCE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
 			}
-			shader, err := loadShader(cmd, args[0], load)
+			shader, err := readShader(cmd, args[0], load)
+			if err == nil && specs != nil {
+				shader, err = withDefaults(shader, specs)
+			}
 			if err != nil {
 				return err
 			}
+			newPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
 			return writeModule(cmd, path, shader.Module())
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `FILE`, or - for standard output")
+	addSpecFlag(cmd, &specs)
 	addLoadFlags(cmd, &load)
 	cmd.Flag("entry").Usage = "keep only the entry point `NAME`"
 	return cmd
+}
+
+func withDefaults(shader *lockstep.Shader, specs []string) (*lockstep.Shader, error) {
+	values, err := data.ParseSpecialization(shader.Constants(), specs)
+	if err != nil {
+		return nil, err
+	}
+	return shader.WithDefaults(values)
 }
 
 // writeModule writes a binary, or assembly if the path ends in .spvasm.

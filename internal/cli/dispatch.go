@@ -75,19 +75,24 @@ func (g *groups) Set(text string) error {
 	return nil
 }
 
-func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+func readShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
 	r, name, err := openInput(cmd, path)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	shader, err := lockstep.Read(cmd.Context(), name, r, options)
+	return lockstep.Read(cmd.Context(), name, r, options)
+}
+
+// loadShader is readShader for a shader that is to run, and prints its warnings.
+func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+	shader, err := readShader(cmd, path, options)
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range shader.Warnings() {
 		// These two kinds are about SPIR-V that goes on without its source.
-		if cmd.Name() == "compile" || w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
+		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
 			newPrinter(cmd.ErrOrStderr()).Print(w)
 		}
 	}

@@ -36,6 +36,14 @@ type Note struct {
 	Width   int    // bytes of Excerpt to underline from Column
 }
 
+// String returns the place, if it is known, and the message.
+func (n Note) String() string {
+	if place := n.Position.String(); place != "" {
+		return place + ": " + n.Message
+	}
+	return n.Message
+}
+
 // Diagnostic is one problem, with the other places that explain it.
 type Diagnostic struct {
 	Note
@@ -43,6 +51,18 @@ type Diagnostic struct {
 	Warning bool
 	Related []Note
 	Help    string // the usual cure
+}
+
+// String returns one line for the problem, and one for each related note.
+func (d Diagnostic) String() string {
+	text := d.Note.String()
+	if d.ID != "" {
+		text += " [" + d.ID + "]"
+	}
+	for _, note := range d.Related {
+		text += "\n\t" + note.String()
+	}
+	return text
 }
 
 // Kind names a class of misbehaviour of a running shader.
@@ -87,10 +107,7 @@ func Errorf(class Class, at Position, format string, args ...any) *Error {
 func (e *Error) Error() string {
 	lines := make([]string, len(e.Diagnostics))
 	for i, d := range e.Diagnostics {
-		lines[i] = d.Message
-		if place := d.Position.String(); place != "" {
-			lines[i] = place + ": " + d.Message
-		}
+		lines[i] = d.Note.String()
 	}
 	return strings.Join(lines, "\n")
 }

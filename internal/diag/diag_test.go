@@ -2,6 +2,7 @@ package diag
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -92,5 +93,12 @@ func TestIgnore(t *testing.T) {
 		if d.Related[0].Excerpt = "x = tile[0]; " + comment; d.IgnoredInSource() != want {
 			t.Errorf("%s: want %v", comment, want)
 		}
+	}
+}
+
+func TestDiagnosticPrintsAsText(t *testing.T) {
+	d := Diagnostic{Note: Note{Position: Position{"a.wgsl", 3, 5}, Message: "a write"}, ID: "data-race", Related: []Note{{Message: "a read"}}}
+	if got, want := fmt.Sprint(d), "a.wgsl:3:5: a write [data-race]\n\ta read"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
