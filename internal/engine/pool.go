@@ -31,15 +31,15 @@ type Pool struct {
 
 // crew is the state of one dispatch, kept so that the next allocates nothing.
 type crew struct {
-	workers []Worker
-	faults  []*Faults
-	help    []func() // help[i] is the goroutine of workers[i]
+	members []*member
+	faults  []*Faults // of the members that took part
 	cancel  func()
 
 	job       *Job
 	threads   uint64
 	batch     uint64
-	helpers   sync.WaitGroup
+	busy      atomic.Int32 // members that have taken their offer or still may
+	finished  sync.WaitGroup
 	recovered atomic.Pointer[workerPanic]
 
 	_    [64]byte // keeps the polled flag and the contended counter on their own cache lines
@@ -48,6 +48,19 @@ type crew struct {
 	next atomic.Uint64
 	_    [64]byte
 }
+
+// member is a worker, and an offer of work for whichever goroutine takes it first.
+// Waking a thread can take longer than a small dispatch, so the caller withdraws
+// the offers that are left when it runs out of workgroups.
+type member struct {
+	Worker
+	offered atomic.Bool
+	help    func()
+	faults  *Faults
+}
+
+// maxSpins is about how many loads take as long as sleeping and being woken.
+const maxSpins = 1 << 16
 
 // workerPanic carries a panic from a helper to the caller of Run.
 type workerPanic struct{ value any }
@@ -73,19 +86,14 @@ func (p *Pool) Run(ctx context.Context, job *Job) ([]Fault, error) {
 		disarm = context.AfterFunc(ctx, c.cancel)
 	}
 
-	c.helpers.Add(threads)
-	for _, help := range c.help[1:threads] {
-		go help()
-	}
-	c.help[0]()
-	c.helpers.Wait()
+	c.run(c.members[:threads])
 
 	// Once the context has fired, it may still write to the crew, so that is dropped.
 	reusable := disarm == nil || disarm()
 	if failure := c.recovered.Load(); failure != nil {
 		panic(failure.value)
 	}
-	faults := MergeFaults(c.faults[:threads]...)
+	faults := MergeFaults(c.faults...)
 	c.job = nil
 	if !reusable {
 		return faults, context.Cause(ctx)
@@ -100,23 +108,58 @@ func (p *Pool) hire(threads int) *crew {
 		c = new(crew)
 		c.cancel = func() { c.stop.Store(1) }
 	}
-	for i := len(c.workers); i < threads; i++ {
-		c.workers = append(c.workers, p.NewWorker())
-		c.faults = append(c.faults, nil)
-		c.help = append(c.help, func() { c.work(i) })
+	for len(c.members) < threads {
+		m := &member{Worker: p.NewWorker()}
+		m.help = func() {
+			if m.offered.Swap(false) {
+				c.work(m)
+			}
+		}
+		c.members = append(c.members, m)
 	}
 	return c
 }
 
-func (c *crew) work(i int) {
+// run does the dispatch, as the first of members.
+func (c *crew) run(members []*member) {
+	c.busy.Store(int32(len(members)))
+	c.finished.Add(len(members))
+	for _, m := range members[1:] {
+		m.faults = nil
+		m.offered.Store(true)
+		go m.help()
+	}
+	c.work(members[0])
+	for _, m := range members[1:] {
+		if m.offered.Swap(false) {
+			c.leave()
+		}
+	}
+	for spins := 0; spins < maxSpins && c.busy.Load() > 0; spins++ {
+	}
+	c.finished.Wait()
+
+	c.faults = c.faults[:0]
+	for _, m := range members {
+		if m.faults != nil {
+			c.faults = append(c.faults, m.faults)
+		}
+	}
+}
+
+func (c *crew) leave() {
+	c.busy.Add(-1)
+	c.finished.Done()
+}
+
+func (c *crew) work(w *member) {
 	defer func() {
 		if value := recover(); value != nil {
 			c.recovered.Store(&workerPanic{value})
 			c.cancel()
 		}
-		c.helpers.Done()
+		c.leave()
 	}()
-	w := c.workers[i]
 	w.Begin(c.job, &c.stop)
 	for c.stop.Load() == 0 {
 		first, end := c.claim()
@@ -128,7 +171,7 @@ func (c *crew) work(i int) {
 			c.job.Progress.Add(end - first)
 		}
 	}
-	c.faults[i] = w.End()
+	w.faults = w.End()
 }
 
 // claim takes the next workgroups. Batches shrink towards the end, so that the
