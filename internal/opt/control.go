@@ -205,7 +205,7 @@ func (s *simplifier) nestGuards(fr *frame) bool {
 	}
 	var positions []int
 	for at := len(s.Body) - 1; at >= fr.base && len(positions) < len(early); at-- {
-		if arm, _ := guard(s.Body[at]); arm != nil && slices.Contains(early, last(arm)) {
+		if arm, _ := guard(s.Body[at]); arm != nil && slices.Contains(early, last(arm)) && !rejoins(arm, s.Body[at]) {
 			positions = append(positions, at)
 		}
 	}
@@ -216,6 +216,11 @@ func (s *simplifier) nestGuards(fr *frame) bool {
 		s.nestGuard(at)
 	}
 	return true
+}
+
+// rejoins reports whether something inside the arm of a guard exits it, and so goes on to what follows.
+func rejoins(arm []*ir.Instr, guard *ir.Instr) bool {
+	return contains(arm, func(in *ir.Instr) bool { return in.Target == guard })
 }
 
 func (s *simplifier) nestGuard(at int) {

@@ -62,8 +62,8 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 		op = ir.OpShr
 	case op == ir.OpUToF && a.nonNegative():
 		op = ir.OpSToF // which is the one that processors have
-	case op == ir.OpOr && p.F.Type(in.Result()) == ir.B32 && ^a.zeros&^b.zeros == 0:
-		op = ir.OpAdd // whose constants can move outwards
+	case op == ir.OpOr && p.F.Type(in.Result()) == ir.B32 && ^a.zeros&^b.zeros == 0 && p.target != Checker:
+		op = ir.OpAdd // whose constants can move outwards, but whose carries would spread unset bits
 	}
 	p.changed = p.changed || op != in.Op
 	if v := p.unshift(in); v != 0 {
