@@ -10,8 +10,8 @@ import (
 
 // element names what lies at an address for a finding. Texels are named here
 // because the size of an image is known only from the memory of a dispatch.
-func (v *variant) element(memory [][]byte, region ir.RegionID, address uint64) string {
-	name := v.Element(region, address)
+func (v *variant) element(memory [][]byte, site ir.SiteID, region ir.RegionID, address uint64) string {
+	name := v.Element(site, region, address)
 	for _, b := range v.Bindings {
 		if n := int(region) - int(b.Region); b.Params != 0 && n >= 0 && n < b.Count && address < uint64(len(memory[region])) {
 			param := func(p texel.Param) uint32 {

@@ -28,6 +28,9 @@ func (e *excerpts) describe(site ir.Site) diag.Note {
 	if note.Line == 0 {
 		note.Position = e.index.Position(site.Instruction)
 	}
+	if e.index.Module.Instructions[site.Instruction].Op == spirv.OpVariable {
+		note.Position = e.declaration(site.Instruction)
+	}
 	if line, ok := e.line(note.File, note.Line); ok {
 		note.Excerpt = strings.TrimSuffix(line, "\r")
 		return note

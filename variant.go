@@ -112,7 +112,7 @@ func (p *Program) variantFor(f *frame) (*variant, time.Duration, error) {
 func (p *Program) compileVariant(f *frame) (*variant, error) {
 	o, needs := &p.options, p.entry.needs
 	result, err := p.entry.module.Lower(lower.Options{
-		Entry: p.entry.function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Robust: o.Robust, Bound: f.bound(needs),
+		Entry: p.entry.function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Strict: o.Strict, Robust: o.Robust, Bound: f.bound(needs),
 	})
 	if err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 		v.resources = append(v.resources, needs.Find(b.Set, b.Binding))
 	}
 	v.explain = check.Options{
-		Strict: o.Strict, VulkanModel: p.shader.index.MemoryModel == spirv.MemoryModelVulkan,
+		Strict: o.Strict, Language: p.shader.index.Language(), VulkanModel: p.shader.index.MemoryModel == spirv.MemoryModelVulkan,
 		Element: v.element, Describe: p.shader.excerpts.describe, Unchecked: result.Printf,
 	}
 	if err := o.optimize(result.Func); err != nil {

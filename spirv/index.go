@@ -27,6 +27,7 @@ type Index struct {
 	decorations []Decorated    // sorted by target, then member
 	memberNames []memberName   // sorted likewise
 	sources     []int          // places of OpSource and DebugSource
+	unit        int32          // one more than the place of a DebugCompilationUnit
 }
 
 // facts is what is known about one instruction. Places are stored plus one.

@@ -48,6 +48,8 @@ func (x *Index) indexLines() {
 			switch {
 			case x.isDebug(inst, DebugLine):
 				line = int32(i + 1)
+			case x.isDebug(inst, DebugCompilationUnit):
+				x.unit = int32(i + 1)
 			case x.isDebug(inst, DebugNoLine):
 				line = 0
 			case x.isDebug(inst, DebugSource):
@@ -125,6 +127,20 @@ func (x *Index) SourcePosition(place int) (at Position, ok bool) {
 		at.File = x.StringValue(source.ID(2))
 	}
 	return at, at.Line > 0
+}
+
+// Language returns the source language that the module first names, if any.
+func (x *Index) Language() SourceLanguage {
+	for _, place := range x.sources {
+		if inst := &x.Module.Instructions[place]; inst.Op == OpSource {
+			return SourceLanguage(inst.Operands[0])
+		}
+	}
+	if x.unit == 0 {
+		return SourceLanguageUnknown
+	}
+	language, _ := x.Constant(x.Module.Instructions[x.unit-1].ID(5))
+	return SourceLanguage(language)
 }
 
 // Source returns the text of a source file that the module embeds, with its

@@ -201,14 +201,16 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 			continue
 		}
 		for i, lane := range b.lanes {
-			kind := p.kind
+			kind, a := p.kind, in.Access
 			if isCompareExchange(in) && w.Get(in.Result(), lane) != w.Get(in.Args[ir.ArgData+1], lane) {
-				kind = p.failed
+				if kind = p.failed; a.Flags&ir.RelaxedIfUnequal != 0 {
+					a = &ir.Access{Scope: a.Scope}
+				}
 			}
 			k, at := &m.kinds[kind], location{bound.memory, bound.offset + uint64(b.addresses[i])}
 			for _, o := range m.orders {
 				if o != nil && k.reads {
-					o.atomicRead(in.Access, k.class, at, b.base+lane)
+					o.atomicRead(a, k.class, at, b.base+lane)
 				}
 			}
 			if bound.memory.recorded {
@@ -217,7 +219,7 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 			}
 			for _, o := range m.orders {
 				if o != nil && k.writes {
-					o.atomicWrite(in.Access, k, at, b.base+lane)
+					o.atomicWrite(a, k, at, b.base+lane)
 				}
 			}
 		}

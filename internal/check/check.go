@@ -23,6 +23,7 @@ import (
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
 )
 
 // mostAttempts is how many runs may each find one more memory that needs a
@@ -37,10 +38,12 @@ type Options struct {
 	// a release before a barrier with no acquire after it, and buffers that one
 	// workgroup shares without "coherent".
 	Strict bool
+	// Language is the one that cures are spelt in.
+	Language spirv.SourceLanguage
 	// Unchecked is a region that is lockstep's own and cannot race, or zero.
 	Unchecked ir.RegionID
-	// Element, if set, names what lies at an address of a Job's memory, such as "tile[3][17]".
-	Element func(memory [][]byte, region ir.RegionID, address uint64) string
+	// Element, if set, names what a site finds at an address of a Job's memory, such as "tile[3][17]".
+	Element func(memory [][]byte, site ir.SiteID, region ir.RegionID, address uint64) string
 	// Describe, if set, gives the place and the excerpt for a site.
 	Describe func(ir.Site) diag.Note
 }
@@ -68,12 +71,10 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) ([]diag.Diagnostic, e
 			continue
 		}
 		r := newReport(k.f, job, k.options)
-		var failures []*engine.Faults
 		for _, m := range d.monitors {
 			r.merge(&m.findings)
-			failures = append(failures, &m.failures)
 		}
-		r.addFaults(append(engine.MergeFaults(failures...), faults...))
+		r.addFaults(faults)
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			if f := d.timeout(); f != nil {
 				r.add(f)

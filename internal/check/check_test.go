@@ -41,7 +41,7 @@ func TestShadowIsSmall(t *testing.T) {
 		{"consecutive words", "store 2, vid, 0, vid buffer stride=4", 4, 1.5},
 		{"scattered words", "v = xor vid, 21\nstore 2, v, 0, vid buffer stride=4", 4, 3.5},
 		{"consecutive bytes", "store 2, vid, 0, vid buffer size=1 stride=1", 1, 2.5},
-		{"scattered bytes", "v = xor vid, 21\nstore 2, v, 0, vid buffer size=1 stride=1", 1, 10.5},
+		{"scattered bytes", "v = xor vid, 21\nstore 2, v, 0, vid buffer size=1 stride=1", 1, 7.5},
 	} {
 		k := Compile(parse(t, test.body), Options{})
 		job := engine.Job{Groups: [3]uint32{size / test.element / 64, 1, 1}, Memory: [][]byte{nil, make([]byte, size), make([]byte, size)}, Threads: 2}

@@ -123,3 +123,29 @@ func (c *clock) unknown(depth int, who invocations, time uint32) uint32 {
 	}
 	return min(first, who.end)
 }
+
+// only returns what c knows of who.
+func (c *clock) only(depth int, who invocations) *clock {
+	if c == nil {
+		return nil
+	}
+	if depth > 0 {
+		i := who.group >> (fanShift * (depth - 1)) % fan
+		part := &clock{children: new([fan]*clock)}
+		part.children[i] = c.children[i].only(depth-1, who)
+		return part
+	}
+	var steps []step
+	if who.first > 0 {
+		steps = append(steps, step{end: who.first})
+	}
+	for _, s := range c.steps {
+		if s.end > who.first {
+			steps = append(steps, step{min(s.end, who.end), s.time})
+		}
+		if s.end >= who.end {
+			break
+		}
+	}
+	return &clock{steps: steps}
+}

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,18 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
-
-// cure returns the usual one for a kind of finding other than a race.
-func cure(kind diag.Kind) string {
-	return map[diag.Kind]string{
-		diag.OutOfBounds:       "compare the index with the length before the access, or bind a larger resource",
-		diag.Uninitialized:     "set the variable on every path that leads here; workgroup memory starts unset too",
-		diag.BarrierDivergence: "every invocation of a workgroup must reach each barrier in the same iteration: keep idle ones going, and guard only their work",
-		diag.InvalidPointer:    "follow a pointer only where it is known to point at an aligned element of a bound buffer",
-		diag.UndefinedResult:   "test or clamp the operands first, so that the operation is defined for every value that reaches it",
-		diag.Hang:              "check the loop's condition; an invocation must not wait for one in its own subgroup, past a barrier, or in a later workgroup",
-	}[kind]
-}
 
 func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	who, in, help := r.name(actor{fault.Group, fault.Invocation}), fault.Instr, cure(f.kind)
@@ -42,11 +31,11 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	case fault.Address+uint64(in.Access.Size) <= size:
 		return r.diagnostic(f.site, cure(diag.InvalidPointer), "%s %s byte %d of %s with a misaligned atomic", who, verb, fault.Address, name)
 	case in.Access.Stride > 0 && fault.Address/uint64(in.Access.Stride) > math.MaxInt32:
-		return r.diagnostic(f.site, help, "%s %s %s, which is before the start if the index is signed", who, verb, r.element(fault.Region, fault.Address))
+		return r.diagnostic(f.site, help, "%s %s %s, which is before the start if the index is signed", who, verb, r.element(f.site, fault.Region, fault.Address))
 	case in.Access.Class == ir.ClassImage:
 		return r.diagnostic(f.site, help, "%s %s a texel outside %s", who, verb, name)
 	}
-	return r.diagnostic(f.site, help, "%s %s %s, past the end of its %d bytes", who, verb, r.element(fault.Region, fault.Address), size)
+	return r.diagnostic(f.site, help, "%s %s %s, past the end of its %d bytes", who, verb, r.element(f.site, fault.Region, fault.Address), size)
 }
 
 func (r *report) regionSize(space ir.Space, id ir.RegionID) uint64 {
@@ -117,14 +106,20 @@ func (m *monitor) poisoned(in *ir.Instr, who actor, from origin, why demand) {
 		if f.kind != diag.Uninitialized {
 			what = "an undefined value"
 		}
+		if why == decidesBranch && slices.ContainsFunc(m.kinds, func(k kind) bool { return k.site == f.site }) {
+			why = decidesAddress // the branch is lowering's own, around the access
+		}
 		d := r.diagnostic(f.site, cure(f.kind), "%s %s, in %s", what, why, r.name(who))
 		switch source.Op {
 		case ir.OpUndef:
-			r.relate(&d, f.site, f.second, "it comes from %s, which is unset", r.f.Checks[source.Imm].Message)
+			r.relate(&d, f.site, f.second, "it comes from %s", r.f.Checks[source.Imm].Message)
 		case ir.OpTaint:
 			r.relate(&d, f.site, f.second, "it arises here: %s", r.f.Checks[source.Imm].Message)
 		default:
-			r.relate(&d, f.site, f.second, "it comes from %s, which is read here before anything sets it", r.element(from.region, uint64(from.address)))
+			if source.Access.Space == ir.Workgroup {
+				d.Help = unsetWorkgroupCure
+			}
+			r.relate(&d, f.site, f.second, "it comes from %s, which is read here before anything sets it", r.element(f.second, from.region, uint64(from.address)))
 		}
 		return d
 	}

@@ -18,12 +18,15 @@ import (
 )
 
 // hazard is a case in testdata/*.txt. It starts with "== NAME OPTION...", and is
-// the rest of a GLSL shader. A comment "// KIND" marks each line where a finding of
+// the rest of a GLSL shader, or all of one in the language that an extension of
+// its name gives. A comment "// KIND" marks each line where a finding of
 // that kind is, and for a race the line of the other access too.
 type hazard struct {
 	name    string
 	options map[string]int // size, groups, subgroup, vulkan, strict, robust, timeout (in milliseconds)
+	file    string
 	text    string
+	skipped int // lines of the preamble
 }
 
 const preamble = `#version 460
@@ -56,7 +59,7 @@ layout(binding = 4, r32ui) uniform uimage2D image;
 `
 
 // words is the length of every buffer. Element n of src is n, the rest are zero,
-// and binding 6 is the second half of dst.
+// binding 6 is the second half of dst, and binding 7 is an array of two.
 const words = 256
 
 func readHazards(t *testing.T, path string) []hazard {
@@ -75,8 +78,11 @@ func readHazards(t *testing.T, path string) []hazard {
 			fmt.Sscan(value, &n)
 			h.options[name] = n
 		}
-		pragma := strings.Repeat("#pragma use_vulkan_memory_model", h.options["vulkan"])
-		h.text = fmt.Sprintf(preamble, pragma, h.options["size"]) + body
+		if h.file, h.text = h.name, body; filepath.Ext(h.name) == "" {
+			pragma := strings.Repeat("#pragma use_vulkan_memory_model", h.options["vulkan"])
+			h.file, h.text = h.name+".comp", fmt.Sprintf(preamble, pragma, h.options["size"])+body
+			h.skipped = strings.Count(preamble, "\n")
+		}
 		all = append(all, h)
 	}
 	return all
@@ -86,6 +92,9 @@ func (h hazard) dispatch() *lockstep.Dispatch {
 	d := &lockstep.Dispatch{Groups: [3]uint32{uint32(h.options["groups"]), 1, 1}, Push: make([]byte, 8)}
 	for binding := range uint32(7) {
 		d.Bindings = append(d.Bindings, lockstep.Binding{Binding: binding, Buffer: make([]byte, 4*words)})
+	}
+	for index := range uint32(2) {
+		d.Bindings = append(d.Bindings, lockstep.Binding{Binding: 7, Index: index, Buffer: make([]byte, 4*words)})
 	}
 	for n := range words {
 		d.Bindings[0].Buffer[4*n] = byte(n)
@@ -103,7 +112,7 @@ func (h hazard) check(t *testing.T, shader *lockstep.Shader, threads int) []lock
 		SubgroupSize: h.options["subgroup"], Threads: threads,
 	})
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%s: %v", h.name, err)
 	}
 	defer program.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Duration(h.options["timeout"])*time.Millisecond)
@@ -115,7 +124,7 @@ func (h hazard) check(t *testing.T, shader *lockstep.Shader, threads int) []lock
 	return result.Findings
 }
 
-var mark = regexp.MustCompile(`// ([a-z -]+)$`)
+var mark = regexp.MustCompile(`(?://|;) ([a-z -]+)$`)
 
 func (h hazard) marked() []string {
 	var want []string
@@ -148,10 +157,10 @@ func found(findings []lockstep.Finding) []string {
 func (h hazard) wording(findings []lockstep.Finding) string {
 	var b strings.Builder
 	line := func(n diag.Note) string {
-		if n.Line == 0 { // glslang gives none to a global variable
+		if n.Line == 0 { // an OpUndef outside a function has none
 			return "no line"
 		}
-		return fmt.Sprint(n.Line - strings.Count(preamble, "\n"))
+		return fmt.Sprint(n.Line - h.skipped)
 	}
 	for _, f := range findings {
 		fmt.Fprintf(&b, "%s:%s: %s\n", h.name, line(f.Note), f.Message)
@@ -171,9 +180,10 @@ func TestHazards(t *testing.T) {
 			t.Parallel()
 			var report strings.Builder
 			for _, h := range readHazards(t, path) {
-				shader, err := lockstep.Parse(t.Context(), h.name+".comp", []byte(h.text), lockstep.LoadOptions{})
+				shader, err := lockstep.Parse(t.Context(), h.file, []byte(h.text), lockstep.LoadOptions{})
 				if err != nil {
-					t.Fatal(err)
+					t.Errorf("%s: %v", h.name, err)
+					continue
 				}
 				for _, threads := range []int{1, 3} {
 					findings := h.check(t, shader, threads)

@@ -29,6 +29,8 @@ type memory struct {
 	sharing   sharing
 	narrowest ir.Scope // of any access
 	granule   uint     // log₂ of the bytes that the screen takes as one location
+	epochBits uint     // of a stamp
+	packed    bool     // whether scattered accesses get a packedCell
 	written   bool
 	atomics   bool // whether any reach it
 	ignored   bool
@@ -56,8 +58,9 @@ type page struct {
 	mu       sync.Mutex
 	original []byte // of a buffer that has been written
 
-	blocks, cells []cell   // of the screen
-	heads         []uint32 // of the history, one a word
+	blocks, cells []cell       // of the screen
+	packed        []packedCell // in place of those
+	heads         []uint32     // of the history, one a word
 }
 
 func newPageTable(size uint64) pageTable { return make(pageTable, (size+pageSize-1)>>pageShift) }
@@ -119,6 +122,7 @@ func (d *dispatch) findMemories() {
 		if !m.written {
 			continue
 		}
+		m.chooseCells(d.job.NumGroups())
 		m.id = len(d.memories)
 		d.memories = append(d.memories, m)
 		if !m.local {

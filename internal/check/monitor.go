@@ -20,17 +20,14 @@ type monitor struct {
 	running  atomic.Uint64 // group, for other threads to see; the greatest number when idle
 	finished uint64        // workgroups
 	findings findings
-	// failures are kept apart from the faults of the accesses that they guard, which have the same sites.
-	failures engine.Faults
 
 	everyone  []uint32 // the local indices
 	batch     batch
 	addresses []uint32
 
-	shadows   []shadow // by memory
-	epochBits uint
-	fenced    []ir.Classes // by wave: released since its last access
-	suspects  []*memory    // that the screen could not clear
+	shadows  []shadow     // by memory
+	fenced   []ir.Classes // by wave: released since its last access
+	suspects []*memory    // that the screen could not clear
 
 	orders        [3]*order // by class, where a history needs it
 	localHistory  history
@@ -55,7 +52,6 @@ func (d *dispatch) newMonitor() *monitor {
 		everyone:  make([]uint32, n),
 		addresses: make([]uint32, n),
 		shadows:   make([]shadow, len(d.memories)),
-		epochBits: epochBits(d.job.NumGroups()),
 		fenced:    make([]ir.Classes, d.program.Waves()),
 		poison:    newPoisonState(d.f),
 		watchdog:  newWatchdog(len(d.loops)),
@@ -185,7 +181,7 @@ func (m *monitor) Barrier(in *ir.Instr) {
 	for i, mem := range m.memories {
 		// An epoch that cannot be counted goes on, which can only raise a doubt.
 		shadow := &m.shadows[i]
-		if m.plan.orders(in.Access, fenced, mem.classes, mem.sharing) && (mem.local || (shadow.epoch+1)>>m.epochBits == 0) {
+		if m.plan.orders(in.Access, fenced, mem.classes, mem.sharing) && (mem.local || (shadow.epoch+1)>>mem.epochBits == 0) {
 			shadow.epoch++
 		}
 	}
@@ -195,9 +191,6 @@ func (m *monitor) Barrier(in *ir.Instr) {
 		}
 	}
 }
-
-// Failed implements interp.Monitor.
-func (m *monitor) Failed(f engine.Fault) { m.failures.Add(f) }
 
 // Diverged implements interp.Monitor.
 func (m *monitor) Diverged(w *interp.Wave, in *ir.Instr) {

@@ -12,8 +12,7 @@ import (
 
 // The oracle keeps every operation of a run, and applies the definitions in the
 // Vulkan memory model to every pair. It shares no code with the checker. It
-// takes the flags of accesses as the Vulkan model does, and knows nothing of
-// MakeAvailable and MakeVisible semantics.
+// takes the flags of accesses as the Vulkan model does.
 
 // operation is a dynamic instance of an access, a fence or a barrier in one invocation.
 type operation struct {
@@ -113,8 +112,6 @@ func (o *oracle) Barrier(in *ir.Instr) {
 		op.fence, op.instance, op.execution = true, o.barriers, ir.ScopeWorkgroup
 	}
 }
-
-func (o *oracle) Failed(engine.Fault) {}
 
 func (o *oracle) Diverged(*interp.Wave, *ir.Instr) { panic("a barrier diverges") }
 
@@ -219,7 +216,7 @@ func (o *oracle) happensBefore(op *operation, class ir.Classes) map[actor]int {
 			}
 			seen[a] = true
 			known[a.who] = max(known[a.who], a.index+1)
-			for who, index := range o.released(a, class) {
+			for who, index := range o.released(a, op, class) {
 				known[who] = max(known[who], index)
 			}
 		}
@@ -235,10 +232,10 @@ func (o *oracle) inherited(op *operation, class ir.Classes) map[actor]int {
 	return map[actor]int{}
 }
 
-// released returns what a passes on. The invocations at one barrier release
-// before they hear from each other, but after they acquire by it what came earlier.
-func (o *oracle) released(a *operation, class ir.Classes) map[actor]int {
-	if a.instance == 0 {
+// released returns what a passes on to b. The invocations at one barrier would
+// each wait to hear from the others, so there it is only what a acquired earlier.
+func (o *oracle) released(a, b *operation, class ir.Classes) map[actor]int {
+	if a.instance == 0 || a.instance != b.instance {
 		return o.happensBefore(a, class)
 	}
 	key := knowledge{a, ^class}
@@ -256,18 +253,67 @@ func (o *oracle) released(a *operation, class ir.Classes) map[actor]int {
 	return o.before[key]
 }
 
+// precedes reports whether a is b or happens before it, for a class.
+func (o *oracle) precedes(a, b *operation, class ir.Classes) bool {
+	if a.who == b.who {
+		return a.index <= b.index
+	}
+	return o.happensBefore(b, class)[a.who] > a.index
+}
+
+// link is an operation of an availability or visibility chain, with the scope of its domain.
+type link struct {
+	*operation
+	scope ir.Scope
+}
+
+// chains returns the operations that carry an access as far as the domain of a
+// scope: the ends of its availability chains or the starts of its visibility chains.
+func (o *oracle) chains(access *operation, semantics ir.Semantics, scope ir.Scope) (ends []*operation) {
+	links := []link{{access, ir.ScopeInvocation}}
+	if access.Flags&(ir.Atomic|ir.Coherent) != 0 {
+		links[0].scope = access.Scope
+	}
+	for i := 0; i < len(links); i++ {
+		near := links[i]
+		if near.scope >= scope {
+			ends = append(ends, near.operation)
+			continue
+		}
+		for _, far := range o.trace {
+			if far.Semantics&semantics == 0 || far.Classes&access.Class == 0 || far.Scope <= near.scope ||
+				far.who != near.who && o.apart(near.operation, far) > near.scope || slices.Contains(links, link{far, far.Scope}) {
+				continue
+			}
+			first, second, done := near.operation, far, far.fence || far.writes // a failed exchange releases nothing
+			if semantics == ir.MakeVisible {
+				first, second, done = second, first, true
+			}
+			if done && o.precedes(first, second, access.Class) {
+				links = append(links, link{far, far.Scope})
+			}
+		}
+	}
+	return ends
+}
+
 // race reports whether x and the later y, which share a byte, are a data race.
 func (o *oracle) race(x, y *operation) bool {
-	coherent := func(op *operation) bool { return op.Flags&(ir.Atomic|ir.Coherent) != 0 && op.Scope >= o.apart(x, y) }
 	switch {
 	case x.who == y.who, !x.writes && !y.writes, x.atomic() && y.atomic() && o.inScope(x, y):
 		return false
-	case x.Flags&(ir.Atomic|ir.NonPrivate) == 0, y.Flags&(ir.Atomic|ir.NonPrivate) == 0:
+	case x.Flags&(ir.Atomic|ir.NonPrivate) == 0, y.Flags&(ir.Atomic|ir.NonPrivate) == 0, !o.precedes(x, y, y.Class):
 		return true
-	case x.writes && (!coherent(x) || y.reads && !coherent(y)):
-		return true
+	case !x.writes:
+		return false
 	}
-	return o.happensBefore(y, y.Class)[x.who] <= x.index
+	visible := []*operation{y}
+	if y.reads {
+		visible = o.chains(y, ir.MakeVisible, o.apart(x, y))
+	}
+	return !slices.ContainsFunc(o.chains(x, ir.MakeAvailable, o.apart(x, y)), func(a *operation) bool {
+		return slices.ContainsFunc(visible, func(v *operation) bool { return o.precedes(a, v, y.Class) })
+	})
 }
 
 func (o *oracle) races() map[pair]bool {

@@ -6,54 +6,26 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// This file follows "Synchronizes-With", "Inter-Thread-Happens-Before" and
-// "Availability and Visibility" in the memory model appendix of the Vulkan
-// specification. It is lenient in one way: any invocation may make available
-// the writes that happen before it, and make them visible to the rest of its
-// workgroup, even if the other link of that chain is missing.
+// This file follows "Synchronizes-With" and "Inter-Thread-Happens-Before" in the
+// memory model appendix of the Vulkan specification.
 
 // view is what an invocation knows of the accesses to one storage class.
 type view struct {
 	happened *clock
-	// The rest are by the scope of a memory domain, less one.
-	available     [ir.ScopeDevice]*clock
-	seen          [ir.ScopeDevice]*clock // happened, at the last visibility operation
-	seenAvailable [ir.ScopeDevice]*clock // available, at the same
+	domains  *domains
 }
 
 func (v *view) join(other *view) {
-	v.happened = v.happened.join(other.happened)
-	for i := range v.available {
-		v.available[i] = v.available[i].join(other.available[i])
-		v.seen[i] = v.seen[i].join(other.seen[i])
-		v.seenAvailable[i] = v.seenAvailable[i].join(other.seenAvailable[i])
-	}
-}
-
-// clockFor returns the accesses of kind x that are location-ordered before the
-// viewer's next one, of kind y, among those of invocations that are so far apart from it.
-func (v *view) clockFor(x, y *kind, apart ir.Scope) *clock {
-	unavailable, blind := x.scope < apart, y.reads && y.scope < apart
-	switch {
-	case x.private || y.private:
-		return nil
-	case !x.writes || !unavailable && !blind:
-		return v.happened
-	case !blind:
-		return v.available[apart-1]
-	case !unavailable:
-		return v.seen[apart-1]
-	}
-	return v.seenAvailable[apart-1]
+	v.happened, v.domains = v.happened.join(other.happened), v.domains.join(other.domains)
 }
 
 // agent is the state of any number of invocations that have synchronised alike.
 // It is copied to be changed.
 type agent struct {
 	view
-	flushed  [ir.ScopeDevice]uint32 // the time of its own last availability operation, by scope less one
-	releases []release              // the latest fence of each scope and set of classes
-	pending  []message              // received, but not acquired
+	flushed  [ir.ScopeDevice + 1]uint32 // the time of its own last availability operation, by scope
+	releases []release                  // the latest fence of each scope and set of classes
+	pending  []message                  // received, but not acquired
 }
 
 // release is what an invocation knew at a release operation. Its own accesses
@@ -62,7 +34,7 @@ type release struct {
 	scope   ir.Scope
 	classes ir.Classes
 	time    uint32
-	flushed [ir.ScopeDevice]uint32
+	flushed [ir.ScopeDevice + 1]uint32
 	view    view
 }
 
@@ -143,21 +115,17 @@ func (o *order) does(a *ir.Access, s ir.Semantics) bool {
 }
 
 // release returns the release operation of a, if there is one, at the present time.
-func (o *order) release(g *agent, a *ir.Access) (release, bool) {
+func (o *order) release(g *agent, invocation uint32, a *ir.Access) (release, bool) {
 	if !o.does(a, ir.Release) {
 		return release{}, false
 	}
-	if o.does(a, ir.MakeAvailable) {
-		for i := range a.Scope {
-			g.flushed[i], g.available[i] = o.now, g.available[i].join(g.happened)
-		}
-	}
+	o.makeAvailable(g, invocation, a)
 	return release{a.Scope, a.Classes, o.now, g.flushed, g.view}, true
 }
 
 // releaseFence remembers the release of a, for later atomics and barriers to send.
-func (o *order) releaseFence(g *agent, a *ir.Access) {
-	r, ok := o.release(g, a)
+func (o *order) releaseFence(g *agent, invocation uint32, a *ir.Access) {
+	r, ok := o.release(g, invocation, a)
 	if !ok {
 		return
 	}
@@ -174,17 +142,13 @@ func (o *order) releaseFence(g *agent, a *ir.Access) {
 func (o *order) send(box []message, r *release, who invocations, limit ir.Scope) []message {
 	v := r.view
 	v.happened = v.happened.join(newClock(o.depth, who, r.time))
-	for i, time := range r.flushed {
-		v.available[i] = v.available[i].join(newClock(o.depth, who, time))
-	}
+	v.domains = o.withOwn(v.domains, who, r.flushed)
 	limit = min(limit, r.scope, o.limit)
 	for scope := ir.ScopeSubgroup; scope <= limit; scope++ {
 		if o.acquires>>scope&1 == 0 && (scope < limit || o.acquires>>scope == 0) {
 			continue
 		}
-		if scope == ir.ScopeDevice { // no chain of visibility leaves its workgroup
-			v = view{happened: v.happened, available: v.available}
-		}
+		v.domains = v.domains.sharedIn(scope)
 		box = deliver(box, &message{o.audience(scope, who.first), allClasses, v})
 	}
 	return box
@@ -235,14 +199,6 @@ func (o *order) acquireFence(g *agent, a *ir.Access) {
 	o.makeVisible(g, a)
 }
 
-func (o *order) makeVisible(g *agent, a *ir.Access) {
-	if o.does(a, ir.MakeVisible) {
-		for i := range a.Scope {
-			g.seen[i], g.seenAvailable[i] = g.happened, g.available[i]
-		}
-	}
-}
-
 // cohorts calls change with a copy of the agent of each run of invocations that
 // share one, which also share a subgroup if bySubgroup is set.
 func (o *order) cohorts(base uint32, lanes []uint32, bySubgroup bool, change func(*agent, invocations)) {
@@ -268,9 +224,9 @@ func (o *order) fence(a *ir.Access, base uint32, lanes []uint32) {
 		return
 	}
 	o.now++
-	o.cohorts(base, lanes, false, func(g *agent, _ invocations) {
+	o.cohorts(base, lanes, o.narrowestDomain == ir.ScopeSubgroup, func(g *agent, who invocations) {
 		o.acquireFence(g, a)
-		o.releaseFence(g, a)
+		o.releaseFence(g, who.first, a)
 	})
 }
 
@@ -287,7 +243,7 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 	box := o.box[:0]
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
 		o.acquireFence(g, a)
-		o.releaseFence(g, a)
+		o.releaseFence(g, who.first, a)
 		for i := range g.releases {
 			box = o.send(box, &g.releases[i], who, scope)
 		}
@@ -295,6 +251,8 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
 		o.receive(g, who.first, box, allClasses, scope, acquired)
 		o.acquireFence(g, a)
+		// It is one operation, so a later atomic releases what it acquired too.
+		o.releaseFence(g, who.first, a)
 	})
 	o.box = box
 }
@@ -351,7 +309,7 @@ func (o *order) atomicWrite(a *ir.Access, k *kind, at location, invocation uint3
 	if o.does(a, ir.Release) {
 		o.now++
 		changed := *g
-		r, _ := o.release(&changed, a)
+		r, _ := o.release(&changed, invocation, a)
 		box = o.send(box, &r, who, a.Scope)
 		o.agents[invocation] = &changed
 	}

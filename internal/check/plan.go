@@ -24,8 +24,8 @@ type plan struct {
 	exports bool
 	// releasesToSubgroup says that something releases at subgroup scope.
 	releasesToSubgroup bool
-	// bareBarrier says that some workgroup barrier has no memory semantics.
-	bareBarrier bool
+	// narrowestDomain is the least scope that an availability or visibility chain can pass through.
+	narrowestDomain ir.Scope
 }
 
 // probe is an instruction that monitors hear of.
@@ -70,7 +70,11 @@ func (k *kind) conflicts(other *kind, apart ir.Scope) bool {
 func newPlan(f *ir.Func, o Options) *plan {
 	p := &plan{f: f, options: o, watches: make(map[*ir.Instr]interp.Watch), poisonable: make([]bool, f.NumValues())}
 	b := planner{plan: p, numbers: make(map[kind]uint32)}
+	p.narrowestDomain = ir.ScopeWorkgroup
 	ir.Walk(f.Body, b.survey)
+	if b.chains { // what they have done is passed on only inside a domain
+		p.acquires |= 1<<p.narrowestDomain | 1<<ir.ScopeWorkgroup
+	}
 	b.quiet = b.quietLoads()
 	b.body(f.Body, -1)
 	return p
@@ -83,6 +87,7 @@ type planner struct {
 	numbers  map[kind]uint32 // of p.kinds
 	quiet    map[*ir.Instr]bool
 	poisoned bool // whether the kernel has any source of poison
+	chains   bool // whether anything has MakeAvailable or MakeVisible semantics
 }
 
 func (b *planner) survey(in *ir.Instr) {
@@ -105,7 +110,11 @@ func (b *planner) survey(in *ir.Instr) {
 	if in.Op == ir.OpBarrier || in.Op == ir.OpSubgroupBarrier {
 		b.acquires |= 1 << executionScope(in)
 	}
-	b.bareBarrier = b.bareBarrier || in.Op == ir.OpBarrier && (a.Semantics == 0 || a.Classes == 0)
+	chains := b.semantics(a)&(ir.MakeAvailable|ir.MakeVisible) != 0
+	b.chains = b.chains || chains
+	if a.Scope == ir.ScopeSubgroup && (chains || in.Op.IsAccess()) {
+		b.narrowestDomain = ir.ScopeSubgroup
+	}
 	if a.Semantics&ir.Release != 0 {
 		b.exports = b.exports || a.Scope == ir.ScopeDevice
 		b.releasesToSubgroup = b.releasesToSubgroup || a.Scope == ir.ScopeSubgroup

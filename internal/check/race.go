@@ -71,7 +71,7 @@ func (k *kind) verb() string {
 
 func (c *race) describe(r *report, f *finding) diag.Diagnostic {
 	x, y := c.earlier, c.later
-	name, other := r.element(y.region, y.address), r.element(x.region, x.address)
+	name, other := r.element(y.site, y.region, y.address), r.element(x.site, x.region, x.address)
 	d := r.diagnostic(y.site, c.cure(f), "data race: %s "+y.verb(), r.name(y.who), name)
 	if other == name {
 		other = "it"
@@ -82,40 +82,12 @@ func (c *race) describe(r *report, f *finding) diag.Diagnostic {
 		other = "the same value to " + other
 	}
 	fault := ", and nothing orders the two"
-	if c.happensBefore {
+	switch {
+	case c.happensBefore && c.plan.options.VulkanModel && (x.private || y.private):
+		fault = " earlier, but nothing orders a private access"
+	case c.happensBefore:
 		fault = " earlier, but the memory is not coherent between the two"
 	}
 	r.relate(&d, y.site, x.site, "%s "+x.verb()+fault, r.name(x.who), other)
 	return d
-}
-
-func (c *race) cure(f *finding) string {
-	x, y := c.earlier, c.later
-	switch {
-	case x.atomic && y.atomic:
-		return "give both atomics a scope that holds both invocations"
-	case c.happensBefore && c.plan.options.VulkanModel:
-		return "declare the memory coherent at a scope that holds both invocations, or make it nonprivate and release it with MakeAvailable and acquire it with MakeVisible"
-	case c.happensBefore:
-		return "declare the buffer or image coherent"
-	case x.region != y.region:
-		return "bind separate memory to the two, or keep each invocation to its own elements"
-	case !f.differs:
-		return "two writes race even if their values are equal: let one invocation write, or store atomically"
-	case x.atomic || y.atomic:
-		return "make both accesses atomic, or order them with a barrier"
-	case c.apart == ir.ScopeDevice:
-		return "no barrier orders workgroups: give each its own elements, split the dispatch in two, or release and acquire through an atomic"
-	case x.kind == y.kind:
-		return "give each invocation its own element, or use an atomic; between iterations of a loop, add a barrier"
-	case y.class == ir.ClassBuffer:
-		return "put a barrier that orders buffers between the two: barrier() does not, unless memoryBarrierBuffer() is on both sides of it (in WGSL, use storageBarrier())"
-	case y.class == ir.ClassImage:
-		return "put a barrier that orders images between the two: barrier() does not, unless memoryBarrierImage() is on both sides of it (in WGSL, use textureBarrier())"
-	case c.plan.bareBarrier:
-		return "put a barrier between the two, with AcquireRelease and WorkgroupMemory in its semantics: one without them orders no memory"
-	case c.apart == ir.ScopeSubgroup:
-		return "put a barrier between the two; even the lanes of one subgroup do not run in step without one"
-	}
-	return "put a workgroup barrier between the two"
 }

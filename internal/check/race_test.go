@@ -146,6 +146,8 @@ type litmus struct {
 	r *rand.Rand
 	// care is how many times in eight a choice is the one that synchronises most.
 	care int
+	// chains says that accesses are seldom coherent, and that semantics make them available and visible.
+	chains bool
 }
 
 const litmusBytes = 512
@@ -158,11 +160,18 @@ func pick[T any](g *litmus, best T, others ...T) T {
 }
 
 func (g *litmus) ordering(best ir.Semantics) ir.Access {
-	return ir.Access{
+	a := ir.Access{
 		Scope:     pick(g, ir.ScopeDevice, ir.ScopeWorkgroup, ir.ScopeSubgroup),
 		Semantics: best & pick(g, best, 0, ir.Acquire, ir.Release),
 		Classes:   pick(g, allClasses, ir.ClassBuffer, ir.ClassWorkgroup),
 	}
+	if g.chains && a.Semantics&ir.Release != 0 && g.r.IntN(2) == 0 {
+		a.Semantics |= ir.MakeAvailable
+	}
+	if g.chains && a.Semantics&ir.Acquire != 0 && g.r.IntN(2) == 0 {
+		a.Semantics |= ir.MakeVisible
+	}
+	return a
 }
 
 func (g *litmus) place(a *ir.Access, index ir.Value) ir.Address {
@@ -176,6 +185,9 @@ func (g *litmus) place(a *ir.Access, index ir.Value) ir.Address {
 func (g *litmus) plain() {
 	a := ir.Access{Size: pick[uint8](g, 4, 1, 2, 4), Scope: pick(g, ir.ScopeDevice, ir.ScopeWorkgroup, ir.ScopeSubgroup)}
 	a.Flags = pick(g, ir.Coherent|ir.NonPrivate, ir.Coherent|ir.NonPrivate, ir.NonPrivate, 0)
+	if g.chains {
+		a.Flags, a.Scope = []ir.Flags{ir.NonPrivate, ir.NonPrivate | ir.Coherent}[g.r.IntN(2)], ir.ScopeSubgroup+ir.Scope(g.r.IntN(2))
+	}
 	a.Stride, a.Disp = uint32(a.Size), pick[uint32](g, 32, 0, 36)
 	local := g.F.Builtin(ir.LocalIndex)
 	index := []ir.Value{
@@ -251,7 +263,7 @@ func newLitmus(seed uint64) (*ir.Func, engine.Job) {
 	f := ir.NewFunc("litmus", [3]uint32{[]uint32{1, 2, 6, 8, 16}[r.IntN(5)], 1, 1}, 4)
 	f.AddRegion(ir.Region{Name: "buffer"})
 	f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: litmusBytes})
-	g := &litmus{Builder: ir.NewBuilder(f), r: r, care: 3 + r.IntN(5)}
+	g := &litmus{Builder: ir.NewBuilder(f), r: r, care: 3 + r.IntN(5), chains: r.IntN(3) == 0}
 	statements := func() {
 		for range 2 + r.IntN(9) {
 			g.statement(true)

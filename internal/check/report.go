@@ -153,9 +153,17 @@ func (r *report) addFaults(faults []engine.Fault) {
 	}
 }
 
+// rank orders the findings at one place. An unset value comes first, as it may cause the others.
+func rank(kind diag.Kind) diag.Kind {
+	if kind == diag.Uninitialized {
+		return ""
+	}
+	return kind
+}
+
 func (r *report) diagnostics() []diag.Diagnostic {
 	slices.SortFunc(r.keys, func(a, b reportKey) int {
-		return cmp.Or(a.first.compare(b.first), cmp.Compare(a.kind, b.kind), a.second.compare(b.second))
+		return cmp.Or(a.first.compare(b.first), cmp.Compare(rank(a.kind), rank(b.kind)), a.second.compare(b.second))
 	})
 	var all []diag.Diagnostic
 	for _, key := range r.keys {
@@ -218,9 +226,9 @@ func coordinates(id, size [3]uint32) string {
 	return fmt.Sprint(id[0])
 }
 
-func (r *report) element(region ir.RegionID, address uint64) string {
+func (r *report) element(site ir.SiteID, region ir.RegionID, address uint64) string {
 	if r.options.Element != nil {
-		return r.options.Element(r.job.Memory, region, address)
+		return r.options.Element(r.job.Memory, site, region, address)
 	}
 	return fmt.Sprintf("byte %d of %s", address, r.regionName(region))
 }

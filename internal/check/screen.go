@@ -1,6 +1,7 @@
 package check
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -52,8 +53,28 @@ func (k *kind) use(apart ir.Scope) cell {
 	return readPlainly
 }
 
-// epochBits returns how much of a stamp is left for the epoch.
-func epochBits(groups uint64) uint { return uint(max(0, 64-stampShift-bits.Len64(groups))) }
+// packedCell is a cell with a shorter stamp. A page of a buffer whose single bytes
+// are scattered has these and no blocks, which keeps it under eight bytes a byte.
+type packedCell [6]byte
+
+func (p *packedCell) get() cell {
+	return cell(binary.LittleEndian.Uint32(p[:])) | cell(binary.LittleEndian.Uint16(p[4:]))<<32
+}
+
+func (p *packedCell) set(c cell) {
+	binary.LittleEndian.PutUint32(p[:], uint32(c))
+	binary.LittleEndian.PutUint16(p[4:], uint16(c>>32))
+}
+
+// chooseCells decides whether m has packed cells, and how much of a stamp is left for the epoch.
+func (m *memory) chooseCells(groups uint64) {
+	const fewestEpochBits = 4
+	used, width := stampShift+bits.Len64(groups), 64
+	if packed := 8 * len(packedCell{}); !m.local && m.granule == 0 && used+fewestEpochBits <= packed {
+		m.packed, width = true, packed
+	}
+	m.epochBits = uint(max(0, width-used))
+}
 
 // screening is one access on its way through the screen.
 type screening struct {
@@ -75,7 +96,7 @@ func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	mem, shadow := at.memory, &m.shadows[at.memory.id]
 	s := screening{
 		memory: mem, pages: shadow.pages, writes: k.writes,
-		mark: cell(shadow.epoch)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + m.epochBits,
+		mark: cell(shadow.epoch)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
 	}
 	if !mem.local {
 		s.mark |= cell(m.group+1)<<s.groupShift | k.use(ir.ScopeDevice)<<useBits
@@ -98,7 +119,7 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 		if span == size && consecutive(lanes, addresses, size) {
 			at := offset + uint64(addresses[0])
 			n = blockCells - int(at>>s.memory.granule%blockCells)
-			if block := s.block(at); n == blockCells && *block&split == 0 {
+			if block := s.block(at); n == blockCells && block != nil && *block&split == 0 {
 				*block = s.update(*block, cell(b.base+lanes[0])<<laneShift)
 				s.addresses |= at
 				lanes, addresses = lanes[n:], addresses[n:]
@@ -106,7 +127,11 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 			}
 		}
 		for part := uint32(0); part < span; part += size {
-			s.scatter(b.base, lanes[:n], addresses, offset+uint64(part))
+			if s.memory.packed {
+				s.scatterBytes(b.base, lanes[:n], addresses, offset+uint64(part))
+			} else {
+				s.scatter(b.base, lanes[:n], addresses, offset+uint64(part))
+			}
 		}
 		lanes, addresses = lanes[n:], addresses[n:]
 	}
@@ -138,6 +163,32 @@ func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint6
 	s.addresses |= all
 }
 
+// scatterBytes is scatter for packed cells.
+func (s *screening) scatterBytes(base uint32, lanes, addresses []uint32, offset uint64) {
+	for i, address := range addresses[:len(lanes)] {
+		at := offset + uint64(address)
+		if s.page == nil || s.number != at>>pageShift {
+			s.turnTo(at)
+		}
+		if s.page.packed == nil {
+			s.page.pack(s.memory.pageBytes(at))
+		}
+		c := &s.page.packed[at&(pageSize-1)]
+		c.set(s.update(c.get(), cell(base+lanes[i])<<laneShift))
+	}
+}
+
+// pack replaces the blocks of a page of so many bytes.
+func (p *page) pack(bytes uint64) {
+	p.packed = make([]packedCell, bytes)
+	for i := range min(len(p.packed), blockCells*len(p.blocks)) {
+		if block := p.blocks[i/blockCells]; block != 0 {
+			p.packed[i].set(block + cell(i%blockCells)<<laneShift)
+		}
+	}
+	p.blocks = nil
+}
+
 // consecutive reports whether the first blockCells lanes are neighbours, and so are their elements.
 func consecutive(lanes, addresses []uint32, size uint32) bool {
 	if len(lanes) < blockCells || lanes[blockCells-1]-lanes[0] != blockCells-1 {
@@ -148,10 +199,16 @@ func consecutive(lanes, addresses []uint32, size uint32) bool {
 		a[5]-a[4] == size && a[6]-a[5] == size && a[7]-a[6] == size
 }
 
-// block returns the cell of the block that holds address.
+// block returns the cell of the block that holds address, or nil if its page is packed.
 func (s *screening) block(address uint64) *cell {
 	if s.page == nil || s.number != address>>pageShift {
 		s.turnTo(address)
+	}
+	if s.page.blocks == nil {
+		if s.page.packed != nil {
+			return nil
+		}
+		s.page.blocks = make([]cell, (s.memory.pageBytes(address)-1)>>s.memory.granule/blockCells+1)
 	}
 	block := &s.page.blocks[address&(pageSize-1)>>(s.memory.granule&3)/blockCells]
 	if s.memory.local && (*block^s.mark)>>stampShift != 0 {
@@ -166,9 +223,6 @@ func (s *screening) turnTo(address uint64) {
 	}
 	s.page, s.number = s.pages.page(address), address>>pageShift
 	s.page.mu.Lock()
-	if s.page.blocks == nil {
-		s.page.blocks = make([]cell, (s.memory.pageBytes(address)-1)>>s.memory.granule/blockCells+1)
-	}
 	if s.writes {
 		s.memory.preserve(s.page, address)
 	}

@@ -25,8 +25,9 @@ func (d Diagnostic) anyPlace(test func(Note) bool) bool {
 // "lockstep:ignore data-race, uninitialized" that names its kind.
 func (d Diagnostic) IgnoredInSource() bool {
 	return d.canBeIgnored() && d.anyPlace(func(n Note) bool {
-		_, kinds, _ := strings.Cut(n.Excerpt, "lockstep:ignore ")
-		return slices.Contains(strings.Fields(strings.ReplaceAll(kinds, ",", " ")), d.ID)
+		_, directive, _ := strings.Cut(n.Excerpt, "lockstep:")
+		words := strings.Fields(strings.ReplaceAll(directive, ",", " "))
+		return len(words) > 0 && words[0] == "ignore" && slices.Contains(words, d.ID)
 	})
 }
 

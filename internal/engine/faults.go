@@ -8,21 +8,23 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// Faults collects faults, one for each kind and site. It belongs to one thread.
+// Faults collects faults, one for each kind and site. A check and the access that
+// it guards share a site, but are kept apart. It belongs to one thread.
 type Faults struct {
 	list  []Fault
 	index map[faultKey]int
 }
 
 type faultKey struct {
-	site ir.SiteID
-	kind diag.Kind
+	site     ir.SiteID
+	kind     diag.Kind
+	isAccess bool
 }
 
 // Add records f, whose Count of zero means one.
 func (s *Faults) Add(f Fault) {
 	f.Count = max(f.Count, 1)
-	key := faultKey{f.Instr.Site, f.Kind}
+	key := faultKey{f.Instr.Site, f.Kind, f.Instr.Op.IsAccess()}
 	i, ok := s.index[key]
 	if !ok {
 		if s.index == nil {
@@ -51,7 +53,7 @@ func MergeFaults(sets ...*Faults) []Fault {
 		*s = Faults{}
 	}
 	slices.SortFunc(all.list, func(a, b Fault) int {
-		return cmp.Or(cmp.Compare(a.Instr.Site, b.Instr.Site), cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(cmp.Compare(a.Instr.Site, b.Instr.Site), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Instr.Op, b.Instr.Op))
 	})
 	return all.list
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
-	"github.com/lockstep/lockstep/internal/ir"
 )
 
 // The kernels of control flow. See label.
@@ -160,11 +159,7 @@ func (w *Wave) meets(other *Wave, loops uint32) bool {
 // fault records f, which happened to lane and no lower one.
 func (w *Wave) fault(f engine.Fault, lane int) {
 	f.Group, f.Invocation = w.worker.group, uint32(w.base+lane)
-	if m := w.worker.monitor; m != nil && f.Instr.Op == ir.OpCheck {
-		m.Failed(f)
-	} else {
-		w.worker.faults.Add(f)
-	}
+	w.worker.faults.Add(f)
 }
 
 // any reports whether a Bool holds in some active lane.

@@ -17,8 +17,6 @@ type Monitor interface {
 	After(w *Wave, probe uint32)
 	// Barrier is called once, when the whole workgroup has arrived.
 	Barrier(in *ir.Instr)
-	// Failed takes the faults of OpChecks, which the worker then does not keep.
-	Failed(engine.Fault)
 	// Diverged is called when w is at a barrier that its Absentee is not.
 	Diverged(w *Wave, in *ir.Instr)
 }

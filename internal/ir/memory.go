@@ -80,6 +80,8 @@ const (
 	// InBounds is set by passes that prove every lane inside the region,
 	// whether or not it is active.
 	InBounds
+	// RelaxedIfUnequal says that a compare-exchange that writes nothing acquires nothing.
+	RelaxedIfUnequal
 )
 
 // Observed reports whether another invocation may be watching the access as it

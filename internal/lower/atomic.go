@@ -91,6 +91,10 @@ func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Addre
 	case spirv.OpAtomicIDecrement:
 		return b.Atomic(ir.OpAdd, a, at, l.bits(t, t.mask()))
 	case spirv.OpAtomicCompareExchange:
+		const acquires = spirv.MemorySemanticsAcquire | spirv.MemorySemanticsAcquireRelease | spirv.MemorySemanticsSequentiallyConsistent
+		if a.Semantics&ir.Acquire != 0 && spirv.MemorySemantics(l.literal(in, 3))&acquires == 0 {
+			a.Flags |= ir.RelaxedIfUnequal
+		}
 		return b.Atomic(ir.CompareExchange, a, at, l.scalarOperand(in, 4), l.scalarOperand(in, 5))
 	case spirv.OpAtomicISub:
 		return b.Atomic(ir.OpAdd, a, at, b.Op(ir.OpSub, l.bits(t, 0), l.scalarOperand(in, 3)))

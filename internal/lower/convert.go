@@ -101,6 +101,10 @@ func (l *lowerer) bitcast(t *typ, v value) value {
 		}
 		from, parts = uint32Type, halves
 	}
+	if l.options.Check && from.width < 32 {
+		// An unset narrow value is unset in its whole word, which must not reach its neighbours.
+		parts = l.mapParts(v.typ, func(i int) ir.Value { return l.with(ir.OpAnd, parts[i], from.mask()) }).parts
+	}
 	// field returns the bits from at, up to a word of them.
 	field := func(at, width uint32) ir.Value {
 		x := l.with(ir.OpShr, parts[at/from.width], uint64(at%from.width))

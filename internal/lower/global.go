@@ -141,11 +141,14 @@ func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 			largest = max(largest, l.shapeOf(l.pointee(l.typeOf(l.ix.TypeOf(block))), layoutExplicit).size)
 		}
 		region = l.workgroupRegion(name, s, largest)
-		l.blockRegion = region
+		l.blockRegion, l.result.aliases = region, map[ir.SiteID]variable{}
 	}
 	a := l.classAccess(ir.Workgroup, ir.ClassWorkgroup)
 	a.Flags |= accessFlags(l.ix.Decorations(in.Result))
 	p := l.regionPointer(s, l.b.U32(uint32(region)), a, name)
+	if p.trace != nil && region == l.blockRegion {
+		p.trace.block = &variable{name, s}
+	}
 	if len(in.Operands) > 1 {
 		l.initializeWorkgroup(p, in)
 	}

@@ -261,7 +261,7 @@ func (v *view) locate(coordinate value, o imageOperands) place {
 // fault reports an access to a place that is outside the image.
 func (v *view) fault(verb string, p place) {
 	if !v.options.Robust {
-		id := v.checkID(diag.OutOfBounds, verb+" "+p.message+" is outside the image "+v.name())
+		id := v.checkID(diag.OutOfBounds, verb+" "+p.message+" is outside "+v.name())
 		v.b.Emit(ir.OpCheck, id, append([]ir.Value{v.b.Bool(true)}, p.shown...)...)
 		v.effects++
 	}

@@ -155,9 +155,9 @@ func (l *lowerer) declare(in *spirv.Instruction) *pointer {
 			l.clear(p, in.Result)
 		}
 	case use.constant != 0 && !use.written:
-		return l.sharedRegion(place, func() *pointer { return l.table(l.value(use.constant), l.nameOf(in.Result)) })
+		return l.sharedRegion(place, func() *pointer { return l.table(l.value(use.constant), l.variableName(in.Result)) })
 	default:
-		p = l.sharedRegion(place, func() *pointer { return l.privateRegion(t, l.nameOf(in.Result)) })
+		p = l.sharedRegion(place, func() *pointer { return l.privateRegion(t, l.variableName(in.Result)) })
 		l.reset(p)
 	}
 	if len(in.Operands) > 1 {
@@ -170,7 +170,7 @@ func (l *lowerer) declare(in *spirv.Instruction) *pointer {
 func (l *lowerer) clear(p *pointer, id spirv.ID) {
 	switch t := p.shape.typ; {
 	case l.options.Check:
-		l.store(p, l.unset(t, quoteBraces(l.nameOf(id)), l.b.Site))
+		l.store(p, l.unset(t, quoteBraces(l.describeUnset(id)), l.b.Site))
 	case l.loops > 0:
 		l.store(p, l.zero(t))
 	default:
@@ -178,6 +178,23 @@ func (l *lowerer) clear(p *pointer, id spirv.ID) {
 			l.remember(p.first+ir.Var(i), zero)
 		}
 	}
+}
+
+// describeUnset says what a variable without an initialiser is to the shader's author.
+func (l *lowerer) describeUnset(id spirv.ID) string {
+	name := l.nameOf(id)
+	if parameter := l.usage.of(id).parameter; name == "param" && parameter != 0 { // glslang's copy of an argument
+		return "the out parameter " + l.nameOf(parameter) + " of this call, which nothing has set"
+	}
+	return name + ", which is declared here without a value"
+}
+
+// variableName hides the name that glslang gives its copy of an array value that is indexed.
+func (l *lowerer) variableName(id spirv.ID) string {
+	if name := l.nameOf(id); name != "indexable" {
+		return name
+	}
+	return "(array)"
 }
 
 // dropUnread removes the writes of variables whose every read found a remembered value.

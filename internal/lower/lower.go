@@ -33,6 +33,8 @@ type Options struct {
 	SubgroupSize uint32   // a power of two from 4 to 128, or zero for the default
 	// Check adds what the checker needs: OpCheck, OpTaint and OpUndef. It changes no result.
 	Check bool
+	// Strict has the checker take a module as it is, even where its compiler is known to lose what the source said.
+	Strict bool
 	// Robust leaves out the checks of array indices.
 	Robust bool
 	// Bound describes what is bound to each resource variable. One that is a

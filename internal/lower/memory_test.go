@@ -134,13 +134,13 @@ func TestMatrices(t *testing.T) {
 func TestElementNames(t *testing.T) {
 	r := matrices.lower(t, true)
 	for address, want := range map[uint64]string{0: "m.turn[0].x", 24: "m.turn[1].y", 33: "m.turn[0].z", 48: "m.0", 80: "m.tail[3]"} {
-		if got := r.Element(r.Bindings[0].Region, address); got != want {
+		if got := r.Element(0, r.Bindings[0].Region, address); got != want {
 			t.Errorf("byte %d is %s, want %s", address, got, want)
 		}
 	}
 	r = grid("Workgroup").lower(t, true)
 	tile := slices.IndexFunc(r.Func.Regions, func(r ir.Region) bool { return r.Space == ir.Workgroup })
-	if got := r.Element(ir.RegionID(tile), 44); got != "tile[2][3]" {
+	if got := r.Element(0, ir.RegionID(tile), 44); got != "tile[2][3]" {
 		t.Errorf("byte 44 is %s, want tile[2][3]", got)
 	}
 }

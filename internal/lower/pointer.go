@@ -47,9 +47,10 @@ type trace struct {
 	name    string     // as in a Check's message
 	indices []ir.Value // that name shows
 	bounds  []bound
-	stray   ir.Value // holds if it was out of bounds before it became a variable pointer
-	unknown bool     // it may be null, or an address of nothing
-	align   uint32   // that an address is promised to have
+	stray   ir.Value  // holds if it was out of bounds before it became a variable pointer
+	unknown bool      // it may be null, or an address of nothing
+	block   *variable // the aliased workgroup block that it points into
+	align   uint32    // that an address is promised to have
 }
 
 // bound is an index that must be less than a length.
@@ -341,6 +342,9 @@ func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
 	t, dangling := p.trace, l.b.Bool(false)
 	if t == nil {
 		return p, dangling
+	}
+	if t.block != nil {
+		l.result.aliases[l.b.Site] = *t.block
 	}
 	for _, b := range t.bounds {
 		message := fmt.Sprintf("index {0:s} is outside %s, whose length is %d", b.of.name, b.length)

@@ -18,9 +18,10 @@ type Result struct {
 	PushConstants ir.RegionID
 	Printf        ir.RegionID
 
-	sizes    ir.RegionID // see Measure
-	contents []*shape    // by region; nil where it has no type
-	formats  []format    // of DebugPrintf
+	sizes    ir.RegionID            // see Measure
+	contents []*shape               // by region; nil where it has no type
+	aliases  map[ir.SiteID]variable // the workgroup block that an access goes through, as all share a region
+	formats  []format               // of DebugPrintf
 }
 
 // Binding is a resource variable. Variables with the same set and binding have
@@ -66,19 +67,28 @@ func (r *Result) Measure(memory [][]byte) {
 	memory[r.sizes] = table
 }
 
-// Element names the scalar at an address of a region, such as "tile[3][17]".
-// An address past the end continues the last array.
-func (r *Result) Element(region ir.RegionID, address uint64) string {
+// variable is what gives names to the bytes of a region.
+type variable struct {
+	name  string
+	shape *shape
+}
+
+// Element names the scalar that a site finds at an address of a region, such as
+// "tile[3][17]". An address past the end continues the last array.
+func (r *Result) Element(site ir.SiteID, region ir.RegionID, address uint64) string {
 	if int(region) >= len(r.Func.Regions) {
 		return fmt.Sprintf("byte %d of addressed buffer %d", address, int(region)-len(r.Func.Regions))
 	}
-	name := r.Func.Regions[region].Name
-	if int(region) >= len(r.contents) || r.contents[region] == nil {
-		return name
+	v, aliased := r.aliases[site]
+	if !aliased || r.Func.Regions[region].Space != ir.Workgroup {
+		if v.name = r.Func.Regions[region].Name; int(region) >= len(r.contents) || r.contents[region] == nil {
+			return v.name
+		}
+		v.shape = r.contents[region]
 	}
-	s := r.contents[region]
-	if s.typ.kind == kindStruct && name == s.typ.name {
-		name = "" // the members of a block without an instance name stand alone
+	path := v.shape.path(address)
+	if member, named := strings.CutPrefix(path, "."); named && v.shape.typ.kind == kindStruct && v.name == v.shape.typ.name {
+		return member // the members of a block without an instance name stand alone
 	}
-	return strings.TrimPrefix(name+s.path(address), ".")
+	return v.name + path
 }

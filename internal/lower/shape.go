@@ -140,6 +140,8 @@ func (s *shape) child(i int) field {
 // selector spells the step to a member or an element.
 func (t *typ) selector(i uint64) string {
 	switch {
+	case t.kind == kindStruct && len(t.members) == 1 && (t.members[0].name == "" || t.members[0].name == "@data"):
+		return "" // a block that only wraps an array, as HLSL's buffers do
 	case t.kind == kindStruct:
 		return "." + cmp.Or(t.members[i].name, strconv.FormatUint(i, 10))
 	case t.kind == kindVector && i < uint64(t.length):

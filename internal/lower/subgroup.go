@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -39,7 +41,12 @@ func (l *lowerer) subgroup(t *typ, in *spirv.Instruction) value {
 	case spirv.OpGroupNonUniformBroadcast, spirv.OpSubgroupReadInvocationKHR, spirv.OpGroupNonUniformRotateKHR,
 		spirv.OpGroupNonUniformShuffle, spirv.OpGroupNonUniformShuffleXor, spirv.OpGroupNonUniformShuffleUp,
 		spirv.OpGroupNonUniformShuffleDown, spirv.OpGroupNonUniformQuadBroadcast, spirv.OpGroupNonUniformQuadSwap:
-		return l.exchange(l.operand(in, first), l.sourceLane(in, l.count(l.scalarOperand(in, first+1))))
+		n := l.count(l.scalarOperand(in, first+1))
+		v := l.exchange(l.operand(in, first), l.sourceLane(in, n))
+		if op == spirv.OpGroupNonUniformBroadcast || op == spirv.OpSubgroupReadInvocationKHR || op == spirv.OpGroupNonUniformRotateKHR {
+			return l.ifUniform(v, "the lane of a broadcast, or the distance of a rotation,", n)
+		}
+		return v
 	}
 	if op >= spirv.OpGroupNonUniformIAdd && op <= spirv.OpGroupNonUniformLogicalXor {
 		return l.groupArithmetic(t, in)
@@ -124,7 +131,7 @@ func (l *lowerer) readBallot(t *typ, in *spirv.Instruction) value {
 	var n ir.Value
 	switch in.Op {
 	case spirv.OpGroupNonUniformInverseBallot:
-		return l.newValue(t, l.testBit(words, l.lane()))
+		return l.ifUniform(l.newValue(t, l.testBit(words, l.lane())), "the mask of an inverse ballot", words...)
 	case spirv.OpGroupNonUniformBallotBitExtract:
 		index := l.count(l.scalarOperand(in, 2))
 		return l.newValue(t, l.taint(l.testBit(words, index), b.Op(ir.OpULe, limit, index), "a ballot is read past the size of the subgroup"))
@@ -171,6 +178,16 @@ func (l *lowerer) exchange(v value, lane ir.Value) value {
 	return l.mapParts(v.typ, func(i int) ir.Value {
 		return l.taint(l.fromLane(v.parts[i], lane), absent, "a value is read from a lane that is inactive or outside the subgroup")
 	})
+}
+
+// ifUniform returns v, which is undefined unless the words of an operand are the same in every active lane.
+func (l *lowerer) ifUniform(v value, operand string, words ...ir.Value) value {
+	words = slices.DeleteFunc(words, func(x ir.Value) bool { return l.f.Def(x).Op == ir.OpConst })
+	if !l.options.Check || len(words) == 0 {
+		return v
+	}
+	differs := l.b.Not(l.allEqual(value{typ: uint32Type, parts: words}))
+	return l.mapParts(v.typ, func(i int) ir.Value { return l.taint(v.parts[i], differs, operand+" differs between lanes") })
 }
 
 // sourceLane returns the lane that in reads, given its operand n.

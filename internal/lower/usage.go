@@ -24,8 +24,9 @@ type use struct {
 	written  bool
 	// from is the block that stores the constant, which is then known only to
 	// the rest of that block. It is nil if the store comes before everything.
-	from  *spirv.Block
-	owner *spirv.Function // whose first block comes before every use; nil for a parameter
+	from      *spirv.Block
+	parameter spirv.ID        // the last that it is passed as
+	owner     *spirv.Function // whose first block comes before every use; nil for a parameter
 }
 
 func (m *Module) analyze(entry *spirv.EntryPoint) *usage {
@@ -165,6 +166,7 @@ func (u *usage) call(block *spirv.Block, in *spirv.Instruction, place int) (size
 	for i, parameter := range u.ix.Function(in.ID(0)).Parameters {
 		if v, inner := u.of(in.ID(1+i)), u.of(parameter.Result); v != nil && inner != nil {
 			v.dynamic, v.written = v.dynamic || inner.dynamic, v.written || inner.written
+			v.parameter = parameter.Result
 		}
 	}
 	return size

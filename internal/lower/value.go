@@ -90,7 +90,7 @@ func (l *lowerer) constant(in *spirv.Instruction) value {
 	case spirv.OpConstantNull:
 		return l.zero(t)
 	case spirv.OpUndef:
-		return l.unset(t, "the result of OpUndef", l.siteAt(l.ix.Place(in.Result)))
+		return l.unset(t, "an OpUndef, which compilers emit for a variable or a result that nothing sets", l.siteAt(l.ix.Place(in.Result)))
 	}
 	l.refuse("%v", in.Op)
 	return value{}

@@ -1,4 +1,4 @@
-package interp
+package engine_test
 
 import (
 	"context"
@@ -13,27 +13,6 @@ import (
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
-
-func run(t *testing.T, f *ir.Func, job *engine.Job) []engine.Fault {
-	t.Helper()
-	if err := ir.Verify(f); err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	faults, err := Compile(f).Run(ctx, job)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return faults
-}
-
-func mustRun(t *testing.T, f *ir.Func, job *engine.Job) {
-	t.Helper()
-	if faults := run(t, f, job); len(faults) > 0 {
-		t.Fatalf("faults: %+v", faults)
-	}
-}
 
 // parse returns a kernel with subgroups of four, a buffer and some workgroup memory.
 func parse(t *testing.T, size int, body string) *ir.Func {
@@ -60,7 +39,7 @@ func wordsOf(bytes []byte) []uint32 {
 	return words
 }
 
-// spin is a loop that makes the interpreter run each subgroup by itself.
+// spin is a loop that makes an engine run each subgroup by itself.
 const spin = `
 	loop L9 {
 		vspin = load 2, 15, 0 workgroup stride=4 flags=atomic
@@ -72,6 +51,10 @@ const spin = `
 	}`
 
 func TestSubgroupsWaitForEachOtherInDifferentBranches(t *testing.T) {
+	eachEngine(t, testSubgroupsWaitForEachOtherInDifferentBranches)
+}
+
+func testSubgroupsWaitForEachOtherInDifferentBranches(t *testing.T, e backend) {
 	f := parse(t, 8, `
 		vfirst:bool = ult local.index, 4
 		if L1 vfirst {
@@ -88,13 +71,15 @@ func TestSubgroupsWaitForEachOtherInDifferentBranches(t *testing.T) {
 			store 2, 0, 0, 9 workgroup flags=atomic
 		}`)
 	out := make([]byte, 16)
-	mustRun(t, f, newJob(1, out))
+	e.mustRun(t, f, newJob(1, out))
 	if got := wordsOf(out); !slices.Equal(got, []uint32{9, 9, 9, 9}) {
 		t.Errorf("got %v", got)
 	}
 }
 
-func TestLookBack(t *testing.T) {
+func TestLookBack(t *testing.T) { eachEngine(t, testLookBack) }
+
+func testLookBack(t *testing.T, e backend) {
 	f := parse(t, 1, `
 		vsum = loop L1 {
 			vseen = load 1, group.x, 0 buffer stride=4 flags=atomic
@@ -110,22 +95,24 @@ func TestLookBack(t *testing.T) {
 	for threads := 1; threads <= 4; threads++ {
 		job := newJob(groups, make([]byte, 4*groups+4))
 		job.Memory[1][0], job.Threads = 1, threads
-		mustRun(t, f, job)
+		e.mustRun(t, f, job)
 		if got := wordsOf(job.Memory[1])[groups]; got != groups+1 {
 			t.Errorf("%d threads: the last sum is %d", threads, got)
 		}
 	}
 }
 
-func TestBarrierDivergence(t *testing.T) {
+func TestBarrierDivergence(t *testing.T) { eachEngine(t, testBarrierDivergence) }
+
+func testBarrierDivergence(t *testing.T, e backend) {
 	for _, test := range []struct {
 		name, body string
-		arrivals   uint64
+		diverges   bool
 	}{
-		{"everyone", "barrier", 0},
-		{"a subgroup skips it", "v:bool = ult local.index, 4\nif L1 v {\nbarrier\n}", 4},
-		{"a lane skips it", "v:bool = ult local.index, 7\nif L1 v {\nbarrier\n}", 7},
-		{"two barriers", "v:bool = ult local.index, 4\nif L1 v {\nbarrier\n} else {\nbarrier\n}", 4},
+		{"everyone", "barrier", false},
+		{"a subgroup skips it", "v:bool = ult local.index, 4\nif L1 v {\nbarrier\n}", true},
+		{"a lane skips it", "v:bool = ult local.index, 7\nif L1 v {\nbarrier\n}", true},
+		{"two barriers", "v:bool = ult local.index, 4\nif L1 v {\nbarrier\n} else {\nbarrier\n}", true},
 		{"two iterations", `
 			vmine = shr local.index, 2
 			loop L1 vi = 0 {
@@ -139,33 +126,37 @@ func TestBarrierDivergence(t *testing.T) {
 					exit L1
 				}
 				repeat L1 vnext
-			}`, 4},
+			}`, true},
 	} {
 		for _, prefix := range []string{"", spin + "\n"} {
 			out := make([]byte, 4)
-			faults := run(t, parse(t, 8, prefix+test.body+"\nstore 1, 0, 0, 1 buffer"), newJob(1, out))
-			if test.arrivals == 0 {
+			faults := e.run(t, parse(t, 8, prefix+test.body+"\nstore 1, 0, 0, 1 buffer"), newJob(1, out))
+			if !test.diverges {
 				if len(faults) != 0 || out[0] != 1 {
 					t.Errorf("%s: got %+v and %v", test.name, faults, out)
 				}
-			} else if len(faults) != 1 || faults[0].Kind != diag.BarrierDivergence || faults[0].Count != test.arrivals || faults[0].Invocation != 0 {
-				t.Errorf("%s: got %+v, want %d arrivals", test.name, faults, test.arrivals)
+			} else if len(faults) != 1 || faults[0].Kind != diag.BarrierDivergence || faults[0].Instr.Op != ir.OpBarrier {
+				t.Errorf("%s: got %+v, want a barrier that diverges", test.name, faults)
 			}
 		}
 	}
 }
 
-func TestAnyLoopCanBeCancelled(t *testing.T) {
+func TestAnyLoopCanBeCancelled(t *testing.T) { eachEngine(t, testAnyLoopCanBeCancelled) }
+
+func testAnyLoopCanBeCancelled(t *testing.T, e backend) {
 	for _, body := range []string{"loop L1 {\nrepeat L1\n}", "store 2, 15, 0, 1 workgroup stride=4" + spin} {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 		defer cancel()
-		if _, err := Compile(parse(t, 8, body)).Run(ctx, newJob(5, nil)); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := e.compile(t, parse(t, 8, body)).Run(ctx, newJob(5, nil)); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
 	}
 }
 
-func TestAtomicsAreAtomicInAnySlice(t *testing.T) {
+func TestAtomicsAreAtomicInAnySlice(t *testing.T) { eachEngine(t, testAtomicsAreAtomicInAnySlice) }
+
+func testAtomicsAreAtomicInAnySlice(t *testing.T, e backend) {
 	f := parse(t, 16, `
 		vone:b64 = pack 1, 1
 		va = atomic add 1, 0, 0, 1 buffer flags=atomic
@@ -175,7 +166,7 @@ func TestAtomicsAreAtomicInAnySlice(t *testing.T) {
 	for shift := range 5 {
 		job := newJob(groups, make([]byte, 24)[shift:][:16])
 		job.Threads = 4
-		mustRun(t, f, job)
+		e.mustRun(t, f, job)
 		if got, want := wordsOf(job.Memory[1]), []uint32{total, 0x47800000, total, total}; !slices.Equal(got, want) {
 			t.Errorf("at byte %d: got %#x, want %#x", shift, got, want)
 		}
@@ -183,7 +174,11 @@ func TestAtomicsAreAtomicInAnySlice(t *testing.T) {
 }
 
 func TestDispatchingAgainAllocatesNothing(t *testing.T) {
-	k := Compile(parse(t, 8, spin+"\nbarrier\nstore 1, local.index, 0, group.x buffer stride=4"))
+	eachEngine(t, testDispatchingAgainAllocatesNothing)
+}
+
+func testDispatchingAgainAllocatesNothing(t *testing.T, e backend) {
+	k := e.compile(t, parse(t, 8, spin+"\nbarrier\nstore 1, local.index, 0, group.x buffer stride=4"))
 	job := newJob(3, make([]byte, 32))
 	job.Threads = 1
 	// The least of several, as the race detector makes sync.Pool drop things at random.

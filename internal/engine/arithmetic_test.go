@@ -1,4 +1,4 @@
-package interp
+package engine_test
 
 import (
 	"encoding/binary"
@@ -76,7 +76,7 @@ func operand(r *rand.Rand, t ir.Type) uint64 {
 
 // apply runs s on operands that are indexed by invocation. Those whose bit in
 // vectors is clear are read once for the workgroup, from its first invocation.
-func apply(t *testing.T, s signature, vectors, lanes int, operands [3][]uint64) []uint64 {
+func apply(t *testing.T, e backend, s signature, vectors, lanes int, operands [3][]uint64) []uint64 {
 	f := ir.NewFunc("apply", [3]uint32{uint32(lanes), 1, 1}, 32)
 	b := ir.NewBuilder(f)
 	memory := [][]byte{nil}
@@ -111,7 +111,7 @@ func apply(t *testing.T, s signature, vectors, lanes int, operands [3][]uint64) 
 	b.Store(wide, ir.Address{Region: region(results), Index: own, Offset: b.U32(0)}, v)
 	f.Body = b.Body
 
-	mustRun(t, f, &engine.Job{Groups: [3]uint32{uint32(len(results) / lanes), 1, 1}, Memory: memory, Threads: 1})
+	e.mustRun(t, f, &engine.Job{Groups: [3]uint32{uint32(len(results) / lanes), 1, 1}, Memory: memory, Threads: 1})
 	if _, err := binary.Decode(memory[len(memory)-1], binary.LittleEndian, results); err != nil {
 		t.Fatal(err)
 	}
@@ -129,8 +129,8 @@ func (s signature) bothNaN(x, y uint64) bool {
 	return (s.op.IsFloat() || s.op >= ir.OpFWiden && s.op <= ir.OpFromHalf) && isNaN(x) && isNaN(y)
 }
 
-func compareWithEval(t *testing.T, s signature, vectors, lanes int, operands [3][]uint64) {
-	for i, got := range apply(t, s, vectors, lanes, operands) {
+func compareWithEval(t *testing.T, e backend, s signature, vectors, lanes int, operands [3][]uint64) {
+	for i, got := range apply(t, e, s, vectors, lanes, operands) {
 		var x [3]uint64
 		for k := range s.args {
 			x[k] = operands[k][[]int{i - i%lanes, i}[vectors>>k&1]]
@@ -141,7 +141,9 @@ func compareWithEval(t *testing.T, s signature, vectors, lanes int, operands [3]
 	}
 }
 
-func TestArithmeticMatchesEval(t *testing.T) {
+func TestArithmeticMatchesEval(t *testing.T) { eachEngine(t, testArithmeticMatchesEval) }
+
+func testArithmeticMatchesEval(t *testing.T, e backend) {
 	const lanes, groups = 75, 40
 	for _, s := range signatures() {
 		t.Run(fmt.Sprint(s.op, s.args, s.to), func(t *testing.T) {
@@ -153,7 +155,7 @@ func TestArithmeticMatchesEval(t *testing.T) {
 				}
 			}
 			for vectors := range 1 << len(s.args) {
-				compareWithEval(t, s, vectors, lanes, operands)
+				compareWithEval(t, e, s, vectors, lanes, operands)
 			}
 		})
 	}
@@ -161,7 +163,9 @@ func TestArithmeticMatchesEval(t *testing.T) {
 
 // The product here is a hair off half a unit of the addend, so a sum in float64
 // lands on the tie.
-func TestFMARoundsOnce(t *testing.T) {
+func TestFMARoundsOnce(t *testing.T) { eachEngine(t, testFMARoundsOnce) }
+
+func testFMARoundsOnce(t *testing.T, e backend) {
 	const lanes = 8
 	r := rand.New(rand.NewPCG(2, 0))
 	var operands [3][]uint64
@@ -184,6 +188,6 @@ func TestFMARoundsOnce(t *testing.T) {
 		t.Fatalf("only %d cases round twice in float64", ties)
 	}
 	for vectors := range 8 {
-		compareWithEval(t, signature{ir.OpFMA, ir.B32, []ir.Type{ir.B32, ir.B32, ir.B32}}, vectors, lanes, operands)
+		compareWithEval(t, e, signature{ir.OpFMA, ir.B32, []ir.Type{ir.B32, ir.B32, ir.B32}}, vectors, lanes, operands)
 	}
 }

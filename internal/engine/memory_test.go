@@ -1,4 +1,4 @@
-package interp
+package engine_test
 
 import (
 	"bytes"
@@ -58,9 +58,9 @@ func (g *rig) some(r *rand.Rand, body func()) (active []int) {
 	return active
 }
 
-func (g *rig) run(t *testing.T) []engine.Fault {
+func (g *rig) run(t *testing.T, e backend) []engine.Fault {
 	g.F.Body = g.Body
-	return run(t, g.F, &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: g.memory})
+	return e.run(t, g.F, &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: g.memory})
 }
 
 // pattern returns numbers like the indices of real kernels, with a stray one now and then.
@@ -79,7 +79,9 @@ func pattern(r *rand.Rand, lanes int, unit uint32) []uint32 {
 	return values
 }
 
-func TestAccessesAreConfined(t *testing.T) {
+func TestAccessesAreConfined(t *testing.T) { eachEngine(t, testAccessesAreConfined) }
+
+func testAccessesAreConfined(t *testing.T, e backend) {
 	for seed := range uint64(4000) {
 		r := rand.New(rand.NewPCG(seed, 5))
 		lanes, count, stores := 1+r.IntN(40), 1+r.IntN(4), r.IntN(2) == 0
@@ -109,7 +111,7 @@ func TestAccessesAreConfined(t *testing.T) {
 				}
 			}
 		})
-		faults := g.run(t)
+		faults := g.run(t, e)
 
 		var strays []int
 		region, size := want[guard:len(want)-guard], uint64(a.Size)

@@ -1,4 +1,4 @@
-package interp
+package engine_test
 
 import (
 	"math"
@@ -54,7 +54,9 @@ func expected(in *ir.Instr, size int, values, sources []uint32, active []int, la
 	return []uint32{0}
 }
 
-func TestSubgroupOperations(t *testing.T) {
+func TestSubgroupOperations(t *testing.T) { eachEngine(t, testSubgroupOperations) }
+
+func testSubgroupOperations(t *testing.T, e backend) {
 	combiners := []ir.Op{ir.OpAdd, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpUMin, ir.OpUMax, ir.OpSMin, ir.OpSMax, ir.OpFAdd, ir.OpFMul}
 	for seed := range uint64(1000) {
 		r := rand.New(rand.NewPCG(seed, 6))
@@ -86,11 +88,12 @@ func TestSubgroupOperations(t *testing.T) {
 				outputs = append(outputs, g.output(v))
 			}
 		})
-		g.run(t)
+		text, original := g.F.Format(in), *in // passes change it
+		g.run(t, e)
 		for _, lane := range active {
-			for k, want := range expected(in, size, values, sources, active, lane)[:len(outputs)] {
+			for k, want := range expected(&original, size, values, sources, active, lane)[:len(outputs)] {
 				if got := wordsOf(outputs[k][8*lane:][:4])[0]; got != want {
-					t.Fatalf("seed %d: %s gives lane %d %#x, want %#x", seed, g.F.Format(in), lane, got, want)
+					t.Fatalf("seed %d: %s gives lane %d %#x, want %#x", seed, text, lane, got, want)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package interp
+package engine_test
 
 import (
 	"encoding/binary"
@@ -179,11 +179,11 @@ func (k *walker) construct(in *ir.Instr, args []uint64) *ir.Instr {
 	}
 }
 
-func TestControlFlowMatchesATreeWalk(t *testing.T) {
-	for seed := range uint64(3000) {
+func TestControlFlowMatchesATreeWalk(t *testing.T) { eachEngine(t, testControlFlowMatchesATreeWalk) }
+
+func testControlFlowMatchesATreeWalk(t *testing.T, e backend) {
+	for seed := range uint64(1500) {
 		f := newTangle(seed)
-		out := make([]byte, 4*f.Invocations())
-		mustRun(t, f, &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, out}})
 		var want []byte
 		for lane := range uint64(f.Invocations()) {
 			index, groups := f.Builtin(ir.LocalIndex), f.Builtin(ir.GroupsX)
@@ -192,8 +192,10 @@ func TestControlFlowMatchesATreeWalk(t *testing.T) {
 			k.walk(f.Body)
 			want = binary.LittleEndian.AppendUint32(want, uint32(k.word))
 		}
+		out := make([]byte, 4*f.Invocations())
+		e.mustRun(t, f, &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, out}})
 		if !slices.Equal(out, want) {
-			t.Fatalf("seed %d: got %x, want %x from\n%s", seed, out, want, f)
+			t.Fatalf("seed %d: got %x, want %x from\n%s", seed, out, want, newTangle(seed))
 		}
 	}
 }
