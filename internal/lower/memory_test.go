@@ -66,7 +66,7 @@ func TestWildIndicesDoNotWrap(t *testing.T) {
 func TestEachIndexIsCheckedAgainstItsOwnArray(t *testing.T) {
 	grid("Workgroup").expectFindings(t, []uint64{2, 3, 0})
 	grid("Workgroup").expectFindings(t, []uint64{1, 4, 0}, "out-of-bounds: index 4 is outside tile[1], whose length is 4")
-	grid("Private").expectFindings(t, []uint64{1<<64 - 1, 0, 0}, "out-of-bounds: index -1 is outside tile, whose length is 3")
+	grid("Private").expectFindings(t, []uint64{1<<64 - 1, 0, 0}, "out-of-bounds: access", "out-of-bounds: index -1 is outside tile, whose length is 3")
 	formed := grid("Workgroup")
 	formed.body = strings.Replace(formed.body, "OpStore %cell %c1", "", 1)
 	formed.expectFindings(t, []uint64{9, 9, 0})
