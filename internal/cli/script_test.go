@@ -2,9 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,10 +30,20 @@ func TestScripts(t *testing.T) {
 	}
 	examples := os.DirFS(filepath.Join(testenv.Root(t), "examples"))
 	testscript.Run(t, testscript.Params{
-		Dir:   filepath.Join("testdata", "script"),
-		Setup: func(env *testscript.Env) error { return os.CopyFS(filepath.Join(env.WorkDir, "examples"), examples) },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Dir:       filepath.Join("testdata", "script"),
+		Setup:     func(env *testscript.Env) error { return os.CopyFS(filepath.Join(env.WorkDir, "examples"), examples) },
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: condition,
 	})
+}
+
+// condition is the script condition [race].
+func condition(name string) (bool, error) {
+	info, ok := debug.ReadBuildInfo()
+	if name != "race" || !ok {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
 }
 
 // exits is the script command "exits STATUS PROGRAM ARG...".
