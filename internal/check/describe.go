@@ -138,12 +138,38 @@ func (m *monitor) hang(loops []int, certain bool) *finding {
 			format = "%s never leaves this loop: nothing that it depends on changes any more"
 		}
 		d := r.diagnostic(f.site, cure(f.kind), format, r.name(who[0]))
+		for _, test := range exitTests(r.f, m.loops[loops[0]].in) {
+			r.relate(&d, f.site, test, "it would leave by this test")
+		}
 		for i, loop := range loops[1:] {
 			r.relate(&d, f.site, m.loops[loop].in.Site, "%s is in this loop", r.name(who[1+i]))
 		}
 		return d
 	}
 	return &finding{kind: diag.Hang, site: m.loops[loops[0]].in.Site, group: m.group, describe: describe}
+}
+
+// exitTests returns the first few lines, other than its own, with a branch that leaves a loop.
+func exitTests(f *ir.Func, loop *ir.Instr) (sites []ir.SiteID) {
+	const most = 3
+	inside := make(map[*ir.Instr]bool)
+	line := func(site ir.SiteID) place {
+		p := placeOf(f, site)
+		p.position.Column = 0
+		return p
+	}
+	leaves := func(arm []*ir.Instr) bool {
+		end := arm[len(arm)-1]
+		return !inside[end.Target] && (end.Op == ir.OpExit || end.Target != loop)
+	}
+	seen := map[place]bool{line(loop.Site): true}
+	ir.Walk(loop.Body, func(in *ir.Instr) { inside[in] = true })
+	ir.Walk(loop.Body, func(in *ir.Instr) {
+		if in.Op == ir.OpIf && len(sites) < most && !seen[line(in.Site)] && (leaves(in.Body) || leaves(in.Else)) {
+			sites, seen[line(in.Site)] = append(sites, in.Site), true
+		}
+	})
+	return sites
 }
 
 // unfinished is a timeout that no loop is to blame for.

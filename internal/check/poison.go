@@ -225,6 +225,10 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 	case ir.OpOr:
 		a.bits, b.bits = a.bits&(^x[1]|b.bits), b.bits&(^x[0]|a.bits)
 		return a.or(b)
+	case ir.OpEq, ir.OpNe:
+		if (x[0]^x[1])&^(a.bits|b.bits) != 0 {
+			return poison{} // bits that are set already differ
+		}
 	case ir.OpXor:
 		return a.or(b)
 	case ir.OpMul:

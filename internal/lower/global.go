@@ -21,6 +21,8 @@ type globals struct {
 	descriptors    uint64
 	bufferFlags    *ir.Flags // see anyBufferFlags
 
+	qualified map[blockMember]*spirv.Instruction // see asDeclared
+
 	// firstAddressed will hold the number of the first region past the kernel's own.
 	firstAddressed *pointer
 }

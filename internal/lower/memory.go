@@ -229,7 +229,7 @@ func (l *lowerer) appendElements(elements, parts []ir.Value, words bool) []ir.Va
 // Vulkan memory model no access is private, and workgroup memory is coherent.
 func (l *lowerer) classAccess(space ir.Space, class ir.Classes) ir.Access {
 	a := ir.Access{Space: space, Class: class, Scope: ir.ScopeDevice}
-	if l.ix.MemoryModel != spirv.MemoryModelVulkan {
+	if l.ix.MemoryModel != spirv.MemoryModelVulkan || space == ir.Workgroup && l.mendsCoherence() {
 		if a.Flags = ir.NonPrivate; space == ir.Workgroup {
 			a.Flags, a.Scope = ir.NonPrivate|ir.Coherent, ir.ScopeWorkgroup
 		}
@@ -291,27 +291,7 @@ func (l *lowerer) loadInstruction(t *typ, in *spirv.Instruction) value {
 
 func (l *lowerer) storeInstruction(in *spirv.Instruction) {
 	p, _ := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
-	if load := l.incremented(in); load != nil {
-		p, _ = l.qualify(p, load, 1, spirv.MemoryAccessMakePointerVisible)
-	}
 	l.store(p, l.retype(p.shape.typ, l.operand(in, 1)))
-}
-
-// incremented returns the load of the x++ or x-- that a store completes, if the
-// checker is to take the store for as coherent as that. glslang leaves out the
-// store's memory operands, which makes a correct shader a racy module.
-func (l *lowerer) incremented(store *spirv.Instruction) *spirv.Instruction {
-	const glslang = 8 // in Khronos's registry of generators
-	if !l.options.Check || l.options.Strict || l.ix.Module.Generator>>16 != glslang {
-		return nil
-	}
-	switch sum := l.ix.Def(store.ID(1)); sum.Op {
-	case spirv.OpIAdd, spirv.OpISub, spirv.OpFAdd, spirv.OpFSub:
-		if load := l.ix.Def(sum.ID(0)); load.Op == spirv.OpLoad && load.ID(0) == store.ID(0) {
-			return load
-		}
-	}
-	return nil
 }
 
 func (l *lowerer) copyInstruction(in *spirv.Instruction) {

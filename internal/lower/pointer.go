@@ -125,7 +125,7 @@ func (l *lowerer) refuseVariablePointer(t *typ) {
 }
 
 func (l *lowerer) pointerOperand(in *spirv.Instruction, i int) *pointer {
-	return l.pointerOf(l.operand(in, i))
+	return l.asDeclared(l.pointerOf(l.operand(in, i)), in.ID(i))
 }
 
 // partsOf returns the parts of any value that is not big.
