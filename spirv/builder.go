@@ -93,9 +93,8 @@ func Rewrite(x *Index) *Builder {
 	m := x.Module
 	b := &Builder{header: *m, unique: map[string]ID{}, types: newIDTable[ID](m), globals: newIDTable[int32](m)}
 	b.header.Instructions, b.header.Bound = nil, 1 // the bound is found again, since the header's may be huge
-	all := slices.Clone(m.Instructions)
+	all := cloneInstructions(m.Instructions)
 	for i := range all {
-		all[i].Operands = slices.Clone(all[i].Operands)
 		b.note(all[i])
 		b.header.Bound = max(b.header.Bound, all[i].Result+1)
 	}
@@ -121,6 +120,20 @@ func Rewrite(x *Index) *Builder {
 		b.functions[n-1].after = all[end:]
 	}
 	return b
+}
+
+// cloneInstructions makes a deep copy in two allocations.
+func cloneInstructions(from []Instruction) []Instruction {
+	all, size := slices.Clone(from), 0
+	for i := range all {
+		size += len(all[i].Operands)
+	}
+	words := make([]uint32, size)
+	for i := range all {
+		n := copy(words, all[i].Operands)
+		all[i].Operands, words = words[:n:n], words[n:]
+	}
+	return all
 }
 
 // reusable reports whether two instructions that differ only in their result mean the same.

@@ -1,5 +1,7 @@
 package spirv
 
+import "slices"
+
 // FunctionBuilder emits the body of a function, one block after another.
 type FunctionBuilder struct {
 	ID         ID
@@ -70,9 +72,12 @@ func (f *FunctionBuilder) Variables() []Instruction { return f.variables }
 // and reopens the first block. A rewriting pass appends them again, changed as it likes.
 func (f *FunctionBuilder) TakeBody() []Instruction {
 	body := f.body
-	f.body, f.block, f.line = make([]Instruction, 0, len(body)), f.entry, [3]uint32{}
+	f.body, f.block, f.line = make([]Instruction, 0, len(body)+len(body)/4), f.entry, [3]uint32{}
 	return body
 }
+
+// Reserve makes room for about n more instructions.
+func (f *FunctionBuilder) Reserve(n int) { f.body = slices.Grow(f.body, n) }
 
 // Block returns the label of the open block, or zero if the last block has
 // been terminated and no other begun.
@@ -115,8 +120,13 @@ func (f *FunctionBuilder) GLSL(op GLSLOp, typ ID, operands ...ID) ID {
 // Line gives a source position to the instructions that follow in the open
 // block. The file is an OpString.
 func (f *FunctionBuilder) Line(file ID, line, column int) {
-	if at := [3]uint32{uint32(file), uint32(line), uint32(column)}; at != f.line && f.block != 0 {
-		f.Emit(OpLine, 0, at[:]...)
+	switch at, last := [3]uint32{uint32(file), uint32(line), uint32(column)}, len(f.body)-1; {
+	case at == f.line || f.block == 0:
+	case last >= 0 && f.body[last].Op == OpLine: // which nothing has used
+		f.line = at
+		copy(f.body[last].Operands, at[:])
+	default:
+		f.Emit(OpLine, 0, at[0], at[1], at[2])
 	}
 }
 

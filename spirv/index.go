@@ -86,6 +86,9 @@ func (x *Index) indexResults() error {
 }
 
 func (x *Index) checkForm(inst *Instruction) error {
+	if inst.Op == OpLine && len(inst.Operands) == 3 { // a quarter of a module with lines
+		return nil
+	}
 	if err := inst.CheckOperands(x); err != nil {
 		return err
 	}

@@ -116,13 +116,15 @@ func (e *emitter) declareVariant(source *tree.Function, args []spirv.ID, places 
 }
 
 func (f *function) body() {
+	operations := 0
 	tree.Walk(f.source.Body, nil, func(x *tree.Expr) {
-		if needsMemory(x) {
+		if operations++; needsMemory(x) {
 			if whole := outermost(x); whole.Op == op.Variable && !whole.Variable.Global {
 				f.locals[whole.Variable.Slot].indexed = true
 			}
 		}
 	})
+	f.Reserve(operations + operations/8) // names and constants need no instruction, but lines and branches do
 	for _, param := range f.source.Params {
 		f.copyIfIndexed(param)
 	}
