@@ -1,5 +1,7 @@
 package spirv
 
+import "slices"
+
 // idTable maps ids to values, with the zero value for those never set. Ids are
 // nearly always dense, but nothing says so, and a table's memory must follow
 // the size of the module and not the values in it.
@@ -35,6 +37,9 @@ func (t *idTable[T]) set(id ID, value T) {
 // extend keeps an unused id in the dense part, if it directly follows that.
 func (t *idTable[T]) extend(id ID) {
 	if int64(id) == int64(len(t.dense)) {
+		if len(t.dense) == cap(t.dense) { // append would grow a long slice by only a quarter
+			t.dense = slices.Grow(t.dense, len(t.dense))
+		}
 		var zero T
 		t.dense = append(t.dense, zero)
 	}

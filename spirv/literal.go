@@ -1,11 +1,14 @@
 package spirv
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // AppendString appends s to words as a literal string: its bytes, four to a
 // word from the low end, and a terminating zero (specification 2.2.1).
 func AppendString(words []uint32, s string) []uint32 {
-	for ; len(s) >= 4; s = s[4:] {
+	for words = slices.Grow(words, len(s)/4+1); len(s) >= 4; s = s[4:] {
 		words = append(words, uint32(s[0])|uint32(s[1])<<8|uint32(s[2])<<16|uint32(s[3])<<24)
 	}
 	var last uint32

@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 func init() { register("compile", newCompileCommand) }
+
+// longSource is the size from which warming the heap pays.
+const longSource = 24 << 10
 
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions
@@ -30,6 +35,9 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
+			}
+			if info, err := os.Stat(args[0]); err == nil && info.Size() > longSource {
+				memory.Warm()
 			}
 			shader, err := readShader(cmd, args[0], load)
 			if err == nil && specs != nil {

@@ -45,12 +45,15 @@ func (h *hardener) workgroupVariables(function spirv.ID) []spirv.ID {
 	isCandidate := func(def *spirv.Instruction) bool {
 		return def.Op == spirv.OpVariable && len(def.Operands) == 1 && spirv.StorageClass(def.Operands[0]) == spirv.StorageClassWorkgroup
 	}
-	if !slices.ContainsFunc(h.x.Variables, isCandidate) {
-		return nil
+	candidates := 0
+	for _, v := range h.x.Variables {
+		if isCandidate(v) {
+			candidates++
+		}
 	}
 	var variables []spirv.ID
 	seen := map[spirv.ID]bool{}
-	for queue := []spirv.ID{function}; len(queue) > 0; queue = queue[1:] {
+	for queue := []spirv.ID{function}; len(queue) > 0 && len(variables) < candidates; queue = queue[1:] {
 		f := h.x.Function(queue[0])
 		for place := f.Start; place < f.End; place++ {
 			inst := &h.x.Module.Instructions[place]

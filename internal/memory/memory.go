@@ -1,4 +1,5 @@
-// Package memory allocates the blocks whose size is the user's choice.
+// Package memory allocates the blocks whose size is the user's choice, and
+// fits the heap to a short process.
 package memory
 
 import (

@@ -3,7 +3,6 @@
 package textfile
 
 import (
-	"bytes"
 	"io"
 	"strings"
 
@@ -19,9 +18,9 @@ func NewReader(r io.Reader) io.Reader {
 
 // Decode returns the text of a whole file.
 func Decode(data []byte) string {
-	// The decoders replace what is malformed, and memory cannot fail to be read.
-	text, _ := io.ReadAll(NewReader(bytes.NewReader(data)))
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	// The decoders replace what is malformed, so there is no error.
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // Line returns line n of text, counting from 1, or "" if there is none.
