@@ -173,6 +173,7 @@ func (h hazard) wording(findings []lockstep.Finding) string {
 }
 
 func TestHazards(t *testing.T) {
+	t.Parallel()
 	testenv.Tool(t, "glslangValidator")
 	paths, _ := filepath.Glob("testdata/*.txt")
 	for _, path := range paths {

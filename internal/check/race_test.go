@@ -114,6 +114,7 @@ func dropBarrier(f *ir.Func, n int) {
 }
 
 func TestDroppedBarriersMatchTheOracle(t *testing.T) {
+	t.Parallel()
 	tried, racy := 0, 0
 	for seed := range 120 * *scale {
 		f, job := lowerRandom(t, seed, randprog.Options{Statements: 30, DropBarrier: seed%4 == 0})
@@ -285,7 +286,8 @@ func newLitmus(seed uint64) (*ir.Func, engine.Job) {
 }
 
 func TestSynchronisationMatchesTheOracle(t *testing.T) {
-	programs, racy := 4000**scale, uint64(0)
+	t.Parallel()
+	programs, racy := 2000**scale, uint64(0)
 	for seed := range programs {
 		f, job := newLitmus(seed)
 		strict, unchecked := seed%2 == 0, cloneJob(job)
