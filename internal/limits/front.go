@@ -14,9 +14,11 @@ const (
 	CompositeNesting = 127
 	// SourceTypeBytes is the size of a source type.
 	SourceTypeBytes = 1<<32 - 1
-	// SourceOperands is the number of members of a structure, of selectors of a
-	// switch and of arguments of a constructor. It fits one SPIR-V instruction.
+	// SourceOperands is the number of members of a structure and of selectors of a
+	// switch, as SPIR-V limits them, and of arguments of an SkSL constructor.
 	SourceOperands = 16383
+	// SourceArguments is the number of arguments of a WGSL constructor, as in Tint.
+	SourceArguments = 32767
 	// SourceParameters is the number of parameters of a function.
 	SourceParameters = 255
 	// ConstantScalars is the number of scalars in a constant that is not all zero.

@@ -22,8 +22,8 @@ func builtinNames() []string {
 }
 
 func (r *resolver) call(x *syntax.Call) *tree.Expr {
-	if len(x.Args) > limits.SourceOperands {
-		r.Refusef(diag.Limit, x.Span, "a call can have at most %d arguments", limits.SourceOperands)
+	if len(x.Args) > limits.SourceArguments {
+		r.Refusef(diag.Limit, x.Span, "a call can have at most %d arguments", limits.SourceArguments)
 	}
 	name := x.Callee
 	s, declared := r.lookup(name)

@@ -6,6 +6,7 @@ package resolve
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
@@ -222,6 +223,10 @@ func (r *resolver) misuse(x *syntax.Ident, wanted string) {
 		is = "a constant"
 	case declared:
 		is = "a variable"
+	case x.Name == "binding_array", x.Name == "f64", x.Name == "i64", x.Name == "u64":
+		r.Refusef(diag.Unsupported, x.Span, "'%s' is a vendor's extension of WGSL, and is not supported", x.Name)
+	case translate(x.Name) != "":
+		r.Errorf(x.Span, "unknown name '%s'", x.Name).Hint("in WGSL that is %s", translate(x.Name)).Abandon()
 	default:
 		r.Errorf(x.Span, "unknown name '%s'", x.Name).Suggest(x.Name, r.namesInSight(x)).Abandon()
 	}

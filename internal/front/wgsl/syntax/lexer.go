@@ -151,7 +151,7 @@ func (l *lexer) word() Token {
 	word := l.text[start:l.at]
 	switch word {
 	case "":
-		l.badCharacter()
+		return l.stray()
 	case "_":
 		return Underscore
 	}
@@ -163,17 +163,12 @@ func (l *lexer) word() Token {
 	return Identifier
 }
 
-func (l *lexer) badCharacter() {
-	r, size := utf8.DecodeRuneInString(l.text[l.at:])
+// stray takes a character that begins no token. The parser reports it, and so
+// can go on to the next statement.
+func (l *lexer) stray() Token {
+	_, size := utf8.DecodeRuneInString(l.text[l.at:])
 	l.at += size
-	p := l.log.Errorf(l.since(l.at-size), "unexpected character %#U", r)
-	switch r {
-	case '#':
-		p.Hint("WGSL has no preprocessor")
-	case '?':
-		p.Hint("WGSL has no conditional operator: use select(if_false, if_true, condition)")
-	}
-	p.Abandon()
+	return Stray
 }
 
 func (l *lexer) digits(is func(byte) bool) int {
@@ -249,7 +244,7 @@ func (l *lexer) punctuation() Token {
 	first := l.peek(0)
 	kind := single[first]
 	if kind == EOF {
-		l.badCharacter()
+		return l.stray()
 	}
 	l.at++
 	extend := func(next byte, to Token) {

@@ -3,6 +3,7 @@ package syntax
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lockstep/lockstep/internal/front/report"
 )
@@ -69,10 +70,25 @@ func (p *parser) expect(kind Token, where string) {
 }
 
 func (p *parser) unexpected(want string) *report.Problem {
-	if p.peek() == EOF {
+	switch p.peek() {
+	case EOF:
 		return p.log.Errorf(p.last(), "expected %s, but the file ends here", want)
+	case Stray:
+		p.strayCharacter().Abandon()
 	}
 	return p.log.Errorf(p.span(), "expected %s, found '%s'", want, p.log.Slice(p.span()))
+}
+
+func (p *parser) strayCharacter() *report.Problem {
+	r, _ := utf8.DecodeRuneInString(p.log.Slice(p.span()))
+	problem := p.log.Errorf(p.span(), "unexpected character %#U", r)
+	switch r {
+	case '#':
+		problem.Hint("WGSL has no preprocessor")
+	case '?':
+		problem.Hint("WGSL has no conditional operator: use select(if_false, if_true, condition)")
+	}
+	return problem
 }
 
 // semicolon ends a statement. A missing one is shown where it belongs, and at
@@ -82,7 +98,7 @@ func (p *parser) semicolon() {
 		return
 	}
 	end := report.Span{Start: p.last().End, End: p.last().End}
-	if p.peek() != EOF && p.log.Position(end).Line == p.log.Position(p.span()).Line {
+	if p.peek() == Stray || p.peek() != EOF && p.log.Position(end).Line == p.log.Position(p.span()).Line {
 		p.unexpected("';'").Abandon()
 	}
 	p.log.Errorf(end, "expected ';'")

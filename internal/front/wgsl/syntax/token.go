@@ -11,6 +11,7 @@ const (
 	Identifier
 	IntLiteral
 	FloatLiteral
+	Stray // a character that is no part of the language
 	TemplateStart
 	TemplateEnd
 
@@ -90,7 +91,7 @@ const (
 )
 
 var spellings = [...]string{
-	"end of file", "name", "integer", "number", "<", ">",
+	"end of file", "name", "integer", "number", "a stray character", "<", ">",
 	"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>",
 	"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
 	"<", ">", "<=", ">=", "==", "!=", "&&", "||", "!", "~", "++", "--",

@@ -6,5 +6,6 @@ fn mix_up(a: u32, b: u32) -> u32 {
     let e = a & b == 0;
     for (var i = 0; i < 4; ++i) {}
     var filter = 1;
+    let g = a > b ? a : b;
     retrun c;
 }
