@@ -128,7 +128,13 @@ func (t typ) String() string {
 		if t.Image.Combined {
 			return "sampler2D"
 		}
-		return [...]string{types.Read: "readonly ", types.Write: "writeonly ", types.ReadWrite: ""}[t.Access] + "texture2D"
+		var layout string
+		for _, f := range pixelFormats {
+			if f.format == t.Image.Format {
+				layout = "layout(" + f.name + ") "
+			}
+		}
+		return layout + [...]string{types.Read: "readonly ", types.Write: "writeonly ", types.ReadWrite: ""}[t.Access] + "texture2D"
 	}
 	for _, s := range scalars {
 		if s.typ == t.settled() {
