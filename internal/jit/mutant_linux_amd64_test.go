@@ -136,9 +136,10 @@ func runGuarded(t *testing.T, rng *rand.Rand, m *spirv.Module) {
 // wild indices. It returns nil if the shader needs too much.
 func guardedDispatch(t *testing.T, rng *rand.Rand, needs *lockstep.Interface) *lockstep.Dispatch {
 	const mostBytes, mostDescriptors = 1 << 20, 64
-	if len(needs.Resources) > mostDescriptors || slices.ContainsFunc(needs.Resources, func(r lockstep.Resource) bool {
-		return r.Count > mostDescriptors || r.Kind.IsBlock() && r.Type.Size > mostBytes
-	}) {
+	large := func(r lockstep.Resource) bool {
+		return r.Count > mostDescriptors || r.Type != nil && r.Type.Size > mostBytes
+	}
+	if len(needs.Resources) > mostDescriptors || slices.ContainsFunc(needs.Resources, large) || needs.Push != nil && large(*needs.Push) {
 		return nil
 	}
 	set, err := data.Bind(data.Request{Auto: true, Seed: rng.Uint64()}, needs)
