@@ -100,8 +100,13 @@ func (a *assembler) transferRegisters(transfer func(mir.Class, uint8, operand)) 
 	}
 }
 
+var vzeroupper = []byte{0xc5, 0xf8, 0x77}
+
 // ret clears the upper halves, which would slow Go's SSE code, and returns.
-func (a *assembler) ret() { a.bytes(0xc5, 0xf8, 0x77, 0xc3) }
+func (a *assembler) ret() {
+	a.bytes(vzeroupper...)
+	a.bytes(0xc3)
+}
 
 // section emits instrs, except for the cold sections in it, which it returns.
 func (a *assembler) section(instrs []mir.Instr) (cold [][]mir.Instr) {

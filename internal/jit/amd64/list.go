@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -34,6 +35,9 @@ func (image *Image) List(w io.Writer) error {
 }
 
 func disassemble(code []byte, at int) (text string, size int) {
+	if bytes.HasPrefix(code, vzeroupper) { // x86asm takes the next byte for its operand
+		return "vzeroupper", len(vzeroupper)
+	}
 	in, err := x86asm.Decode(code, 64)
 	if err != nil {
 		return fmt.Sprintf("db %#x", code[0]), 1

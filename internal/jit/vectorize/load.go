@@ -124,9 +124,9 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar func(n int) bool) []word {
 	words := make([]word, n)
 	size := min(int(a.Size), 4)
-	if p.spaced(c.Width, 0) {
+	if p.spaced(c.Width, 0) || p.scattered && p.address.isScalar() { // the result is due in inactive lanes too
 		for k := range words {
-			at := p.at(p.firstLane()).Plus(int32(k * size))
+			at := c.laneAddress(p, p.firstLane()).Plus(int32(k * size))
 			if scalar(k) || size < 4 {
 				words[k] = word{base: c.LoadScalar(at, uint8(size))}
 			} else {

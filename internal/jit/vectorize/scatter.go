@@ -35,13 +35,15 @@ func (c *compiler) addresses(a *access) (addresses []word, shift int) {
 	}), 0
 }
 
-// confine returns addresses with zero in the inactive lanes, and goes to the host
-// unless they are all inside the region.
+// confine returns addresses with zero in the inactive lanes, except that a scalar
+// stays one, and goes to the host unless they are all inside the region.
 func (c *compiler) confine(a *access, addresses []word, shift int) []word {
-	safe := addresses
-	if !isUniform(addresses) {
-		safe = c.eachPart(func(part int) word { return c.blend(c.active[part], addresses[part], word{}) })
-	}
+	safe := c.eachPart(func(part int) word {
+		if w := addresses[part]; !w.isScalar() {
+			return c.blend(c.active[part], w, word{})
+		}
+		return addresses[part]
+	})
 	reach := int64(a.Disp) + int64(a.bytes)
 	switch {
 	case !a.checked():
