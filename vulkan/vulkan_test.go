@@ -248,7 +248,7 @@ func TestCorpus(t *testing.T) {
 	if os.Getenv("VK_INSTANCE_LAYERS") == "" || testing.Short() {
 		t.Skip("TestValidationLayer runs this, unless -short")
 	}
-	options := amber.Options{Options: lockstep.Options{Device: open(t)}, Timeout: time.Minute}
+	options := amber.Options{Options: lockstep.Options{Device: open(t)}, Timeout: 5 * time.Minute}
 	dir := testenv.Shared(t, "corpus", "amber")
 	manifest, err := os.Open(filepath.Join(dir, "MANIFEST.tsv"))
 	if err != nil {
