@@ -48,8 +48,10 @@ func (w *worker) serve(h *vectorize.HostCall, group uint64) {
 		case in.Op == ir.OpCheck:
 		case active || in.Op == ir.OpLoad && in.Access.Space != ir.Private: // a uniform result is due in every lane
 			if address, inside := w.access(in, first, lane); !inside && active {
-				region := ir.RegionID(o.args[ir.ArgRegion][0][lane])
-				w.report(&engine.Fault{Kind: diag.OutOfBounds, Instr: in, Group: group, Invocation: uint32(first + lane), Region: region, Address: address})
+				w.report(&engine.Fault{
+					Kind: diag.OutOfBounds, Instr: in, Group: group, Invocation: uint32(first + lane),
+					Region: ir.RegionID(o.args[ir.ArgRegion][0][lane]), Address: address,
+				})
 			}
 		}
 	}

@@ -56,7 +56,8 @@ func Compile(f *ir.Func, options Options) (*Kernel, error) {
 	if options.ISA == None || options.ISA > Best() {
 		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", max(options.ISA, AVX2))
 	}
-	k, err := vectorize.Compile(f, amd64.ISA{AVX512: options.ISA == AVX512, FastGather: options.ISA == AVX512 && fastGather()}, options.Verify)
+	wide := options.ISA == AVX512
+	k, err := vectorize.Compile(f, amd64.ISA{AVX512: wide, FastGather: wide && fastGather()}, options.Verify)
 	if err != nil {
 		return nil, err
 	}

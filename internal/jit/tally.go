@@ -29,10 +29,12 @@ func (w *worker) beginTallies() {
 	}
 }
 
+// isAliased reports whether another region overlaps that of t.
 func (w *worker) isAliased(t vectorize.Tally) bool {
 	shared := w.job.Memory[t.Region]
+	end := func(b []byte) uintptr { return addressOf(b) + uintptr(len(b)) }
 	for id, other := range w.job.Memory {
-		if ir.RegionID(id) != t.Region && addressOf(other) < addressOf(shared)+uintptr(len(shared)) && addressOf(shared) < addressOf(other)+uintptr(len(other)) {
+		if ir.RegionID(id) != t.Region && addressOf(other) < end(shared) && addressOf(shared) < end(other) {
 			return true
 		}
 	}

@@ -163,7 +163,8 @@ func (m *Machine) ScalarFloatAdd(size uint8, a, b mir.Reg) mir.Reg {
 	}
 	a = m.Pure(mir.Vector, mir.Instr{Op: in, Size: 16, Src: [4]mir.Reg{0, a}})
 	b = m.Pure(mir.Vector, mir.Instr{Op: in, Size: 16, Src: [4]mir.Reg{0, b}})
-	return m.Pure(mir.Scalar, mir.Instr{Op: out, Size: 16, Src: [4]mir.Reg{m.Pure(mir.Vector, mir.Instr{Op: sum, Size: 16, Src: [4]mir.Reg{a, b}})}})
+	total := m.Pure(mir.Vector, mir.Instr{Op: sum, Size: 16, Src: [4]mir.Reg{a, b}})
+	return m.Pure(mir.Scalar, mir.Instr{Op: out, Size: 16, Src: [4]mir.Reg{total}})
 }
 
 // FixedScalar reads 8 bytes that do not change, and that can always be read.

@@ -137,6 +137,7 @@ func (b *Builder) Value(class Class, in Instr) Reg { return b.define(b.depth(), 
 func (b *Builder) Copy(r Reg) Reg { return b.Value(b.Class(r), Instr{Op: OpMove, Src: [4]Reg{r}}) }
 
 // Pure returns the result of in, which depends on its operands alone and cannot fault.
+// It may run as early as the start of the island, or as late as its first use.
 func (b *Builder) Pure(class Class, in Instr) Reg {
 	level := b.floor
 	for _, r := range in.reads() {
@@ -148,6 +149,10 @@ func (b *Builder) Pure(class Class, in Instr) Reg {
 	b.regs[r].pure = !b.inPlace
 	return r
 }
+
+// Anchor keeps the pure instructions that r comes from, and the memory that they
+// read, from being put off beyond this point.
+func (b *Builder) Anchor(r Reg) { b.Emit(Instr{Op: OpUse, Src: [4]Reg{r}}) }
 
 // Shared is Value, except that it reuses an identical instruction that has surely run.
 func (b *Builder) Shared(class Class, in Instr) Reg { return b.number(b.depth(), class, in) }

@@ -38,7 +38,7 @@ const (
 	OpLabel
 	OpJump
 	OpBind // the phi Dst is live from here
-	OpUse  // keeps Src[0] alive, for the host to read
+	OpUse  // needs Src[0] here, for the host to read or as an anchor
 	OpDef  // the host wrote Dst
 	// OpSwitch runs other coroutines, which overwrite every register.
 	OpSwitch

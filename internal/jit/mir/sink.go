@@ -14,7 +14,7 @@ func (c *Code) sink() {
 	sections, parents := c.sections()
 	// The sections that use each register, last first, as lists linked by index.
 	type use struct{ section, next int32 }
-	uses, latest := make([]use, 1, len(c.Instrs)), make([]int32, len(c.regs))
+	uses, latest := make([]use, 1, 1+len(c.Instrs)), make([]int32, len(c.regs))
 
 	moved := make(map[int32][]Instr) // backwards
 	var targets []int32

@@ -29,7 +29,8 @@ func (c *Code) Verify() error {
 			written, arriving[in.Label], placed[in.Label] = meet(arriving[in.Label], written), nil, true
 		case written == nil:
 		case in.unwritten(written) != 0:
-			return fmt.Errorf("instruction %d (operation %d) reads register %d, which some path to it does not write", i, in.Op, in.unwritten(written))
+			return fmt.Errorf("instruction %d (operation %d) reads register %d, which some path to it does not write",
+				i, in.Op, in.unwritten(written))
 		case in.Dst != 0:
 			written.SetBit(written, int(in.Dst), 1)
 		case in.Label == 0:

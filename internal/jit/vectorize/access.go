@@ -51,6 +51,14 @@ func (c *compiler) newAccess(in *ir.Instr, elements int) *access {
 
 func (a *access) checked() bool { return a.Flags&ir.InBounds == 0 }
 
+// distrust has the access checked after all, as code will touch a little more
+// than was proved to be in bounds. The guards allow that in owned memory.
+func (a *access) distrust() {
+	if !a.owned {
+		a.Flags &^= ir.InBounds
+	}
+}
+
 // isUniform reports whether the whole wave has one address.
 func (a *access) isUniform() bool { return isUniform(a.index) && isUniform(a.offset) }
 
@@ -179,7 +187,8 @@ func (c *compiler) findRegion(a *access) {
 	}
 	a.Flags &^= ir.InBounds
 	entry := c.Scalar(ir.OpUMin, 4, c.scalar(id), amd64.R(c.Fixed(mir.Scalar, field(abi.NumRegions))))
-	descriptor := mir.At(c.Fixed(mir.Scalar, field(abi.Regions)), 0).Indexed(c.Scalar(ir.OpMul, 8, amd64.R(entry), amd64.I(abi.DescriptorSize)), 0)
+	table := mir.At(c.Fixed(mir.Scalar, field(abi.Regions)), 0)
+	descriptor := table.Indexed(c.Scalar(ir.OpMul, 8, amd64.R(entry), amd64.I(abi.DescriptorSize)), 0)
 	a.start = mir.At(c.FixedScalar(descriptor.Plus(abi.RegionBase)), 0)
 	a.size = amd64.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))
 }
@@ -202,17 +211,13 @@ func (c *compiler) eachPath(a *access, use func(places []placement)) {
 // varyingPaths is eachPath for addresses in vectors, with or without guesses.
 func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placement)) {
 	switch {
-	case !guess || !c.guessable(a) || a.Disp > maxReach/2 || a.offset[0].isNumber() && a.offset[0].add > maxReach:
+	case !guess || !c.guessable(a):
 	case a.in.Op == ir.OpLoad && a.bytes == 4 && a.Size == 4 && a.Stride == 4 && isUniform(a.offset):
 		for windows := 1; windows <= 2; windows++ {
 			c.attempt(func(wrong mir.Label) { c.deliver(a, [][]word{c.loadNearby(a, windows, wrong)}) })
 		}
 	default:
-		c.attempt(func(wrong mir.Label) {
-			if places := c.guessConsecutive(a, wrong); places != nil {
-				use(places)
-			}
-		})
+		c.attempt(func(wrong mir.Label) { use(c.guessConsecutive(a, wrong)) })
 	}
 	use(c.scattered(a))
 }

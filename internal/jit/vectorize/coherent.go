@@ -32,6 +32,7 @@ func (c *compiler) worthCopying(cond ir.Value, want bool, body []*ir.Instr) bool
 	return c.charge(body)
 }
 
+// charge takes the size of body from what may still be compiled twice, if that much is left.
 func (c *compiler) charge(body []*ir.Instr) bool {
 	size := c.contents(body...).size
 	if size > c.copies {
@@ -73,7 +74,7 @@ func (c *compiler) coherentGuard(loop *ir.Instr) *ir.Instr {
 			return nil
 		}
 	}
-	if !c.staysAffine(guard.Args[0], loop.Body[:at], 8) || !c.charge(loop.Body) {
+	if !c.staysAffine(guard.Args[0], loop.Body[:at], maxConditionDepth) || !c.charge(loop.Body) {
 		return nil
 	}
 	return guard
@@ -87,7 +88,8 @@ func (c *compiler) staysAffine(v ir.Value, prefix []*ir.Instr, depth int) bool {
 		return true
 	case slices.Contains(prefix, def):
 		logical := c.f.Type(v) == ir.Bool && isInteger(def.Op)
-		return (isLinear(def.Op) || logical) && depth > 0 && !slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return !c.staysAffine(arg, prefix, depth-1) })
+		return (isLinear(def.Op) || logical) && depth > 0 &&
+			!slices.ContainsFunc(def.Args, func(arg ir.Value) bool { return !c.staysAffine(arg, prefix, depth-1) })
 	case c.f.Type(v) != ir.B32 || def.Op.IsConstruct():
 		return false
 	}
@@ -137,7 +139,8 @@ func (c *compiler) canRequireAll(cond ir.Value, want bool, depth int) bool {
 		return c.canRequireAll(def.Args[0], want, depth-1) && c.canRequireAll(def.Args[1], want, depth-1)
 	}
 	op, a, b, ok := c.relation(cond, want)
-	return ok && (op >= ir.OpULt || op == ir.OpNe && c.shape.Uniform(b)) && c.divisions[a]+c.divisions[b] == 0 && c.mayBeRegular(a, maxRegularDepth, nil) && c.mayBeRegular(b, maxRegularDepth, nil)
+	return ok && (op >= ir.OpULt || op == ir.OpNe && c.shape.Uniform(b)) && c.divisions[a]+c.divisions[b] == 0 &&
+		c.mayBeRegular(a, maxRegularDepth, nil) && c.mayBeRegular(b, maxRegularDepth, nil)
 }
 
 // requireAll goes on only if cond equals want in all active lanes, which are

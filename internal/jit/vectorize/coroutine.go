@@ -1,8 +1,6 @@
 package vectorize
 
 import (
-	"math/bits"
-
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/jit/abi"
 	"github.com/lockstep/lockstep/internal/jit/amd64"
@@ -21,9 +19,10 @@ func (c *compiler) coroutines() {
 	}
 	c.shape.Update(c.f.Body, k.WaveSize)
 
+	c.barriers = make(map[*ir.Instr]int32)
 	var first word
 	if k.Coroutines > 1 {
-		first = word{base: c.Fixed(mir.Scalar, mir.Mem{Kind: mir.Frame, Disp: abi.FrameFirst}), align: uint8(bits.TrailingZeros(uint(k.WaveSize)))}
+		first = waveStart(c.Fixed(mir.Scalar, mir.Mem{Kind: mir.Frame, Disp: abi.FrameFirst}), k.WaveSize)
 	}
 	c.startWave(k.WaveSize, n, first)
 	c.run(c.f.Body)
@@ -36,7 +35,13 @@ func (c *compiler) barrier(in *ir.Instr) { c.rendezvous(in, c.word(in.Args[0], 0
 // end if in is nil. It is a fault if any lane is missing or a wave is elsewhere.
 func (c *compiler) rendezvous(in *ir.Instr, instance word) {
 	diverged, passed := c.NewLabel(), c.NewLabel()
-	site := int32(len(c.kernel.Calls) + 1)
+	// A barrier may be compiled twice, and waves may meet at it in different
+	// copies. All go by the number of the first copy's host call.
+	site, copied := c.barriers[in]
+	if !copied {
+		site = int32(len(c.kernel.Calls) + 1)
+		c.barriers[in] = site
+	}
 	fault := func() {
 		c.callHost(in, nil, nil)
 		c.Jump(c.finished)

@@ -12,6 +12,7 @@ type facts struct {
 	constructs map[*ir.Instr]*construct
 	polling    map[*ir.Instr]bool // see shape.Polling
 	used       []bool
+	positions  []int32 // of each parameter and result in its instruction's list
 	// steering values decide addresses or branches, and so are better off in
 	// scalar registers when they are uniform. Other values are data, and are
 	// better broadcast straight from memory.
@@ -97,11 +98,17 @@ func (fs *facts) contents(body ...*ir.Instr) (whole construct) {
 	return whole
 }
 
-// findUses fills used and steering.
+// findUses fills used, positions and steering.
 func (fs *facts) findUses(f *ir.Func) {
 	fs.used, fs.steering = make([]bool, f.NumValues()), make([]bool, f.NumValues())
+	fs.positions = make([]int32, f.NumValues())
 	var work []ir.Value
 	ir.Walk(f.Body, func(in *ir.Instr) {
+		for _, values := range [...][]ir.Value{in.Params, in.Results} {
+			for i, v := range values {
+				fs.positions[v] = int32(i)
+			}
+		}
 		for _, v := range in.Args {
 			fs.used[v] = true
 		}
@@ -158,22 +165,21 @@ func isInteger(op ir.Op) bool {
 
 // appendSources appends the values that become v, a parameter or result of def.
 func (fs *facts) appendSources(list []ir.Value, def *ir.Instr, v ir.Value) []ir.Value {
-	for i, p := range def.Params {
-		if p == v {
-			list = append(list, def.Args[i])
-			for _, repeat := range fs.constructs[def].repeats {
-				list = append(list, repeat.Args[i])
-			}
-		}
+	i, isParam := fs.param(def, v)
+	terminators := fs.constructs[def].exits
+	if isParam {
+		list, terminators = append(list, def.Args[i]), fs.constructs[def].repeats
 	}
-	for i, r := range def.Results {
-		if r == v {
-			for _, exit := range fs.constructs[def].exits {
-				list = append(list, exit.Args[i])
-			}
-		}
+	for _, in := range terminators {
+		list = append(list, in.Args[i])
 	}
 	return list
+}
+
+// param returns the position of v, and whether that is among the parameters of def or else its results.
+func (fs *facts) param(def *ir.Instr, v ir.Value) (i int, isParam bool) {
+	i = int(fs.positions[v])
+	return i, i < len(def.Params) && def.Params[i] == v
 }
 
 // alignment returns how many low bits of v are sure to be zero, looking at most depth operations deep.
@@ -196,13 +202,8 @@ func (c *compiler) alignment(v ir.Value, depth int) uint8 {
 			return min(arg(0)+uint8(count&31), 32)
 		}
 	case ir.OpLoop:
-		for i, p := range def.Params {
-			if p != v {
-				continue
-			}
-			if step := c.step(def, i); step != 0 {
-				return min(arg(i), c.alignment(step, depth-1))
-			}
+		if i, isParam := c.param(def, v); isParam && c.step(def, i) != 0 {
+			return min(arg(i), c.alignment(c.step(def, i), depth-1))
 		}
 	}
 	return 0

@@ -48,7 +48,8 @@ func (c *compiler) busyPart() (part int) {
 // isMirrored reports whether a load is of a fixed place in memory that never changes.
 func (c *compiler) isMirrored(a *access) bool {
 	_, fixed := c.f.Constant(a.in.Args[ir.ArgRegion])
-	return fixed && a.Flags&ir.Invariant != 0 && a.Size >= 4 && a.isUniform() && a.index[0] == word{} && a.offset[0] == word{} && a.Disp < maxReach
+	constantAddress := a.isUniform() && a.index[0] == word{} && a.offset[0] == word{} && a.Disp < maxReach
+	return fixed && constantAddress && a.Flags&ir.Invariant != 0 && a.Size >= 4
 }
 
 // loadMirrored reads the host's copy, which is zero where the load is out of
@@ -76,8 +77,10 @@ func (c *compiler) loadMirrored(a *access) [][]word {
 
 // loadShared loads from a buffer or from workgroup memory.
 func (c *compiler) loadShared(a *access) (words [][]word) {
+	c.findRegion(a)
 	if a.bytes == 12 && a.Size == 4 && a.Stride%16 == 0 && a.Disp%16 == 0 && !a.isUniform() && a.index[0] != (word{}) {
 		a.bytes = 16 // a vec3 with padding, which is faster to read with it
+		a.distrust()
 	}
 	scalar := func(v ir.Value, part int) bool {
 		return a.index[part].isScalar() && a.offset[part].isScalar() && (c.steering[v] || a.Size < 4)
@@ -106,7 +109,6 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 		}
 		return mir.Vector
 	})
-	c.findRegion(a)
 	c.eachPath(a, func(places []placement) {
 		if !a.mayFail && allAffine(a.index) && allAffine(a.offset) {
 			words = read(places) // the only path
@@ -139,7 +141,7 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 	case a.bytes%4 == 0:
 		whole := c.loadWords(a, p, active, a.bytes/4)
 		for k := range words {
-			words[k] = c.field(inVector(whole[k*size/4]), k*size%4, size)
+			words[k] = c.bytesOf(inVector(whole[k*size/4]), k*size%4, size)
 		}
 	case n == 1 && p.lanes == c.AllLanes && p.spaced(c.Width, int32(size)):
 		words[0] = inVector(c.LoadNarrow(p.at(0), size))
@@ -151,8 +153,8 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 	return words
 }
 
-// field returns size bytes of w from the given one on.
-func (c *compiler) field(w word, from, size int) word {
+// bytesOf returns size bytes of w from the given one on.
+func (c *compiler) bytesOf(w word, from, size int) word {
 	w = c.binary(ir.OpShr, w, constant(uint32(8*from)))
 	if from+size < 4 {
 		w = c.binary(ir.OpAnd, w, constant(1<<(8*size)-1))

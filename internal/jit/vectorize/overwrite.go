@@ -16,11 +16,12 @@ func (c *compiler) overwrittenRegions() []bool {
 }
 
 type overwrite struct {
-	f          *ir.Func
-	done, lost []bool
-	written    map[ir.RegionID]*coverage
-	known      map[ir.Value][]uint32 // for each invocation; nil if it cannot be known
-	budget     int                   // of values to compute
+	f       *ir.Func
+	done    []bool // by region: wholly written
+	lost    []bool // by region: perhaps read before that
+	written map[ir.RegionID]*coverage
+	known   map[ir.Value][]uint32 // for each invocation; nil if it cannot be known
+	budget  int                   // of values to compute
 }
 
 type coverage struct {
@@ -53,8 +54,10 @@ func (o *overwrite) touch(in *ir.Instr) {
 		return
 	}
 	region, fixed := o.f.Constant(in.Args[ir.ArgRegion])
-	for id := range o.lost {
-		o.lost[id] = o.lost[id] || !fixed || uint64(id) == region
+	if !fixed {
+		o.lost = nil // no region is left to follow
+	} else if region < uint64(len(o.lost)) {
+		o.lost[region] = true
 	}
 }
 

@@ -34,6 +34,9 @@ type row struct {
 	bytes         extent // from start, that may be read
 }
 
+// hasOneBase reports whether at most one register goes into the row's address.
+func (r *row) hasOneBase() bool { return r.index.base == 0 || r.offset.base == 0 }
+
 // extent is a closed range of integers, empty until it includes one.
 type extent struct {
 	lo, hi int64
@@ -116,19 +119,33 @@ func (c *compiler) rowsOf(w word) int {
 	return len(slices.Compact(rows[:c.Width]))
 }
 
-// placeAffine returns the placements of the given lanes, if their addresses are
-// affine and in few rows. Where a row is not wholly inside the region it goes to
-// the label that outside returns.
-func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label) ([]placement, bool) {
-	for part := range lanes {
+// isPlaceable reports whether the addresses of the given lanes are affine, in few rows and within reach.
+func (c *compiler) isPlaceable(a *access, lanes []mask) bool {
+	if max(a.Disp, a.Stride) > maxReach {
+		return false
+	}
+	for part, m := range lanes {
 		index, offset := a.index[part], a.offset[part]
 		if index.vec|offset.vec != 0 || c.rowsOf(index)*c.rowsOf(offset) > c.Width/4 {
-			return nil, false
+			return false
+		}
+		for i := range eachBit(m.bits) {
+			if !c.lane(index, i).inReach(a.Stride) || !c.lane(offset, i).inReach(1) {
+				return false
+			}
 		}
 	}
+	return true
+}
+
+// placeAffine returns the placements of the given lanes, if they are placeable.
+// Where a row is not wholly inside the region it goes to the label that outside returns.
+func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label) ([]placement, bool) {
+	if !c.isPlaceable(a, lanes) {
+		return nil, false
+	}
 	var rows []*row
-	places := make([]placement, len(lanes))
-	terms := make([][amd64.MaxWidth][2]int64, len(lanes))
+	places, stride := make([]placement, len(lanes)), int64(a.Stride)
 	for part := range places {
 		p := &places[part]
 		p.lanes = lanes[part].bits
@@ -138,25 +155,17 @@ func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label
 			if n < 0 {
 				n, rows = len(rows), append(rows, &row{index: index.baseOnly(), offset: offset.baseOnly()})
 			}
-			p.rows[i], terms[part][i] = rows[n], [2]int64{index.term(), offset.term()}
-			rows[n].indices.include(index.term())
-			rows[n].offsets.include(offset.term())
-		}
-	}
-	stride := int64(a.Stride)
-	for _, r := range rows {
-		if max(-r.indices.lo, r.indices.hi) > maxReach/max(stride, 1) || max(-r.offsets.lo, r.offsets.hi, int64(a.Disp), stride) > maxReach {
-			return nil, false
+			r, disp := rows[n], index.term()*stride+offset.term()+int64(a.Disp)
+			p.rows[i], p.disp[i] = r, int32(disp)
+			r.indices.include(index.term())
+			r.offsets.include(offset.term())
+			r.bytes.include(disp)
+			r.bytes.include(disp + int64(a.bytes))
 		}
 	}
 	for part := range places {
-		p := &places[part]
-		for i := range eachBit(p.lanes) {
-			p.disp[i] = int32(terms[part][i][0]*stride + terms[part][i][1] + int64(a.Disp))
-			p.rows[i].bytes.include(int64(p.disp[i]))
-			p.rows[i].bytes.include(int64(p.disp[i]) + int64(a.bytes))
-		}
-		p.strays = a.owned && len(rows) == 1 && (rows[0].index.base == 0 || rows[0].offset.base == 0) && rows[0].indices.length()*stride+rows[0].offsets.length() < guard-64
+		places[part].strays = a.owned && len(rows) == 1 && rows[0].hasOneBase() &&
+			rows[0].indices.length()*stride+rows[0].offsets.length() < guard-4*amd64.MaxWidth
 	}
 	for _, r := range rows {
 		c.locate(a, r, outside)
@@ -173,6 +182,11 @@ func (w word) term() int64 {
 	return int64(w.add)
 }
 
+// inReach reports whether the term of a scalar word, times stride, is within maxReach.
+func (w word) inReach(stride uint32) bool {
+	return max(w.term(), -w.term())*int64(stride) <= maxReach
+}
+
 // locate sets the start of a row, and checks it.
 //
 // A base plus a lane's constant wraps at 2³², so neither means much alone. In
@@ -181,7 +195,7 @@ func (w word) term() int64 {
 // there, the row reaches past 2³² and fails the check.
 func (c *compiler) locate(a *access, r *row, outside func() mir.Label) {
 	var bias int64 // bytes that the registers hold of the lanes' constants
-	signed := !a.checked() || a.owned && (r.index.base == 0 || r.offset.base == 0)
+	signed := !a.checked() || a.owned && r.hasOneBase()
 	widen := func(w word, least, stride int64) mir.Reg {
 		if w.base == 0 {
 			return 0

@@ -87,6 +87,7 @@ func (c *compiler) separateInductions() (changed bool) {
 	b := ir.NewBuilder(c.f)
 	known := ir.Value(c.f.NumValues())
 	ir.Walk(c.f.Body, func(loop *ir.Instr) {
+		var sums, advances []*ir.Instr
 		for i, p := range loop.Params {
 			step := c.step(loop, i)
 			if step == 0 || step >= known || c.group.Uniform(p) || !c.group.Uniform(step) {
@@ -96,11 +97,13 @@ func (c *compiler) separateInductions() (changed bool) {
 			sum := &ir.Instr{Op: ir.OpAdd, Site: loop.Site, Args: []ir.Value{loop.Args[i], counter}, Results: []ir.Value{p}}
 			c.f.SetDef(p, sum)
 			loop.Params[i], loop.Args[i] = counter, b.U32(0)
-			loop.Body = slices.Insert(loop.Body, 0, sum)
-
 			repeat := c.constructs[loop].repeats[0]
-			insertBefore(loop, repeat, b.Nested(func() { repeat.Args[i] = b.Op(ir.OpAdd, counter, step) }))
-			changed = true
+			sums = append(sums, sum)
+			advances = append(advances, b.Nested(func() { repeat.Args[i] = b.Op(ir.OpAdd, counter, step) })...)
+		}
+		if len(sums) > 0 {
+			loop.Body, changed = append(sums, loop.Body...), true
+			insertBefore(loop, c.constructs[loop].repeats[0], advances)
 		}
 	})
 	return changed

@@ -67,13 +67,11 @@ func (c *compiler) loadPrivate(a *access) [][]word {
 			return c.loadPart(one, &places[part], c.active[part], 1, func(int) bool { return false })[0]
 		})
 	})
-	if a.mayFail {
-		c.deliver(a, words)
+	if !a.mayFail {
+		return words
 	}
-	if a.mayFail {
-		return c.join(a)
-	}
-	return words
+	c.deliver(a, words)
+	return c.join(a)
 }
 
 func (c *compiler) storePrivate(a *access, data [][]word) {

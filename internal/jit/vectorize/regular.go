@@ -134,13 +134,14 @@ func (c *compiler) regularPath(a *access, use func(places []placement)) (irregul
 	c.branchOnLanes([]mask{differs}, true, irregular)
 	plain := *a
 	plain.index, plain.offset = c.regular(index, coordinates, irregular), c.regular(offset, coordinates, irregular)
-	var places []placement
-	if places, ok = c.placeAffine(&plain, c.active, func() mir.Label { return irregular }); ok {
-		use(places)
+	if a.divided = len(coordinates) > 0; a.divided {
+		plain.Flags &^= ir.InBounds // inactive lanes may be in another row, so these are not their addresses
 	}
-	if !ok {
+	places, ok := c.placeAffine(&plain, c.active, func() mir.Label { return irregular })
+	if ok {
+		use(places)
+	} else {
 		c.Place(irregular)
 	}
-	a.divided = len(coordinates) > 0
 	return irregular, ok
 }

@@ -74,9 +74,9 @@ func (c *compiler) scattered(a *access) []placement {
 	addresses, shift := c.addresses(a)
 	addresses = c.confine(a, addresses, shift)
 	c.placeFailure(a)
-	places := make([]placement, len(addresses))
+	places, start := make([]placement, len(addresses)), a.start.Plus(int32(a.Disp&ir.MaxRegionSize))
 	for part, w := range addresses {
-		places[part] = placement{lanes: c.active[part].bits, start: a.start.Plus(int32(a.Disp & ir.MaxRegionSize)), scattered: true, address: w, shift: shift}
+		places[part] = placement{lanes: c.active[part].bits, start: start, scattered: true, address: w, shift: shift}
 	}
 	return places
 }
@@ -90,10 +90,12 @@ func (c *compiler) laneAddress(p *placement, lane int) mir.Mem {
 }
 
 // guessable reports whether an address that is not affine is worth testing at
-// run time for being so. One that was just read from memory seldom is.
+// run time for being so, and would then be placeable. One that was just read
+// from memory seldom is so.
 func (c *compiler) guessable(a *access) bool {
 	inVectors := func(words []word) bool { return !slices.ContainsFunc(words, word.isAffine) }
-	return c.wave.size >= c.Width && (inVectors(a.index) && a.Stride <= 16 || inVectors(a.offset)) &&
+	inReach := a.Disp <= maxReach && (!isUniform(a.offset) || a.offset[0].inReach(1))
+	return inReach && c.wave.size >= c.Width && (inVectors(a.index) && a.Stride <= 16 || inVectors(a.offset)) &&
 		!c.isErratic(a.in.Args[ir.ArgIndex]) && !c.isErratic(a.in.Args[ir.ArgOffset])
 }
 

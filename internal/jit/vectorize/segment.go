@@ -22,6 +22,11 @@ type wave struct {
 
 func ceilPowerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }
 
+// waveStart returns the word of first, which holds a multiple of size.
+func waveStart(first mir.Reg, size int) word {
+	return word{base: first, align: uint8(bits.TrailingZeros(uint(size)))}
+}
+
 // segment compiles the loop over the waves of s.
 func (c *compiler) segment(s *segment) {
 	if len(s.instrs)+len(s.to) == 0 {
@@ -59,7 +64,7 @@ func (c *compiler) segment(s *segment) {
 		}
 		done := c.NewLabel()
 		c.count(n, size, func(first mir.Reg) {
-			w := word{base: first, align: uint8(bits.TrailingZeros(uint(size)))}
+			w := waveStart(first, size)
 			body(w)
 			if bound := s.limit.bound; bound != 0 {
 				next := c.scalar(c.binary(ir.OpAdd, w, constant(uint32(size))))
@@ -139,12 +144,13 @@ func (c *compiler) divide(w word, d uint32) (quotient, remainder word) {
 
 // builtin returns the value of an input.
 func (c *compiler) builtin(b ir.Builtin) *value {
-	if b < ir.GroupX {
-		return c.wave.locals[b]
+	switch {
+	case b >= ir.GroupsX:
+		return uniform(word{base: c.Fixed(mir.Scalar, field(abi.Groups+8*int32(b-ir.GroupsX)))})
+	case b >= ir.GroupX:
+		return uniform(word{base: c.Fixed(mir.Scalar, field(abi.Group+8*int32(b-ir.GroupX)))})
+	case c.group.UniformBuiltin(b): // an axis of length 1, which is known outside any wave too
+		return uniform(constant(0))
 	}
-	offset := abi.Group + 8*int32(b-ir.GroupX)
-	if b >= ir.GroupsX {
-		offset = abi.Groups + 8*int32(b-ir.GroupsX)
-	}
-	return uniform(word{base: c.Fixed(mir.Scalar, field(offset))})
+	return c.wave.locals[b]
 }

@@ -62,7 +62,7 @@ func (c *compiler) packWords(pieces [][]word, size int) (words [][]word) {
 	for group := range slices.Chunk(pieces, 4/size) {
 		words = append(words, c.eachPart(func(part int) (w word) {
 			for k, piece := range group {
-				w = c.binary(ir.OpOr, w, c.binary(ir.OpShl, c.field(piece[part], 0, size), constant(uint32(8*size*k))))
+				w = c.binary(ir.OpOr, w, c.binary(ir.OpShl, c.bytesOf(piece[part], 0, size), constant(uint32(8*size*k))))
 			}
 			return w
 		}))

@@ -32,6 +32,13 @@ func (c *compiler) subgroup(in *ir.Instr) {
 		op := in.Reduction().Op
 		c.define(in.Result(), vectors(c.scan(op, c.fill(op, c.words(in.Args[0], 0)), c.wave.size, in.Op == ir.OpScanExclusive)))
 	}
+	// A result that is uniform over the workgroup stays in a register for later
+	// segments, by when the slots and the memory that it comes from may have changed.
+	for _, v := range in.Results {
+		if w := c.word(v, 0, 0); c.used[v] && c.group.Uniform(v) && !w.isConstant() {
+			c.Anchor(max(w.vec, w.base))
+		}
+	}
 }
 
 func vectors(regs []mir.Reg) []word {

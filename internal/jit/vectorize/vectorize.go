@@ -59,10 +59,12 @@ type compiler struct {
 	steady  bool      // the segment does not write workgroup memory
 	copies  int       // instructions that may still be compiled twice
 
+	barriers map[*ir.Instr]int32 // the number that coroutines know each by
 	finished mir.Label
 }
 
 // Compile translates f, which must have been legalized, and changes it on the way.
+// With verify set it checks the code before registers are allocated.
 func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
 	c := &compiler{Machine: amd64.NewMachine(isa), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
 	plan := c.prepare()
@@ -84,7 +86,8 @@ func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
 
 	k := c.kernel
 	if k.Frames > limits.ThreadBytes {
-		return nil, diag.Errorf(diag.Limit, diag.Position{}, "a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, limits.ThreadBytes>>20)
+		return nil, diag.Errorf(diag.Limit, diag.Position{},
+			"a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, limits.ThreadBytes>>20)
 	}
 	code := c.Finish()
 	if verify {
