@@ -145,7 +145,7 @@ func (c *compiler) findOrigins() {
 				erratic, divisions = erratic || c.erratic[v], max(divisions, c.divisions[v])
 			}
 		}
-		if in.Op == ir.OpLow && c.f.Def(in.Args[0]).Op == ir.OpFAdd { // how legalization ends a division
+		if c.endsDivision(in) {
 			divisions = min(divisions, 100) + 1
 		}
 		for _, values := range [...][]ir.Value{in.Params, in.Results} {
@@ -156,6 +156,16 @@ func (c *compiler) findOrigins() {
 			}
 		}
 	})
+}
+
+// endsDivision reports whether in gives the quotient of a legalized division,
+// which an addition has left in the low word of a float64.
+func (c *compiler) endsDivision(in *ir.Instr) bool {
+	if in.Op != ir.OpLow {
+		return false
+	}
+	sum := c.f.Def(in.Args[0]).Op
+	return sum == ir.OpFAdd || sum == ir.OpFMA
 }
 
 // isInteger reports whether op is arithmetic that scalar registers can do.
