@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -144,11 +145,17 @@ func (h *hardener) refusalError() error {
 	failure := &diag.Error{Class: diag.Unsupported}
 	for _, r := range h.refusals {
 		inst := &h.x.Module.Instructions[r.place]
-		failure.Diagnostics = append(failure.Diagnostics, diag.Diagnostic{Note: diag.Note{
+		d := diag.Diagnostic{Note: diag.Note{
 			Position: h.x.Position(r.place),
 			Message:  fmt.Sprintf("cannot make %s safe: %s", inst.Op, r.reason),
 			Excerpt:  dis.Instruction(inst),
-		}})
+		}}
+		if at, ok := h.x.SourcePosition(r.place); ok { // the excerpt must be that line
+			text, _ := h.x.Source(at.File)
+			d.Related = []diag.Note{{Position: diag.Position{File: h.x.Module.File, Line: int(inst.Line)}, Message: "the instruction", Excerpt: d.Excerpt}}
+			d.Excerpt = textfile.Line(text, at.Line)
+		}
+		failure.Diagnostics = append(failure.Diagnostics, d)
 	}
 	return failure
 }

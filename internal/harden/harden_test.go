@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/harden"
 	"github.com/lockstep/lockstep/internal/testenv"
 	"github.com/lockstep/lockstep/internal/texel"
@@ -252,6 +253,8 @@ func TestRefusalsNameTheInstruction(t *testing.T) {
 	} {
 		if _, err := tryHarden(t, assemble(t, framed(body)), harden.Indices); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		} else if d := diag.Of(err)[0]; d.File == "kernel.comp" && (strings.Contains(d.Excerpt, "= Op") || !strings.Contains(d.Related[0].Excerpt, "= Op")) {
+			t.Errorf("the instruction is shown as a line of the source: %+v", d)
 		}
 	}
 	addressed := strings.Replace(framed("%l = OpSConvert %long %a; %p = OpConvertUToPtr %address %l; %r = OpLoad %int %p Aligned 4"),

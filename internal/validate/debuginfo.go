@@ -29,6 +29,7 @@ func (v *validator) checkDebugInfo(op spirv.DebugOp) {
 			v.checkDebugOperand(op, i, operand.Name)
 		}
 	}
+	v.checkDebugPosition(op)
 }
 
 func (v *validator) checkDebugOperand(op spirv.DebugOp, i int, name string) {

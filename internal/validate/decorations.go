@@ -219,6 +219,23 @@ func (v *validator) checkRoundingMode(mode spirv.FPRoundingMode, def *spirv.Inst
 	}
 }
 
+// checkRoundedUses checks that a conversion with a rounding mode is only the way
+// into 16-bit storage, which is all that a shader has the decoration for (specification 2.16.2).
+func (v *validator) checkRoundedUses() {
+	if !v.strict || v.op == spirv.OpFConvert || !v.has(spirv.CapabilityShader) {
+		return
+	}
+	for _, place := range v.operandsOf(v.place) {
+		def := &v.all[place]
+		if def.Op != spirv.OpFConvert || !v.x.HasDecoration(def.Result, spirv.DecorationFPRoundingMode) {
+			continue
+		}
+		if v.op != spirv.OpStore || !v.typeOf(def.Result).is(floats|bits16) || !isBuffer(v.arg(0).class) && !isInterface(v.arg(0).class) {
+			v.errorf("%v has an FPRoundingMode, so it can only be stored, as 16-bit floats, to a buffer or an output", def.Result)
+		}
+	}
+}
+
 func (v *validator) checkFastMath(mode spirv.FPFastMathMode) {
 	const both = spirv.FPFastMathModeAllowContract | spirv.FPFastMathModeAllowReassoc
 	if mode&spirv.FPFastMathModeAllowTransform != 0 && mode&both != both {

@@ -18,6 +18,7 @@ func (v *validator) checkInstructions() {
 			v.checkPointerUses()
 			v.checkStorageOnlyUses()
 			v.checkSampledImageUses()
+			v.checkRoundedUses()
 		}
 	}
 }

@@ -163,7 +163,7 @@ func (v *validator) checkAccessChain() {
 	form := chainOf(v.op)
 	i := pick(form.untyped, 1, 0)
 	base, self, from := v.wantPointer(i), &v.nodes[v.place], v.nodeOf(v.id(i))
-	self.origin, self.flags = from.origin, self.flags|from.flags&(isVariablePointer|isInMatrix)
+	self.origin, self.flags = from.origin, self.flags|from.flags&isInMatrix
 	t := pick(form.untyped, v.declared(v.id(0)), base.elem)
 	switch {
 	case !v.result.isPointer() || v.result.isUntyped() != form.untyped:
@@ -232,8 +232,6 @@ func (v *validator) checkArrayLength() {
 		v.errorf("%v must point to a structure that ends in a runtime array", v.operand(i))
 	case int64(v.args[i+1]) != int64(last):
 		v.errorf("the runtime array is member %d, not %d", last, v.args[i+1])
-	case v.strict && v.nodeOf(v.id(i)).flags&isVariablePointer != 0:
-		v.errorf("%v cannot be a variable pointer", v.operand(i))
 	case v.vulkan && pointer.class == spirv.StorageClassUniform && v.x.HasDecoration(t.id, spirv.DecorationBlock):
 		v.violate(11805, "a runtime array in a uniform buffer has no length to ask for")
 	}

@@ -109,7 +109,14 @@ func mutate(random *rand.Rand, m *spirv.Module) (*spirv.Module, string) {
 	before := fmt.Sprint(at, *inst)
 	inst.Operands = slices.Clone(inst.Operands)
 	operands := slices.Collect(inst.Walk(nil))
-	switch choice := random.IntN(10); {
+	switch choice := random.IntN(16); {
+	case choice >= 14:
+		first := slices.IndexFunc(all, func(inst spirv.Instruction) bool { return inst.Op.Section() >= spirv.OpDecorate.Section() })
+		added := randomDecoration(random, inst)
+		mutant.Instructions = slices.Insert(all, first, added)
+		return &mutant, fmt.Sprint("decorated ", before, " with ", added)
+	case choice >= 12:
+		inst.Op = lookalike(random, inst.Op)
 	case choice == 0:
 		mutant.Instructions = slices.Delete(all, at, at+1)
 		return &mutant, "dropped " + before
@@ -128,11 +135,51 @@ func mutate(random *rand.Rand, m *spirv.Module) (*spirv.Module, string) {
 			o.Words[0] = uint32(similarID(random, all, o.ID()))
 		case o.Kind.IsMask():
 			o.Words[0] ^= 1 << random.IntN(12)
+		case o.Kind.IsEnum():
+			o.Words[0] = randomEnumerant(random, o.Kind)
+		case o.Kind != spirv.KindLiteralString && random.IntN(2) == 0:
+			o.Words[0] ^= 1 << random.IntN(16)
 		case o.Kind != spirv.KindLiteralString:
 			o.Words[0] += uint32(random.IntN(9)) - 4
 		}
 	}
 	return &mutant, fmt.Sprint(before, " became ", *inst)
+}
+
+// randomEnumerant picks from the core's values as often as from those of extensions.
+func randomEnumerant(random *rand.Rand, kind spirv.OperandKind) uint32 {
+	for {
+		if value := random.Uint32N([]uint32{80, 6500}[random.IntN(2)]); kind.Enumerant(value) != nil {
+			return value
+		}
+	}
+}
+
+// randomDecoration decorates the result of target, or a member if it is a structure.
+func randomDecoration(random *rand.Rand, target *spirv.Instruction) spirv.Instruction {
+	inst := spirv.Instruction{Op: spirv.OpDecorate, Operands: []uint32{uint32(target.Result)}}
+	if target.Op == spirv.OpTypeStruct && random.IntN(2) == 0 {
+		inst.Op, inst.Operands = spirv.OpMemberDecorate, append(inst.Operands, 0)
+	}
+	kind := randomEnumerant(random, spirv.KindDecoration)
+	inst.Operands = append(inst.Operands, kind)
+	for range spirv.KindDecoration.Enumerant(kind).Parameters {
+		inst.Operands = append(inst.Operands, random.Uint32N(5))
+	}
+	return inst
+}
+
+// lookalike picks a core opcode with the same kinds of operands, if it finds one.
+func lookalike(random *rand.Rand, op spirv.Op) spirv.Op {
+	info := op.Info()
+	for range 200 {
+		other := spirv.Op(random.IntN(404))
+		if o := other.Info(); o != nil && o.HasType == info.HasType && o.HasResult == info.HasResult &&
+			slices.EqualFunc(o.Operands, info.Operands, func(a, b spirv.OperandInfo) bool { return a.Kind == b.Kind && a.Quantifier == b.Quantifier }) {
+			return other
+		}
+	}
+	return op
 }
 
 // similarID mostly picks another id of the same sort, since any other is refused at once.
@@ -179,15 +226,15 @@ func TestMutantsGetPeersVerdict(t *testing.T) {
 		for bytes.Equal(m.Encode(), original.Encode()) {
 			m, change = mutate(random, original)
 		}
-		env := environmentOf(m)
+		env := []string{environmentOf(m), environmentOf(m), "vulkan1.4", "spv1.6"}[random.IntN(4)]
 		_, ours := validate.Module(m, target(t, env))
 		switch theirs := peerVerdict(t, m, env); {
 		case ours == nil && theirs != "":
 			missed++
-			t.Logf("missed in %s, %s: %s", m.File, change, theirs)
+			t.Logf("missed in %s for %s, %s: %s", m.File, env, change, theirs)
 		case ours != nil && theirs == "":
 			refused++
-			t.Logf("refused, %s: %v", change, ours)
+			t.Logf("refused for %s, %s: %v", env, change, ours)
 		}
 	}
 	if missed*200 > *mutants || refused*100 > *mutants {

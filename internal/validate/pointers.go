@@ -58,14 +58,13 @@ func (v *validator) checkPointerResult() {
 	switch v.op {
 	case spirv.OpCopyObject:
 		from := v.nodeOf(v.id(0))
-		self.origin, self.flags = from.origin, self.flags|from.flags&(isVariablePointer|isInMatrix)
+		self.origin, self.flags = from.origin, self.flags|from.flags&isInMatrix
 		return
 	case spirv.OpCompositeExtract, spirv.OpBitcast, spirv.OpExtInst:
 		v.errorf("this instruction cannot give a logical pointer")
 		return
-	case spirv.OpSelect, spirv.OpPhi:
-		v.mergeOrigins(self)
-	case spirv.OpFunction, spirv.OpFunctionCall, spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain, spirv.OpLoad, spirv.OpConstantNull:
+	case spirv.OpSelect, spirv.OpPhi, spirv.OpFunction, spirv.OpFunctionCall, spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain,
+		spirv.OpUntypedPtrAccessChainKHR, spirv.OpLoad, spirv.OpConstantNull:
 	default:
 		return
 	}
@@ -77,18 +76,5 @@ func (v *validator) checkPointerResult() {
 		v.errorf("a variable pointer cannot point to %v, which holds a matrix", pointee)
 	case pointee.isArray() && v.isBlock(pointee.elem):
 		v.errorf("a variable pointer cannot point to an array of blocks")
-	}
-}
-
-// mergeOrigins finds the variable that a choice between pointers points into.
-func (v *validator) mergeOrigins(self *node) {
-	for _, place := range v.operandsOf(v.place) {
-		switch origin := v.nodes[place].origin; {
-		case origin == 0 || origin == self.origin:
-		case self.origin == 0:
-			self.origin = origin
-		case v.strict:
-			v.need("choosing between pointers into different variables", spirv.CapabilityVariablePointers)
-		}
 	}
 }

@@ -70,6 +70,7 @@ type validator struct {
 	storageOnly  content // the small types that may be stored and converted, but not computed with
 	summaries    []summary
 	layouts      layoutMemo
+	sources      sourceLines
 	matches      map[[2]*typ]bool
 
 	current
@@ -94,7 +95,7 @@ const (
 	isNonSemantic               // it is an extended instruction with no effect on execution
 	isForwardable               // an OpTypeForwardPointer has announced it
 	isUnchecked                 // its operands are broken, or of types that have no rules here
-	isVariablePointer           // specification 2.2.2
+	isVariablePointer           // it makes a variable pointer (specification 2.2.2)
 	isInMatrix                  // it points to a column or an element of a matrix
 )
 
@@ -126,6 +127,7 @@ func (v *validator) run(m *spirv.Module) error {
 		(*validator).checkOperands,
 		(*validator).checkTypes,
 		(*validator).checkInstructions,
+		(*validator).checkPointerFlow,
 		(*validator).checkControlFlow,
 		(*validator).checkDecorations,
 		(*validator).checkBlocks,
