@@ -93,6 +93,9 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 		defer s.program.Close()
 	}
 	f.label(report.Runs, paths)
+	if err := checkSameKinds(report.Runs[0], report.Runs[1]); err != nil {
+		return err
+	}
 	inputs, err := f.bind(cmd, report.Runs[0].program.Interface(), report.Runs[1].program.Interface())
 	if err != nil {
 		return err
@@ -104,6 +107,22 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 		return err
 	}
 	return printDiff(cmd, &report, f.json)
+}
+
+// checkSameKinds refuses a binding that is a buffer in only one of the shaders,
+// since no data would suit both.
+func checkSameKinds(a, b *side) error {
+	first := map[string]lockstep.Resource{}
+	for _, r := range a.program.Interface().Resources {
+		first[r.ID()] = r
+	}
+	for _, r := range b.program.Interface().Resources {
+		if other, shared := first[r.ID()]; shared && a.shader != b.shader && other.Kind.IsBlock() != r.Kind.IsBlock() {
+			return diag.Errorf(diag.Usage, diag.Position{}, "the shaders cannot take the same inputs: %s has %s, and %s has %s",
+				a.Label, other.String(), b.Label, r.String())
+		}
+	}
+	return nil
 }
 
 // shareSubgroupSize gives both sides the size nearest the default that a device

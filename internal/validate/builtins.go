@@ -71,6 +71,9 @@ func (v *validator) checkBuiltIn(d *spirv.Decorated, target int) {
 		if v.hosted && inCompute && t.class != spirv.StorageClassInput {
 			v.violateBuiltIn(b, rules.classRule, "%v must be in Input storage", b)
 		}
+		if v.vulkan && isGraphicsBuiltIn(b) && !isInterface(t.class) {
+			v.errorf("%v must be in Input or Output storage", b)
+		}
 		if v.vulkan && (v.x.HasDecoration(d.Target, spirv.DecorationLocation) || v.x.HasDecoration(d.Target, spirv.DecorationComponent)) {
 			v.violate(4915, "a built-in cannot have a Location or a Component")
 		}

@@ -24,26 +24,71 @@ func (v *validator) checkDebugInfo(op spirv.DebugOp) {
 			v.errorf("it belongs with the types and constants, before the functions")
 		}
 	}
-	for i, operand := range v.info.Operands[:min(len(v.args), len(v.info.Operands))] {
-		if v.x.Place(v.id(i)) < v.place { // a forward reference is there to close a cycle of types
-			v.checkDebugOperand(op, i, operand.Name)
+	for i := range v.args {
+		// A later version of the set may add operands; a forward reference closes a cycle of types.
+		last := len(v.info.Operands) - 1
+		if known := i <= last || last >= 0 && v.info.Operands[last].Quantifier == spirv.Repeated; known && v.x.Place(v.id(i)) < v.place {
+			name := v.info.Operands[min(i, last)].Name
+			v.checkDebugOperand(op, i, name)
+			v.checkDebugValue(op, i, name)
 		}
 	}
 	v.checkDebugPosition(op)
 }
 
-func (v *validator) checkDebugOperand(op spirv.DebugOp, i int, name string) {
+// checkDebugValue checks an operand that is one of the module's own ids.
+func (v *validator) checkDebugValue(op spirv.DebugOp, i int, name string) {
+	def := v.opOf(v.id(i))
+	given, isDebug := v.debugOp(i)
+	none := isDebug && given == spirv.DebugInfoNone
 	switch name {
 	case "Name", "Linkage Name", "File", "Text", "Identifier", "Path", "Compiler Signature", "Command-line Arguments":
-		if v.opOf(v.id(i)) != spirv.OpString {
+		if def != spirv.OpString {
 			v.errorf("%v must be an OpString", v.operand(i))
 		}
 	case "Line", "Column", "Line Start", "Line End", "Column Start", "Column End", "Scope Line", "Flags", "Version", "DWARF Version",
-		"Language", "Encoding", "Storage Class", "Type Qualifier", "Component Count", "Vector Count", "Tag", "Arg Number", "Discriminator":
+		"Language", "Encoding", "Storage Class", "Type Qualifier", "Tag", "Arg Number", "Discriminator", "OpCode":
+		if v.want(i, unsigned|scalar|bits32); def != spirv.OpConstant {
+			v.errorf("%v must be an OpConstant", v.operand(i))
+		}
+	case "Component Count", "Vector Count":
 		v.want(i, int32Scalar|constant)
+		if n, _ := v.integer(v.id(i)); (op == spirv.DebugTypeVector || op == spirv.DebugTypeMatrix) && (n < 1 || n > 4) {
+			v.errorf("%v must be a constant from 1 to 4", v.operand(i))
+		}
+	case "Component Counts":
+		if !isDebug || given != spirv.DebugGlobalVariable && given != spirv.DebugLocalVariable {
+			v.want(i, integer|scalar|constant)
+		}
+	case "Size", "Offset":
+		if def != spirv.OpConstant && (!none || op != spirv.DebugTypeComposite) {
+			v.errorf("%v must be an OpConstant", v.operand(i))
+		}
+	case "Variable":
+		if op == spirv.DebugDeclare && !isVariable(def) && def != spirv.OpFunctionParameter {
+			v.errorf("%v must be a variable or a parameter", v.operand(i))
+		} else if op == spirv.DebugGlobalVariable && !isVariable(def) && !def.IsConstant() && !none {
+			v.errorf("%v must be a variable, a constant or DebugInfoNone", v.operand(i))
+		}
 	case "Definition":
-		if v.opOf(v.id(i)) != spirv.OpFunction {
+		if def != spirv.OpFunction {
 			v.errorf("%v must be an OpFunction", v.operand(i))
+		}
+	}
+}
+
+// checkDebugOperand checks an operand that is another instruction of the set.
+func (v *validator) checkDebugOperand(op spirv.DebugOp, i int, name string) {
+	switch name {
+	case "Members":
+		v.wantDebug(i, spirv.DebugTypeMember, spirv.DebugFunction, spirv.DebugTypeInheritance)
+	case "Declaration":
+		v.wantDebug(i, spirv.DebugFunctionDeclaration)
+	case "Static Member Declaration":
+		v.wantDebug(i, spirv.DebugTypeMember)
+	case "Operands ...":
+		if op == spirv.DebugExpression {
+			v.wantDebug(i, spirv.DebugOperation)
 		}
 	case "Source":
 		v.wantDebug(i, spirv.DebugSource)
@@ -65,10 +110,14 @@ func (v *validator) checkDebugOperand(op spirv.DebugOp, i int, name string) {
 		if op != spirv.DebugTypeCooperativeMatrixKHR {
 			v.wantDebug(i, spirv.DebugCompilationUnit, spirv.DebugFunction, spirv.DebugLexicalBlock, spirv.DebugLexicalBlockDiscriminator, spirv.DebugTypeComposite)
 		}
-	case "Type", "Base Type", "Underlying Type":
-		if op == spirv.DebugTypeVector {
+	case "Type", "Base Type", "Underlying Type", "Actual Type", "Return Type", "Parameter Types":
+		switch given, ok := v.debugOp(i); {
+		case op == spirv.DebugTypeVector:
 			v.wantDebug(i, spirv.DebugTypeBasic)
-		} else if given, ok := v.debugOp(i); !ok || given != spirv.DebugInfoNone && !strings.HasPrefix(given.String(), "DebugType") {
+		case op == spirv.DebugFunction || op == spirv.DebugFunctionDeclaration:
+			v.wantDebug(i, spirv.DebugTypeFunction)
+		case name == "Return Type" && v.opOf(v.id(i)) == spirv.OpTypeVoid:
+		case !ok || given != spirv.DebugInfoNone && !strings.HasPrefix(given.String(), "DebugType"):
 			v.errorf("%v must describe a type", v.operand(i))
 		}
 	}

@@ -185,8 +185,12 @@ func (v *validator) checkDecorationTarget(d *spirv.Decorated, target int) {
 		v.checkRoundingMode(spirv.FPRoundingMode(d.Operands[0]), def)
 	case spirv.DecorationFPFastMathMode:
 		v.checkFastMath(spirv.FPFastMathMode(d.Operands[0]))
-	case spirv.DecorationUniformId:
-		v.checkExecutionScope(2)
+	case spirv.DecorationUniform, spirv.DecorationUniformId:
+		if t.op == spirv.OpTypeVoid {
+			v.errorf("%v does not apply to %v, which is void", d.Kind, d.Target)
+		} else if d.Kind == spirv.DecorationUniformId {
+			v.checkExecutionScope(2)
+		}
 	case spirv.DecorationNonWritable, spirv.DecorationNonReadable:
 		if !v.hasAccessQualifiers(t) && (d.Kind != spirv.DecorationNonWritable || !isVariable(def.Op) || !isPerInvocation(t.class)) {
 			v.errorf("%v applies to storage images and buffers, and %v is neither", d.Kind, d.Target)
@@ -252,6 +256,8 @@ func (v *validator) checkVulkanDecoration(d spirv.Decoration, class spirv.Storag
 		rule, allowed = 6491, isDescriptor(class) || class == spirv.StorageClassTileAttachmentQCOM
 	case spirv.DecorationLocation, spirv.DecorationComponent: // the later classes are those of ray tracing
 		rule, allowed = 6672, isInterface(class) || class > spirv.StorageClassStorageBuffer
+	case spirv.DecorationIndex:
+		allowed = class == spirv.StorageClassOutput
 	case spirv.DecorationInputAttachmentIndex:
 		rule, allowed = 6678, class == spirv.StorageClassUniformConstant
 	case spirv.DecorationFlat, spirv.DecorationNoPerspective, spirv.DecorationCentroid, spirv.DecorationSample:

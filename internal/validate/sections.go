@@ -109,7 +109,9 @@ func (v *validator) placeLocal(o *outline) {
 	case op.Section() < spirv.SectionGlobals || op.IsType() || op.IsConstant() || op == spirv.OpTypeForwardPointer:
 		v.haltf("it belongs with the %s, outside functions", sectionNames[op.Section()])
 	case o.position == amongParameters || o.position == betweenBlocks:
-		if v.nodes[v.place].flags&isNonSemantic == 0 {
+		// Compilers put the scopes and lines of debug information anywhere in a function.
+		set, _ := v.x.ExtInst(v.inst)
+		if v.nodes[v.place].flags&isNonSemantic == 0 || v.strict && set != spirv.SetShaderDebugInfo && !isLegacyDebugSet(set) {
 			v.haltf("it is not in a block: an OpLabel must come first")
 		}
 	default:
