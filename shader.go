@@ -170,7 +170,9 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
-func (s *Shader) Features() []string { return layout.Features(s.index) }
+func (s *Shader) Features() []string {
+	return slices.Sorted(slices.Values(append(layout.Features(s.index), validate.LayoutFeatures(s.index.Module)...)))
+}
 
 // Reflect describes an entry point, which may be "" if there is only one.
 func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {

@@ -192,6 +192,7 @@ func (f *FunctionBuilder) Return(value ID) {
 }
 
 // If emits a structured selection. Each function emits one arm; otherwise may be nil.
+// It leaves the merge block open: if both arms return, end it with OpUnreachable.
 func (f *FunctionBuilder) If(condition ID, then, otherwise func()) {
 	yes, merge := f.b.NewID(), f.b.NewID()
 	no := merge

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -87,36 +88,25 @@ var features = []struct {
 	{spirv.CapabilityStorageTexelBufferArrayNonUniformIndexing, "shaderStorageTexelBufferArrayNonUniformIndexing"},
 }
 
-// Features returns the Vulkan features that a module's capabilities, execution
-// modes and variables need, sorted.
+// Features returns the Vulkan features that a module's capabilities and
+// instructions need, sorted.
 func Features(x *spirv.Index) []string {
 	var needed []string
+	for _, need := range Needs(x) {
+		needed = append(needed, need.Feature)
+	}
 	for _, f := range features {
-		if slices.Contains(x.Capabilities, f.capability) {
+		if slices.Contains(x.Capabilities, f.capability) && !slices.ContainsFunc(needed, func(name string) bool { return isOneOf(name, f.feature) }) {
 			needed = append(needed, f.feature)
 		}
 	}
-	for _, entry := range x.EntryPoints {
-		for _, f := range modeFeatures {
-			if _, ok := entry.Mode(f.mode); ok {
-				needed = append(needed, f.feature)
-			}
-		}
-	}
-	for _, variable := range x.Variables {
-		if spirv.StorageClass(variable.Operands[0]) == spirv.StorageClassWorkgroup && variable.Op == spirv.OpVariable && len(variable.Operands) > 1 {
-			needed = append(needed, "shaderZeroInitializeWorkgroupMemory")
-		}
-	}
 	slices.Sort(needed)
-	return slices.Compact(needed)
+	return needed
 }
 
-var modeFeatures = []struct {
-	mode    spirv.ExecutionMode
-	feature string
-}{
-	{spirv.ExecutionModeLocalSizeId, "maintenance4"},
-	{spirv.ExecutionModeMaximallyReconvergesKHR, "shaderMaximalReconvergence"},
-	{spirv.ExecutionModeSubgroupUniformControlFlowKHR, "shaderSubgroupUniformControlFlow"},
+// isOneOf reports whether a name is among those that a feature of the table stands for.
+func isOneOf(name, feature string) bool {
+	prefix, rest, _ := strings.Cut(feature, "{")
+	choices, suffix, _ := strings.Cut(rest, "}")
+	return slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return name == prefix+choice+suffix })
 }

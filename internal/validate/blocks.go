@@ -66,6 +66,36 @@ func (v *validator) checkBlocks() {
 	}
 }
 
+// LayoutFeatures returns the fewest Vulkan features that make the layouts of a
+// module's blocks legal. The module must have passed [ForExecution].
+func LayoutFeatures(m *spirv.Module) []string {
+	v := validator{hosted: true}
+	if v.run(m) != nil {
+		return nil
+	}
+	v.vulkan = true
+	fits := func(opts Options) bool {
+		opts.RelaxBlockLayout = true
+		v.opts, v.errors, v.layouts = opts, nil, layoutMemo{}
+		v.checkBlocks()
+		return len(v.errors) == 0
+	}
+	var features []string
+	switch {
+	case !fits(Options{ScalarBlockLayout: true, WorkgroupScalarBlockLayout: true}):
+		return nil // no feature allows members to overlap
+	case fits(Options{WorkgroupScalarBlockLayout: true}):
+	case fits(Options{WorkgroupScalarBlockLayout: true, UniformBufferStandardLayout: true}):
+		features = append(features, "uniformBufferStandardLayout")
+	default:
+		features = append(features, "scalarBlockLayout")
+	}
+	if !fits(Options{ScalarBlockLayout: true}) {
+		features = append(features, "workgroupMemoryExplicitLayoutScalarBlockLayout")
+	}
+	return features
+}
+
 func (v *validator) rulesFor(class spirv.StorageClass, block *typ) rules {
 	switch {
 	case !v.vulkan || pick(class == spirv.StorageClassWorkgroup, v.opts.WorkgroupScalarBlockLayout, v.opts.ScalarBlockLayout):
