@@ -3,11 +3,11 @@ package lockstep
 import (
 	"context"
 	"math/bits"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/limits"
 )
 
@@ -20,7 +20,7 @@ type Program struct {
 
 	pipeline Pipeline // of a Device; otherwise there are variants
 	variants variants
-	frames   sync.Pool // of *frame
+	frames   engine.Spares[frame]
 	closed   atomic.Bool
 }
 
@@ -93,7 +93,7 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 	if high, low := bits.Mul64(uint64(d.Groups[0])*uint64(d.Groups[1]), uint64(d.Groups[2])); high != 0 || low > limits.Workgroups {
 		return result, diag.Errorf(diag.Limit, diag.Position{}, "the dispatch has more than the limit of %d workgroups", limits.Workgroups)
 	}
-	f, _ := p.frames.Get().(*frame)
+	f := p.frames.Get()
 	if f == nil {
 		f = &frame{descriptors: make([][]*Binding, len(p.entry.needs.Resources))}
 	}

@@ -3,10 +3,12 @@ package lockstep_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"weak"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/texel"
@@ -238,4 +240,20 @@ func TestNoPanicCrossesTheAPI(t *testing.T) {
 	}
 	_, err := program.Dispatch(t.Context(), scaling(1, make([]float32, 1)))
 	wantError(t, err, lockstep.Internal, "lost")
+}
+
+func TestAProgramIsGarbageAtTheNextCollection(t *testing.T) {
+	for _, options := range engines() {
+		program, err := load(t, "examples/scale.wgsl").Compile(t.Context(), options)
+		if err == nil {
+			_, err = program.Dispatch(t.Context(), scaling(1, make([]float32, 64)))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		pointer := weak.Make(program)
+		if runtime.GC(); pointer.Value() != nil {
+			t.Errorf("a program of the engine %s outlived a collection", options.Engine)
+		}
+	}
 }

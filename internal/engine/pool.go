@@ -26,7 +26,7 @@ type Pool struct {
 	// for a kernel whose workgroups may wait for each other.
 	Batch uint64
 
-	idle sync.Pool // of *crew
+	idle Spares[crew]
 }
 
 // crew is the state of one dispatch, kept so that the next allocates nothing.
@@ -103,7 +103,7 @@ func (p *Pool) Run(ctx context.Context, job *Job) ([]Fault, error) {
 }
 
 func (p *Pool) hire(threads int) *crew {
-	c, _ := p.idle.Get().(*crew)
+	c := p.idle.Get()
 	if c == nil {
 		c = new(crew)
 		c.cancel = func() { c.stop.Store(1) }

@@ -181,7 +181,7 @@ func testDispatchingAgainAllocatesNothing(t *testing.T, e backend) {
 	k := e.compile(t, parse(t, 8, spin+"\nbarrier\nstore 1, local.index, 0, group.x buffer stride=4"))
 	job := newJob(3, make([]byte, 32))
 	job.Threads = 1
-	// The least of several, as the race detector makes sync.Pool drop things at random.
+	// The least of several, as the runtime allocates too, now and then.
 	least := 1.0
 	for range 20 {
 		least = min(least, testing.AllocsPerRun(1, func() {
