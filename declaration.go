@@ -15,6 +15,9 @@ import (
 // back from its first use, and settles for that use if the compiler made it up.
 func (e *excerpts) declaration(place int) diag.Position {
 	given, id := e.index.Position(place), e.index.Module.Instructions[place].Result
+	if given.Column > 0 && e.index.Module.Instructions[place-1].Op == spirv.OpLine {
+		return given // a place of its own, as our compilers give it
+	}
 	use, used := e.firstUse(place, id)
 	declares, err := regexp.Compile(`(\w\s|[,>\]])\s*\b` + regexp.QuoteMeta(e.index.Name(id)) + `\s*[;,\[]`)
 	if !used || err != nil {
