@@ -15,8 +15,8 @@ import (
 // back from its first use, and settles for that use if the compiler made it up.
 func (e *excerpts) declaration(place int) diag.Position {
 	given, id := e.index.Position(place), e.index.Module.Instructions[place].Result
-	if given.Column > 0 && e.index.Module.Instructions[place-1].Op == spirv.OpLine {
-		return given // a place of its own, as our compilers give it
+	if line, _ := e.line(given.File, given.Line); given.Column > 0 && strings.HasPrefix(line[min(given.Column-1, len(line)):], e.index.Name(id)) {
+		return given // it points at the name, as our compilers do
 	}
 	use, used := e.firstUse(place, id)
 	declares, err := regexp.Compile(`(\w\s|[,>\]])\s*\b` + regexp.QuoteMeta(e.index.Name(id)) + `\s*[;,\[]`)

@@ -1,7 +1,5 @@
 module github.com/lockstep/lockstep
 
-require github.com/x448/float16 v0.8.4
-
 go 1.26.0
 
 require (
@@ -9,6 +7,7 @@ require (
 	github.com/ebitengine/purego v0.11.3
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
+	github.com/x448/float16 v0.8.4
 	golang.org/x/arch v0.34.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0
