@@ -24,18 +24,7 @@ type Info struct {
 	source  func(*ir.Instr) bool // whether an instruction's results vary whatever its operands
 	varying []bool
 	flows   map[*ir.Instr]*flow
-	open    []*flow
-}
-
-// flow is what is known of a construct.
-type flow struct {
-	in       *ir.Instr
-	split    bool
-	deferred bool
-	leaks    bool
-	repeat   *ir.Instr // the first Repeat seen
-	repeats  bool      // there is another, or that one is in an inner loop
-	changed  bool
+	solver
 }
 
 // Analyze studies f for spans of the given number of invocations, which is
@@ -51,7 +40,7 @@ func Analyze(f *ir.Func, span int) *Info {
 func dependence(f *ir.Func, source func(*ir.Instr) bool) *Info {
 	s := newInfo(f)
 	s.source, s.span = source, 1
-	s.visit(f.Body)
+	s.solve(f.Body)
 	return s
 }
 
@@ -72,18 +61,7 @@ func (s *Info) Clone() *Info {
 // terminators. Values defined elsewhere keep their shape.
 func (s *Info) Update(body []*ir.Instr, span int) {
 	s.span = uint32(span)
-	ir.Walk(body, func(in *ir.Instr) {
-		for _, v := range in.Results {
-			s.varying[v] = false
-		}
-		for _, v := range in.Params {
-			s.varying[v] = false
-		}
-		if in.Op.IsConstruct() {
-			delete(s.flows, in)
-		}
-	})
-	s.visit(body)
+	s.solve(body)
 }
 
 // Assume sets the shape of a value that the next Update uses but does not define.
@@ -107,7 +85,9 @@ func (s *Info) Deferred(loop *ir.Instr) bool { return s.flows[loop].deferred }
 
 // Leaks reports whether some lanes may jump past the construct's end while
 // others reach it, so that fewer are active after it than before.
-func (s *Info) Leaks(construct *ir.Instr) bool { return s.flows[construct].leaks }
+func (s *Info) Leaks(construct *ir.Instr) bool {
+	return slices.ContainsFunc(s.flows[construct].ways, func(w *way) bool { return w.target.split })
+}
 
 // UniformBuiltin is Uniform for an input.
 func (s *Info) UniformBuiltin(b ir.Builtin) bool {
@@ -143,23 +123,16 @@ func (s *Info) variesItself(in *ir.Instr) bool {
 	return false
 }
 
-func (s *Info) varies(in *ir.Instr) bool {
-	args := in.Args
+// operands returns those of in that make its results vary if they do.
+func (s *Info) operands(in *ir.Instr) []ir.Value {
 	switch {
-	case s.source(in):
-		return true
-	case s.span == 1: // only dependence gets further, and there every operand counts
+	case s.span == 1: // only dependence has anything vary, and there every operand counts
 	case in.Op == ir.OpBallot || in.Op == ir.OpReduce || s.dropsLane(in):
-		return false
+		return nil
 	case in.Op == ir.OpShuffle:
-		args = args[1:]
+		return in.Args[1:]
 	}
-	for _, v := range args {
-		if !s.Uniform(v) {
-			return true
-		}
-	}
-	return false
+	return in.Args
 }
 
 // dropsLane reports whether in looks only at the bits of a local index that
@@ -183,83 +156,4 @@ func (s *Info) dropsLane(in *ir.Instr) bool {
 		return uint32(c)%s.span == 0
 	}
 	return false
-}
-
-func (s *Info) visit(body []*ir.Instr) {
-	for _, in := range body {
-		switch {
-		case in.Op.IsConstruct():
-			s.construct(in)
-		case in.Op.IsTerminator():
-			s.terminator(in)
-		case len(in.Results) > 0 && s.varies(in):
-			for _, v := range in.Results {
-				s.varying[v] = true
-			}
-		}
-	}
-}
-
-// construct visits the bodies until what they assumed of the construct holds.
-func (s *Info) construct(in *ir.Instr) {
-	c := s.flows[in]
-	if c == nil {
-		c = &flow{in: in}
-		s.flows[in] = c
-	}
-	if in.Op == ir.OpIf && !s.Uniform(in.Args[0]) {
-		c.split = true
-	}
-	s.spread(in.Params, in.Args, false)
-	s.open = append(s.open, c)
-	for again := true; again; again = c.changed {
-		c.changed = false
-		s.visit(in.Body)
-		s.visit(in.Else)
-	}
-	s.open = s.open[:len(s.open)-1]
-	if c.split {
-		s.spread(in.Results, nil, true)
-	}
-}
-
-func (s *Info) terminator(in *ir.Instr) {
-	depth := len(s.open) - 1
-	partial := false // whether only some of the target's lanes may be here
-	looped := false  // whether others may have been here before
-	for ; s.open[depth].in != in.Target; depth-- {
-		partial = partial || s.open[depth].split
-		looped = looped || s.open[depth].in.Op == ir.OpLoop
-	}
-	target := s.open[depth]
-	if partial && !target.split {
-		target.split, target.changed = true, true
-	}
-	if target.split {
-		for _, passed := range s.open[depth+1:] {
-			passed.leaks = true
-		}
-	}
-	if in.Op == ir.OpExit {
-		s.spread(in.Target.Results, in.Args, false)
-		return
-	}
-	if target.repeat == nil {
-		target.repeat = in
-	}
-	target.repeats = target.repeats || target.repeat != in || looped
-	target.deferred = target.deferred || partial
-	if s.spread(in.Target.Params, in.Args, target.deferred && target.repeats) {
-		target.changed = true
-	}
-}
-
-// spread marks each of to as varying if all are or its source is, and reports whether any was not before.
-func (s *Info) spread(to, from []ir.Value, all bool) (changed bool) {
-	for i, v := range to {
-		if !s.varying[v] && (all || !s.Uniform(from[i])) {
-			s.varying[v], changed = true, true
-		}
-	}
-	return changed
 }

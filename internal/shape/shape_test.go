@@ -34,6 +34,15 @@ func TestUniform(t *testing.T) {
 		"a counter that leaves a divergent loop": {
 			"v = loop L1 vi = 0 {\n vc:bool = eq vi, local.x\n" + fmt.Sprintf(leave, "exit L1 vi") + "vn = add vi, 1\n repeat L1 vn\n }", false, false,
 		},
+		"a parameter that the others shift into": {
+			"v = loop L1 va = 0, vb = 0, vd = local.x {\n vc:bool = eq group.x, 0\n" + fmt.Sprintf(leave, "exit L1 va") + "repeat L1 vb, vd, 0\n }", false, false,
+		},
+		"a counter beside a parameter that varies": {
+			"v = loop L1 vi = 0, vb = 0 {\n vc:bool = eq vi, 9\n" + fmt.Sprintf(leave, "exit L1 vi") + "vn = add vi, 1\n repeat L1 vn, local.x\n }", true, true,
+		},
+		"a constant from a loop that diverges on its second trip": {
+			"v = loop L1 vi = 0 {\n vc:bool = eq vi, 9\n" + fmt.Sprintf(leave, "exit L1 1") + "repeat L1 local.x\n }", false, false,
+		},
 		"a counter that an inner loop passes to the outer": {
 			"v = loop L1 vp = 0 {\n loop L2 vi = 0 {\n vc:bool = eq vi, local.x\n" + fmt.Sprintf(leave, "repeat L1 vi") + "vn = add vi, 1\n repeat L2 vn\n }\n exit L1 vp\n }", false, false,
 		},
