@@ -125,21 +125,20 @@ func (a *allocator) assignRegisters() (spilled []Reg) {
 		}
 		keys = append(keys, uint64(math.Float32bits(priority))<<32|uint64(r))
 	}
-	slices.Sort(keys)
 
 	busy := a.occupancy()
-	for _, key := range slices.Backward(keys) {
+	for _, key := range slices.Backward(sortByHighWord(keys)) {
 		r := Reg(uint32(key))
 		b, class := &a.bundles[r], a.code.Class(r)
 		l := &a.Locations[r]
 		l.Class, l.Used = class, true
 		i := -1
 		if b.home == 0 || b.weight > 0 {
-			i = slices.IndexFunc(busy[class], func(p positions) bool { return p.free(b.spans) })
+			i = busy[class].firstFree(b.spans)
 		}
 		switch {
 		case i >= 0:
-			busy[class][i].add(b.spans...)
+			busy[class].take(i, b.spans...)
 			l.Number = a.target.Registers[class][i]
 		case b.home != 0:
 			l.Mem = a.code.Instrs[b.home-1].Mem
@@ -150,17 +149,42 @@ func (a *allocator) assignRegisters() (spilled []Reg) {
 	return spilled
 }
 
-// occupancy returns, for each machine register, the positions where it is taken from the start.
-func (a *allocator) occupancy() (busy [NumClasses][]positions) {
-	switches := make(positions, len(a.code.Instrs)/32+1)
-	for i := range a.code.Instrs {
-		if a.code.Instrs[i].Op == OpSwitch {
-			switches.add(span{int32(2 * i), int32(2 * i)})
+// sortByHighWord returns keys in a stable order of their upper 32 bits, in linear time. It overwrites keys.
+func sortByHighWord(keys []uint64) []uint64 {
+	spare := make([]uint64, len(keys))
+	for shift := 32; shift < 64; shift += 8 {
+		var starts [256]int32
+		for _, key := range keys {
+			starts[uint8(key>>shift)]++
 		}
+		total := int32(0)
+		for digit, count := range starts {
+			starts[digit], total = total, total+count
+		}
+		for _, key := range keys {
+			digit := uint8(key >> shift)
+			spare[starts[digit]] = key
+			starts[digit]++
+		}
+		keys, spare = spare, keys
 	}
+	return keys
+}
+
+// occupancy returns the positions where machine registers are taken from the start.
+func (a *allocator) occupancy() (busy [NumClasses]occupancy) {
 	for class, registers := range a.target.Registers {
-		all := slices.Repeat(switches, len(registers))
-		busy[class] = slices.Collect(slices.Chunk(all, len(switches)))
+		busy[class] = newOccupancy(len(registers), 2*len(a.code.Instrs))
+	}
+	for i := range a.code.Instrs {
+		if a.code.Instrs[i].Op != OpSwitch {
+			continue
+		}
+		for class, registers := range a.target.Registers {
+			for register := range registers {
+				busy[class].take(register, span{int32(2 * i), int32(2 * i)})
+			}
+		}
 	}
 	return busy
 }

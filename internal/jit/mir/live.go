@@ -3,6 +3,7 @@ package mir
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // span is a closed range of positions. Instruction i reads at 2i and writes at 2i+1.
@@ -47,8 +48,8 @@ func (c *Code) liveness() []bundle {
 		if s.to == 0 {
 			s.from = at
 		}
-		for i := len(loops) - 1; i >= 0 && loops[i].from > s.from; i-- {
-			at = loops[i].to
+		if at >= s.to && len(loops) > 0 && loops[len(loops)-1].from > s.from {
+			at = loops[sort.Search(len(loops), func(i int) bool { return loops[i].from > s.from })].to
 		}
 		s.to = max(s.to, at)
 	}
@@ -149,38 +150,4 @@ func overlap(a, b []span) bool {
 		}
 	}
 	return false
-}
-
-// positions is a set of positions.
-type positions []uint64
-
-// words calls visit with the index of each word that s touches and its bits
-// there, until it returns false.
-func (s span) words(visit func(word int32, bits uint64) bool) bool {
-	bits := ^uint64(0) << (s.from & 63)
-	for word := s.from >> 6; word < s.to>>6; word++ {
-		if !visit(word, bits) {
-			return false
-		}
-		bits = ^uint64(0)
-	}
-	return visit(s.to>>6, bits&(^uint64(0)>>(63-s.to&63)))
-}
-
-func (p positions) free(spans []span) bool {
-	for _, s := range spans {
-		if !s.words(func(word int32, bits uint64) bool { return p[word]&bits == 0 }) {
-			return false
-		}
-	}
-	return true
-}
-
-func (p positions) add(spans ...span) {
-	for _, s := range spans {
-		s.words(func(word int32, bits uint64) bool {
-			p[word] |= bits
-			return true
-		})
-	}
 }

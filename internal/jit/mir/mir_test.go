@@ -212,3 +212,23 @@ func TestAllocationKeepsWhatCodeComputes(t *testing.T) {
 		}
 	}
 }
+
+func TestOccupancyFindsTheFirstFreeRegister(t *testing.T) {
+	const registers, positions = 3, 1 << 19
+	r := rand.New(rand.NewPCG(1, 1))
+	o, taken := newOccupancy(registers, positions), make([][]span, registers)
+	for range 3000 {
+		from := r.Int32N(positions)
+		s := span{from, min(from+r.Int32N(1<<r.IntN(20)), positions-1)}
+		want := slices.IndexFunc(taken, func(spans []span) bool {
+			return !slices.ContainsFunc(spans, func(other span) bool { return other.from <= s.to && s.from <= other.to })
+		})
+		if got := o.firstFree([]span{s}); got != want {
+			t.Fatalf("%v: got register %d, want %d", s, got, want)
+		}
+		if want >= 0 {
+			o.take(want, s)
+			taken[want] = append(taken[want], s)
+		}
+	}
+}
