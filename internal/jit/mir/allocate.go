@@ -40,8 +40,8 @@ const maxSpans = 32
 // for their length. Lives are never split: x86 reads an operand from memory
 // nearly for free, and the target keeps scratch registers for the rest.
 func Allocate(c *Code, t *Target) *Allocation {
-	a := allocator{code: c, target: t, bundles: c.liveness()}
-	a.Locations = make([]Location, len(c.regs))
+	a := allocator{code: c, target: t, lives: c.liveness()}
+	a.Locations = make([]Location, c.regs.len)
 	a.coalesce()
 	a.assignSlots(a.assignRegisters())
 	for r := range a.Locations {
@@ -52,9 +52,9 @@ func Allocate(c *Code, t *Target) *Allocation {
 
 type allocator struct {
 	Allocation
-	code    *Code
-	target  *Target
-	bundles []bundle
+	code   *Code
+	target *Target
+	lives
 }
 
 func (a *allocator) find(r Reg) Reg {
@@ -92,14 +92,16 @@ func (a *allocator) merge(x, y Reg) bool {
 		return true
 	}
 	p, q := &a.bundles[x], &a.bundles[y]
-	if p.home != 0 || q.home != 0 || a.code.regs[x].pinned || a.code.regs[y].pinned ||
-		a.code.Class(x) != a.code.Class(y) || len(p.spans)+len(q.spans) > maxSpans || overlap(p.spans, q.spans) {
+	from, to := a.spans(x), a.spans(y)
+	if p.home != 0 || q.home != 0 || a.code.reg(x).pinned || a.code.reg(y).pinned ||
+		a.code.Class(x) != a.code.Class(y) || len(from)+len(to) > maxSpans || overlap(from, to) {
 		return false
 	}
-	if len(p.spans) == 1 && len(q.spans) == 1 && q.spans[0].to+1 == p.spans[0].from {
-		q.spans[0].to = p.spans[0].to
+	if len(from) == 1 && len(to) == 1 && to[0].to+1 == from[0].from {
+		to[0].to = from[0].to
 	} else {
-		q.spans = normalize(append(q.spans, p.spans...))
+		list := a.list(y)
+		*list = normalize(append(append((*list)[:0], to...), from...))
 	}
 	q.weight += p.weight
 	*p = bundle{parent: y}
@@ -111,16 +113,16 @@ func (a *allocator) assignRegisters() (spilled []Reg) {
 	// A key is a priority, whose bits sort as positive floats do, above a register.
 	keys := make([]uint64, 0, len(a.bundles))
 	for r := range a.bundles {
-		b := &a.bundles[r]
-		if b.spans == nil {
+		spans := a.spans(Reg(r))
+		if spans == nil {
 			continue
 		}
 		length := int32(0)
-		for _, s := range b.spans {
+		for _, s := range spans {
 			length += s.to - s.from + 1
 		}
-		priority := max(b.weight, 0) / float32(math.Sqrt(float64(length)))
-		if a.code.regs[r].pinned {
+		priority := max(a.bundles[r].weight, 0) / float32(math.Sqrt(float64(length)))
+		if a.code.reg(Reg(r)).pinned {
 			priority = math.MaxFloat32
 		}
 		keys = append(keys, uint64(math.Float32bits(priority))<<32|uint64(r))
@@ -134,11 +136,11 @@ func (a *allocator) assignRegisters() (spilled []Reg) {
 		l.Class, l.Used = class, true
 		i := -1
 		if b.home == 0 || b.weight > 0 {
-			i = busy[class].firstFree(b.spans)
+			i = busy[class].firstFree(a.spans(r))
 		}
 		switch {
 		case i >= 0:
-			busy[class].take(i, b.spans...)
+			busy[class].take(i, a.spans(r)...)
 			l.Number = a.target.Registers[class][i]
 		case b.home != 0:
 			l.Mem = a.code.Instrs[b.home-1].Mem
@@ -191,8 +193,8 @@ func (a *allocator) occupancy() (busy [NumClasses]occupancy) {
 
 // assignSlots reuses the slots of bundles that have died, to keep frames in the cache.
 func (a *allocator) assignSlots(spilled []Reg) {
-	first := func(r Reg) int32 { return a.bundles[r].spans[0].from }
-	last := func(r Reg) int32 { return a.bundles[r].spans[len(a.bundles[r].spans)-1].to }
+	first := func(r Reg) int32 { return a.spans(r)[0].from }
+	last := func(r Reg) int32 { return a.spans(r)[len(a.spans(r))-1].to }
 	dying := slices.Clone(spilled)
 	slices.SortFunc(spilled, func(x, y Reg) int { return cmp.Compare(first(x), first(y)) })
 	slices.SortFunc(dying, func(x, y Reg) int { return cmp.Compare(last(x), last(y)) })

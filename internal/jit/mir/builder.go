@@ -1,10 +1,5 @@
 package mir
 
-import (
-	"hash/maphash"
-	"slices"
-)
-
 // Builder makes Code. It reuses a pure instruction wherever that has surely run,
 // and places it before the outermost loop in which its operands do not change.
 //
@@ -12,22 +7,23 @@ import (
 // assigned just before each jump to a label and bound just after that label. A
 // variable is assigned freely, and sealed before pure instructions read it.
 type Builder struct {
-	chunks [][]Instr // every instruction made; chunks never move
-	count  int32
-	regs   []regInfo
+	nodes paged[node] // every instruction made
+	regs  paged[regInfo]
 
 	loops  []loop
 	levels []level // the open loops, outermost first
 	floor  int     // nothing is hoisted to a lower level
 
 	flow    dominance
-	table   []numbered // open addressing, a power of two long
-	entries int
-	seed    maphash.Seed
+	numbers numbering
 	inPlace bool
 }
 
-const chunkSize = 512
+// node is an instruction in the list of its level.
+type node struct {
+	Instr
+	next int32
+}
 
 type loop struct {
 	parent int32
@@ -36,38 +32,28 @@ type loop struct {
 
 type level struct {
 	loop    int32
-	order   []int32
-	stretch int32 // that was current at the end of order, when the next level opened
-}
-
-type numbered struct {
-	hash    uint32
-	reg     Reg
-	stretch int32
+	last    int32 // of its nodes
+	stretch int32 // that was current after the last node, when the next level opened
 }
 
 // NewBuilder returns an empty builder.
 func NewBuilder() *Builder {
-	return &Builder{
-		regs:   append(make([]regInfo, 0, 1024), regInfo{def: -1}, regInfo{def: -1}),
-		loops:  []loop{{}},
-		levels: []level{{}},
-		flow:   newDominance(),
-		table:  make([]numbered, 1024),
-		seed:   maphash.MakeSeed(),
+	b := &Builder{loops: []loop{{}}, levels: []level{{}}, flow: newDominance()}
+	b.nodes.add(node{}) // heads the outermost list, and so zero can end a list
+	for range Context + 1 {
+		b.regs.add(regInfo{def: -1})
 	}
+	return b
 }
 
-func (b *Builder) instr(i int32) *Instr { return &b.chunks[i/chunkSize][i%chunkSize] }
+func (b *Builder) instr(i int32) *Instr { return &b.nodes.at(i).Instr }
+
+func (b *Builder) reg(r Reg) *regInfo { return b.regs.at(int32(r)) }
 
 func (b *Builder) place(level int, in Instr) int32 {
-	if b.count%chunkSize == 0 {
-		b.chunks = append(b.chunks, make([]Instr, chunkSize))
-	}
-	*b.instr(b.count) = in
-	b.levels[level].order = append(b.levels[level].order, b.count)
-	b.count++
-	return b.count - 1
+	i := b.nodes.add(node{Instr: in})
+	b.nodes.at(b.levels[level].last).next, b.levels[level].last = i, i
+	return i
 }
 
 func (b *Builder) depth() int { return len(b.levels) - 1 }
@@ -84,21 +70,20 @@ func (b *Builder) Emit(in Instr) {
 
 // Variable returns a new variable.
 func (b *Builder) Variable(class Class) Reg {
-	b.regs = append(b.regs, regInfo{def: -1, class: class, loop: b.levels[b.depth()].loop})
-	return Reg(len(b.regs) - 1)
+	return Reg(b.regs.add(regInfo{def: -1, class: class, loop: b.levels[b.depth()].loop}))
 }
 
 // Phi returns a new phi.
 func (b *Builder) Phi(class Class) Reg {
 	r := b.Variable(class)
-	b.regs[r].phi = true
+	b.reg(r).phi = true
 	return r
 }
 
 // Bind says that the phi or variable r has its value from here on.
 func (b *Builder) Bind(r Reg) {
-	b.regs[r].loop = b.levels[b.depth()].loop
-	if b.regs[r].phi {
+	b.reg(r).loop = b.levels[b.depth()].loop
+	if b.reg(r).phi {
 		b.Emit(Instr{Op: OpBind, Dst: r})
 	}
 }
@@ -106,28 +91,27 @@ func (b *Builder) Bind(r Reg) {
 // Pinned returns a copy of r that is never spilled, for the next instruction to read.
 func (b *Builder) Pinned(r Reg) Reg {
 	r = b.Copy(r)
-	b.regs[r].pinned = true
+	b.reg(r).pinned = true
 	return r
 }
 
 // Class returns the register file of r.
-func (b *Builder) Class(r Reg) Class { return b.regs[r].class }
+func (b *Builder) Class(r Reg) Class { return b.reg(r).class }
 
 // IsPhi reports whether r is a phi.
-func (b *Builder) IsPhi(r Reg) bool { return b.regs[r].phi }
+func (b *Builder) IsPhi(r Reg) bool { return b.reg(r).phi }
 
 // Def returns the definition of a plain register, and an OpNop for another.
 func (b *Builder) Def(r Reg) Instr {
-	if i := b.regs[r].def; i >= 0 {
+	if i := b.reg(r).def; i >= 0 {
 		return *b.instr(i)
 	}
 	return Instr{}
 }
 
 func (b *Builder) define(level int, class Class, in Instr) Reg {
-	in.Dst = Reg(len(b.regs))
-	b.regs = append(b.regs, regInfo{def: b.place(level, in), class: class, loop: b.levels[level].loop})
-	return in.Dst
+	in.Dst = Reg(b.regs.len)
+	return Reg(b.regs.add(regInfo{def: b.place(level, in), class: class, loop: b.levels[level].loop}))
 }
 
 // Value appends in with a new plain register as its Dst.
@@ -146,7 +130,7 @@ func (b *Builder) Pure(class Class, in Instr) Reg {
 		}
 	}
 	r := b.number(level, class, in)
-	b.regs[r].pure = !b.inPlace
+	b.reg(r).pure = !b.inPlace
 	return r
 }
 
@@ -161,59 +145,11 @@ func (b *Builder) Shared(class Class, in Instr) Reg { return b.number(b.depth(),
 func (b *Builder) Once(in Instr) { b.Shared(Scalar, in) }
 
 func (b *Builder) levelOf(r Reg) int {
-	info := &b.regs[r]
+	info := b.reg(r)
 	for b.loops[info.loop].level < 0 {
 		info.loop = b.loops[info.loop].parent
 	}
 	return int(b.loops[info.loop].level)
-}
-
-func (b *Builder) number(level int, class Class, in Instr) Reg {
-	if b.inPlace {
-		return b.Value(class, in)
-	}
-	hash := uint32(maphash.Comparable(b.seed, in))
-	entry := b.probe(hash, func(r Reg) bool {
-		in.Dst = r
-		return b.regs[r].class == class && b.Def(r) == in
-	})
-	if entry.reg != 0 && b.flow.stretches[entry.stretch].open {
-		return entry.reg
-	}
-	if entry.reg == 0 {
-		b.entries++
-	}
-	r, stretch := b.define(level, class, in), b.flow.current
-	if level < b.depth() {
-		stretch = b.levels[level].stretch
-	}
-	*entry = numbered{hash, r, stretch}
-	if 2*b.entries > len(b.table) {
-		b.rehash()
-	}
-	return r
-}
-
-// probe returns the entry with the hash that matches, or else the free one where it belongs.
-func (b *Builder) probe(hash uint32, matches func(Reg) bool) *numbered {
-	for i := hash; ; i++ {
-		entry := &b.table[i&uint32(len(b.table)-1)]
-		if entry.reg == 0 || entry.hash == hash && matches(entry.reg) {
-			return entry
-		}
-	}
-}
-
-func (b *Builder) rehash() {
-	live := slices.DeleteFunc(b.table, func(e numbered) bool { return e.reg == 0 || !b.flow.stretches[e.stretch].open })
-	size := len(b.table)
-	if 4*len(live) > size {
-		size *= 4
-	}
-	b.table, b.entries = make([]numbered, size), len(live)
-	for _, e := range live {
-		*b.probe(e.hash, func(Reg) bool { return false }) = e
-	}
 }
 
 // Move assigns src to the phi or variable dst.
@@ -221,11 +157,11 @@ func (b *Builder) Move(dst, src Reg) { b.Emit(Instr{Op: OpMove, Dst: dst, Src: [
 
 // Update assigns to the variable dst what compute returns, which may read it.
 func (b *Builder) Update(dst Reg, compute func() Reg) {
-	before := b.count
+	before := b.nodes.len
 	b.inPlace = true
 	r := compute()
 	b.inPlace = false
-	if last := b.regs[r].def; last >= before && last == b.count-1 {
+	if last := b.reg(r).def; last >= before && last == b.nodes.len-1 {
 		b.instr(last).Dst = dst
 	} else {
 		b.Move(dst, r)
@@ -275,50 +211,52 @@ func (b *Builder) Loop(head Label, build func()) {
 	outer := b.depth()
 	b.levels[outer].stretch = b.flow.current
 	b.loops = append(b.loops, loop{parent: b.levels[outer].loop, level: int32(outer + 1)})
-	b.levels = append(b.levels, level{loop: int32(len(b.loops) - 1)})
-	b.Emit(Instr{Op: OpLoopBegin})
+	begin := b.nodes.add(node{Instr: Instr{Op: OpLoopBegin}})
+	b.levels = append(b.levels, level{loop: int32(len(b.loops) - 1), last: begin})
 	b.Place(head)
 	b.apart(build)
 	b.Emit(Instr{Op: OpLoopEnd})
 	inner := b.levels[outer+1]
 	b.loops[inner.loop].level = -1
 	b.levels = b.levels[:outer+1]
-	b.levels[outer].order = append(b.levels[outer].order, inner.order...)
+	b.nodes.at(b.levels[outer].last).next, b.levels[outer].last = begin, inner.last
 }
 
 // Finish returns the code, without the instructions whose results nothing needs.
 func (b *Builder) Finish() *Code {
 	live, count := b.liveInstrs()
-	code := &Code{Instrs: make([]Instr, 0, count), NumLabels: len(b.flow.sources), regs: b.regs}
-	for _, i := range b.levels[0].order {
+	order := make([]int32, 0, count)
+	for i := b.nodes.at(0).next; i != 0; i = b.nodes.at(i).next {
 		if live[i] {
-			code.Instrs = append(code.Instrs, *b.instr(i))
+			order = append(order, i)
 		}
 	}
-	code.sink()
-	return code
+	return &Code{Instrs: b.sink(order), NumLabels: len(b.flow.sources), regs: b.regs}
 }
 
 func (b *Builder) liveInstrs() (live []bool, count int) {
-	// The definitions of each register form a list, linked by index plus one.
-	latest, earlier := make([]int32, len(b.regs)), make([]int32, b.count)
+	live = make([]bool, b.nodes.len)
+	needed := make([]bool, b.regs.len)
+	// Going backwards, most definitions come after all their uses. Those that are
+	// not yet needed wait in a list for each register, linked by node.
+	waiting, next := make([]int32, b.regs.len), make([]int32, b.nodes.len)
 	var work []int32
-	live = make([]bool, b.count)
-	for i := range b.count {
-		if in := b.instr(i); in.Dst == 0 || in.Mode&Keep != 0 {
-			work = append(work, i)
-		} else {
-			earlier[i], latest[in.Dst] = latest[in.Dst], i+1
+	for i := b.nodes.len - 1; i > 0; i-- {
+		if in := b.instr(i); in.Dst != 0 && in.Mode&Keep == 0 && !needed[in.Dst] {
+			next[i], waiting[in.Dst] = waiting[in.Dst], i
+			continue
 		}
-	}
-	for len(work) > 0 {
-		i := work[len(work)-1]
-		work = work[:len(work)-1]
-		live[i] = true
-		count++
-		for _, r := range b.instr(i).reads() {
-			for ; latest[r] != 0; latest[r] = earlier[latest[r]-1] {
-				work = append(work, latest[r]-1)
+		for work = append(work, i); len(work) > 0; count++ {
+			j := work[len(work)-1]
+			live[j], work = true, work[:len(work)-1]
+			for _, r := range b.instr(j).reads() {
+				if needed[r] {
+					continue
+				}
+				needed[r] = true
+				for def := waiting[r]; def != 0; def = next[def] {
+					work = append(work, def)
+				}
 			}
 		}
 	}

@@ -7,7 +7,7 @@ package mir
 // Placing a label closes the stretches that some jump to it has bypassed.
 // Backward jumps change nothing, since a loop is entered only at its head.
 type dominance struct {
-	stretches []stretch
+	stretches paged[stretch]
 	current   int32
 	// sources holds, for each label, a stretch that dominates all jumps to it so far, or zero.
 	sources []int32
@@ -19,19 +19,21 @@ type stretch struct {
 }
 
 func newDominance() dominance {
-	return dominance{stretches: []stretch{{}, {open: true}}, current: 1, sources: []int32{0}}
+	d := dominance{sources: []int32{0}}
+	d.stretches.add(stretch{})
+	d.fork()
+	return d
 }
 
+func (d *dominance) isOpen(s int32) bool { return d.stretches.at(s).open }
+
 // fork starts a stretch after the current one.
-func (d *dominance) fork() {
-	d.stretches = append(d.stretches, stretch{d.current, true})
-	d.current = int32(len(d.stretches) - 1)
-}
+func (d *dominance) fork() { d.current = d.stretches.add(stretch{d.current, true}) }
 
 // common returns the last stretch that dominates both s and the present point.
 func (d *dominance) common(s int32) int32 {
-	for !d.stretches[s].open {
-		s = d.stretches[s].parent
+	for !d.isOpen(s) {
+		s = d.stretches.at(s).parent
 	}
 	return s
 }
@@ -52,8 +54,8 @@ func (d *dominance) place(l Label) {
 
 // retreat forgets what ran after the stretch s.
 func (d *dominance) retreat(s int32) {
-	for s = d.common(s); d.current != s; d.current = d.stretches[d.current].parent {
-		d.stretches[d.current].open = false
+	for s = d.common(s); d.current != s; d.current = d.stretches.at(d.current).parent {
+		d.stretches.at(d.current).open = false
 	}
 	d.fork()
 }
@@ -62,8 +64,8 @@ func (d *dominance) retreat(s int32) {
 func (d *dominance) resume(s int32) {
 	shared := d.common(s)
 	d.retreat(shared)
-	d.stretches[d.current].open = false
-	for d.current = s; s != shared; s = d.stretches[s].parent {
-		d.stretches[s].open = true
+	d.stretches.at(d.current).open = false
+	for d.current = s; s != shared; s = d.stretches.at(s).parent {
+		d.stretches.at(s).open = true
 	}
 }

@@ -11,10 +11,37 @@ type span struct{ from, to int32 }
 
 // bundle is a set of registers that share one location.
 type bundle struct {
-	spans  []span  // sorted and disjoint
+	only   [1]span // its life, unless that has holes; zero if it is never mentioned
+	list   int32   // or else, the index of its spans in lives.lists
 	weight float32 // estimated executions of the reads and writes
 	parent Reg     // the bundle that this one was merged into
 	home   int32   // index plus one of the OpFixed that defines it
+}
+
+// lives has a bundle for each register. Few have holes, so the rest need no slice.
+type lives struct {
+	bundles []bundle
+	lists   [][]span
+}
+
+// spans returns those of r, sorted and disjoint.
+func (l *lives) spans(r Reg) []span {
+	switch b := &l.bundles[r]; {
+	case b.list != 0:
+		return l.lists[b.list]
+	case b.only[0].to != 0:
+		return b.only[:]
+	}
+	return nil
+}
+
+// list returns the list of r, which is empty if it had none.
+func (l *lives) list(r Reg) *[]span {
+	b := &l.bundles[r]
+	if b.list == 0 {
+		b.list, l.lists = int32(len(l.lists)), append(l.lists, make([]span, 0, 4))
+	}
+	return &l.lists[b.list]
 }
 
 // How much more often than its surroundings code is assumed to run.
@@ -28,23 +55,23 @@ const (
 // follows must wait for the store, while one of an invariant waits for nothing.
 const writeCost = 4
 
-// liveness returns a bundle for each register.
+// liveness finds where each register lives.
 //
 // A register lives from its first definition to its last mention, and to the
 // end of any loop that mentions it and that it was defined before. For a phi
 // the definition is its OpBind, and each assignment adds a span as far as the
 // jump. The hole that this leaves, from the last read in a loop to the
 // assignment for the next iteration, is what lets an accumulator stay in place.
-func (c *Code) liveness() []bundle {
-	bundles := make([]bundle, len(c.regs))
-	main := make([]span, len(c.regs))
+func (c *Code) liveness() lives {
+	bundles := make([]bundle, c.regs.len)
+	l := lives{bundles: bundles, lists: [][]span{nil}}
 	ends := c.loopEnds()
 	var loops []span
 	var assigned []Reg // phis that wait for their jump
 	frequencies := []float32{1}
 
 	mention := func(r Reg, at int32) {
-		s := &main[r]
+		s := &bundles[r].only[0]
 		if s.to == 0 {
 			s.from = at
 		}
@@ -69,8 +96,9 @@ func (c *Code) liveness() []bundle {
 			b.weight, b.home = -frequency, int32(i+1)
 		case in.Op == OpBind:
 			mention(in.Dst, at+1)
-		case c.regs[in.Dst].phi:
-			b.spans = append(b.spans, span{at + 1, at + 1})
+		case c.reg(in.Dst).phi:
+			list := l.list(in.Dst)
+			*list = append(*list, span{at + 1, at + 1})
 			assigned = append(assigned, in.Dst)
 			b.weight += writeCost * frequency
 		default:
@@ -79,7 +107,8 @@ func (c *Code) liveness() []bundle {
 		}
 		if in.Label != 0 && in.Dst == 0 {
 			for _, r := range assigned {
-				bundles[r].spans[len(bundles[r].spans)-1].to = at + 1
+				list := *l.list(r)
+				list[len(list)-1].to = at + 1
 			}
 			assigned = assigned[:0]
 		}
@@ -96,16 +125,12 @@ func (c *Code) liveness() []bundle {
 			frequencies = frequencies[:len(frequencies)-1]
 		}
 	}
-	for r := range bundles {
-		switch b := &bundles[r]; {
-		case main[r].to == 0:
-		case b.spans == nil:
-			b.spans = main[r : r+1 : r+1]
-		default:
-			b.spans = normalize(append(b.spans, main[r]))
+	for _, b := range bundles {
+		if b.list != 0 && b.only[0].to != 0 {
+			l.lists[b.list] = normalize(append(l.lists[b.list], b.only[0]))
 		}
 	}
-	return bundles
+	return l
 }
 
 // loopEnds returns the position where each loop ends, in the order that they begin.

@@ -117,24 +117,28 @@ func (in *Instr) reads() [6]Reg {
 type Code struct {
 	Instrs    []Instr
 	NumLabels int
-	regs      []regInfo
+	regs      paged[regInfo]
 }
 
 type regInfo struct {
-	def    int32 // index of its only definition while building, or -1
-	loop   int32 // in which it becomes available
-	class  Class
-	phi    bool
-	pure   bool
-	pinned bool
+	def     int32 // index of its only definition while building, or -1
+	loop    int32 // in which it becomes available
+	stretch int32 // that defines it, if it is numbered
+	user    Reg   // the result of the first numbered instruction whose newest operand it is
+	class   Class
+	phi     bool
+	pure    bool
+	pinned  bool
 }
 
+func (c *Code) reg(r Reg) *regInfo { return c.regs.at(int32(r)) }
+
 // Class returns the register file of r.
-func (c *Code) Class(r Reg) Class { return c.regs[r].class }
+func (c *Code) Class(r Reg) Class { return c.reg(r).class }
 
 // Uses counts the reads of each register.
 func (c *Code) Uses() []int32 {
-	uses := make([]int32, len(c.regs))
+	uses := make([]int32, c.regs.len)
 	for i := range c.Instrs {
 		for _, r := range c.Instrs[i].reads() {
 			uses[r]++
@@ -144,4 +148,4 @@ func (c *Code) Uses() []int32 {
 }
 
 // Plain reports whether r has a single definition.
-func (c *Code) Plain(r Reg) bool { return c.regs[r].def >= 0 }
+func (c *Code) Plain(r Reg) bool { return c.reg(r).def >= 0 }

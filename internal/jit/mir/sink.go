@@ -5,91 +5,112 @@ import "slices"
 // maxCopies is the most cold sections that one instruction is copied into.
 const maxCopies = 12
 
-// sink moves each pure instruction that only cold sections need to the start of
+// section is the hot code, which is number zero, or a cold section. They are numbered as they begin.
+type section struct {
+	begin  int32 // its place in the order
+	parent int32
+	sunk   int32 // heads the list of the nodes that go to its start
+}
+
+// link is part of a list of numbers. Zero is the empty list.
+type link struct{ item, next int32 }
+
+// hot stands for any list of sections that includes the hot code, beside which the others do not matter.
+const hot = -1
+
+// sinker moves each pure instruction that only cold sections need to the start of
 // each of them. Above all those are the masks and vectors of conditions and
 // addresses that scalar code has found to be regular.
-//
-// A section is named by the index of its OpColdBegin plus one; zero is the hot code.
-func (c *Code) sink() {
-	sections, parents := c.sections()
-	// The sections that use each register, last first, as lists linked by index.
-	type use struct{ section, next int32 }
-	uses, latest := make([]use, 1, 1+len(c.Instrs)), make([]int32, len(c.regs))
+type sinker struct {
+	*Builder
+	links     paged[link]
+	order     []int32 // of the nodes; zero where one has gone
+	sections  []section
+	sectionOf []int32 // by place in the order
+	size      int
+}
 
-	moved := make(map[int32][]Instr) // backwards
+// sink returns the instructions of the nodes in order, after sinking.
+func (b *Builder) sink(order []int32) []Instr {
+	s := sinker{Builder: b, order: order, size: len(order)}
+	s.links.add(link{})
+	s.findSections()
+	s.move()
+	return s.instrs()
+}
+
+func (s *sinker) push(head *int32, item int32) { *head = s.links.add(link{item, *head}) }
+
+func (s *sinker) findSections() {
+	s.sections, s.sectionOf = []section{{begin: -1}}, make([]int32, len(s.order))
+	var current int32
+	for at, i := range s.order {
+		switch s.instr(i).Op {
+		case OpColdBegin:
+			s.sections = append(s.sections, section{begin: int32(at), parent: current})
+			current = int32(len(s.sections) - 1)
+		case OpColdEnd:
+			current = s.sections[current].parent
+		}
+		s.sectionOf[at] = current
+	}
+}
+
+func (s *sinker) move() {
+	users := make([]int32, s.regs.len) // the sections that read each register
 	var targets []int32
-	for i := int32(len(c.Instrs)) - 1; i >= 0; i-- {
-		in := &c.Instrs[i]
+	for at, i := range slices.Backward(s.order) {
+		in := s.instr(i)
 		targets = targets[:0]
-		movable := c.regs[in.Dst].pure && in.Op != OpFixed
-		for u := latest[in.Dst]; movable && u != 0; u = uses[u].next {
-			to := uses[u].section
-			for parents[to] > i { // no further in than it must: the section may hold a loop
-				to = parents[to]
+		movable := users[in.Dst] != hot && s.reg(in.Dst).pure && in.Op != OpFixed
+		for u := users[in.Dst]; movable && u != 0; u = s.links.at(u).next {
+			to := s.links.at(u).item
+			for int(s.sections[s.sections[to].parent].begin) >= at { // no further in than it must: the section may hold a loop
+				to = s.sections[to].parent
 			}
 			if !slices.Contains(targets, to) {
 				targets = append(targets, to)
 			}
-			movable = to > i && len(targets) <= maxCopies
+			movable = int(s.sections[to].begin) >= at && len(targets) <= maxCopies
 		}
-		if !movable {
-			targets = append(targets[:0], sections[i])
+		if movable {
+			s.order[at], s.size = 0, s.size-1+len(targets)
+		} else {
+			targets = append(targets[:0], s.sectionOf[at])
 		}
 		for _, to := range targets {
 			for _, r := range in.reads() {
-				if r > Context && (latest[r] == 0 || uses[latest[r]].section != to) {
-					uses, latest[r] = append(uses, use{to, latest[r]}), int32(len(uses))
+				switch head := &users[r]; {
+				case r <= Context || *head == hot:
+				case to == 0:
+					*head = hot
+				case s.links.at(*head).item != to:
+					s.push(head, to)
 				}
 			}
 			if movable {
-				moved[to] = append(moved[to], *in)
+				s.push(&s.sections[to].sunk, i)
 			}
 		}
-		if movable {
-			*in = Instr{}
-		}
-	}
-	if len(moved) > 0 {
-		c.insertAtSections(moved)
 	}
 }
 
-func (c *Code) insertAtSections(reversed map[int32][]Instr) {
-	size := len(c.Instrs)
-	for _, list := range reversed {
-		size += len(list)
-	}
-	instrs := make([]Instr, 0, size)
-	var waiting []Instr
-	for i, in := range c.Instrs {
+func (s *sinker) instrs() []Instr {
+	instrs := make([]Instr, 0, s.size)
+	var waiting int32
+	for at, i := range s.order {
+		in := s.instr(i)
 		if in.Op != OpLabel && in.Op != OpBind { // the phis of the section's label must be live first
-			for _, extra := range slices.Backward(waiting) {
-				instrs = append(instrs, extra)
+			for ; waiting != 0; waiting = s.links.at(waiting).next {
+				instrs = append(instrs, *s.instr(s.links.at(waiting).item))
 			}
-			waiting = nil
 		}
 		if in.Op == OpColdBegin {
-			waiting = reversed[int32(i+1)]
+			waiting = s.sections[s.sectionOf[at]].sunk
 		}
 		if in.Op != OpNop {
-			instrs = append(instrs, in)
+			instrs = append(instrs, *in)
 		}
 	}
-	c.Instrs = instrs
-}
-
-// sections returns the cold section of each instruction, and the one around each section.
-func (c *Code) sections() (of, parents []int32) {
-	of, parents = make([]int32, len(c.Instrs)), make([]int32, len(c.Instrs)+1)
-	var current int32
-	for i := range c.Instrs {
-		switch c.Instrs[i].Op {
-		case OpColdBegin:
-			parents[i+1], current = current, int32(i+1)
-		case OpColdEnd:
-			current = parents[current]
-		}
-		of[i] = current
-	}
-	return of, parents
+	return instrs
 }
