@@ -101,62 +101,6 @@ func BenchmarkKernels(b *testing.B) {
 	}
 }
 
-// longShader returns a shader of about the given number of lines, all in use.
-func longShader(lines int) string {
-	const unit = `
-struct State%[1]d { at: vec3f, count: u32 }
-const scale%[1]d = 1.0 / f32(%[1]d + 2);
-fn step%[1]d(t: u32, sum: ptr<function, vec3f>) {
-    var state = State%[1]d(points[t].xyz * scale%[1]d, t %% 7);
-    for (var i = 0u; i < 4; i++) {
-        let d = tile[(t + i) & 63].xyz - state.at;
-        if dot(d, d) > 0.5 && state.count != i {
-            state.at += normalize(d) * clamp(f32(i), 0.25, 2.0);
-        } else {
-            state.count += countOneBits(t ^ i);
-        }
-    }
-    workgroupBarrier();
-    tile[t] = vec4(mix(state.at, *sum, 0.5), f32(state.count));
-    workgroupBarrier();
-    switch state.count { case 0, 1 { *sum += state.at; } default { *sum -= state.at.zyx; } }
-}
-`
-	var functions, calls strings.Builder
-	for i := range lines / (strings.Count(unit, "\n") + 1) {
-		fmt.Fprintf(&functions, unit, i)
-		fmt.Fprintf(&calls, "    step%d(t, &sum);\n", i)
-	}
-	return `@group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
-var<workgroup> tile: array<vec4f, 64>;
-@compute @workgroup_size(64)
-fn main(@builtin(local_invocation_index) t: u32) {
-    var sum = vec3f();
-` + calls.String() + "    points[t] = vec4(sum, 1);\n}\n" + functions.String()
-}
-
-func BenchmarkCompile(b *testing.B) {
-	for _, lines := range []int{20, 2000, 20_000} {
-		text := longShader(lines)
-		b.Run(fmt.Sprint(lines, "-lines"), func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := wgsl.Compile("long.wgsl", text, wgsl.Options{}); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}
-
-func TestOutputRepeats(t *testing.T) {
-	text := longShader(200)
-	if !bytes.Equal(load(t, "a.wgsl", text).Module().Encode(), load(t, "a.wgsl", text).Module().Encode()) {
-		t.Error("compiling twice gives different bytes")
-	}
-}
-
 // TestTintCorpus compiles every program of Tint's, and gives spirv-val them all.
 func TestTintCorpus(t *testing.T) {
 	corpus, validator, out := testenv.Shared(t, "corpus", "tint"), testenv.Tool(t, "spirv-val"), t.TempDir()

@@ -1,0 +1,80 @@
+package wgsl_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/front/wgsl"
+)
+
+var keep = flag.String("keep", "", "write the shaders of BenchmarkCompile to this `directory`")
+
+var styles = []string{"mixed", "kernels", "helpers", "unrolled", "constants", "structures"}
+
+// longShader returns a shader of about the given number of lines, all in use. In
+// its template, each run of lines that start with | is repeated, and # is the
+// number of the copy.
+func longShader(t testing.TB, style string, lines int) string {
+	template := read(t, filepath.Join("testdata", "long", style+".txt"))
+	copies := lines / strings.Count(template, "\n|")
+	var text, run strings.Builder
+	flush := func() {
+		for i := range copies {
+			text.WriteString(strings.ReplaceAll(run.String(), "#", strconv.Itoa(i)))
+		}
+		run.Reset()
+	}
+	for line := range strings.Lines(template) {
+		if rest, repeated := strings.CutPrefix(line, "|"); repeated {
+			run.WriteString(rest)
+		} else {
+			flush()
+			text.WriteString(line)
+		}
+	}
+	flush()
+	return text.String()
+}
+
+func BenchmarkCompile(b *testing.B) {
+	for _, style := range styles {
+		for _, lines := range []int{2000, 20_000} {
+			name := fmt.Sprint(style, "-", lines)
+			b.Run(name, func(b *testing.B) {
+				text := longShader(b, style, lines)
+				if *keep != "" {
+					if err := os.WriteFile(filepath.Join(*keep, name+".wgsl"), []byte(text), 0o666); err != nil {
+						b.Fatal(err)
+					}
+				}
+				b.SetBytes(int64(len(text)))
+				b.ReportAllocs()
+				for b.Loop() {
+					if _, err := wgsl.Compile("long.wgsl", text, wgsl.Options{}); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestLongShadersAreValidAndRepeat(t *testing.T) {
+	for _, style := range styles {
+		text := longShader(t, style, 2000)
+		first, second := load(t, "a.wgsl", text).Module(), load(t, "a.wgsl", text).Module()
+		if _, err := lockstep.NewShader(first, text); err != nil {
+			t.Errorf("%s: %v", style, err)
+		}
+		if !bytes.Equal(first.Encode(), second.Encode()) {
+			t.Errorf("%s: compiling twice gives different bytes", style)
+		}
+	}
+}
