@@ -50,7 +50,8 @@ type LoadOptions struct {
 // Shader is a valid SPIR-V module, with the source that it came from. It is
 // safe for concurrent use.
 type Shader struct {
-	index    *spirv.Index
+	module   *spirv.Module
+	index    func() *spirv.Index
 	excerpts excerpts
 	// loadTime is the part of compiling that all programs share: decoding and validating.
 	loadTime time.Duration
@@ -121,16 +122,19 @@ func newShader(module *spirv.Module, text string, start time.Time) (*Shader, err
 	if err != nil {
 		return nil, err
 	}
-	return &Shader{index: index, excerpts: excerpts{index: index, text: text}, loadTime: time.Since(start)}, nil
+	return &Shader{
+		module: module, index: func() *spirv.Index { return index },
+		excerpts: excerpts{index: index, text: text}, loadTime: time.Since(start),
+	}, nil
 }
 
 // Module returns the shader's SPIR-V, which the caller must not modify.
-func (s *Shader) Module() *spirv.Module { return s.index.Module }
+func (s *Shader) Module() *spirv.Module { return s.module }
 
 // EntryPoints returns the names of the compute entry points.
 func (s *Shader) EntryPoints() []string {
 	var names []string
-	for _, entry := range s.index.EntryPoints {
+	for _, entry := range s.index().EntryPoints {
 		if entry.Model == spirv.ExecutionModelGLCompute {
 			names = append(names, entry.Name)
 		}
@@ -144,7 +148,7 @@ func (s *Shader) Constants() []Constant {
 	if final, err := s.final(Options{}); err == nil {
 		s = final
 	}
-	return layout.Constants(s.index)
+	return layout.Constants(s.index())
 }
 
 // WithDefaults returns a shader whose specialisation constants have the given
@@ -156,10 +160,10 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 		options.Overrides = s.wgsl.overrides(values)
 		return compileWGSL(s.wgsl.text, options)
 	}
-	b := spirv.Rewrite(s.index)
-	for i := range s.index.Module.Instructions {
-		constant := s.index.Module.Instructions[i].Result
-		if id, ok := s.index.Decoration(constant, spirv.DecorationSpecId); ok {
+	b := spirv.Rewrite(s.index())
+	for i := range s.module.Instructions {
+		constant := s.module.Instructions[i].Result
+		if id, ok := s.index().Decoration(constant, spirv.DecorationSpecId); ok {
 			if bits, given := values[id]; given {
 				b.SetDefault(constant, bits)
 			}
@@ -171,7 +175,7 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
 func (s *Shader) Features() []string {
-	return slices.Sorted(slices.Values(append(layout.Features(s.index), validate.LayoutFeatures(s.index.Module)...)))
+	return slices.Sorted(slices.Values(append(layout.Features(s.index()), validate.LayoutFeatures(s.module)...)))
 }
 
 // Reflect describes an entry point, which may be "" if there is only one.
@@ -196,11 +200,11 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 	if err != nil {
 		return e, err
 	}
-	module, err := lower.Specialize(s.index, spec)
+	module, err := lower.Specialize(s.index(), spec)
 	if err != nil {
 		return e, err
 	}
-	needs, err := layout.Reflect(s.index, entry, module.Constant)
+	needs, err := layout.Reflect(s.index(), entry, module.Constant)
 	if err != nil {
 		return e, err
 	}
@@ -211,7 +215,7 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 }
 
 func (s *Shader) findEntry(name string) (*spirv.EntryPoint, error) {
-	names, at := s.EntryPoints(), diag.Position{File: s.index.Module.File}
+	names, at := s.EntryPoints(), diag.Position{File: s.module.File}
 	switch {
 	case len(names) == 0:
 		return nil, diag.Errorf(diag.Unsupported, at, "the module has no compute entry point, and only those can run")
@@ -221,11 +225,11 @@ func (s *Shader) findEntry(name string) (*spirv.EntryPoint, error) {
 		return nil, diag.Errorf(diag.Usage, at, "the module has several compute entry points: %s", strings.Join(names, ", ")).
 			WithHelp("pick one, as with --entry %s", names[0])
 	}
-	i := slices.IndexFunc(s.index.EntryPoints, func(e spirv.EntryPoint) bool {
+	i := slices.IndexFunc(s.index().EntryPoints, func(e spirv.EntryPoint) bool {
 		return e.Model == spirv.ExecutionModelGLCompute && e.Name == name
 	})
 	if i < 0 {
 		return nil, diag.Errorf(diag.Usage, at, "the module has no compute entry point %q", name).WithHelp("it has %s", strings.Join(names, ", "))
 	}
-	return &s.index.EntryPoints[i], nil
+	return &s.index().EntryPoints[i], nil
 }

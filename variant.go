@@ -122,7 +122,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 		v.resources = append(v.resources, needs.Find(b.Set, b.Binding))
 	}
 	v.explain = check.Options{
-		Strict: o.Strict, Language: p.shader.index.Language(), VulkanModel: p.shader.index.MemoryModel == spirv.MemoryModelVulkan,
+		Strict: o.Strict, Language: p.shader.index().Language(), VulkanModel: p.shader.index().MemoryModel == spirv.MemoryModelVulkan,
 		Element: v.element, Describe: p.shader.excerpts.describe, Unchecked: result.Printf,
 	}
 	if err := o.optimize(result.Func); err != nil {

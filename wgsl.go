@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/diag"
@@ -36,15 +37,15 @@ func compileWGSL(text source.Shader, options wgsl.Options) (_ *Shader, err error
 	if err != nil {
 		return nil, err
 	}
-	start := time.Now()
-	index, err := spirv.NewIndex(result.Module)
-	if err != nil {
-		return nil, err
-	}
-	return &Shader{
-		index: index, excerpts: excerpts{index: index, text: text.Placed()}, loadTime: time.Since(start),
-		wgsl: &wgslSource{text, options, result},
-	}, nil
+	// Writing the module out needs no index.
+	index := sync.OnceValue(func() *spirv.Index {
+		x, err := spirv.NewIndex(result.Module)
+		if err != nil {
+			panic(err) // a fault of the compiler's
+		}
+		return x
+	})
+	return &Shader{module: result.Module, index: index, wgsl: &wgslSource{text, options, result}}, nil
 }
 
 // Warnings returns what the compiler had to say of a valid WGSL source.

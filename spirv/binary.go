@@ -110,33 +110,56 @@ func malformed(format string, args ...any) error {
 // Words returns the module's binary form as words. No instruction may be
 // longer than [MaxWordCount], which [NewIndex] checks.
 func (m *Module) Words() []uint32 {
-	size := headerWords
-	for i := range m.Instructions {
-		size += m.Instructions[i].WordCount()
-	}
-	words := append(make([]uint32, 0, size), Magic, uint32(m.Version), m.Generator, uint32(m.Bound), m.Schema)
+	words := m.appendHeader(make([]uint32, 0, m.wordCount()))
 	for i := range m.Instructions {
 		inst := &m.Instructions[i]
-		words = append(words, uint32(inst.WordCount())<<16|uint32(inst.Op))
-		switch inst.Op.Info().leadingWords() {
-		case 2:
-			words = append(words, uint32(inst.Type), uint32(inst.Result))
-		case 1:
-			words = append(words, uint32(inst.Result))
-		}
-		words = append(words, inst.Operands...)
+		words = append(inst.appendLeadingWords(words), inst.Operands...)
 	}
 	return words
 }
 
 // Encode returns the module's binary form, in little-endian order.
-func (m *Module) Encode() []byte { return EncodeWords(m.Words()) }
+func (m *Module) Encode() []byte {
+	var few [headerWords]uint32
+	data := appendBytes(make([]byte, 0, 4*m.wordCount()), m.appendHeader(few[:0]))
+	for i := range m.Instructions {
+		inst := &m.Instructions[i]
+		data = appendBytes(appendBytes(data, inst.appendLeadingWords(few[:0])), inst.Operands)
+	}
+	return data
+}
+
+func (m *Module) wordCount() int {
+	n := headerWords
+	for i := range m.Instructions {
+		n += m.Instructions[i].WordCount()
+	}
+	return n
+}
+
+func (m *Module) appendHeader(words []uint32) []uint32 {
+	return append(words, Magic, uint32(m.Version), m.Generator, uint32(m.Bound), m.Schema)
+}
+
+// appendLeadingWords appends the words that come before the operands.
+func (inst *Instruction) appendLeadingWords(words []uint32) []uint32 {
+	leading := inst.Op.Info().leadingWords()
+	first := uint32(1+leading+len(inst.Operands))<<16 | uint32(inst.Op)
+	switch leading {
+	case 2:
+		return append(words, first, uint32(inst.Type), uint32(inst.Result))
+	case 1:
+		return append(words, first, uint32(inst.Result))
+	}
+	return append(words, first)
+}
 
 // EncodeWords returns words as little-endian bytes.
-func EncodeWords(words []uint32) []byte {
-	data := make([]byte, 4*len(words))
-	for i, w := range words {
-		binary.LittleEndian.PutUint32(data[4*i:], w)
+func EncodeWords(words []uint32) []byte { return appendBytes(make([]byte, 0, 4*len(words)), words) }
+
+func appendBytes(data []byte, words []uint32) []byte {
+	for _, w := range words {
+		data = binary.LittleEndian.AppendUint32(data, w)
 	}
 	return data
 }

@@ -1,8 +1,9 @@
 package spirv
 
 import (
-	"encoding/binary"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/slab"
 )
 
 // Builder emits a module. Its methods can be called in any order: each
@@ -11,12 +12,18 @@ import (
 // that are asked for twice are emitted once. It does not validate.
 type Builder struct {
 	header    Module
-	sections  [sectionCount][]Instruction
+	sections  [sectionCount]list
 	functions []*FunctionBuilder
-	unique    map[string]ID
-	types     idTable[ID]    // of each value
-	globals   idTable[int32] // one more than each id's place in the section of globals
-	key       []byte
+	defs      idTable[*Instruction]
+	unique    instructionSet
+	strided   map[stridedArray]ID
+	glsl      ID   // the import of GLSL.std.450, once it has been used
+	unordered bool // some variable may come before its initializer
+
+	// What is likely to be adjacent in the module comes from the same pool.
+	sectionPools             [sectionCount]pool
+	heads, variables, bodies pool
+	words                    slab.Of[uint32]
 }
 
 // Section is a part of a module's logical layout (specification 2.4).
@@ -79,8 +86,8 @@ func (op Op) Section() Section {
 // NewBuilder returns a builder of a module that has the Shader capability and
 // the Logical GLSL450 memory model.
 func NewBuilder(version Version) *Builder {
-	b := &Builder{header: Module{Version: version, Bound: 1}, unique: map[string]ID{}}
-	b.types.dense, b.globals.dense = make([]ID, 1, 256), make([]int32, 1, 256)
+	b := &Builder{header: Module{Version: version, Bound: 1}, unique: newInstructionSet()}
+	b.defs.dense = make([]*Instruction, 1, 256)
 	b.Capability(CapabilityShader)
 	b.MemoryModel(AddressingModelLogical, MemoryModelGLSL450)
 	return b
@@ -91,11 +98,11 @@ func NewBuilder(version Version) *Builder {
 // the module's undecorated types and constants are reused.
 func Rewrite(x *Index) *Builder {
 	m := x.Module
-	b := &Builder{header: *m, unique: map[string]ID{}, types: newIDTable[ID](m), globals: newIDTable[int32](m)}
+	b := &Builder{header: *m, unique: newInstructionSet(), defs: newIDTable[*Instruction](m)}
 	b.header.Instructions, b.header.Bound = nil, 1 // the bound is found again, since the header's may be huge
 	all := cloneInstructions(m.Instructions)
 	for i := range all {
-		b.note(all[i])
+		b.define(&all[i])
 		b.header.Bound = max(b.header.Bound, all[i].Result+1)
 	}
 	end := len(all)
@@ -106,10 +113,13 @@ func Rewrite(x *Index) *Builder {
 	for end > 0 && end < len(all) && all[end-1].Op == OpLine {
 		end--
 	}
-	for _, inst := range all[:end] {
-		b.Declare(inst)
+	for i := range all[:end] {
+		inst := &all[i]
+		b.sections[min(inst.Op.Section(), SectionGlobals)].add(all[i : i+1])
 		if len(x.AllDecorations(inst.Result)) == 0 && reusable(inst.Op) {
-			b.remember(inst)
+			if slot := b.unique.find(inst.Op, inst.Type, inst.Operands); slot.inst == nil {
+				slot.inst = inst
+			}
 		}
 	}
 	for i := range x.Functions {
@@ -149,8 +159,8 @@ func reusable(op Op) bool {
 func (b *Builder) Module() *Module {
 	m := b.header
 	m.Instructions = make([]Instruction, 0, b.size())
-	for _, section := range b.sections[:SectionGlobals] {
-		m.Instructions = append(m.Instructions, section...)
+	for i := range SectionGlobals {
+		m.Instructions = b.sections[i].appendTo(m.Instructions)
 	}
 	m.Instructions = b.appendGlobals(m.Instructions)
 	for _, f := range b.functions {
@@ -160,11 +170,11 @@ func (b *Builder) Module() *Module {
 }
 
 func (b *Builder) size() (instructions int) {
-	for _, section := range b.sections {
-		instructions += len(section)
+	for i := range b.sections {
+		instructions += b.sections[i].len()
 	}
 	for _, f := range b.functions {
-		instructions += len(f.head) + len(f.variables) + len(f.body) + 1 + len(f.after)
+		instructions += f.head.len() + f.variables.len() + f.body.len() + 1 + len(f.after)
 	}
 	return instructions
 }
@@ -172,24 +182,29 @@ func (b *Builder) size() (instructions int) {
 // appendGlobals appends the globals in order, except that an initializer that
 // was declared after its variable moves up, with what it is made of.
 func (b *Builder) appendGlobals(all []Instruction) []Instruction {
-	globals := b.sections[SectionGlobals]
-	done := make([]bool, len(globals))
-	var emit func(place int32)
-	emit = func(place int32) {
-		if place < 0 || done[place] {
+	globals := &b.sections[SectionGlobals]
+	if !b.unordered {
+		return globals.appendTo(all)
+	}
+	done := make(map[*Instruction]bool, globals.len())
+	var emit func(*Instruction)
+	emit = func(inst *Instruction) {
+		if done[inst] {
 			return
 		}
-		done[place] = true
-		if inst := &globals[place]; inst.Op == OpVariable || inst.Op.IsConstant() {
-			emit(b.globals.get(inst.Type) - 1)
+		done[inst] = true
+		if inst.Op == OpVariable || inst.Op.IsConstant() {
+			emit(b.Def(inst.Type))
 			for _, id := range inst.IDs(nil) {
-				emit(b.globals.get(id) - 1)
+				if def := b.Def(id); def != nil && def.Op.Section() == SectionGlobals {
+					emit(def)
+				}
 			}
 		}
-		all = append(all, globals[place])
+		all = append(all, *inst)
 	}
-	for place := range globals {
-		emit(int32(place))
+	for inst := range globals.all() {
+		emit(inst)
 	}
 	return all
 }
@@ -198,81 +213,90 @@ func (b *Builder) appendGlobals(all []Instruction) []Instruction {
 func (b *Builder) SetInitializer(variable, initializer ID) {
 	def := b.Def(variable)
 	def.Operands = []uint32{def.Operands[0], uint32(initializer)}
+	b.unordered = true
 }
-
-// Version returns the module's version.
-func (b *Builder) Version() Version { return b.header.Version }
 
 // NewID returns an unused id.
 func (b *Builder) NewID() ID {
 	id := b.header.Bound
 	b.header.Bound++
-	b.types.extend(id)
-	b.globals.extend(id)
+	b.defs.extend(id)
 	return id
 }
 
 // TypeOf returns the type of a value, or zero if id is not one.
-func (b *Builder) TypeOf(id ID) ID { return b.types.get(id) }
-
-// Def returns the declaration of a type, constant or global variable, or nil.
-// The pointer is good until the next declaration.
-func (b *Builder) Def(id ID) *Instruction {
-	if place := b.globals.get(id); place != 0 {
-		return &b.sections[SectionGlobals][place-1]
+func (b *Builder) TypeOf(id ID) ID {
+	if def := b.Def(id); def != nil {
+		return def.Type
 	}
-	return nil
+	return 0
 }
+
+// Def returns the instruction that defines id, or nil if there is none yet.
+func (b *Builder) Def(id ID) *Instruction { return b.defs.get(id) }
 
 // Declare adds an instruction that belongs outside functions to the end of its
 // section, even if it is there already. It gives the instruction a result if it
 // needs one and has none, and returns the result.
-func (b *Builder) Declare(inst Instruction) ID {
-	inst = b.note(inst)
+func (b *Builder) Declare(inst Instruction) ID { return b.declare(inst).Result }
+
+func (b *Builder) declare(inst Instruction) *Instruction {
 	section := min(inst.Op.Section(), SectionGlobals)
-	b.sections[section] = append(b.sections[section], inst)
-	if section == SectionGlobals && inst.Result != 0 {
-		b.globals.set(inst.Result, int32(len(b.sections[section])))
+	return b.add(&b.sections[section], &b.sectionPools[section], inst)
+}
+
+// add appends inst to a list.
+func (b *Builder) add(to *list, memory *pool, inst Instruction) *Instruction {
+	run := memory.put(inst)
+	to.add(run)
+	b.define(&run[0])
+	return &run[0]
+}
+
+// define gives inst a result if it lacks one, and records where that is defined.
+func (b *Builder) define(inst *Instruction) {
+	if inst.Result == 0 && inst.Op.Info().HasResult {
+		inst.Result = b.NewID()
 	}
-	return inst.Result
+	if inst.Result != 0 {
+		b.defs.set(inst.Result, inst)
+	}
+}
+
+// join returns operands in the builder's own memory: some words, and then ids.
+func (b *Builder) join(ids []ID, first ...uint32) []uint32 {
+	words := b.words.Make(len(first) + len(ids))
+	for i, w := range first {
+		words[i] = w
+	}
+	for i, id := range ids {
+		words[len(first)+i] = uint32(id)
+	}
+	return words
+}
+
+// joinString is join for a literal string.
+func (b *Builder) joinString(s string, first ...uint32) []uint32 {
+	return AppendString(append(b.words.Make(len(first) + len(s)/4 + 1)[:0], first...), s)
 }
 
 // Unique is [Builder.Declare], unless an equal instruction was declared by
 // Unique before: then it returns that one's result.
 func (b *Builder) Unique(op Op, typ ID, operands ...uint32) ID {
-	if id, found := b.unique[string(b.keyOf(op, typ, operands))]; found {
-		return id
+	slot := b.unique.find(op, typ, operands)
+	if slot.inst == nil {
+		slot.inst = b.declare(Instruction{Op: op, Type: typ, Operands: b.words.List(operands...)})
 	}
-	id := b.Declare(Instruction{Op: op, Type: typ, Operands: slices.Clone(operands)})
-	b.unique[string(b.key)] = id
-	return id
+	return slot.inst.Result
 }
 
-func (b *Builder) remember(inst Instruction) {
-	key := b.keyOf(inst.Op, inst.Type, inst.Operands)
-	if _, found := b.unique[string(key)]; !found {
-		b.unique[string(key)] = inst.Result
+// uniqueAfter is [Builder.Unique] for operands that come in two parts.
+func uniqueAfter[T ID | uint32](b *Builder, op Op, typ ID, rest []T, first ...uint32) ID {
+	operands := append(make([]uint32, 0, 16), first...)
+	for _, w := range rest {
+		operands = append(operands, uint32(w))
 	}
-}
-
-func (b *Builder) keyOf(op Op, typ ID, operands []uint32) []byte {
-	b.key = binary.LittleEndian.AppendUint16(b.key[:0], uint16(op))
-	b.key = binary.LittleEndian.AppendUint32(b.key, uint32(typ))
-	for _, w := range operands {
-		b.key = binary.LittleEndian.AppendUint32(b.key, w)
-	}
-	return b.key
-}
-
-// note gives inst a result if it lacks one, and records the result's type.
-func (b *Builder) note(inst Instruction) Instruction {
-	if inst.Result == 0 && inst.Op.Info().HasResult {
-		inst.Result = b.NewID()
-	}
-	if inst.Type != 0 {
-		b.types.set(inst.Result, inst.Type)
-	}
-	return inst
+	return b.Unique(op, typ, operands...)
 }
 
 // Capability declares a capability.
@@ -288,7 +312,8 @@ func (b *Builder) Import(name string) ID {
 
 // MemoryModel sets the addressing and memory models.
 func (b *Builder) MemoryModel(addressing AddressingModel, memory MemoryModel) {
-	b.sections[SectionMemoryModel] = []Instruction{{Op: OpMemoryModel, Operands: []uint32{uint32(addressing), uint32(memory)}}}
+	b.sections[SectionMemoryModel] = list{}
+	b.Declare(Instruction{Op: OpMemoryModel, Operands: []uint32{uint32(addressing), uint32(memory)}})
 }
 
 // EntryPoint declares an entry point. Its interface is the Input and Output
@@ -301,9 +326,11 @@ func (b *Builder) EntryPoint(model ExecutionModel, function ID, name string, var
 // AddInterface adds a variable to the interface of each entry point that
 // function has, if it is not there.
 func (b *Builder) AddInterface(function, variable ID) {
-	for i := range b.sections[SectionEntryPoints] {
-		entry := &b.sections[SectionEntryPoints][i]
-		if _, next := entry.StringAt(2); entry.ID(1) == function && !slices.Contains(entry.Operands[next:], uint32(variable)) {
+	for entry := range b.sections[SectionEntryPoints].all() {
+		if entry.ID(1) != function {
+			continue
+		}
+		if _, next := entry.StringAt(2); !slices.Contains(entry.Operands[next:], uint32(variable)) {
 			entry.Operands = append(entry.Operands, uint32(variable))
 		}
 	}
@@ -316,7 +343,7 @@ func (b *Builder) ExecutionMode(function ID, mode ExecutionMode, operands ...uin
 	if KindExecutionMode.Enumerant(uint32(mode)).TakesIDs() {
 		op = OpExecutionModeId
 	}
-	b.Unique(op, 0, append([]uint32{uint32(function), uint32(mode)}, operands...)...)
+	uniqueAfter(b, op, 0, operands, uint32(function), uint32(mode))
 }
 
 // String returns the id of an OpString.
@@ -344,12 +371,12 @@ func (b *Builder) Source(language SourceLanguage, version uint32, file, text str
 
 // Name gives id a name for debugging.
 func (b *Builder) Name(id ID, name string) {
-	b.Declare(Instruction{Op: OpName, Operands: AppendString([]uint32{uint32(id)}, name)})
+	b.Declare(Instruction{Op: OpName, Operands: b.joinString(name, uint32(id))})
 }
 
 // MemberName names a member of a structure.
 func (b *Builder) MemberName(structure ID, member int, name string) {
-	b.Declare(Instruction{Op: OpMemberName, Operands: AppendString([]uint32{uint32(structure), uint32(member)}, name)})
+	b.Declare(Instruction{Op: OpMemberName, Operands: b.joinString(name, uint32(structure), uint32(member))})
 }
 
 // Decorate decorates id, with OpDecorateId if the decoration's operands are ids.
@@ -358,12 +385,12 @@ func (b *Builder) Decorate(id ID, d Decoration, operands ...uint32) {
 	if KindDecoration.Enumerant(uint32(d)).TakesIDs() {
 		op = OpDecorateId
 	}
-	b.Unique(op, 0, append([]uint32{uint32(id), uint32(d)}, operands...)...)
+	uniqueAfter(b, op, 0, operands, uint32(id), uint32(d))
 }
 
 // DecorateMember decorates a member of a structure.
 func (b *Builder) DecorateMember(structure ID, member int, d Decoration, operands ...uint32) {
-	b.Unique(OpMemberDecorate, 0, append([]uint32{uint32(structure), uint32(member), uint32(d)}, operands...)...)
+	uniqueAfter(b, OpMemberDecorate, 0, operands, uint32(structure), uint32(member), uint32(d))
 }
 
 // Variable declares a global variable that holds a value of type typ. The
@@ -373,7 +400,7 @@ func (b *Builder) Variable(class StorageClass, typ, initializer ID) ID {
 }
 
 func (b *Builder) variable(class StorageClass, typ, initializer ID) Instruction {
-	inst := Instruction{Op: OpVariable, Type: b.Pointer(class, typ), Operands: []uint32{uint32(class)}}
+	inst := Instruction{Op: OpVariable, Type: b.Pointer(class, typ), Operands: b.words.List(uint32(class))}
 	if initializer != 0 {
 		inst.Operands = append(inst.Operands, uint32(initializer))
 	}

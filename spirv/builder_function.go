@@ -1,6 +1,6 @@
 package spirv
 
-import "slices"
+import "iter"
 
 // FunctionBuilder emits the body of a function, one block after another.
 type FunctionBuilder struct {
@@ -8,9 +8,9 @@ type FunctionBuilder struct {
 	Parameters []ID
 
 	b         *Builder
-	head      []Instruction // up to and including the first label
-	variables []Instruction
-	body      []Instruction // the rest, less OpFunctionEnd
+	head      list // up to and including the first label
+	variables list
+	body      list          // the rest, less OpFunctionEnd
 	after     []Instruction // what followed the last function of a rewritten module
 	block     ID            // the open block, or zero
 	entry     ID
@@ -20,15 +20,14 @@ type FunctionBuilder struct {
 // Function begins a function and its first block. Several can be under
 // construction at once.
 func (b *Builder) Function(result ID, parameters ...ID) *FunctionBuilder {
-	operands := []uint32{uint32(FunctionControlNone), uint32(b.FunctionType(result, parameters...))}
-	def := b.note(Instruction{Op: OpFunction, Type: result, Operands: operands})
-	f := &FunctionBuilder{ID: def.Result, b: b, head: []Instruction{def}}
-	for _, typ := range parameters {
-		parameter := b.note(Instruction{Op: OpFunctionParameter, Type: typ})
-		f.head, f.Parameters = append(f.head, parameter), append(f.Parameters, parameter.Result)
+	f := &FunctionBuilder{b: b, Parameters: make([]ID, len(parameters))}
+	operands := b.words.List(uint32(FunctionControlNone), uint32(b.FunctionType(result, parameters...)))
+	f.ID = b.add(&f.head, &b.heads, Instruction{Op: OpFunction, Type: result, Operands: operands}).Result
+	for i, typ := range parameters {
+		f.Parameters[i] = b.add(&f.head, &b.heads, Instruction{Op: OpFunctionParameter, Type: typ}).Result
 	}
-	f.entry = b.NewID()
-	f.head, f.block = append(f.head, Instruction{Op: OpLabel, Result: f.entry}), f.entry
+	f.entry = b.add(&f.head, &b.heads, Instruction{Op: OpLabel}).Result
+	f.block = f.entry
 	b.functions = append(b.functions, f)
 	return f
 }
@@ -55,29 +54,65 @@ func (b *Builder) adopt(def *Function, all []Instruction, start int) *FunctionBu
 			}
 		}
 	}
-	f.head, f.variables, f.body = all[start:variables], all[variables:body:body], all[body:end:end]
+	f.head.last, f.variables.last, f.body.last = all[start:variables], all[variables:body], all[body:end]
 	return f
 }
 
 func (f *FunctionBuilder) appendTo(all []Instruction) []Instruction {
-	all = append(append(append(all, f.head...), f.variables...), f.body...)
+	all = f.body.appendTo(f.variables.appendTo(f.head.appendTo(all)))
 	return append(append(all, Instruction{Op: OpFunctionEnd}), f.after...)
 }
 
-// Variables returns the start of the first block, up to its last variable. The
+// Variables yields the start of the first block, up to its last variable. The
 // instructions can be changed in place, to give one an initializer for example.
-func (f *FunctionBuilder) Variables() []Instruction { return f.variables }
+func (f *FunctionBuilder) Variables() iter.Seq[*Instruction] { return f.variables.all() }
 
-// TakeBody removes and returns the instructions after [FunctionBuilder.Variables],
-// and reopens the first block. A rewriting pass appends them again, changed as it likes.
-func (f *FunctionBuilder) TakeBody() []Instruction {
-	body := f.body
-	f.body, f.block, f.line = make([]Instruction, 0, len(body)+len(body)/4), f.entry, [3]uint32{}
-	return body
+// Edit calls change for each instruction after [FunctionBuilder.Variables]. It
+// may alter the instruction, which keeps its result or gets one if it now needs
+// one. What change emits goes before it, and must not begin or end a block.
+func (f *FunctionBuilder) Edit(change func(*Instruction)) {
+	body, open := f.body, f.block
+	f.body, f.block = list{}, f.entry
+	for run := range body.runs() {
+		for i := range run {
+			if run[i].Op == OpLabel {
+				f.block = run[i].Result
+			}
+			op := run[i].Op
+			if change(&run[i]); run[i].Op != op {
+				f.b.define(&run[i])
+			}
+			f.body.add(run[i : i+1])
+		}
+	}
+	f.block, f.line = open, [3]uint32{}
 }
 
-// Reserve makes room for about n more instructions.
-func (f *FunctionBuilder) Reserve(n int) { f.body = slices.Grow(f.body, n) }
+// Prepend puts what emit emits at the start of a finished function. That may
+// have several blocks, and must leave the last open.
+func (f *FunctionBuilder) Prepend(emit func()) {
+	body := f.body
+	f.body, f.block, f.line = list{}, f.entry, [3]uint32{}
+	emit()
+	for run := range body.runs() {
+		f.body.add(run)
+	}
+	if f.block != f.entry {
+		renameParent(&body, f.entry, f.block)
+	}
+	f.block = 0
+}
+
+// renameParent corrects the OpPhi instructions when the end of a block has moved to another.
+func renameParent(body *list, from, to ID) {
+	for inst := range body.all() {
+		for i := 1; inst.Op == OpPhi && i < len(inst.Operands); i += 2 {
+			if inst.ID(i) == from {
+				inst.Operands[i] = uint32(to)
+			}
+		}
+	}
+}
 
 // Block returns the label of the open block, or zero if the last block has
 // been terminated and no other begun.
@@ -86,45 +121,46 @@ func (f *FunctionBuilder) Block() ID { return f.block }
 // Append adds an instruction to the body. It gives the instruction a result if
 // it needs one and has none, and returns the result.
 func (f *FunctionBuilder) Append(inst Instruction) ID {
-	inst = f.b.note(inst)
-	f.body = append(f.body, inst)
+	result := f.b.add(&f.body, &f.b.bodies, inst).Result
 	switch {
 	case inst.Op == OpLabel:
-		f.block, f.line = inst.Result, [3]uint32{}
+		f.block, f.line = result, [3]uint32{}
 	case inst.Op == OpLine || inst.Op == OpNoLine:
 		f.line = [3]uint32{}
 		copy(f.line[:], inst.Operands)
 	case inst.Op.IsTerminator():
 		f.block = 0
 	}
-	return inst.Result
+	return result
 }
 
 // Emit adds an instruction with the given operand words, and returns its
 // result. The type is zero for an instruction that has none.
 func (f *FunctionBuilder) Emit(op Op, typ ID, operands ...uint32) ID {
-	return f.Append(Instruction{Op: op, Type: typ, Operands: operands})
+	return f.Append(Instruction{Op: op, Type: typ, Operands: f.b.join(nil, operands...)})
 }
 
 // Op is [FunctionBuilder.Emit] for an instruction whose operands are all ids.
 func (f *FunctionBuilder) Op(op Op, typ ID, operands ...ID) ID {
-	return f.Emit(op, typ, Words(operands...)...)
+	return f.Append(Instruction{Op: op, Type: typ, Operands: f.b.join(operands)})
 }
 
 // GLSL adds an instruction of GLSL.std.450.
 func (f *FunctionBuilder) GLSL(op GLSLOp, typ ID, operands ...ID) ID {
-	words := []uint32{uint32(f.b.Import(SetGLSL.String())), uint32(op)}
-	return f.Emit(OpExtInst, typ, append(words, Words(operands...)...)...)
+	if f.b.glsl == 0 {
+		f.b.glsl = f.b.Import(SetGLSL.String())
+	}
+	return f.Append(Instruction{Op: OpExtInst, Type: typ, Operands: f.b.join(operands, uint32(f.b.glsl), uint32(op))})
 }
 
 // Line gives a source position to the instructions that follow in the open
 // block. The file is an OpString.
 func (f *FunctionBuilder) Line(file ID, line, column int) {
-	switch at, last := [3]uint32{uint32(file), uint32(line), uint32(column)}, len(f.body)-1; {
+	switch at, last := [3]uint32{uint32(file), uint32(line), uint32(column)}, len(f.body.last)-1; {
 	case at == f.line || f.block == 0:
-	case last >= 0 && f.body[last].Op == OpLine: // which nothing has used
+	case last >= 0 && f.body.last[last].Op == OpLine: // which nothing has used
 		f.line = at
-		copy(f.body[last].Operands, at[:])
+		copy(f.body.last[last].Operands, at[:])
 	default:
 		f.Emit(OpLine, 0, at[0], at[1], at[2])
 	}
@@ -133,14 +169,12 @@ func (f *FunctionBuilder) Line(file ID, line, column int) {
 // Variable declares a local variable that holds a value of type typ, at the
 // start of the function. The initializer may be zero.
 func (f *FunctionBuilder) Variable(typ, initializer ID) ID {
-	inst := f.b.note(f.b.variable(StorageClassFunction, typ, initializer))
-	f.variables = append(f.variables, inst)
-	return inst.Result
+	return f.b.add(&f.variables, &f.b.variables, f.b.variable(StorageClassFunction, typ, initializer)).Result
 }
 
 // AmongVariables adds an instruction, such as an OpLine, before the next local variable.
 func (f *FunctionBuilder) AmongVariables(inst Instruction) {
-	f.variables = append(f.variables, f.b.note(inst))
+	f.b.add(&f.variables, &f.b.variables, inst)
 }
 
 // Load loads the value that pointer points to.
@@ -155,17 +189,17 @@ func (f *FunctionBuilder) Store(pointer, value ID) { f.Op(OpStore, 0, pointer, v
 // which has type typ.
 func (f *FunctionBuilder) AccessChain(typ, base ID, indices ...ID) ID {
 	class := StorageClass(f.b.Def(f.b.TypeOf(base)).Operands[0])
-	return f.Op(OpAccessChain, f.b.Pointer(class, typ), append([]ID{base}, indices...)...)
+	return f.Append(Instruction{Op: OpAccessChain, Type: f.b.Pointer(class, typ), Operands: f.b.join(indices, uint32(base))})
 }
 
 // Extract returns the part of a composite that the indices select, which has type typ.
 func (f *FunctionBuilder) Extract(typ, composite ID, indices ...uint32) ID {
-	return f.Emit(OpCompositeExtract, typ, append([]uint32{uint32(composite)}, indices...)...)
+	return f.Emit(OpCompositeExtract, typ, append(append(make([]uint32, 0, 8), uint32(composite)), indices...)...)
 }
 
 // Call calls a function.
 func (f *FunctionBuilder) Call(function ID, arguments ...ID) ID {
-	return f.Op(OpFunctionCall, f.b.TypeOf(function), append([]ID{function}, arguments...)...)
+	return f.Append(Instruction{Op: OpFunctionCall, Type: f.b.TypeOf(function), Operands: f.b.join(arguments, uint32(function))})
 }
 
 // Label begins the block with a label from [Builder.NewID]. If a block is still

@@ -92,17 +92,44 @@ func TestRewrite(t *testing.T) {
 	}
 	b.SetInitializer(x.Variables[0].Result, b.ConstFloat(2))
 	for _, f := range b.Functions() {
-		for _, inst := range f.TakeBody() {
+		f.Edit(func(inst *spirv.Instruction) {
 			if inst.Op == spirv.OpStore {
 				f.Store(f.Variable(b.TypeOf(inst.ID(1)), 0), inst.ID(1))
 			}
-			f.Append(inst)
-		}
+		})
 	}
 	if n := len(mustValidate(t, b.Module()).Module.Instructions); n <= len(m.Instructions)+4 {
 		t.Errorf("the rewritten module has %d instructions, and the original %d", n, len(m.Instructions))
 	}
 	if !slices.Equal(m.Words(), before) {
 		t.Error("the original changed")
+	}
+}
+
+func TestPrependKeepsPhisRight(t *testing.T) {
+	b := spirv.NewBuilder(spirv.Version1_3)
+	f, yes := b.Function(b.Void()), b.ConstBool(true)
+	entry, arm := f.Block(), spirv.ID(0)
+	f.If(yes, func() { arm = f.Block() }, nil)
+	f.Op(spirv.OpPhi, b.Bool(), yes, arm, yes, entry)
+	f.Return(0)
+	f.Prepend(func() { f.If(yes, func() {}, nil) })
+	b.EntryPoint(spirv.ExecutionModelGLCompute, f.ID, "main")
+	b.ExecutionMode(f.ID, spirv.ExecutionModeLocalSize, 1, 1, 1)
+	if blocks := mustValidate(t, b.Module()).Functions[0].Blocks; len(blocks) != 5 {
+		t.Errorf("got %d blocks, want 5", len(blocks))
+	}
+}
+
+func TestManyConstantsAreShared(t *testing.T) {
+	b := spirv.NewBuilder(spirv.Version1_3)
+	var ids []spirv.ID
+	for n := range uint32(5000) {
+		ids = append(ids, b.ConstUint(n))
+	}
+	for n, id := range ids {
+		if again := b.ConstUint(uint32(n)); again != id || b.Def(id).Operands[0] != uint32(n) {
+			t.Fatalf("%d is %v and then %v, which is %v", n, id, again, b.Def(id).Operands)
+		}
 	}
 }

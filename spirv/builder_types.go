@@ -31,23 +31,31 @@ func (b *Builder) Matrix(column ID, count int) ID {
 // Array returns an array type whose length is a constant. A stride other than
 // zero becomes its ArrayStride; arrays of different strides are different types.
 func (b *Builder) Array(element, length ID, stride uint32) ID {
-	return b.strided(OpTypeArray, stride, uint32(element), uint32(length))
+	return b.array(OpTypeArray, stridedArray{element, length, stride}, uint32(element), uint32(length))
 }
 
 // RuntimeArray is [Builder.Array] for an array whose length is not known.
 func (b *Builder) RuntimeArray(element ID, stride uint32) ID {
-	return b.strided(OpTypeRuntimeArray, stride, uint32(element))
+	return b.array(OpTypeRuntimeArray, stridedArray{element, 0, stride}, uint32(element))
 }
 
-func (b *Builder) strided(op Op, stride uint32, operands ...uint32) ID {
-	key := string(b.keyOf(op, ID(stride), operands)) // a type has no type, which leaves room for the stride
-	id, found := b.unique[key]
-	if !found {
-		id = b.Declare(Instruction{Op: op, Operands: operands})
-		b.unique[key] = id
-		if stride != 0 {
-			b.Decorate(id, DecorationArrayStride, stride)
+type stridedArray struct {
+	element, length ID
+	stride          uint32
+}
+
+func (b *Builder) array(op Op, key stridedArray, operands ...uint32) ID {
+	if key.stride == 0 {
+		return b.Unique(op, 0, operands...)
+	}
+	id := b.strided[key]
+	if id == 0 {
+		id = b.Declare(Instruction{Op: op, Operands: b.words.List(operands...)})
+		b.Decorate(id, DecorationArrayStride, key.stride)
+		if b.strided == nil {
+			b.strided = map[stridedArray]ID{}
 		}
+		b.strided[key] = id
 	}
 	return id
 }
@@ -55,7 +63,7 @@ func (b *Builder) strided(op Op, stride uint32, operands ...uint32) ID {
 // Struct declares a structure type. Each call gives a new one, since it will
 // have names and decorations of its own.
 func (b *Builder) Struct(members ...ID) ID {
-	return b.Declare(Instruction{Op: OpTypeStruct, Operands: Words(members...)})
+	return b.Declare(Instruction{Op: OpTypeStruct, Operands: b.join(members)})
 }
 
 // Pointer returns a pointer type.
@@ -65,7 +73,7 @@ func (b *Builder) Pointer(class StorageClass, pointee ID) ID {
 
 // FunctionType returns a function type.
 func (b *Builder) FunctionType(result ID, parameters ...ID) ID {
-	return b.Unique(OpTypeFunction, 0, append([]uint32{uint32(result)}, Words(parameters...)...)...)
+	return uniqueAfter(b, OpTypeFunction, 0, parameters, uint32(result))
 }
 
 // ImageType describes an OpTypeImage.
@@ -99,14 +107,14 @@ func (b *Builder) SampledImage(image ID) ID { return b.Unique(OpTypeSampledImage
 // Constant returns the constant of a scalar type with the given bits, less any
 // above the type's width.
 func (b *Builder) Constant(typ ID, bits uint64) ID {
-	op, operands := b.scalar(typ, bits, OpConstant, OpConstantTrue, OpConstantFalse)
+	op, operands := b.scalar(make([]uint32, 0, 2), typ, bits, OpConstant, OpConstantTrue, OpConstantFalse)
 	return b.Unique(op, typ, operands...)
 }
 
 // SpecConstant declares a specialisation constant of a scalar type, with its
 // SpecId and the bits of its default.
 func (b *Builder) SpecConstant(typ ID, specID uint32, bits uint64) ID {
-	op, operands := b.scalar(typ, bits, OpSpecConstant, OpSpecConstantTrue, OpSpecConstantFalse)
+	op, operands := b.scalar(nil, typ, bits, OpSpecConstant, OpSpecConstantTrue, OpSpecConstantFalse)
 	id := b.Declare(Instruction{Op: op, Type: typ, Operands: operands})
 	b.Decorate(id, DecorationSpecId, specID)
 	return id
@@ -115,13 +123,14 @@ func (b *Builder) SpecConstant(typ ID, specID uint32, bits uint64) ID {
 // SetDefault changes the default of a scalar specialisation constant.
 func (b *Builder) SetDefault(constant ID, bits uint64) {
 	def := b.Def(constant)
-	def.Op, def.Operands = b.scalar(def.Type, bits, OpSpecConstant, OpSpecConstantTrue, OpSpecConstantFalse)
+	def.Op, def.Operands = b.scalar(nil, def.Type, bits, OpSpecConstant, OpSpecConstantTrue, OpSpecConstantFalse)
 }
 
-func (b *Builder) scalar(typ ID, bits uint64, number, yes, no Op) (Op, []uint32) {
+// scalar picks one of three opcodes for a constant, and appends its operands to words.
+func (b *Builder) scalar(words []uint32, typ ID, bits uint64, number, yes, no Op) (Op, []uint32) {
 	switch def := b.Def(typ); {
 	case def.Op != OpTypeBool:
-		return number, declaredNumber(def).appendWords(nil, bits)
+		return number, declaredNumber(def).appendWords(words, bits)
 	case bits != 0:
 		return yes, nil
 	}
@@ -144,11 +153,8 @@ func (b *Builder) ConstFloat(v float32) ID {
 
 // ConstComposite returns a constant vector, matrix, array or structure.
 func (b *Builder) ConstComposite(typ ID, constituents ...ID) ID {
-	return b.Unique(OpConstantComposite, typ, Words(constituents...)...)
+	return uniqueAfter(b, OpConstantComposite, typ, constituents)
 }
 
 // ConstNull returns the zero value of a type.
 func (b *Builder) ConstNull(typ ID) ID { return b.Unique(OpConstantNull, typ) }
-
-// Undef returns an undefined value of a type.
-func (b *Builder) Undef(typ ID) ID { return b.Unique(OpUndef, typ) }

@@ -8,23 +8,22 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// guardDivision divides by one in place of zero, and in place of the -1 that
-// would overflow. So x/0 is x and x%0 is 0 (WGSL 8.7).
-func (h *hardener) guardDivision(inst *spirv.Instruction) {
-	switch inst.Op {
-	case spirv.OpUDiv, spirv.OpUMod:
-		if least, _ := h.span(inst.ID(1)); least == 0 && h.plain(inst) {
-			t := h.numericOf(inst.ID(1))
-			inst.Operands[1] = uint32(h.f.GLSL(spirv.GLSLUMax, t.id, inst.ID(1), h.splat(t, 1)))
-		}
-	case spirv.OpSDiv, spirv.OpSRem, spirv.OpSMod:
-		if !h.plain(inst) {
-			return
-		}
-		inst.Operands[1] = uint32(h.signedDivisor(inst.ID(0), inst.ID(1)))
-		if inst.Op != spirv.OpSDiv {
-			h.expandRemainder(inst)
-		}
+// guardUnsignedDivision divides by one in place of zero. So x/0 is x and x%0 is 0 (WGSL 8.7).
+func (h *hardener) guardUnsignedDivision(inst *spirv.Instruction) {
+	if least, _ := h.span(inst.ID(1)); least == 0 && h.plain(inst) {
+		t := h.numericOf(inst.ID(1))
+		inst.Operands[1] = uint32(h.f.GLSL(spirv.GLSLUMax, t.id, inst.ID(1), h.splat(t, 1)))
+	}
+}
+
+// guardSignedDivision also divides by one in place of the -1 that would overflow.
+func (h *hardener) guardSignedDivision(inst *spirv.Instruction) {
+	if !h.plain(inst) {
+		return
+	}
+	inst.Operands[1] = uint32(h.signedDivisor(inst.ID(0), inst.ID(1)))
+	if inst.Op != spirv.OpSDiv {
+		h.expandRemainder(inst)
 	}
 }
 
@@ -57,22 +56,19 @@ func (h *hardener) expandRemainder(inst *spirv.Instruction) {
 
 // maskShift takes a shift's count modulo the width.
 func (h *hardener) maskShift(inst *spirv.Instruction) {
-	switch inst.Op {
-	case spirv.OpShiftLeftLogical, spirv.OpShiftRightLogical, spirv.OpShiftRightArithmetic:
-		if !h.plain(inst) {
-			return
-		}
-		count, mask := inst.ID(1), uint64(h.numeric(inst.Type).width-1)
-		if _, most := h.span(count); most > mask {
-			t := h.numericOf(count)
-			inst.Operands[1] = uint32(h.f.Op(spirv.OpBitwiseAnd, t.id, count, h.splat(t, mask)))
-		}
+	if !h.plain(inst) {
+		return
+	}
+	count, mask := inst.ID(1), uint64(h.numeric(inst.Type).width-1)
+	if _, most := h.span(count); most > mask {
+		t := h.numericOf(count)
+		inst.Operands[1] = uint32(h.f.Op(spirv.OpBitwiseAnd, t.id, count, h.splat(t, mask)))
 	}
 }
 
 // clampConversion clamps a float to the values that both types hold. NaN gives the least.
 func (h *hardener) clampConversion(inst *spirv.Instruction) {
-	if inst.Op != spirv.OpConvertFToS && inst.Op != spirv.OpConvertFToU || !h.plain(inst) {
+	if !h.plain(inst) {
 		return
 	}
 	from, bits, low := h.numericOf(inst.ID(0)), h.numeric(inst.Type).width, 0.0
@@ -100,19 +96,16 @@ func (h *hardener) clampConversion(inst *spirv.Instruction) {
 
 // clampBitField cuts a field off at the top of its integer (WGSL's extractBits and insertBits).
 func (h *hardener) clampBitField(inst *spirv.Instruction) {
-	switch inst.Op {
-	case spirv.OpBitFieldInsert, spirv.OpBitFieldSExtract, spirv.OpBitFieldUExtract:
-		if !h.plain(inst) {
-			return
-		}
-		field, width := inst.Operands[len(inst.Operands)-2:], uint64(h.numeric(inst.Type).width)
-		_, mostOffset := h.span(spirv.ID(field[0]))
-		if _, mostCount := h.span(spirv.ID(field[1])); mostOffset <= width && mostCount <= width-mostOffset {
-			return
-		}
-		top := h.b.ConstUint(uint32(width))
-		offset := h.atMost(spirv.ID(field[0]), top)
-		count := h.atMost(spirv.ID(field[1]), h.f.Op(spirv.OpISub, h.b.Uint(32), top, offset))
-		field[0], field[1] = uint32(offset), uint32(count)
+	if !h.plain(inst) {
+		return
 	}
+	field, width := inst.Operands[len(inst.Operands)-2:], uint64(h.numeric(inst.Type).width)
+	_, mostOffset := h.span(spirv.ID(field[0]))
+	if _, mostCount := h.span(spirv.ID(field[1])); mostOffset <= width && mostCount <= width-mostOffset {
+		return
+	}
+	top := h.b.ConstUint(uint32(width))
+	offset := h.atMost(spirv.ID(field[0]), top)
+	count := h.atMost(spirv.ID(field[1]), h.f.Op(spirv.OpISub, h.b.Uint(32), top, offset))
+	field[0], field[1] = uint32(offset), uint32(count)
 }

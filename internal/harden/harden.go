@@ -33,28 +33,14 @@ const (
 	All Passes = 1<<iota - 1
 )
 
-// passes is in the order of the constants. Each function sees every instruction
-// of every function before it is appended. It may emit guards and change it.
-var passes = [...]struct {
-	name    string
-	rewrite func(*hardener, *spirv.Instruction)
-}{
-	{"workgroup", nil},
-	{"variables", (*hardener).defineUndefined},
-	{"indices", (*hardener).clampIndices},
-	{"images", (*hardener).guardImage},
-	{"division", (*hardener).guardDivision},
-	{"shifts", (*hardener).maskShift},
-	{"conversions", (*hardener).clampConversion},
-	{"bitfields", (*hardener).clampBitField},
-}
+var passNames = [...]string{"workgroup", "variables", "indices", "images", "division", "shifts", "conversions", "bitfields"}
 
 // Names returns the names of the passes in the set.
 func (p Passes) Names() []string {
 	var names []string
-	for i, pass := range passes {
+	for i, name := range passNames {
 		if p&(1<<i) != 0 {
-			names = append(names, pass.name)
+			names = append(names, name)
 		}
 	}
 	return names
@@ -75,13 +61,17 @@ func ParsePasses(names []string) (Passes, error) {
 }
 
 type hardener struct {
+	b   *spirv.Builder
+	set Passes
+	// x is the module that b started as. It is nil in a compiler's output, which
+	// has nothing of what x would be asked about.
 	x *spirv.Index
-	b *spirv.Builder
 
 	f     *spirv.FunctionBuilder // being rewritten
-	place int                    // of the instruction being rewritten
-	paths map[spirv.ID]path      // of the access chains so far
+	place int                    // in x, of the instruction being rewritten
+	line  []uint32               // the operands of the OpLine that applies to it
 
+	paths    map[spirv.ID]path     // of the access chains so far; nil without x
 	contents map[spirv.ID]contents // of each type
 	wild     map[spirv.ID]string   // why each such pointer is unsafe
 	refusals []refusal
@@ -95,38 +85,112 @@ type refusal struct {
 // Module returns a hardened copy of a valid module. If some instructions cannot
 // be made safe, the error is an Unsupported *diag.Error that names them.
 func Module(x *spirv.Index, set Passes) (*spirv.Module, error) {
-	h := &hardener{x: x, b: spirv.Rewrite(x), paths: map[spirv.ID]path{}}
+	h := &hardener{b: spirv.Rewrite(x), set: set, x: x}
 	if set&Variables != 0 {
 		h.classifyTypes()
 		h.zeroVariables()
 	}
 	if set&Indices != 0 {
+		h.paths = map[spirv.ID]path{}
 		h.findWildPointers()
 	}
-	var prologues map[spirv.ID]spirv.ID
+	var entries []Entry
 	if set&Workgroup != 0 {
-		prologues = h.zeroWorkgroupMemory()
+		entries = h.findEntries()
 	}
-	for i := range x.Functions {
-		h.f = h.b.Functions()[i]
-		body := h.f.TakeBody()
-		if prologue := prologues[h.f.ID]; prologue != 0 {
-			h.f.Call(prologue)
-		}
-		for j := range body {
-			h.place = x.Functions[i].End - 1 - len(body) + j
-			for k, pass := range passes {
-				if set&(1<<k) != 0 && pass.rewrite != nil {
-					pass.rewrite(h, &body[j])
-				}
-			}
-			h.f.Append(body[j])
-		}
-	}
+	h.functions(entries)
 	if len(h.refusals) > 0 {
 		return nil, h.refusalError()
 	}
 	return h.b.Module(), nil
+}
+
+// Builder hardens in place what a compiler has just built, which spares
+// indexing and copying it. The code must be of the plain kind that can always be
+// made safe: logical pointers, a chain into a runtime array only from its
+// variable, no NonUniform handles and no blocks in workgroup memory. Variables
+// must not be in the set.
+func Builder(b *spirv.Builder, set Passes, entries []Entry) {
+	h := &hardener{b: b, set: set}
+	if h.functions(entries); len(h.refusals) > 0 {
+		panic("harden: " + h.refusals[0].reason)
+	}
+}
+
+func (h *hardener) functions(entries []Entry) {
+	functions, prologues := h.b.Functions(), map[spirv.ID]spirv.ID{}
+	for _, entry := range entries {
+		if h.set&Workgroup != 0 && len(entry.Workgroup) > 0 {
+			prologues[entry.Function] = h.zeroWorkgroupMemory(entry)
+		}
+	}
+	for i, f := range functions {
+		h.f, h.line = f, nil
+		if h.x != nil && len(h.x.Functions[i].Blocks) > 0 {
+			h.place = h.x.Functions[i].Blocks[0].Start
+			for range f.Variables() {
+				h.place++
+			}
+		}
+		f.Edit(func(inst *spirv.Instruction) {
+			h.guard(inst)
+			h.place++
+		})
+		if prologue := prologues[f.ID]; prologue != 0 {
+			f.Prepend(func() { f.Call(prologue) })
+		}
+	}
+}
+
+// guard sees each instruction of a function. It may emit code before it, and change it.
+func (h *hardener) guard(inst *spirv.Instruction) {
+	if h.set&Indices != 0 && h.x != nil && h.refuseUnbounded(inst) {
+		return
+	}
+	apply := func(pass Passes, rewrite func(*hardener, *spirv.Instruction)) {
+		if h.set&pass != 0 {
+			rewrite(h, inst)
+		}
+	}
+	switch inst.Op {
+	case spirv.OpLine:
+		h.line = inst.Operands
+	case spirv.OpNoLine, spirv.OpLabel:
+		h.line = nil
+	case spirv.OpUndef, spirv.OpVectorShuffle:
+		apply(Variables, (*hardener).defineUndefined)
+	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
+		apply(Indices, (*hardener).clampAccess)
+	case spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
+		apply(Indices, (*hardener).clampPointerArithmetic)
+	case spirv.OpCopyObject:
+		apply(Indices, (*hardener).followCopy)
+	case spirv.OpVectorExtractDynamic, spirv.OpVectorInsertDynamic:
+		apply(Indices, (*hardener).clampComponent)
+	// Sampling needs no guard, since address modes define every coordinate.
+	case spirv.OpImageFetch, spirv.OpImageRead, spirv.OpImageSparseFetch, spirv.OpImageSparseRead:
+		apply(Images, (*hardener).clampRead)
+	case spirv.OpImageWrite:
+		apply(Images, (*hardener).guardWrite)
+	case spirv.OpImageQuerySizeLod:
+		apply(Images, (*hardener).clampQuery)
+	case spirv.OpImageTexelPointer:
+		apply(Images, (*hardener).clampTexelPointer)
+	case spirv.OpUDiv, spirv.OpUMod:
+		apply(Division, (*hardener).guardUnsignedDivision)
+	case spirv.OpSDiv, spirv.OpSRem, spirv.OpSMod:
+		apply(Division, (*hardener).guardSignedDivision)
+	case spirv.OpShiftLeftLogical, spirv.OpShiftRightLogical, spirv.OpShiftRightArithmetic:
+		apply(Shifts, (*hardener).maskShift)
+	case spirv.OpConvertFToS, spirv.OpConvertFToU:
+		apply(Conversions, (*hardener).clampConversion)
+	case spirv.OpBitFieldInsert, spirv.OpBitFieldSExtract, spirv.OpBitFieldUExtract:
+		apply(BitFields, (*hardener).clampBitField)
+	}
+}
+
+func (h *hardener) hasDecoration(id spirv.ID, d spirv.Decoration) bool {
+	return h.x != nil && h.x.HasDecoration(id, d)
 }
 
 // refuse records that the instruction being rewritten cannot be made safe.

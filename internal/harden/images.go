@@ -6,22 +6,15 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// guardImage confines the instructions that name a texel by integers. Sampling
-// needs no guard, since address modes define every coordinate.
-func (h *hardener) guardImage(inst *spirv.Instruction) {
-	switch inst.Op {
-	case spirv.OpImageFetch, spirv.OpImageRead, spirv.OpImageSparseFetch, spirv.OpImageSparseRead:
-		h.clampRead(inst)
-	case spirv.OpImageWrite:
-		h.guardWrite(inst)
-	case spirv.OpImageQuerySizeLod:
-		h.clampLevel(inst.ID(0), &inst.Operands[1])
-	case spirv.OpImageTexelPointer:
-		image := h.inheritNonUniform(h.f.Load(inst.ID(0)), inst.Result)
-		h.clampCoordinate(image, &inst.Operands[1], 0, 0)
-		if h.shapeOf(image).multisampled {
-			h.clampSample(image, &inst.Operands[2])
-		}
+// The Images pass confines the instructions that name a texel or a level by integers.
+
+func (h *hardener) clampQuery(inst *spirv.Instruction) { h.clampLevel(inst.ID(0), &inst.Operands[1]) }
+
+func (h *hardener) clampTexelPointer(inst *spirv.Instruction) {
+	image := h.inheritNonUniform(h.f.Load(inst.ID(0)), inst.Result)
+	h.clampCoordinate(image, &inst.Operands[1], 0, 0)
+	if h.shapeOf(image).multisampled {
+		h.clampSample(image, &inst.Operands[2])
 	}
 }
 
@@ -188,8 +181,8 @@ func (h *hardener) guardWrite(inst *spirv.Instruction) {
 func (h *hardener) outline(inst *spirv.Instruction, condition spirv.ID, name string) {
 	arguments, types := []spirv.ID{condition}, []spirv.ID{h.b.Bool()}
 	var words []int
-	for i, id := range inst.IDs(h.x) {
-		if h.b.Def(id) == nil { // constants stay in place, as scopes must
+	for i, id := range inst.IDs(nil) {
+		if !h.b.Def(id).Op.IsConstant() { // constants stay in place, as scopes must
 			arguments, types, words = append(arguments, id), append(types, h.b.TypeOf(id)), append(words, i)
 		}
 	}
@@ -199,11 +192,20 @@ func (h *hardener) outline(inst *spirv.Instruction, condition spirv.ID, name str
 		inst.Operands[i] = uint32(h.inheritNonUniform(f.Parameters[n+1], inst.ID(i)))
 	}
 	f.If(f.Parameters[0], func() {
-		if at, ok := h.x.SourcePosition(h.place); ok {
-			f.Line(h.b.String(at.File), at.Line, at.Column)
-		}
+		h.copyLine(f)
 		f.Append(*inst)
 	}, nil)
 	f.Return(0)
 	inst.Op, inst.Type, inst.Operands = spirv.OpFunctionCall, h.b.Void(), append(spirv.Words(f.ID), spirv.Words(arguments...)...)
+}
+
+// copyLine gives f the position of the instruction being rewritten.
+func (h *hardener) copyLine(f *spirv.FunctionBuilder) {
+	if h.line != nil {
+		f.Emit(spirv.OpLine, 0, h.line...)
+	} else if h.x != nil { // it may come from a DebugLine
+		if at, ok := h.x.SourcePosition(h.place); ok {
+			f.Line(h.b.String(at.File), at.Line, at.Column)
+		}
+	}
 }

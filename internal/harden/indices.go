@@ -15,26 +15,30 @@ type path struct {
 	element bool // the last index is into an array
 }
 
-// clampIndices keeps every index inside its own array, matrix or vector, and
+// The Indices pass keeps every index inside its own array, matrix or vector, and
 // refuses the pointers whose bounds the module does not tell.
-func (h *hardener) clampIndices(inst *spirv.Instruction) {
-	if reason := h.unbounded(inst); reason != "" {
+
+func (h *hardener) clampAccess(inst *spirv.Instruction) {
+	h.clampChain(inst, h.pathOf(inst.ID(0)), inst.Operands[1:], false)
+}
+
+func (h *hardener) followCopy(inst *spirv.Instruction) {
+	if h.paths != nil && h.b.Def(inst.Type).Op == spirv.OpTypePointer {
+		h.paths[inst.Result] = h.pathOf(inst.ID(0))
+	}
+}
+
+func (h *hardener) clampComponent(inst *spirv.Instruction) {
+	last := len(inst.Operands) - 1
+	inst.Operands[last] = uint32(h.clampIndex(inst.ID(last), uint64(h.numericOf(inst.ID(0)).count)))
+}
+
+func (h *hardener) refuseUnbounded(inst *spirv.Instruction) (refused bool) {
+	reason := h.unbounded(inst)
+	if reason != "" {
 		h.refuse(reason)
-		return
 	}
-	switch inst.Op {
-	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
-		h.clampChain(inst, h.pathOf(inst.ID(0)), inst.Operands[1:], false)
-	case spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
-		h.clampPointerArithmetic(inst)
-	case spirv.OpCopyObject:
-		if h.b.Def(inst.Type).Op == spirv.OpTypePointer {
-			h.paths[inst.Result] = h.pathOf(inst.ID(0))
-		}
-	case spirv.OpVectorExtractDynamic, spirv.OpVectorInsertDynamic:
-		last := len(inst.Operands) - 1
-		inst.Operands[last] = uint32(h.clampIndex(inst.ID(last), uint64(h.numericOf(inst.ID(0)).count)))
-	}
+	return reason != ""
 }
 
 // unbounded says why no guard can confine the instruction, if none can.
@@ -116,18 +120,21 @@ func (h *hardener) wrapped(x spirv.ID) spirv.ID {
 // clampChain makes inst the access chain of base and then indices, clamped. It
 // starts again from base's root if asked to, or to find a runtime array's block.
 func (h *hardener) clampChain(inst *spirv.Instruction, base path, indices []uint32, restart bool) {
-	whole := path{base.root, slices.Concat(base.indices, indices), base.element}
-	if restart || h.b.Def(h.pointee(inst.ID(0))).Op == spirv.OpTypeRuntimeArray {
-		inst.Operands = append([]uint32{uint32(whole.root)}, whole.indices...)
+	var whole path
+	if h.paths != nil {
+		whole = path{base.root, slices.Concat(base.indices, indices), base.element}
+		if restart || h.b.Def(h.pointee(inst.ID(0))).Op == spirv.OpTypeRuntimeArray {
+			inst.Operands = append([]uint32{uint32(whole.root)}, whole.indices...)
+		}
 	}
 	var parent spirv.ID
 	typ := h.pointee(inst.ID(0))
 	for i := 1; i < len(inst.Operands); i++ {
-		def, index := *h.b.Def(typ), inst.ID(i)
+		def, index := h.b.Def(typ), inst.ID(i)
 		next := def.ID(0)
 		switch def.Op {
 		case spirv.OpTypeStruct:
-			member, _ := h.x.Constant(index)
+			member, _ := h.constant(index)
 			next = def.ID(int(member))
 		case spirv.OpTypeVector, spirv.OpTypeMatrix:
 			index = h.clampIndex(index, uint64(def.Operands[1]))
@@ -142,7 +149,9 @@ func (h *hardener) clampChain(inst *spirv.Instruction, base path, indices []uint
 		whole.element = def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray
 		parent, typ = typ, next
 	}
-	h.paths[inst.Result] = whole
+	if h.paths != nil {
+		h.paths[inst.Result] = whole
+	}
 }
 
 func (h *hardener) clampIndex(index spirv.ID, length uint64) spirv.ID {
@@ -158,7 +167,7 @@ func (h *hardener) clampIndex(index spirv.ID, length uint64) spirv.ID {
 }
 
 func (h *hardener) clampToLength(index, length spirv.ID) spirv.ID {
-	if n, ok := h.x.Constant(length); ok {
+	if n, ok := h.constant(length); ok {
 		return h.clampIndex(index, n)
 	}
 	if _, most := h.span(index); most == 0 {
@@ -180,7 +189,7 @@ func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, i int, block s
 	}
 	if i > 2 {
 		class := spirv.StorageClass(h.b.Def(chain.Type).Operands[0])
-		pointer = h.f.Emit(spirv.OpAccessChain, h.b.Pointer(class, block), slices.Clone(chain.Operands[:i-1])...)
+		pointer = h.f.Emit(spirv.OpAccessChain, h.b.Pointer(class, block), chain.Operands[:i-1]...)
 		h.inheritNonUniform(pointer, chain.Result)
 	}
 	u32, member := h.b.Uint(32), len(h.b.Def(block).Operands)-1

@@ -58,23 +58,37 @@ func (h *hardener) pointee(pointer spirv.ID) spirv.ID { return h.b.Def(h.b.TypeO
 // span returns bounds on every component of an integer, read as unsigned. It
 // knows constants and the usual guards, so that safe code gets no second one.
 func (h *hardener) span(id spirv.ID) (least, most uint64) {
-	def := h.x.Def(id)
-	if def == nil {
-		return 0, math.MaxUint64
-	}
-	set, number := h.x.ExtInst(def)
+	def := h.b.Def(id)
 	switch {
 	case def.Op == spirv.OpBitwiseAnd:
 		return 0, h.leastBound(def.ID(0), def.ID(1))
-	case set == spirv.SetGLSL && spirv.GLSLOp(number) == spirv.GLSLUMin:
+	case h.isGLSL(def, spirv.GLSLUMin):
 		return 0, h.leastBound(def.ID(2), def.ID(3))
 	}
 	return h.constantSpan(def)
 }
 
+func (h *hardener) isGLSL(inst *spirv.Instruction, op spirv.GLSLOp) bool {
+	if inst.Op != spirv.OpExtInst || spirv.GLSLOp(inst.Operands[1]) != op {
+		return false
+	}
+	set, _ := h.b.Def(inst.ID(0)).StringAt(0)
+	return set == spirv.SetGLSL.String()
+}
+
+// constant returns the bits of an integer constant that cannot be specialised.
+func (h *hardener) constant(id spirv.ID) (bits uint64, ok bool) {
+	def := h.b.Def(id)
+	if def.Op != spirv.OpConstant {
+		return 0, def.Op == spirv.OpConstantNull
+	}
+	unused := 64 - h.b.Def(def.Type).Operands[0]
+	return spirv.DecodeNumber(def.Operands) << unused >> unused, true
+}
+
 func (h *hardener) leastBound(a, b spirv.ID) uint64 {
-	_, x := h.constantSpan(h.x.Def(a))
-	_, y := h.constantSpan(h.x.Def(b))
+	_, x := h.constantSpan(h.b.Def(a))
+	_, y := h.constantSpan(h.b.Def(b))
 	return min(x, y)
 }
 
@@ -83,12 +97,12 @@ func (h *hardener) constantSpan(def *spirv.Instruction) (least, most uint64) {
 	case spirv.OpConstantNull:
 		return 0, 0
 	case spirv.OpConstant:
-		bits, _ := h.x.Constant(def.Result)
+		bits, _ := h.constant(def.Result)
 		return bits, bits
 	case spirv.OpConstantComposite:
 		least = math.MaxUint64
 		for i := range def.Operands {
-			low, high := h.constantSpan(h.x.Def(def.ID(i)))
+			low, high := h.constantSpan(h.b.Def(def.ID(i)))
 			least, most = min(least, low), max(most, high)
 		}
 		return least, most
@@ -126,7 +140,7 @@ func (h *hardener) minusOne(count spirv.ID) spirv.ID {
 
 // inheritNonUniform marks a new handle as Vulkan requires if the old one is marked.
 func (h *hardener) inheritNonUniform(id, from spirv.ID) spirv.ID {
-	if h.x.HasDecoration(from, spirv.DecorationNonUniform) {
+	if h.hasDecoration(from, spirv.DecorationNonUniform) {
 		h.b.Decorate(id, spirv.DecorationNonUniform)
 	}
 	return id

@@ -50,10 +50,9 @@ func (h *hardener) zeroVariables() {
 		}
 	}
 	for _, f := range h.b.Functions() {
-		variables := f.Variables()
-		for i := range variables {
-			if zero := h.initializer(&variables[i], spirv.StorageClassFunction); zero != 0 {
-				variables[i].Operands = append(variables[i].Operands, uint32(zero))
+		for v := range f.Variables() {
+			if zero := h.initializer(v, spirv.StorageClassFunction); zero != 0 {
+				v.Operands = append(v.Operands, uint32(zero))
 			}
 		}
 	}

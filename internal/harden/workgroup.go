@@ -7,92 +7,36 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// zeroWorkgroupMemory builds, for each entry point that uses workgroup memory, a
-// function that zeroes it and waits. It returns them by the entry's function.
+// zeroWorkgroupMemory builds a function that zeroes an entry point's workgroup
+// memory and waits.
 //
 // A variable is taken apart into leaves: the scalars, vectors and matrices in
 // it, with a wildcard for each array index. Invocation i of n zeroes instances
 // i, i+n, … of each leaf, so neighbours write neighbouring elements.
-func (h *hardener) zeroWorkgroupMemory() map[spirv.ID]spirv.ID {
-	prologues := map[spirv.ID]spirv.ID{}
-	for i := range h.x.EntryPoints {
-		entry := &h.x.EntryPoints[i]
-		if prologues[entry.Function] != 0 {
-			continue
-		}
-		variables := h.workgroupVariables(entry.Function)
-		if len(variables) == 0 {
-			continue
-		}
-		h.f = h.b.Function(h.b.Void())
-		h.b.Name(h.f.ID, "zero_workgroup_memory")
-		z := zeroer{hardener: h, first: h.localIndex(entry), stride: h.invocations(entry)}
-		for n, v := range variables {
-			z.collect(leaf{variable: v, typ: h.pointee(v), count: quantity{known: 1}})
-			// Explicitly laid out blocks overlap, so two must not be written at once.
-			if n == len(variables)-1 || h.x.HasDecoration(h.pointee(v), spirv.DecorationBlock) {
-				z.flush()
-			}
-		}
-		h.f.Return(0)
-		prologues[entry.Function] = h.f.ID
-	}
-	return prologues
-}
-
-// workgroupVariables returns those without an initializer that a function or its callees name.
-func (h *hardener) workgroupVariables(function spirv.ID) []spirv.ID {
-	isCandidate := func(def *spirv.Instruction) bool {
-		return def.Op == spirv.OpVariable && len(def.Operands) == 1 && spirv.StorageClass(def.Operands[0]) == spirv.StorageClassWorkgroup
-	}
-	candidates := 0
-	for _, v := range h.x.Variables {
-		if isCandidate(v) {
-			candidates++
+func (h *hardener) zeroWorkgroupMemory(entry Entry) spirv.ID {
+	h.f = h.b.Function(h.b.Void())
+	h.b.Name(h.f.ID, "zero_workgroup_memory")
+	z := zeroer{hardener: h, first: h.localIndex(entry), stride: h.invocations(entry)}
+	for n, v := range entry.Workgroup {
+		z.collect(leaf{variable: v, typ: h.pointee(v), count: quantity{known: 1}})
+		// Explicitly laid out blocks overlap, so two must not be written at once.
+		if n == len(entry.Workgroup)-1 || h.hasDecoration(h.pointee(v), spirv.DecorationBlock) {
+			z.flush()
 		}
 	}
-	var variables []spirv.ID
-	seen := map[spirv.ID]bool{}
-	for queue := []spirv.ID{function}; len(queue) > 0 && len(variables) < candidates; queue = queue[1:] {
-		f := h.x.Function(queue[0])
-		for place := f.Start; place < f.End; place++ {
-			inst := &h.x.Module.Instructions[place]
-			if class := inst.Op.Class(); class == spirv.ClassArithmetic || class == spirv.ClassBit || class == spirv.ClassDebug {
-				continue // most instructions, and none takes a pointer
-			}
-			for _, id := range inst.IDs(h.x) {
-				switch def := h.x.Def(id); {
-				case seen[id]:
-				case def.Op == spirv.OpFunction:
-					seen[id], queue = true, append(queue, id)
-				case isCandidate(def):
-					seen[id], variables = true, append(variables, id)
-				}
-			}
-		}
-	}
-	return variables
-}
-
-func (h *hardener) isBuiltIn(id spirv.ID, which spirv.BuiltIn) bool {
-	value, ok := h.x.Decoration(id, spirv.DecorationBuiltIn)
-	return ok && spirv.BuiltIn(value) == which
+	h.f.Return(0)
+	return h.f.ID
 }
 
 // localIndex loads the local invocation index, from a new input unless the entry point has one.
-func (h *hardener) localIndex(entry *spirv.EntryPoint) spirv.ID {
-	var variable spirv.ID
-	for _, id := range entry.Interface {
-		if h.isBuiltIn(id, spirv.BuiltInLocalInvocationIndex) {
-			variable = id
-		}
-	}
+func (h *hardener) localIndex(entry Entry) spirv.ID {
+	variable := entry.LocalIndex
 	if variable == 0 {
 		variable = h.b.Variable(spirv.StorageClassInput, h.b.Uint(32), 0)
 		h.b.Name(variable, "local_invocation_index")
 		h.b.Decorate(variable, spirv.DecorationBuiltIn, uint32(spirv.BuiltInLocalInvocationIndex))
+		h.b.AddInterface(entry.Function, variable)
 	}
-	h.b.AddInterface(entry.Function, variable)
 	return h.unsigned(h.f.Load(variable), spirv.OpUConvert)
 }
 
@@ -103,7 +47,7 @@ type quantity struct {
 }
 
 func (h *hardener) quantityOf(constant spirv.ID) quantity {
-	if n, ok := h.x.Constant(constant); ok {
+	if n, ok := h.constant(constant); ok {
 		return quantity{known: uint32(min(n, math.MaxInt32))}
 	}
 	return quantity{id: h.unsigned(constant, spirv.OpUConvert)}
@@ -128,34 +72,17 @@ func (h *hardener) product(a, b quantity) quantity {
 	return quantity{id: h.f.Op(spirv.OpIMul, h.b.Uint(32), h.valueOf(a), h.valueOf(b))}
 }
 
-// invocations returns the size of a workgroup. The WorkgroupSize built-in
-// overrides the execution modes.
-func (h *hardener) invocations(entry *spirv.EntryPoint) quantity {
+// invocations returns the size of a workgroup.
+func (h *hardener) invocations(entry Entry) quantity {
 	total := quantity{known: 1}
-	for i := range h.x.Module.Instructions[:h.x.Functions[0].Start] {
-		if def := &h.x.Module.Instructions[i]; def.Op.IsConstant() && h.isBuiltIn(def.Result, spirv.BuiltInWorkgroupSize) {
-			if def.Op == spirv.OpSpecConstantOp {
-				for _, size := range h.components(def.Result, 3) {
-					total = h.product(total, quantity{id: size})
-				}
-				return total
-			}
-			for _, size := range def.IDs(h.x) {
-				total = h.product(total, h.quantityOf(size))
-			}
-			return total
+	for _, size := range entry.Size {
+		if h.numericOf(size).count == 1 {
+			total = h.product(total, h.quantityOf(size))
+			continue
 		}
-	}
-	sizes, byID := entry.Mode(spirv.ExecutionModeLocalSizeId)
-	if !byID {
-		sizes, _ = entry.Mode(spirv.ExecutionModeLocalSize)
-	}
-	for _, word := range sizes {
-		size := quantity{known: word}
-		if byID {
-			size = h.quantityOf(spirv.ID(word))
+		for _, component := range h.components(size, 3) {
+			total = h.product(total, quantity{id: component})
 		}
-		total = h.product(total, size)
 	}
 	return total
 }
@@ -185,7 +112,7 @@ type zeroer struct {
 const maxLeaves = 1024
 
 func (z *zeroer) collect(l leaf) {
-	switch def := z.x.Def(l.typ); {
+	switch def := z.b.Def(l.typ); {
 	case def.Op == spirv.OpTypeArray:
 		length := z.quantityOf(def.ID(1))
 		z.collect(leaf{l.variable, def.ID(0), append(slices.Clip(l.steps), step{length: length}), z.product(l.count, length)})
@@ -215,7 +142,7 @@ func (z *zeroer) flush() {
 	}
 	z.leaves = z.leaves[:0]
 	semantics := spirv.MemorySemanticsAcquireRelease | spirv.MemorySemanticsWorkgroupMemory
-	if z.x.MemoryModel == spirv.MemoryModelVulkan {
+	if z.hasVulkanModel() {
 		semantics |= spirv.MemorySemanticsMakeAvailable | spirv.MemorySemanticsMakeVisible
 	}
 	scope := z.b.ConstUint(uint32(spirv.ScopeWorkgroup))
@@ -246,6 +173,10 @@ func (z *zeroer) share(count quantity, body func(instance spirv.ID)) {
 	}
 }
 
+func (z *zeroer) hasVulkanModel() bool {
+	return z.x != nil && z.x.MemoryModel == spirv.MemoryModelVulkan
+}
+
 func (z *zeroer) store(l leaf, instance spirv.ID) {
 	u32, indices := z.b.Uint(32), make([]spirv.ID, len(l.steps))
 	isArray := func(s step) bool { return s.length != quantity{} }
@@ -266,7 +197,7 @@ func (z *zeroer) store(l leaf, instance spirv.ID) {
 		pointer = z.f.AccessChain(l.typ, pointer, indices...)
 	}
 	words := spirv.Words(pointer, z.zero(l.typ))
-	if z.x.MemoryModel == spirv.MemoryModelVulkan {
+	if z.hasVulkanModel() {
 		words = append(words, uint32(spirv.MemoryAccessNonPrivatePointer))
 	}
 	z.f.Emit(spirv.OpStore, 0, words...)
@@ -275,12 +206,12 @@ func (z *zeroer) store(l leaf, instance spirv.ID) {
 // zero returns the zero of a type. A module may store narrow numbers without
 // the capability to have constants of them, and then must convert a wide one.
 func (z *zeroer) zero(typ spirv.ID) spirv.ID {
-	if op := z.x.Def(typ).Op; op != spirv.OpTypeInt && op != spirv.OpTypeFloat && op != spirv.OpTypeVector {
+	if op := z.b.Def(typ).Op; op != spirv.OpTypeInt && op != spirv.OpTypeFloat && op != spirv.OpTypeVector {
 		return z.b.ConstNull(typ)
 	}
-	scalar := z.x.Def(typ)
+	scalar := z.b.Def(typ)
 	if scalar.Op == spirv.OpTypeVector {
-		scalar = z.x.Def(scalar.ID(0))
+		scalar = z.b.Def(scalar.ID(0))
 	}
 	if scalar.Op == spirv.OpTypeBool || scalar.Operands[0] >= 32 {
 		return z.b.ConstNull(typ)

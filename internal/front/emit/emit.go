@@ -2,7 +2,8 @@
 // language.
 //
 // It emits the plain instruction for each operation. What a language defines
-// beyond that, such as the result of dividing by zero, is left to package harden.
+// beyond that, such as the result of dividing by zero, is left to the passes of
+// package harden that the language asks for.
 //
 // SPIR-V's logical addressing lets only whole variables be passed to functions.
 // So a pointer is never a SPIR-V value here: it is a place, a variable with a
@@ -19,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/harden"
 	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -37,9 +39,9 @@ type Options struct {
 	// ZeroWorkgroup gives workgroup variables a null initializer, which needs
 	// Vulkan's shaderZeroInitializeWorkgroupMemory.
 	ZeroWorkgroup bool
-	// Clamp confines the indices that package harden cannot see: those into
-	// arrays of words, and of the invocations of a subgroup.
-	Clamp bool
+	// Guards are the passes to run. With harden.Indices, the emitter also confines
+	// those that harden cannot see: into arrays of words, and of a subgroup's invocations.
+	Guards harden.Passes
 }
 
 // emitter holds what belongs to the whole module.
@@ -59,7 +61,8 @@ type emitter struct {
 	constants map[*constant.Value]spirv.ID // composites only
 	tables    map[spirv.ID]spirv.ID        // a private copy of each constant that is indexed at run time
 	inputs    map[tree.Input]spirv.ID
-	lastLane  spirv.ID // a private variable; see (*function).lastInvocation
+	computed  []*tree.Variable // the globals whose first values an entry point has to compute
+	lastLane  spirv.ID         // a private variable; see (*function).lastInvocation
 
 	shared  []*tree.Variable      // the resources that can be both read and written
 	ordered spirv.MemorySemantics // the kinds of memory that some barrier orders
@@ -86,14 +89,35 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 	e.file = e.b.Source(options.Language, 0, log.Name, strings.ReplaceAll(log.Text, "\x00", " "))
 	log.Try(func() {
 		e.declareOverrides()
-		for _, entry := range m.Entries {
-			e.entryPoint(entry)
+		entries := make([]harden.Entry, len(m.Entries))
+		for i, entry := range m.Entries {
+			entries[i] = e.entryPoint(entry)
 		}
 		e.decorateCoherent()
-		result = e.b.Module()
+		if e.Guards != 0 {
+			harden.Builder(e.b, e.Guards, entries)
+		}
+		result = e.checkLengths(e.b.Module())
 	})
 	return result, e.retyped
 }
+
+// checkLengths refuses a module that has no binary form, as one with a name of
+// a quarter of a million letters has not.
+func (e *emitter) checkLengths(m *spirv.Module) *spirv.Module {
+	for i := range m.Instructions {
+		inst := &m.Instructions[i]
+		if inst.Op == spirv.OpFunction { // other limits keep the operands in functions few
+			break
+		}
+		if inst.WordCount() > spirv.MaxWordCount {
+			e.log.Refusef(diag.Limit, report.Span{}, "this needs an %s of more than %d words, which SPIR-V cannot hold", inst.Op, spirv.MaxWordCount)
+		}
+	}
+	return m
+}
+
+func (e *emitter) clamps() bool { return e.Guards&harden.Indices != 0 }
 
 // spend accounts for one operation.
 func (e *emitter) spend() {

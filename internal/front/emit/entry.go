@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
+	"github.com/lockstep/lockstep/internal/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -21,7 +22,7 @@ var builtIns = [...]spirv.BuiltIn{
 	tree.NumSubgroups:         spirv.BuiltInNumSubgroups,
 }
 
-func (e *emitter) entryPoint(entry *tree.Entry) {
+func (e *emitter) entryPoint(entry *tree.Entry) harden.Entry {
 	f := e.newFunction(entry.Function, nil)
 	f.entry = entry
 	f.at(entry.Function.Span)
@@ -39,16 +40,26 @@ func (e *emitter) entryPoint(entry *tree.Entry) {
 	for e.queue = append(e.queue, f); len(e.queue) > 0; e.queue = e.queue[1:] {
 		e.queue[0].body()
 	}
-	f.prologue()
-
+	reached := f.reachedVariables()
+	if f.prologue(reached) {
+		reached = f.reachedVariables()
+	}
+	result := harden.Entry{Function: f.ID}
 	var variables []spirv.ID
-	for _, id := range f.reachedVariables() {
-		if e.Version >= spirv.Version1_4 || spirv.StorageClass(e.b.Def(id).Operands[0]) == spirv.StorageClassInput {
+	for _, id := range reached {
+		class := spirv.StorageClass(e.b.Def(id).Operands[0])
+		if e.Version >= spirv.Version1_4 || class == spirv.StorageClassInput {
 			variables = append(variables, id)
+		}
+		if class == spirv.StorageClassWorkgroup && !e.ZeroWorkgroup {
+			result.Workgroup = append(result.Workgroup, id)
+		} else if id == e.inputs[tree.LocalInvocationIndex] {
+			result.LocalIndex = id
 		}
 	}
 	e.b.EntryPoint(spirv.ExecutionModelGLCompute, f.ID, entry.Function.Name, variables...)
-	e.workgroupSize(f.ID, entry)
+	result.Size = e.workgroupSize(f.ID, entry)
+	return result
 }
 
 // reachedVariables lists the module-scope variables that f and its callees use.
@@ -69,45 +80,38 @@ func (f *function) reachedVariables() []spirv.ID {
 
 // prologue puts before the finished body of an entry point the initialisation of
 // those private variables that it uses and that have no constant initializer.
-func (f *function) prologue() {
-	reached := f.reachedVariables()
+// It reports whether there was anything to do.
+func (f *function) prologue(reached []spirv.ID) bool {
 	isReached := func(id spirv.ID) bool {
 		_, found := slices.BinarySearch(reached, id)
 		return found
 	}
 	var pending []*tree.Variable
 	needed := map[*tree.Variable]bool{}
-	for _, v := range slices.Backward(f.module.Globals) {
-		g := &f.globals[v.Slot]
-		if (g.late || v.Kind == tree.Var && v.Init != nil && v.Init.Phase != tree.Compile) && (needed[v] || isReached(g.id)) {
+	for _, v := range slices.Backward(f.computed) {
+		if needed[v] || isReached(f.globals[v.Slot].id) {
 			pending = append(pending, v)
 			v.Init.Walk(func(x *tree.Expr) { needed[x.Variable] = true })
 		}
 	}
 	if pending == nil && !isReached(f.lastLane) {
-		return
+		return false
 	}
-	body := f.TakeBody()
-	if isReached(f.lastLane) {
-		f.findLastInvocation()
-	}
-	for _, v := range slices.Backward(pending) {
-		f.at(v.Span)
-		value := f.value(v.Init)
-		f.Store(f.use(f.privateOf(v)), value)
-	}
-	// The prologue may have ended the first block, which the body's own OpPhi
-	// instructions could name, so the body gets that block's successor instead.
-	first := f.Block()
-	for _, inst := range body {
-		if inst.Op == spirv.OpPhi && inst.ID(1) == f.firstBlock {
-			inst.Operands[1] = uint32(first)
+	f.Prepend(func() {
+		if isReached(f.lastLane) {
+			f.findLastInvocation()
 		}
-		f.Append(inst)
-	}
+		for _, v := range slices.Backward(pending) {
+			f.at(v.Span)
+			value := f.value(v.Init)
+			f.Store(f.use(f.privateOf(v)), value)
+		}
+	})
+	return true
 }
 
-func (e *emitter) workgroupSize(id spirv.ID, entry *tree.Entry) {
+// workgroupSize declares the size of an entry point, and returns its three constants.
+func (e *emitter) workgroupSize(id spirv.ID, entry *tree.Entry) []spirv.ID {
 	var sizes [3]spirv.ID
 	var defaults [3]uint32
 	fixed := true
@@ -129,6 +133,7 @@ func (e *emitter) workgroupSize(id spirv.ID, entry *tree.Entry) {
 		e.require(spirv.CapabilityShader, spirv.Version1_2, entry.Function.Span)
 		e.b.ExecutionMode(id, spirv.ExecutionModeLocalSizeId, spirv.Words(sizes[:]...)...)
 	}
+	return sizes[:]
 }
 
 // input returns a built-in value.

@@ -232,7 +232,7 @@ func (f *function) splat(scalar spirv.ID, t *types.Type) spirv.ID {
 		return scalar
 	}
 	parts := slices.Repeat([]spirv.ID{scalar}, t.Count)
-	if def := f.b.Def(scalar); def != nil && def.Op == spirv.OpConstant {
+	if f.b.Def(scalar).Op == spirv.OpConstant {
 		return f.b.ConstComposite(f.typeOf(t), parts...)
 	}
 	return f.construct(t, parts...)

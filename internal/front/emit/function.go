@@ -12,10 +12,9 @@ import (
 type function struct {
 	*emitter
 	*spirv.FunctionBuilder
-	source     *tree.Function
-	entry      *tree.Entry // if it is an entry point
-	firstBlock spirv.ID
-	locals     []local // by tree.Variable.Slot
+	source *tree.Function
+	entry  *tree.Entry // if it is an entry point
+	locals []local     // by tree.Variable.Slot
 
 	breakTo, continueTo spirv.ID
 	assigning           *tree.Expr // the target of the current assignment
@@ -36,7 +35,6 @@ type local struct {
 func (e *emitter) newFunction(source *tree.Function, params []spirv.ID) *function {
 	f := &function{emitter: e, source: source, locals: make([]local, source.Locals)}
 	f.FunctionBuilder = e.b.Function(e.typeOf(source.Result), params...)
-	f.firstBlock = f.Block()
 	e.b.Name(f.ID, source.Name)
 	return f
 }
@@ -116,15 +114,13 @@ func (e *emitter) declareVariant(source *tree.Function, args []spirv.ID, places 
 }
 
 func (f *function) body() {
-	operations := 0
 	tree.Walk(f.source.Body, nil, func(x *tree.Expr) {
-		if operations++; needsMemory(x) {
+		if needsMemory(x) {
 			if whole := outermost(x); whole.Op == op.Variable && !whole.Variable.Global {
 				f.locals[whole.Variable.Slot].indexed = true
 			}
 		}
 	})
-	f.Reserve(operations + operations/8) // names and constants need no instruction, but lines and branches do
 	for _, param := range f.source.Params {
 		f.copyIfIndexed(param)
 	}
@@ -222,7 +218,7 @@ func (f *function) declare(v *tree.Variable) {
 	case isPlace(v.Type):
 		l.place = new(f.place(v.Init))
 	default:
-		if l.value = f.value(v.Init); v.Relaxed && f.b.Def(l.value) == nil {
+		if l.value = f.value(v.Init); v.Relaxed && !f.b.Def(l.value).Op.IsConstant() {
 			f.b.Decorate(l.value, spirv.DecorationRelaxedPrecision)
 		}
 		f.copyIfIndexed(v)

@@ -30,6 +30,9 @@ func (e *emitter) declareOverrides() {
 		} else if v.Type.Length != nil {
 			sizes = append(sizes, e.module.Lengths[v.Type.Length])
 		}
+		if e.globals[v.Slot].late || v.Kind == tree.Var && v.Init != nil && v.Init.Phase != tree.Compile {
+			e.computed = append(e.computed, v)
+		}
 	}
 	for _, entry := range e.module.Entries {
 		sizes = append(sizes, entry.WorkgroupSize[:]...)

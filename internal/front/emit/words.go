@@ -73,7 +73,7 @@ func (f *function) view(buffer place, x *tree.Expr) place {
 	if p.limit = f.apply(op.Subtract, u, buffer.limit, p.offset); len(x.Args) > 2 {
 		p.limit = f.value(x.Args[2])
 	}
-	if !f.Clamp {
+	if !f.clamps() {
 		return p
 	}
 	// A view that does not fit becomes the least one at the start of the buffer.
@@ -86,9 +86,9 @@ func (f *function) view(buffer place, x *tree.Expr) place {
 
 func (f *function) wordElement(p place, i spirv.ID) place {
 	u := types.Uint
-	if f.Clamp && p.typ.IsRuntimeSized() {
+	if f.clamps() && p.typ.IsRuntimeSized() {
 		i = f.glsl(spirv.GLSLUMin, u, i, f.apply(op.Subtract, u, f.arrayLength(p), f.uint(1)))
-	} else if f.Clamp {
+	} else if f.clamps() {
 		i = f.glsl(spirv.GLSLUMin, u, i, f.uint(uint64(p.typ.Count-1)))
 	}
 	offset := f.apply(op.Multiply, u, i, f.uint(types.Std430.Stride(p.typ)))

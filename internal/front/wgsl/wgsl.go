@@ -82,20 +82,20 @@ func Compile(name, text string, options Options) (Result, error) {
 		return v.Kind == tree.Override || v.Space == types.Workgroup
 	})}
 	result.take(log, program, entries)
-	m, retyped := emit.Module(log, &program.Module, emit.Options{
+	var retyped bool
+	result.Module, retyped = emit.Module(log, &program.Module, emit.Options{
 		Version:        cmp.Or(options.Version, spirv.Version1_3),
 		Language:       spirv.SourceLanguageWGSL,
 		Final:          options.Final,
 		StandardLayout: options.Final,
 		ZeroWorkgroup:  options.Prezeroed,
-		Clamp:          !options.Unclamped,
+		Guards:         guards(options.Unclamped),
 	})
 	if log.Failed() {
 		return Result{}, log.Err()
 	}
 	result.Warnings, result.Provisional = log.Warnings(), result.Provisional || retyped
-	result.Module, err = define(m, options.Unclamped)
-	return result, err
+	return result, nil
 }
 
 // take marks entry points for emitting, and notes what a pipeline will need of them.
@@ -166,16 +166,11 @@ func selectEntries(file *report.File, program *resolve.Program, name string) ([]
 	return nil, err.WithHelp("its compute entry points are %s", strings.Join(names, ", "))
 }
 
-// define gives m the behaviour that WGSL defines and SPIR-V does not. The
-// emitter has already zeroed function and private variables.
-func define(m *spirv.Module, unclamped bool) (*spirv.Module, error) {
-	passes := harden.All &^ harden.Variables
+// guards returns the passes that give the behaviour that WGSL defines and SPIR-V
+// does not. The tree already zeroes function and private variables.
+func guards(unclamped bool) harden.Passes {
 	if unclamped {
-		passes &^= harden.Indices | harden.Images
+		return harden.All &^ (harden.Variables | harden.Indices | harden.Images)
 	}
-	x, err := spirv.NewIndex(m)
-	if err != nil {
-		return nil, err
-	}
-	return harden.Module(x, passes)
+	return harden.All &^ harden.Variables
 }
