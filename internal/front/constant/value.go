@@ -162,6 +162,10 @@ func round(t *types.Type, x float64) float64 {
 	switch t {
 	case types.AbstractFloat:
 		return x
+	case types.Float:
+		if math.Abs(x) <= math.MaxFloat32 { // Go leaves the conversion of the rest open
+			return float64(float32(x))
+		}
 	case types.Half:
 		digits, leastExponent = 11, -13
 	}

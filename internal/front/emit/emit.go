@@ -22,6 +22,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/harden"
 	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/slab"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -55,7 +56,8 @@ type emitter struct {
 	position report.Span // of the instructions that are being emitted
 	budget   int         // of operations that may still be emitted
 
-	types     map[typeKey]spirv.ID
+	numeric   [types.KindVector][5]spirv.ID // scalars and vectors, by their scalar and Count
+	types     map[typeKey]spirv.ID          // the rest
 	isStd140  map[*types.Type]bool
 	globals   []global                     // by tree.Variable.Slot
 	constants map[*constant.Value]spirv.ID // composites only
@@ -69,6 +71,11 @@ type emitter struct {
 
 	variants map[variantKey]*function
 	queue    []*function // declared, but without a body yet
+
+	functions  slab.Of[function]
+	localLists slab.Of[local]
+	places     slab.Of[place]
+	paths      slab.Of[step]
 }
 
 // Module emits the entry points of m and all that they use. Problems go to log,

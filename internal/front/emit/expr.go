@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/front/op"
@@ -54,7 +53,7 @@ func (f *function) value(x *tree.Expr) spirv.ID {
 func (f *function) operation(x *tree.Expr, args []spirv.ID) spirv.ID {
 	switch o := x.Op; {
 	case o == op.Swizzle:
-		return f.shuffle(x.Type.Elem, args[0], x.Components...)
+		return f.shuffle(x.Type.Elem, args[0], x.Components()...)
 	case o == op.Construct:
 		return f.construct(x.Type, args...)
 	case o == op.Splat:
@@ -219,7 +218,7 @@ func (f *function) shuffle(scalar *types.Type, vector spirv.ID, picks ...uint8) 
 	if len(picks) == 1 {
 		return f.extract(scalar, vector, int(picks[0]))
 	}
-	operands := []uint32{uint32(vector), uint32(vector)}
+	operands := append(make([]uint32, 0, 6), uint32(vector), uint32(vector))
 	for _, pick := range picks {
 		operands = append(operands, uint32(pick))
 	}
@@ -231,7 +230,7 @@ func (f *function) splat(scalar spirv.ID, t *types.Type) spirv.ID {
 	if t.IsScalar() {
 		return scalar
 	}
-	parts := slices.Repeat([]spirv.ID{scalar}, t.Count)
+	parts := []spirv.ID{scalar, scalar, scalar, scalar}[:t.Count]
 	if f.b.Def(scalar).Op == spirv.OpConstant {
 		return f.b.ConstComposite(f.typeOf(t), parts...)
 	}

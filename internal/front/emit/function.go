@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
@@ -20,7 +22,7 @@ type function struct {
 	assigning           *tree.Expr // the target of the current assignment
 	assigned            place      // and where it is
 
-	used    []spirv.ID // module-scope variables, with repeats
+	used    []spirv.ID // module-scope variables, with some repeats
 	callees []*function
 }
 
@@ -33,7 +35,7 @@ type local struct {
 }
 
 func (e *emitter) newFunction(source *tree.Function, params []spirv.ID) *function {
-	f := &function{emitter: e, source: source, locals: make([]local, source.Locals)}
+	f := e.functions.New(function{emitter: e, source: source, locals: e.localLists.Make(source.Locals)})
 	f.FunctionBuilder = e.b.Function(e.typeOf(source.Result), params...)
 	e.b.Name(f.ID, source.Name)
 	return f
@@ -41,7 +43,9 @@ func (e *emitter) newFunction(source *tree.Function, params []spirv.ID) *functio
 
 // use notes that the function uses a module-scope variable, and returns it.
 func (f *function) use(id spirv.ID) spirv.ID {
-	f.used = append(f.used, id)
+	if recent := f.used[max(0, len(f.used)-8):]; !slices.Contains(recent, id) {
+		f.used = append(f.used, id)
+	}
 	return id
 }
 
@@ -72,8 +76,8 @@ func (f *function) call(x *tree.Expr) spirv.ID {
 			args = append(args, f.value(arg))
 			continue
 		}
-		p := f.place(arg).passedAs(f, x.Function.Params[i].Type)
-		places[i], shapes = &p, p.appendShape(f, shapes)
+		p := f.places.New(f.place(arg).passedAs(f, x.Function.Params[i].Type))
+		places[i], shapes = p, p.appendShape(f, shapes)
 		for _, id := range p.variableParts() {
 			args = append(args, *id)
 		}
@@ -138,7 +142,7 @@ func (f *function) body() {
 // the loop that is likely to index it.
 func (f *function) copyIfIndexed(v *tree.Variable) {
 	if l := &f.locals[v.Slot]; l.indexed {
-		l.place = new(f.temporary(v.Type, l.value))
+		l.place = f.places.New(f.temporary(v.Type, l.value))
 		f.describe(l.place.root, v)
 	}
 }
@@ -213,10 +217,10 @@ func (f *function) declare(v *tree.Variable) {
 		} else if !f.source.Sourceless { // a finding may trace an unset value to it
 			f.AmongVariables(f.line(v.Span))
 		}
-		l.place = new(f.temporary(v.Type, value))
+		l.place = f.places.New(f.temporary(v.Type, value))
 		f.describe(l.place.root, v)
 	case isPlace(v.Type):
-		l.place = new(f.place(v.Init))
+		l.place = f.places.New(f.place(v.Init))
 	default:
 		if l.value = f.value(v.Init); v.Relaxed && !f.b.Def(l.value).Op.IsConstant() {
 			f.b.Decorate(l.value, spirv.DecorationRelaxedPrecision)

@@ -59,7 +59,7 @@ func (f *function) place(x *tree.Expr) place {
 	case op.Index:
 		return f.index(p, x.Args[1])
 	case op.Swizzle:
-		p.picks = x.Components
+		p.picks = x.Components()
 	case op.BufferView:
 		return f.view(p, x)
 	}
@@ -73,7 +73,7 @@ func (f *function) globalPlace(v *tree.Variable) place {
 	case v.Type.Kind == types.KindBuffer:
 		p.limit = f.bufferSize(p)
 	case g.wrapped && !p.words:
-		p.path = []step{{f.uint(0), true}}
+		p.path = f.paths.List(step{f.uint(0), true})
 	}
 	return p
 }
@@ -82,7 +82,7 @@ func (f *function) globalPlace(v *tree.Variable) place {
 func (f *function) part(p place, i int) place {
 	whole := p.typ
 	if p.typ = whole.At(i); !p.words {
-		return p.then(step{f.uint(uint64(i)), whole.Kind == types.KindStruct})
+		return f.then(p, step{f.uint(uint64(i)), whole.Kind == types.KindStruct})
 	}
 	offset := types.Std430.Offset(whole, i)
 	if p.constant += offset; p.typ.IsRuntimeSized() {
@@ -104,11 +104,13 @@ func (f *function) element(p place, i spirv.ID, t *types.Type) place {
 		return f.wordElement(p, f.convert(i, t, types.Uint))
 	}
 	p.typ = p.typ.Elem
-	return p.then(step{index: i})
+	return f.then(p, step{index: i})
 }
 
-func (p place) then(s step) place {
-	p.path = append(slices.Clip(p.path), s)
+func (f *function) then(p place, s step) place {
+	path := f.paths.Make(len(p.path) + 1)
+	path[copy(path, p.path)] = s
+	p.path = path
 	return p
 }
 
@@ -180,8 +182,17 @@ func (f *function) pointer(p place) spirv.ID {
 	return f.AccessChain(f.typeFor(key), p.root, indices...)
 }
 
+// reached returns p with its path taken, for a place whose parts are about to be
+// accessed one by one. That gives each index one guard for all of them.
+func (f *function) reached(p place) place {
+	if !p.words {
+		p.root, p.path = f.pointer(p), nil
+	}
+	return p
+}
+
 // isWhole reports whether p is accessed by one instruction. A composite with a
-// layout has another SPIR-V type than its value, and is accessed by its parts.
+// layout has another SPIR-V type than its value, and is stored by its parts.
 // That also keeps a store away from padding.
 func (p place) isWhole() bool {
 	if p.words {
@@ -212,12 +223,30 @@ func (f *function) load(p place) spirv.ID {
 		value := f.temporary(p.typ, 0)
 		f.copyElements(value, p)
 		return f.load(value)
+	case !p.words && p.typ.Scalars() <= unrolledScalars:
+		return f.withoutLayout(p.typ, f.Load(f.pointer(p)), make([]uint32, 0, 8))
 	}
+	p = f.reached(p)
 	parts := make([]spirv.ID, p.typ.Count)
 	for i := range parts {
 		parts[i] = f.load(f.part(p, i))
 	}
 	return f.construct(p.typ, parts...)
+}
+
+// withoutLayout returns a part, of type t, of a value that was loaded with its layout.
+func (f *function) withoutLayout(t *types.Type, whole spirv.ID, path []uint32) spirv.ID {
+	f.spend()
+	if t.Kind <= types.KindMatrix && len(path) == 0 {
+		return whole
+	} else if t.Kind <= types.KindMatrix {
+		return f.Extract(f.typeOf(t), whole, path...)
+	}
+	parts := make([]spirv.ID, t.Count)
+	for i := range parts {
+		parts[i] = f.withoutLayout(t.At(i), whole, append(path, uint32(i)))
+	}
+	return f.construct(t, parts...)
 }
 
 func (f *function) store(p place, value spirv.ID) {
@@ -236,6 +265,7 @@ func (f *function) store(p place, value spirv.ID) {
 	case needsLoop(p.typ):
 		f.copyElements(p, f.temporary(p.typ, value))
 	default:
+		p = f.reached(p)
 		for i := range p.typ.Count {
 			f.store(f.part(p, i), f.extract(p.typ.At(i), value, i))
 		}

@@ -19,6 +19,13 @@ type typeKey struct {
 func (e *emitter) typeOf(t *types.Type) spirv.ID { return e.typeFor(typeKey{Type: t}) }
 
 func (e *emitter) typeFor(key typeKey) spirv.ID {
+	if key.Kind <= types.KindVector {
+		id := &e.numeric[key.Scalar().Kind][key.Count]
+		if *id == 0 {
+			*id = e.declareType(key)
+		}
+		return *id
+	}
 	if key.Kind != types.KindArray && key.Kind != types.KindStruct {
 		key = typeKey{Type: key.Type}
 	}

@@ -245,3 +245,6 @@ const (
 	// RoleCount is the number of roles.
 	RoleCount
 )
+
+// Roles holds the role of each operand, and RoleNone after the last.
+type Roles [7]Role

@@ -25,17 +25,23 @@ func (s Span) To(last Span) Span { return Span{s.Start, last.End} }
 type File struct {
 	Name, Text string
 	lines      []int32 // where each line starts
+	recent     int     // the line of the last Position, which the next is likely to be on or after
 }
 
 // NewFile indexes the lines of text, which end in LF, CRLF or CR.
 func NewFile(name, text string) *File {
 	lines := make([]int32, 1, 2+strings.Count(text, "\n"))
-	for i := range len(text) {
-		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
-			lines = append(lines, int32(i+1))
+	at := 0
+	for line := range strings.Lines(text) {
+		for i := strings.IndexByte(line, '\r'); i >= 0 && line[i+1:] != "\n"; i = strings.IndexByte(line, '\r') {
+			at, line = at+i+1, line[i+1:]
+			lines = append(lines, int32(at))
+		}
+		if at += len(line); strings.HasSuffix(line, "\n") {
+			lines = append(lines, int32(at))
 		}
 	}
-	return &File{Name: name, Text: text, lines: lines}
+	return &File{Name: name, Text: text, lines: lines, recent: 1}
 }
 
 // Slice returns the text of s.
@@ -43,7 +49,15 @@ func (f *File) Slice(s Span) string { return f.Text[s.Start:s.End] }
 
 // Position returns where s starts.
 func (f *File) Position(s Span) diag.Position {
-	line, _ := slices.BinarySearch(f.lines, s.Start+1)
+	line := f.recent
+	if line+1 < len(f.lines) && f.lines[line-1] <= s.Start && s.Start < f.lines[line+1] {
+		if f.lines[line] <= s.Start {
+			line++
+		}
+	} else {
+		line, _ = slices.BinarySearch(f.lines, s.Start+1)
+	}
+	f.recent = line
 	return diag.Position{File: f.Name, Line: line, Column: int(s.Start-f.lines[line-1]) + 1}
 }
 

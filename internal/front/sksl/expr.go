@@ -260,7 +260,7 @@ func (c *compiler) index(whole, i value, at report.Span) value {
 		}
 	}
 	if swizzle := whole.expr; swizzle.Op == op.Swizzle {
-		picks := c.compose(intType.vector(whole.Count), at, func(k int) value { return number(intType, float64(swizzle.Components[k]), at) })
+		picks := c.compose(intType.vector(whole.Count), at, func(k int) value { return number(intType, float64(swizzle.Picks[k]), at) })
 		whole.expr, i = swizzle.Args[0], c.index(picks, i, at)
 	}
 	return c.derive(whole, whole.at(0), operation(op.Index, whole.Elem, at, whole, i))
@@ -310,13 +310,13 @@ func (c *compiler) swizzle(whole value, name token) value {
 	case plain && !whole.isConstant():
 		if inner := whole.expr; inner.Op == op.Swizzle {
 			for i, pick := range picks {
-				picks[i] = inner.Components[pick]
+				picks[i] = inner.Picks[pick]
 			}
 			whole.expr = inner.Args[0]
 		}
 		t := whole.vector(len(picks))
 		x := operation(op.Swizzle, t.Type, at, whole)
-		x.Components = picks
+		copy(x.Picks[:], picks)
 		return c.derive(whole, t, x)
 	}
 	whole = c.settle(whole)

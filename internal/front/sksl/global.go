@@ -238,7 +238,7 @@ func (c *compiler) looseUniform(v *tree.Variable, t typ) value {
 		c.uniforms, v.Name, v.Relaxed, v.Space, v.Access, v.Layout = v, "", false, types.Uniform, types.Read, types.Std140
 	}
 	x := operation(op.Member, c.set.Reference(types.Uniform, t.Type, types.Read), v.Span, c.named(c.uniforms, t))
-	x.Field, c.uniformMembers = int32(len(c.uniformMembers)), append(c.uniformMembers, member)
+	x.Field, c.uniformMembers = uint16(len(c.uniformMembers)), append(c.uniformMembers, member)
 	return value{t, x}
 }
 

@@ -356,7 +356,8 @@ func (c *compiler) texture(in *intrinsic, t typ, args []value, at report.Span) v
 		t = uintType.vector(2)
 	}
 	x := operation(in.op, t.Type, at, args...)
-	x.Roles = []op.Role{op.RoleTexture, op.RoleCoords, op.RoleTexel}[:len(args)]
+	x.Roles = op.Roles{op.RoleTexture, op.RoleCoords, op.RoleTexel}
+	clear(x.Roles[len(args):])
 	switch result := c.bind(t, x); in.name {
 	case "textureWidth":
 		return c.part(result, 0)
@@ -375,9 +376,11 @@ func (c *compiler) sample(t typ, args []value, at report.Span) value {
 		args[1] = c.apply(op.Divide, xy.typ, at, xy, c.part(p, 2))
 	}
 	x := operation(op.TextureSample, t.Type, at, args...)
-	if x.Roles = []op.Role{op.RoleTexture, op.RoleCoords, op.RoleLevel}; len(args) == 4 {
-		x.Roles = append(x.Roles[:2], op.RoleDDX, op.RoleDDY)
+	x.Roles = op.Roles{op.RoleTexture, op.RoleCoords, op.RoleLevel}
+	if len(args) == 4 {
+		x.Roles[2], x.Roles[3] = op.RoleDDX, op.RoleDDY
 	}
+	clear(x.Roles[len(args):])
 	return c.bind(t, x)
 }
 

@@ -233,11 +233,11 @@ func (c *compiler) part(whole value, i int) value {
 	case whole.isConstant():
 		return constantValue(whole.at(i), whole.expr.Value.At(i), whole.span())
 	case whole.expr.Op == op.Swizzle:
-		i, whole.expr = int(whole.expr.Components[i]), whole.expr.Args[0]
+		i, whole.expr = int(whole.expr.Picks[i]), whole.expr.Args[0]
 	}
 	t := whole.at(i)
 	x := operation(op.Member, t.Type, whole.span(), whole)
-	x.Field = int32(i)
+	x.Field = uint16(i)
 	return c.derive(whole, t, x)
 }
 

@@ -114,17 +114,25 @@ type Expr struct {
 	report.Span
 	Op    op.Op
 	Phase Phase
-	Field int32 // of op.Member
+	Field uint16   // of op.Member
+	Picks [4]uint8 // of op.Swizzle; see Components
+	Roles op.Roles // of a texture operation
 	Type  *types.Type
 	Args  []*Expr
 	// Value is set for op.Constant. At phase Pipeline it is what the overrides'
 	// present values give, if they all have one.
 	Value *constant.Value
 
-	Variable   *Variable // of op.Variable
-	Function   *Function // of op.Call
-	Components []uint8   // of op.Swizzle
-	Roles      []op.Role // of a texture operation, one for each operand
+	Variable *Variable // of op.Variable
+	Function *Function // of op.Call
+}
+
+// Components returns the components that an op.Swizzle selects.
+func (e *Expr) Components() []uint8 {
+	if e.Type.Kind == types.KindReference {
+		return e.Picks[:e.Type.Elem.Count]
+	}
+	return e.Picks[:e.Type.Count]
 }
 
 // Root returns the variable or parameter through which a reference or pointer

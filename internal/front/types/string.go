@@ -19,7 +19,7 @@ func (a Access) String() string { return accessNames[a] }
 func (t *Type) String() string {
 	switch t.Kind {
 	case KindVector:
-		return fmt.Sprintf("vec%d<%s>", t.Count, t.Elem)
+		return "vec" + strconv.Itoa(t.Count) + "<" + t.Elem.String() + ">"
 	case KindMatrix:
 		return fmt.Sprintf("mat%dx%d<%s>", t.Count, t.Elem.Count, t.Scalar())
 	case KindArray:

@@ -2,7 +2,11 @@
 // memory. Equal types are the same pointer.
 package types
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/lockstep/lockstep/internal/slab"
+)
 
 // Kind is a family of types.
 type Kind uint8
@@ -145,7 +149,13 @@ func Vector(scalar *Type, n int) *Type {
 func Matrix(scalar *Type, columns, rows int) *Type { return &grid()[scalar.Kind][columns-1][rows-2] }
 
 // Set makes the other types of one program. Its zero value is ready for use.
-type Set struct{ known map[shape]*Type }
+type Set struct {
+	known map[shape]*Type
+	// views holds the pointers and references to each type. Every use of a
+	// variable asks for one, and a whole shape is slow to hash.
+	views  map[*Type][]*Type
+	memory slab.Of[Type]
+}
 
 func (s *Set) intern(key shape) *Type {
 	t := s.known[key]
@@ -153,10 +163,25 @@ func (s *Set) intern(key shape) *Type {
 		if s.known == nil {
 			s.known = map[shape]*Type{}
 		}
-		t = new(Type)
+		t = s.memory.New(Type{})
 		t.define(key)
 		s.known[key] = t
 	}
+	return t
+}
+
+func (s *Set) view(kind Kind, space Space, store *Type, access Access) *Type {
+	views := s.views[store]
+	for _, t := range views {
+		if t.Kind == kind && t.Space == space && t.Access == access {
+			return t
+		}
+	}
+	if s.views == nil {
+		s.views = map[*Type][]*Type{}
+	}
+	t := s.memory.New(Type{shape: shape{Kind: kind, Space: space, Elem: store, Access: access}})
+	s.views[store] = append(views, t)
 	return t
 }
 
@@ -175,12 +200,12 @@ func (s *Set) Atomic(scalar *Type) *Type { return s.intern(shape{Kind: KindAtomi
 
 // Pointer returns a pointer.
 func (s *Set) Pointer(space Space, store *Type, access Access) *Type {
-	return s.intern(shape{Kind: KindPointer, Space: space, Elem: store, Access: access})
+	return s.view(KindPointer, space, store, access)
 }
 
 // Reference returns a reference.
 func (s *Set) Reference(space Space, store *Type, access Access) *Type {
-	return s.intern(shape{Kind: KindReference, Space: space, Elem: store, Access: access})
+	return s.view(KindReference, space, store, access)
 }
 
 // Texture returns a texture. Only a storage texture has an access mode.

@@ -70,8 +70,8 @@ func overloads(f *builtin.Function) []builtin.Overload {
 				lists = append(lists, []*types.Type{a, b, b})
 			}
 			for _, args := range lists {
-				if o, ok := f.Resolve(args, true); ok {
-					found = append(found, o)
+				if o := f.Resolve(args, true); o != nil {
+					found = append(found, *o)
 				}
 			}
 		}

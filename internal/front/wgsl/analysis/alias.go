@@ -42,10 +42,10 @@ func Aliases(log *report.List, program *resolve.Program) {
 		return
 	}
 	all := make(map[*tree.Function]*effects, len(program.Functions))
+	checked := map[*tree.Expr]bool{} // the target of a compound assignment is walked twice
 	for _, f := range program.Functions {
 		own := &effects{params: make([]types.Access, len(f.Params))}
 		all[f] = own
-		checked := map[*tree.Expr]bool{} // the target of a compound assignment is walked twice
 		tree.Walk(f.Body, func(s tree.Stmt) {
 			if s, ok := s.(*tree.Assign); ok {
 				own.note(s.Target.Root(), types.Write)

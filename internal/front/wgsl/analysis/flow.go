@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
@@ -20,34 +18,37 @@ type join struct {
 }
 
 // changed lists the variables, declared outside s, that s may store to.
-func changed(s tree.Stmt) []int {
-	var slots []int
-	inner := map[int]bool{}
+func (g *graph) changed(s tree.Stmt) []int {
+	g.walks++
+	slots := g.slots.Begin()
 	add := func(x *tree.Expr) {
-		if x.Type.Space == types.Function && !inner[x.Root().Slot] {
-			slots = append(slots, x.Root().Slot)
+		if x.Type.Space != types.Function {
+			return
+		}
+		if slot := x.Root().Slot; g.noted[slot] != g.walks {
+			g.noted[slot] = g.walks
+			g.slots.Push(slot)
 		}
 	}
 	tree.Walk([]tree.Stmt{s}, func(s tree.Stmt) {
 		switch s := s.(type) {
 		case tree.Declare:
-			inner[s.Slot] = true
+			g.noted[s.Slot] = g.walks
 		case *tree.Assign:
 			add(s.Target)
 		}
 	}, func(x *tree.Expr) {
-		for _, arg := range x.Args {
-			if x.Op == op.Call && isLocalPointer(arg.Type) {
-				add(arg)
+		for i := 0; x.Op == op.Call && i < len(x.Args); i++ {
+			if isLocalPointer(x.Args[i].Type) {
+				add(x.Args[i])
 			}
 		}
 	})
-	slices.Sort(slots)
-	return slices.Compact(slots)
+	return g.slots.End(slots)
 }
 
 func (g *graph) newJoin(slots []int) *join {
-	j := &join{slots, make([]node, len(slots))}
+	j := g.joins.New(join{slots, g.lists.Make(len(slots))})
 	for i := range slots {
 		j.nodes[i] = g.add()
 	}
@@ -56,14 +57,12 @@ func (g *graph) newJoin(slots []int) *join {
 
 // arrive adds the current path to j.
 func (g *graph) arrive(j *join) {
-	if *g.merges += len(j.slots); *g.merges > limits.UniformityMerges {
+	if g.merges += len(j.slots); g.merges > limits.UniformityMerges {
 		g.log.Refusef(diag.Limit, g.function.Span, "'%s' has too many variables and branches: the uniformity analysis needs more than %d steps",
 			g.function.Name, limits.UniformityMerges)
 	}
 	for i, slot := range j.slots {
-		if edges := g.nodes[j.nodes[i]].edges; len(edges) == 0 || edges[len(edges)-1] != g.contents[slot] {
-			g.link(j.nodes[i], g.contents[slot])
-		}
+		g.link(j.nodes[i], g.contents[slot])
 	}
 }
 
@@ -140,7 +139,7 @@ func (g *graph) condition(cf node, x *tree.Expr) node {
 // branches analyses an if or a switch. Invocations that part in it are together
 // again after it, unless some can leave it by another way than its end.
 func (g *graph) branches(cf node, s tree.Stmt, selector *tree.Expr, arms [][]tree.Stmt) node {
-	inside, slots := g.condition(cf, selector), changed(s)
+	inside, slots := g.condition(cf, selector), g.changed(s)
 	before, after, end := g.here(slots), g.newJoin(slots), g.add()
 	if _, ok := s.(*tree.Switch); ok {
 		defer func(outer *join) { g.breaks = outer }(g.breaks)
@@ -161,10 +160,10 @@ func (g *graph) branches(cf node, s tree.Stmt, selector *tree.Expr, arms [][]tre
 
 func (g *graph) loop(cf node, s *tree.Loop) node {
 	defer func(breaks, continues *join) { g.breaks, g.continues = breaks, continues }(g.breaks, g.continues)
-	slots := changed(s)
+	slots := g.changed(s)
 	top := g.here(slots)
 	// The continuing block can also see the variables that the body declares.
-	bodySlots := slices.Clone(slots)
+	bodySlots := slots // which has no room, so that append copies it
 	for _, inner := range s.Body {
 		if d, ok := inner.(tree.Declare); ok && d.Kind == tree.Var && (s.Until != nil || len(s.Continuing) > 0) {
 			bodySlots = append(bodySlots, d.Slot)
@@ -252,7 +251,7 @@ func (g *graph) write(x *tree.Expr, value node) {
 
 // isPartial reports whether a reference or pointer is to less than its root.
 func (g *graph) isPartial(x *tree.Expr) bool {
-	for x.Op == op.AddressOf || x.Op == op.Dereference || x.Op == op.Swizzle && len(x.Components) == x.Args[0].Type.Elem.Count {
+	for x.Op == op.AddressOf || x.Op == op.Dereference || x.Op == op.Swizzle && len(x.Components()) == x.Args[0].Type.Elem.Count {
 		x = x.Args[0]
 	}
 	return x.Op != op.Variable || !x.Variable.Global && g.partial[x.Variable.Slot]
@@ -296,7 +295,7 @@ func (g *graph) builtin(cf node, x *tree.Expr, all, last node) node {
 
 func (g *graph) call(cf node, x *tree.Expr) node {
 	s := g.summaries[x.Function]
-	values, contents := make([]node, len(x.Args)), make([]node, len(x.Args))
+	values, contents := g.lists.Make(len(x.Args)), g.lists.Make(len(x.Args))
 	for i, arg := range x.Args {
 		values[i] = g.value(cf, arg)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
+	"github.com/lockstep/lockstep/internal/slab"
 )
 
 // This is the specification's "Uniformity Analysis". For each function it builds
@@ -16,29 +17,6 @@ import (
 // an edge to each node that must be uniform for it to be so. A requirement
 // fails if it reaches a source of non-uniformity. What it reaches of the
 // function's start and parameters goes into a summary for the callers.
-
-// node is an index into graph.nodes.
-type node int32
-
-type nodeData struct {
-	edges []node
-	// A node that helps to explain a failure has a place and a reason.
-	at     report.Span
-	reason reason
-	name   string
-}
-
-type reason uint8
-
-const (
-	noReason  reason = iota
-	condition        // of a branch
-	// The rest are sources of non-uniformity.
-	mutableMemory
-	builtinInput
-	callResult
-	callEffect
-)
 
 // need says that something has to be uniform, and for the sake of which call.
 type need struct {
@@ -80,16 +58,16 @@ const (
 	subgroup
 )
 
-// graph is the analysis of one function at one scope.
+// graph is the analysis at one scope, of one function at a time.
 type graph struct {
 	log       *report.List
 	program   *resolve.Program
 	scope     scope
 	summaries map[*tree.Function]*summary
 	function  *tree.Function
-	merges    *int // of one variable at one join, in all the module
+	merges    int // of one variable at one join, in all the module
 
-	nodes        []nodeData
+	digraph
 	requirements []requirement
 	start        node
 	result       node
@@ -101,6 +79,14 @@ type graph struct {
 	partial          []bool // a pointer that is to less than its whole root
 	breaks           *join
 	continues        *join
+
+	walks int32   // calls of changed
+	noted []int32 // by slot: the last of those calls to meet the variable
+
+	slots    slab.Stack[int]
+	joins    slab.Of[join]
+	lists    slab.Of[node]
+	cameFrom []node
 }
 
 type parameterNodes struct{ value, contents, after node }
@@ -121,46 +107,29 @@ func Uniformity(log *report.List, program *resolve.Program) {
 			scopes = []scope{workgroup, subgroup}
 		}
 	}
-	merges := 0
-	for _, s := range scopes {
-		summaries := make(map[*tree.Function]*summary, len(program.Functions))
-		var nodes []nodeData
+	g := graph{log: log, program: program}
+	for _, g.scope = range scopes {
+		g.summaries = make(map[*tree.Function]*summary, len(program.Functions))
 		for _, f := range program.Functions {
-			g := graph{log: log, program: program, scope: s, summaries: summaries, function: f, merges: &merges, nodes: nodes[:0]}
-			g.build(entries[f])
-			summaries[f], nodes = g.summarize(), g.nodes
+			g.build(f, entries[f])
+			g.summaries[f] = g.summarize()
 		}
 	}
 }
 
-func (g *graph) add(edges ...node) node {
-	g.nodes = append(g.nodes, nodeData{edges: edges})
-	return node(len(g.nodes) - 1)
-}
-
-func (g *graph) link(from, to node) { g.nodes[from].edges = append(g.nodes[from].edges, to) }
-
-// both returns a node that is uniform if a and b are.
-func (g *graph) both(a, b node) node {
-	if a == b {
-		return a
-	}
-	return g.add(a, b)
-}
-
-func (g *graph) explained(why reason, at report.Span, name string, edges ...node) node {
-	g.nodes = append(g.nodes, nodeData{edges, at, why, name})
-	return node(len(g.nodes) - 1)
-}
+// zeroed returns n zeros, in the memory of s if they fit.
+func zeroed[T node | bool | int32](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
 
 func isLocalPointer(t *types.Type) bool {
 	return t.Kind == types.KindPointer && t.Space == types.Function
 }
 
-func (g *graph) build(entry *resolve.EntryPoint) {
-	f := g.function
+func (g *graph) build(f *tree.Function, entry *resolve.EntryPoint) {
+	g.reset()
+	g.function, g.requirements, g.params = f, g.requirements[:0], g.params[:0]
 	g.start, g.result = g.add(), g.add()
-	g.values, g.contents, g.partial = make([]node, f.Locals), make([]node, f.Locals), make([]bool, f.Locals)
+	g.values, g.contents, g.partial = zeroed(g.values, f.Locals), zeroed(g.contents, f.Locals), zeroed(g.partial, f.Locals)
+	g.noted, g.walks = zeroed(g.noted, f.Locals), 0
 	var inputs []tree.Input
 	if entry != nil {
 		inputs = entry.Inputs
@@ -198,31 +167,10 @@ func (g *graph) leave() {
 	}
 }
 
-// search visits, breadth first, the nodes that can be reached from one and have
-// not been visited before. It returns the first source of non-uniformity, or 0.
-// cameFrom holds one more than the node from which each was reached.
-func (g *graph) search(from node, cameFrom []node) (source node) {
-	if cameFrom[from] != 0 {
-		return 0
-	}
-	cameFrom[from] = from + 1
-	for queue := []node{from}; len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if source == 0 && g.nodes[n].reason >= mutableMemory {
-			source = n
-		}
-		for _, next := range g.nodes[n].edges {
-			if cameFrom[next] == 0 {
-				cameFrom[next], queue = n+1, append(queue, next)
-			}
-		}
-	}
-	return source
-}
-
 func (g *graph) summarize() *summary {
 	s := &summary{params: make([]parameterSummary, len(g.params))}
-	cameFrom := make([]node, len(g.nodes))
+	g.cameFrom = zeroed(g.cameFrom, len(g.nodes))
+	cameFrom := g.cameFrom
 	slices.SortStableFunc(g.requirements, func(a, b requirement) int { return int(a.severity) - int(b.severity) })
 	for _, r := range g.requirements {
 		if source := g.search(r.node, cameFrom); source != 0 {
@@ -241,10 +189,15 @@ func (g *graph) summarize() *summary {
 	}
 	s.result = g.dependenceOf(g.result, cameFrom)
 	for i, p := range g.params {
-		if edges := g.nodes[p.after].edges; slices.ContainsFunc(edges, func(n node) bool { return n != p.contents }) {
-			s.params[i].after = g.dependenceOf(p.after, cameFrom)
-		} else {
-			s.params[i].after.contents = []int{i}
+		if !isLocalPointer(g.function.Params[i].Type) {
+			continue
+		}
+		s.params[i].after.contents = []int{i}
+		for n := range g.successors(p.after) {
+			if n != p.contents {
+				s.params[i].after = g.dependenceOf(p.after, cameFrom)
+				break
+			}
 		}
 	}
 	return s
@@ -283,12 +236,12 @@ func (g *graph) report(r requirement, source node, cameFrom []node) {
 	}
 	// The condition closest to the source is the one that reads it.
 	for n := source; n != r.node; {
-		if n = cameFrom[n] - 1; g.nodes[n].reason == condition {
-			p.Also(g.nodes[n].at, "control flow depends on this condition")
+		if n = cameFrom[n] - 1; g.explain(n).reason == condition {
+			p.Also(g.explain(n).at, "control flow depends on this condition")
 			break
 		}
 	}
-	s := g.nodes[source]
+	s := g.explain(source)
 	p.Also(s.at, [...]string{
 		mutableMemory: "'%s' can be written, so what is read from it may differ between invocations",
 		builtinInput:  "'%s' differs between invocations",

@@ -42,7 +42,18 @@ type Function struct {
 	*Builtin
 	library   *Library
 	overloads []signature
+	answers   []*answer // the first few, since a program repeats the same few calls
 }
+
+// answer is what Resolve gave for some arguments.
+type answer struct {
+	args   [MaxArguments]*types.Type
+	count  int
+	folded bool
+	Overload
+}
+
+const keptAnswers = 16
 
 // Lookup returns the operator or function with the given name, or nil.
 func (l *Library) Lookup(name string) *Function {
@@ -65,20 +76,37 @@ func (l *Library) Lookup(name string) *Function {
 }
 
 // MaxArguments is the most arguments that any Builtin takes.
-const MaxArguments = 7
+const MaxArguments = len(op.Roles{})
 
 // Overload is a signature whose variables have been replaced.
 type Overload struct {
 	Params [MaxArguments]*types.Type
 	Result *types.Type
-	Roles  []op.Role // of a texture function
+	Roles  op.Roles // of a texture function
 	rank   int
 }
 
 // Resolve picks the overload that needs the least conversion of the arguments.
 // Abstract numbers stay abstract only if folded says that the call will be
-// evaluated at compile time.
-func (f *Function) Resolve(args []*types.Type, folded bool) (best Overload, ok bool) {
+// evaluated at compile time. The result is nil if none fits.
+func (f *Function) Resolve(args []*types.Type, folded bool) *Overload {
+	for _, a := range f.answers {
+		if a.folded == folded && slices.Equal(a.args[:a.count], args) {
+			return &a.Overload
+		}
+	}
+	best, ok := f.best(args, folded)
+	if !ok {
+		return nil
+	}
+	a := &answer{count: len(args), folded: folded, Overload: best}
+	if copy(a.args[:], args); len(f.answers) < keptAnswers {
+		f.answers = append(f.answers, a)
+	}
+	return &a.Overload
+}
+
+func (f *Function) best(args []*types.Type, folded bool) (best Overload, ok bool) {
 	for _, s := range f.candidates(args) {
 		if o, matches := f.match(&s, args, folded); matches && (!ok || o.rank < best.rank) {
 			if best, ok = o, true; o.rank == 0 {
@@ -239,7 +267,7 @@ func (f *Function) match(s *signature, args []*types.Type, folded bool) (o Overl
 		}
 		o.rank += int(o.Params[i].Scalar().Kind - arg.Scalar().Kind)
 		if s.texture >= 0 {
-			o.Roles = append(o.Roles, op.Role(max(0, slices.Index(roleNames[:], s.params[i].name))))
+			o.Roles[i] = op.Role(max(0, slices.Index(roleNames[:], s.params[i].name)))
 		}
 	}
 	if o.Result = b.instance(&s.result); o.Result == nil {

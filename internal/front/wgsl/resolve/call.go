@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
@@ -34,7 +35,7 @@ func (r *resolver) call(x *syntax.Call) *tree.Expr {
 	}
 	switch {
 	case s.function != nil:
-		return r.userCall(x, r.globals[name.Name])
+		return r.userCall(x, r.globals[name.Symbol])
 	case s.typ == nil:
 		r.misuse(name, "a function or a type")
 	}
@@ -44,6 +45,9 @@ func (r *resolver) call(x *syntax.Call) *tree.Expr {
 // predeclaredCall returns nil if the callee is not predeclared.
 func (r *resolver) predeclaredCall(x *syntax.Call) *tree.Expr {
 	name := x.Callee
+	if f := r.builtins[name.Symbol]; f != nil {
+		return r.builtinCall(x, f)
+	}
 	if s, suffix := parseShape(name.Name); name.Template == nil && (s.rows != 0 && suffix == "" || name.Name == "array") {
 		args := r.arguments(x)
 		return r.construct(r.inferType(x, s, args), x.Span, args)
@@ -63,14 +67,19 @@ func (r *resolver) predeclaredCall(x *syntax.Call) *tree.Expr {
 	if f == nil {
 		return nil
 	}
-	r.arity(name, 0, 0)
+	r.builtins[name.Symbol] = f
+	return r.builtinCall(x, f)
+}
+
+func (r *resolver) builtinCall(x *syntax.Call, f *builtin.Function) *tree.Expr {
+	r.arity(x.Callee, 0, 0)
 	e := r.overload(f, x.Span, r.arguments(x))
-	r.checkBuiltin(e, name.Name)
+	r.checkBuiltin(e, f.Name)
 	return e
 }
 
 func (r *resolver) arguments(x *syntax.Call) []*tree.Expr {
-	args := make([]*tree.Expr, len(x.Args))
+	args := r.operands.Make(len(x.Args))
 	for i, arg := range x.Args {
 		args[i] = r.value(arg)
 	}
@@ -80,7 +89,7 @@ func (r *resolver) arguments(x *syntax.Call) []*tree.Expr {
 func (r *resolver) exactArguments(x *syntax.Call, n int) []*tree.Expr {
 	if len(x.Args) != n {
 		p := r.Errorf(x.Span, "'%s' takes %s, not %d", x.Callee.Name, count(n, n, "argument"), len(x.Args))
-		if g := r.globals[x.Callee.Name]; g != nil {
+		if g := r.globals[x.Callee.Symbol]; g != nil {
 			p.Also(g.Name.Span, "declared here")
 		}
 		p.Abandon()
@@ -102,11 +111,15 @@ func (r *resolver) userCall(x *syntax.Call, callee *global) *tree.Expr {
 			args[i] = r.convert(args[i], param.Type)
 		}
 	}
-	return &tree.Expr{Span: x.Span, Op: op.Call, Phase: tree.Run, Type: f.Result, Args: args, Function: f}
+	return r.exprs.New(tree.Expr{Span: x.Span, Op: op.Call, Phase: tree.Run, Type: f.Result, Args: args, Function: f})
 }
 
-func (r *resolver) operator(name string, at report.Span, args ...*tree.Expr) *tree.Expr {
-	return r.overload(r.library.Lookup(name), at, args)
+// operator applies a binary operator, or ! or ~.
+func (r *resolver) operator(t syntax.Token, at report.Span, args ...*tree.Expr) *tree.Expr {
+	if r.operators[t] == nil {
+		r.operators[t] = r.library.Lookup(t.String())
+	}
+	return r.overload(r.operators[t], at, r.operands.List(args...))
 }
 
 func (r *resolver) overload(f *builtin.Function, at report.Span, args []*tree.Expr) *tree.Expr {
@@ -116,14 +129,14 @@ func (r *resolver) overload(f *builtin.Function, at report.Span, args []*tree.Ex
 		given = append(given, arg.Type)
 		folded = folded && arg.Phase == tree.Compile
 	}
-	o, ok := f.Resolve(given, folded)
-	if !ok {
-		r.noOverload(f, at, args, given)
+	o := f.Resolve(given, folded)
+	if o == nil {
+		r.noOverload(f, at, args, slices.Clone(given))
 	}
 	for i, arg := range args {
 		args[i] = r.convert(arg, o.Params[i])
 	}
-	return r.fold(&tree.Expr{Span: at, Op: f.Op, Type: o.Result, Args: args, Roles: o.Roles})
+	return r.fold(tree.Expr{Span: at, Op: f.Op, Type: o.Result, Args: args, Roles: o.Roles})
 }
 
 // shownCandidates is how many overloads an error lists.
@@ -199,7 +212,7 @@ func (r *resolver) bitcast(x *syntax.Call) *tree.Expr {
 	if arg.Type.Scalar() == types.AbstractInt && t.Scalar() == types.Uint && arg.Type.Kind <= types.KindVector {
 		// Unlike an i32, a u32 can take the numbers from 2^31 on.
 		if unsigned, err := constant.Eval(op.Convert, types.Vector(types.Uint, arg.Type.Width()), *arg.Value); err == nil {
-			arg = literal(arg.Span, unsigned)
+			arg = r.literal(arg.Span, unsigned)
 		}
 	}
 	arg = r.concrete(arg)
@@ -207,7 +220,7 @@ func (r *resolver) bitcast(x *syntax.Call) *tree.Expr {
 	if !isNumeric(t) || !isNumeric(arg.Type) || types.Std430.Size(t) != types.Std430.Size(arg.Type) {
 		r.Errorf(x.Span, "cannot bitcast %s to %s", arg.Type, t).Hint("both must be numbers, or vectors of them, of the same size").Abandon()
 	}
-	return r.fold(&tree.Expr{Span: x.Span, Op: op.Bitcast, Type: t, Args: []*tree.Expr{arg}})
+	return r.fold(tree.Expr{Span: x.Span, Op: op.Bitcast, Type: t, Args: r.operands.List(arg)})
 }
 
 // bufferView resolves bufferView, which has two arguments, and bufferArrayView.
@@ -233,7 +246,7 @@ func (r *resolver) bufferView(x *syntax.Call, arguments int) *tree.Expr {
 	}
 	r.checkView(t, pointer.Elem, args[1:], x.Span)
 	r.program.HalfViews = r.program.HalfViews || t.HasHalf()
-	return &tree.Expr{Span: x.Span, Op: op.BufferView, Phase: tree.Run, Type: r.set.Pointer(pointer.Space, t, pointer.Access), Args: args}
+	return r.exprs.New(tree.Expr{Span: x.Span, Op: op.BufferView, Phase: tree.Run, Type: r.set.Pointer(pointer.Space, t, pointer.Access), Args: args})
 }
 
 // checkView checks the offset and size of a view, as far as they are known.

@@ -49,10 +49,10 @@ func (r *resolver) construct(t *types.Type, at report.Span, args []*tree.Expr) *
 	case !t.IsConstructible():
 		r.Failf(at, "cannot construct %s%s", t, unsized(t))
 	case len(args) == 0:
-		return literal(at, constant.Zero(t))
+		return r.literal(at, constant.Zero(t))
 	case t.Kind <= types.KindMatrix && len(args) == 1 && sameShape(t, args[0].Type):
 		// Even an identity is an operation, since its result is not a variable.
-		return r.fold(&tree.Expr{Span: at, Op: op.Convert, Type: t, Args: args})
+		return r.fold(tree.Expr{Span: at, Op: op.Convert, Type: t, Args: args})
 	case t.IsScalar():
 		r.Failf(at, "%s takes one scalar, not %s", t, typeList(args))
 	case t.Kind == types.KindVector:
@@ -79,7 +79,7 @@ func (r *resolver) construct(t *types.Type, at report.Span, args []*tree.Expr) *
 	if known && t.Scalars() > limits.ConstantScalars {
 		r.Refusef(diag.Limit, at, "a constant can hold at most %d scalars", limits.ConstantScalars)
 	}
-	return r.fold(&tree.Expr{Span: at, Op: op.Construct, Type: t, Args: args})
+	return r.fold(tree.Expr{Span: at, Op: op.Construct, Type: t, Args: args})
 }
 
 func sameShape(a, b *types.Type) bool {
@@ -96,7 +96,7 @@ func (r *resolver) constructVector(t *types.Type, at report.Span, args []*tree.E
 		args[i] = r.convert(arg, part)
 		components += part.Width()
 	}
-	e := &tree.Expr{Span: at, Op: op.Construct, Type: t, Args: args}
+	e := tree.Expr{Span: at, Op: op.Construct, Type: t, Args: args}
 	if components == 1 {
 		e.Op = op.Splat
 	} else if components != t.Count {

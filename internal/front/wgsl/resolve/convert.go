@@ -10,49 +10,52 @@ import (
 	"github.com/lockstep/lockstep/internal/limits"
 )
 
-// fold sets the phase of e, and evaluates it if its operands have values.
-func (r *resolver) fold(e *tree.Expr) *tree.Expr {
+// fold sets the phase of e, and evaluates it if its operands have values. It
+// takes the operands over.
+func (r *resolver) fold(e tree.Expr) *tree.Expr {
 	if !e.Op.IsPure() {
 		e.Phase = tree.Run
-		return e
+		return r.exprs.New(e)
 	}
 	known := true
 	for _, arg := range e.Args {
 		e.Phase = max(e.Phase, arg.Phase)
 		known = known && arg.Value != nil
 	}
-	if constant.HasOperandRules(e.Op) && !r.checkOperands(e) && e.Phase != tree.Compile || !known {
-		return e
+	if constant.HasOperandRules(e.Op) && !r.checkOperands(&e) && e.Phase != tree.Compile || !known {
+		return r.exprs.New(e)
 	}
-	v, err := evaluate(e)
+	v, err := r.evaluate(&e)
 	if err != nil {
-		r.rejectf(e, "%v", err)
+		r.rejectf(&e, "%v", err)
 	}
 	if e.Phase == tree.Compile {
-		return literal(e.Span, v)
+		// Nothing needs the operands now, so the first lends its memory.
+		*e.Args[0] = tree.Expr{Span: e.Span, Op: op.Constant, Type: v.Type, Value: r.values.New(v)}
+		return e.Args[0]
 	}
 	if err == nil {
-		e.Value = &v
+		e.Value = r.values.New(v)
 	}
-	return e
+	return r.exprs.New(e)
 }
 
-func evaluate(e *tree.Expr) (constant.Value, error) {
+func (r *resolver) evaluate(e *tree.Expr) (constant.Value, error) {
 	switch e.Op {
 	case op.Member:
 		return e.Args[0].Value.At(int(e.Field)), nil
 	case op.Swizzle:
-		parts := make([]constant.Value, len(e.Components))
-		for i, c := range e.Components {
+		parts := r.values.Make(e.Type.Count)
+		for i, c := range e.Components() {
 			parts[i] = e.Args[0].Value.At(int(c))
 		}
 		return constant.Composite(e.Type, parts), nil
 	}
-	args := make([]constant.Value, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = *arg.Value
+	r.evaluated = r.evaluated[:0]
+	for _, arg := range e.Args {
+		r.evaluated = append(r.evaluated, *arg.Value)
 	}
-	return constant.Eval(e.Op, e.Type, args...)
+	return constant.Eval(e.Op, e.Type, r.evaluated...)
 }
 
 // checkOperands applies the rules for operands that are known early, even if
@@ -96,9 +99,14 @@ func shrinks(from, to *types.Type) bool {
 	return from.Kind == types.KindBuffer && to.Kind == types.KindBuffer && to.Length == nil && to.Count <= from.Count
 }
 
+// coerces is converts for all but an argument, which alone can shrink a buffer.
+func (r *resolver) coerces(from, to *types.Type) bool {
+	return from == to || to.Kind != types.KindPointer && r.converts(from, to)
+}
+
 // coerce applies the automatic conversion to t, or reports that what has another type.
 func (r *resolver) coerce(e *tree.Expr, t *types.Type, what string) *tree.Expr {
-	if !r.converts(e.Type, t) || e.Type != t && t.Kind == types.KindPointer {
+	if !r.coerces(e.Type, t) {
 		r.mismatch(e, t, what)
 	}
 	return r.convert(e, t)
@@ -122,18 +130,21 @@ func (r *resolver) convert(e *tree.Expr, t *types.Type) *tree.Expr {
 	if e.Type == t {
 		return e
 	}
+	if t.Kind != types.KindArray {
+		return r.fold(tree.Expr{Span: e.Span, Op: op.Convert, Type: t, Args: r.operands.List(e)})
+	}
 	key := conversion{e.Value, t}
 	if v := r.converted[key]; v != nil && e.Phase == tree.Compile {
-		return &tree.Expr{Span: e.Span, Op: op.Constant, Type: t, Value: v}
+		return r.exprs.New(tree.Expr{Span: e.Span, Op: op.Constant, Type: t, Value: v})
 	}
-	if t.Kind == types.KindArray && !e.Value.IsZero() {
+	if !e.Value.IsZero() {
 		// A few lines can name a huge constant, and a few more convert it often.
 		if r.convertedScalars += t.Scalars(); r.convertedScalars > uint64(limits.SourceExpansion+4*len(r.Text)) {
 			r.Refusef(diag.Limit, e.Span, "the constants expand to more than %d scalars beyond the size of the source", limits.SourceExpansion)
 		}
 	}
-	e = r.fold(&tree.Expr{Span: e.Span, Op: op.Convert, Type: t, Args: []*tree.Expr{e}})
-	if t.Kind == types.KindArray && !r.unevaluated {
+	e = r.fold(tree.Expr{Span: e.Span, Op: op.Convert, Type: t, Args: r.operands.List(e)})
+	if !r.unevaluated {
 		r.converted[key] = e.Value
 	}
 	return e

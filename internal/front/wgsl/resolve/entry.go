@@ -89,10 +89,12 @@ func (r *resolver) workgroupSize(e *EntryPoint, attributes attributeList) {
 		r.Failf(e.Function.Span, "a @compute entry point needs @workgroup_size")
 	}
 	const what = "each argument of @workgroup_size"
-	one := literal(a.Span, constant.Int(types.AbstractInt, 1))
-	e.WorkgroupSize = [3]*tree.Expr{one, one, one}
-	for i, x := range a.Args {
-		e.WorkgroupSize[i] = r.positive(r.integer(x, what), what)
+	for i := range e.WorkgroupSize {
+		if i < len(a.Args) {
+			e.WorkgroupSize[i] = r.positive(r.integer(a.Args[i], what), what)
+		} else {
+			e.WorkgroupSize[i] = r.literal(a.Span, constant.Int(types.AbstractInt, 1))
+		}
 	}
 	r.unifyIntegers(e.WorkgroupSize[:], what)
 	total, invocations := &tree.Expr{Span: a.Span}, 1.0

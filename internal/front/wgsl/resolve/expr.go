@@ -18,7 +18,7 @@ import (
 func (r *resolver) expr(x syntax.Expr) *tree.Expr {
 	switch x := x.(type) {
 	case *syntax.Literal:
-		return literal(x.Span, r.literalValue(x))
+		return r.literal(x.Span, r.literalValue(x))
 	case *syntax.Ident:
 		return r.name(x)
 	case *syntax.Unary:
@@ -48,7 +48,7 @@ func (r *resolver) load(e *tree.Expr) *tree.Expr {
 	if !e.Type.Elem.IsConstructible() {
 		r.cannotCopy(e, "read")
 	}
-	return &tree.Expr{Span: e.Span, Op: op.Load, Phase: tree.Run, Type: e.Type.Elem, Args: []*tree.Expr{e}}
+	return r.exprs.New(tree.Expr{Span: e.Span, Op: op.Load, Phase: tree.Run, Type: e.Type.Elem, Args: r.operands.List(e)})
 }
 
 func (r *resolver) cannotCopy(reference *tree.Expr, verb string) {
@@ -91,8 +91,8 @@ func (r *resolver) early(e *tree.Expr, phase tree.Phase, what string) *tree.Expr
 	return nil
 }
 
-func literal(at report.Span, v constant.Value) *tree.Expr {
-	return &tree.Expr{Span: at, Op: op.Constant, Type: v.Type, Value: &v}
+func (r *resolver) literal(at report.Span, v constant.Value) *tree.Expr {
+	return r.exprs.New(tree.Expr{Span: at, Op: op.Constant, Type: v.Type, Value: r.values.New(v)})
 }
 
 func (r *resolver) literalValue(x *syntax.Literal) constant.Value {
@@ -102,11 +102,14 @@ func (r *resolver) literalValue(x *syntax.Literal) constant.Value {
 	case syntax.KeyTrue, syntax.KeyFalse:
 		return constant.Bool(x.Kind == syntax.KeyTrue)
 	case syntax.IntLiteral:
-		t := types.AbstractInt
-		if suffix == 'i' || suffix == 'u' {
-			t = plainType(string(suffix) + "32")
+		t, digits := types.AbstractInt, text
+		switch suffix {
+		case 'i':
+			t, digits = types.Int, text[:len(text)-1]
+		case 'u':
+			t, digits = types.Uint, text[:len(text)-1]
 		}
-		n, err := strconv.ParseInt(strings.TrimRight(text, "iu"), 0, 64)
+		n, err := strconv.ParseInt(digits, 0, 64)
 		if err != nil || constant.Int(t, n).Int() != n {
 			r.Failf(x.Span, "%s does not fit in %s", text, t)
 		}
@@ -116,7 +119,7 @@ func (r *resolver) literalValue(x *syntax.Literal) constant.Value {
 }
 
 func (r *resolver) floatLiteral(at report.Span, text string) constant.Value {
-	t, digits, hex := types.AbstractFloat, text, strings.ContainsAny(text, "xX")
+	t, digits, hex := types.AbstractFloat, text, len(text) > 1 && text[1]|0x20 == 'x'
 	switch last := len(text) - 1; {
 	case hex && !strings.ContainsAny(text, "pP"):
 		digits += "p0" // a last f is a digit here
@@ -142,13 +145,13 @@ func (r *resolver) name(x *syntax.Ident) *tree.Expr {
 		r.checkBypass(x)
 	}
 	if s.value != nil {
-		return &tree.Expr{Span: x.Span, Op: op.Constant, Type: s.value.Type, Value: s.value}
+		return r.exprs.New(tree.Expr{Span: x.Span, Op: op.Constant, Type: s.value.Type, Value: s.value})
 	}
 	v := s.variable
 	if v == nil {
 		r.misuse(x, "a value")
 	}
-	e := &tree.Expr{Span: x.Span, Op: op.Variable, Phase: tree.Run, Type: v.Type, Variable: v}
+	e := r.exprs.New(tree.Expr{Span: x.Span, Op: op.Variable, Phase: tree.Run, Type: v.Type, Variable: v})
 	switch {
 	case v.Kind == tree.Override && v.Init != nil:
 		e.Phase, e.Value = tree.Pipeline, v.Init.Value
@@ -177,15 +180,15 @@ func (r *resolver) unary(x *syntax.Unary) *tree.Expr {
 		if (e.Op == op.Index || e.Op == op.Member) && e.Args[0].Type.Elem.Kind == types.KindVector {
 			r.Failf(x.Span, "cannot take the address of a component of a vector")
 		}
-		return &tree.Expr{Span: x.Span, Op: op.AddressOf, Phase: tree.Run, Type: r.set.Pointer(t.Space, t.Elem, t.Access), Args: []*tree.Expr{e}}
+		return r.exprs.New(tree.Expr{Span: x.Span, Op: op.AddressOf, Phase: tree.Run, Type: r.set.Pointer(t.Space, t.Elem, t.Access), Args: r.operands.List(e)})
 	case syntax.Minus:
-		return r.operator(builtin.Negation, x.Span, r.value(x.X))
+		return r.overload(r.library.Lookup(builtin.Negation), x.Span, r.operands.List(r.value(x.X)))
 	}
-	return r.operator(x.Op.String(), x.Span, r.value(x.X))
+	return r.operator(x.Op, x.Span, r.value(x.X))
 }
 
 func (r *resolver) dereference(pointer *tree.Expr, at report.Span) *tree.Expr {
-	return &tree.Expr{Span: at, Op: op.Dereference, Phase: tree.Run, Type: r.partOf(pointer, pointer.Type.Elem), Args: []*tree.Expr{pointer}}
+	return r.exprs.New(tree.Expr{Span: at, Op: op.Dereference, Phase: tree.Run, Type: r.partOf(pointer, pointer.Type.Elem), Args: r.operands.List(pointer)})
 }
 
 // partOf returns the type of an expression for a part of whole: a reference if
@@ -205,7 +208,7 @@ func (r *resolver) binary(x *syntax.Binary) *tree.Expr {
 	r.unevaluated = outer || decided && left.Phase == tree.Compile
 	right := r.value(x.Y)
 	r.unevaluated = outer
-	e := r.operator(x.Op.String(), x.Span, left, right)
+	e := r.operator(x.Op, x.Span, left, right)
 	if decided && e.Phase == tree.Pipeline {
 		e.Value, r.current.late = left.Value, r.current.late[:late]
 	}
@@ -235,7 +238,7 @@ func (r *resolver) index(x *syntax.Index) *tree.Expr {
 		whole = r.concrete(whole)
 		t = whole.Type
 	}
-	e := &tree.Expr{Span: x.Span, Op: op.Index, Type: r.partOf(whole, t.Elem), Args: []*tree.Expr{whole, i}}
+	e := tree.Expr{Span: x.Span, Op: op.Index, Type: r.partOf(whole, t.Elem), Args: r.operands.List(whole, i)}
 	if whole.Op == op.Swizzle && whole.Args[0].Op == op.Load && i.Phase == tree.Run {
 		return r.indexSwizzle(whole, i, x.Span)
 	} else if i.Value == nil {
@@ -257,18 +260,18 @@ func (r *resolver) index(x *syntax.Index) *tree.Expr {
 // indexSwizzle turns v.zx[i] into v[vec2(2, 0)[i]], which can be assigned to.
 func (r *resolver) indexSwizzle(swizzle, i *tree.Expr, at report.Span) *tree.Expr {
 	var picks []constant.Value
-	for _, c := range swizzle.Components {
+	for _, c := range swizzle.Components() {
 		picks = append(picks, constant.Int(types.Uint, int64(c)))
 	}
-	table, vector := literal(at, constant.Composite(types.Vector(types.Uint, len(picks)), picks)), swizzle.Args[0].Args[0]
-	i = r.fold(&tree.Expr{Span: at, Op: op.Index, Type: types.Uint, Args: []*tree.Expr{table, i}})
-	return r.fold(&tree.Expr{Span: at, Op: op.Index, Type: r.partOf(vector, swizzle.Type.Elem), Args: []*tree.Expr{vector, i}})
+	table, vector := r.literal(at, constant.Composite(types.Vector(types.Uint, len(picks)), picks)), swizzle.Args[0].Args[0]
+	i = r.fold(tree.Expr{Span: at, Op: op.Index, Type: types.Uint, Args: r.operands.List(table, i)})
+	return r.fold(tree.Expr{Span: at, Op: op.Index, Type: r.partOf(vector, swizzle.Type.Elem), Args: r.operands.List(vector, i)})
 }
 
 func (r *resolver) member(x *syntax.Member) *tree.Expr {
 	whole, t := r.composite(x.X)
 	if t.Kind == types.KindVector {
-		return r.components(whole, r.swizzle(x.Name, t), x.Span)
+		return r.components(whole, r.swizzle(make([]uint8, 0, 4), x.Name, t), x.Span)
 	}
 	i := t.MemberIndex(x.Name.Text)
 	if i < 0 {
@@ -282,15 +285,15 @@ func (r *resolver) member(x *syntax.Member) *tree.Expr {
 }
 
 func (r *resolver) field(whole *tree.Expr, i int, part *types.Type, at report.Span) *tree.Expr {
-	return r.fold(&tree.Expr{Span: at, Op: op.Member, Field: int32(i), Type: r.partOf(whole, part), Args: []*tree.Expr{whole}})
+	return r.fold(tree.Expr{Span: at, Op: op.Member, Field: uint16(i), Type: r.partOf(whole, part), Args: r.operands.List(whole)})
 }
 
-func (r *resolver) swizzle(name syntax.Name, t *types.Type) []uint8 {
+// swizzle appends the components that a name selects from a t.
+func (r *resolver) swizzle(picks []uint8, name syntax.Name, t *types.Type) []uint8 {
 	letters := "xyzw"
 	if strings.Contains("rgba", name.Text[:1]) {
 		letters = "rgba"
 	}
-	var picks []uint8
 	for _, letter := range name.Text {
 		i := strings.IndexRune(letters[:t.Count], letter)
 		if i < 0 || len(picks) == 4 {
@@ -307,7 +310,7 @@ func (r *resolver) swizzle(name syntax.Name, t *types.Type) []uint8 {
 func (r *resolver) components(vector *tree.Expr, picks []uint8, at report.Span) *tree.Expr {
 	if vector.Op == op.Swizzle {
 		for i, pick := range picks {
-			picks[i] = vector.Components[pick]
+			picks[i] = vector.Picks[pick]
 		}
 		if vector = vector.Args[0]; vector.Op == op.Load {
 			vector = vector.Args[0]
@@ -317,5 +320,7 @@ func (r *resolver) components(vector *tree.Expr, picks []uint8, at report.Span) 
 	if len(picks) == 1 {
 		return r.field(vector, int(picks[0]), scalar, at)
 	}
-	return r.fold(&tree.Expr{Span: at, Op: op.Swizzle, Type: types.Vector(scalar, len(picks)), Args: []*tree.Expr{r.load(vector)}, Components: picks})
+	e := tree.Expr{Span: at, Op: op.Swizzle, Type: types.Vector(scalar, len(picks)), Args: r.operands.List(r.load(vector))}
+	copy(e.Picks[:], picks)
+	return r.fold(e)
 }

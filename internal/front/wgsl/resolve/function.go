@@ -40,7 +40,9 @@ func (r *resolver) function(g *global, d *syntax.Function) {
 	attributes := r.attributes(d.Attributes, "a function",
 		"compute", "vertex", "fragment", "workgroup_size", "subgroup_size", "must_use", "diagnostic")
 	f := &tree.Function{Span: d.Span, Name: d.Text, Result: types.Void, Locals: len(d.Locals)}
-	r.body = body{function: f, locals: make([]symbol, len(d.Locals)), declared: len(d.Params)}
+	r.symbols = append(r.symbols[:0], make([]symbol, len(d.Locals))...)
+	r.body = body{function: f, locals: r.symbols, declared: len(d.Params)}
+	f.Params = make([]*tree.Variable, 0, len(d.Params))
 	for _, p := range d.Params {
 		r.Try(func() { f.Params = append(f.Params, r.parameter(p)) })
 	}
@@ -58,7 +60,7 @@ func (r *resolver) function(g *global, d *syntax.Function) {
 		g.function = f
 		r.Try(func() { r.entryPoint(g, d, attributes) })
 	}
-	f.Body = r.block(nil, d.Body)
+	f.Body = r.list(d.Body)
 	if d.Result != nil && !r.body.incomplete && tree.BehaviorOf(f.Body...)&tree.Falls != 0 {
 		r.Errorf(d.Body.Span, "'%s' can end without returning a value", d.Text)
 	}
@@ -70,7 +72,7 @@ func (r *resolver) parameter(d *syntax.Var) *tree.Variable {
 	if !t.IsConstructible() && !t.IsHandle() && t.Kind != types.KindPointer {
 		r.Errorf(d.Type.Span, "a parameter cannot be of type %s", t).Hint("pass a pointer to it").Abandon()
 	}
-	v := &tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Param, Slot: d.Slot, Type: t}
+	v := r.variables.New(tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Param, Slot: d.Slot, Type: t})
 	r.body.locals[d.Slot].variable = v
 	return v
 }
@@ -84,17 +86,18 @@ func (r *resolver) filter(attributes []syntax.Attribute) [rules]Severity {
 
 func (r *resolver) restore(severities [rules]Severity) { r.severities = severities }
 
-// block appends the statements of b to out.
-func (r *resolver) block(out []tree.Stmt, b *syntax.Block) []tree.Stmt {
-	defer r.restore(r.filter(b.Attributes))
-	return r.statements(out, b.Stmts...)
+// list resolves statements to a list of their own.
+func (r *resolver) list(stmts ...syntax.Stmt) []tree.Stmt {
+	list := r.stmts.Begin()
+	r.statements(stmts...)
+	return r.stmts.End(list)
 }
 
-func (r *resolver) statements(out []tree.Stmt, stmts ...syntax.Stmt) []tree.Stmt {
+// statements resolves statements, and adds them to the innermost list.
+func (r *resolver) statements(stmts ...syntax.Stmt) {
 	for _, s := range stmts {
-		r.part(func() { out = r.statement(out, s) })
+		r.part(func() { r.statement(s) })
 	}
-	return out
 }
 
 // part resolves a piece of a function, and goes on after an error in it.
@@ -105,41 +108,42 @@ func (r *resolver) part(resolve func()) {
 	}
 }
 
-func (r *resolver) statement(out []tree.Stmt, s syntax.Stmt) []tree.Stmt {
+func (r *resolver) statement(s syntax.Stmt) {
 	switch s := s.(type) {
 	case *syntax.Block:
-		return r.block(out, s)
+		defer r.restore(r.filter(s.Attributes))
+		r.statements(s.Stmts...)
 	case *syntax.Var:
 		r.body.declared = s.Slot + 1
 		if r.body.locals[s.Slot] = r.local(s); s.Keyword != syntax.KeyConst {
-			return append(out, tree.Declare{Variable: r.body.locals[s.Slot].variable})
+			r.stmts.Push(tree.Declare{Variable: r.body.locals[s.Slot].variable})
 		}
 	case *syntax.Assert:
 		r.assertion(s)
 	case *syntax.Call:
-		return append(out, r.callStatement(s))
+		r.stmts.Push(r.callStatement(s))
 	case *syntax.Assign:
-		return append(out, r.assignment(s))
+		r.stmts.Push(r.assignment(s))
 	case *syntax.If:
-		return append(out, r.ifStatement(s))
+		r.stmts.Push(r.ifStatement(s))
 	case *syntax.Switch:
-		return append(out, r.switchStatement(s))
+		r.stmts.Push(r.switchStatement(s))
 	case *syntax.Loop:
-		return r.loop(out, s)
+		r.stmts.Push(r.loop(s))
 	case *syntax.Jump:
-		if s.Keyword != syntax.KeyDiscard {
-			return append(out, r.jump(s))
+		if s.Keyword == syntax.KeyDiscard {
+			r.restrict(s.Span, "discard", Fragment)
+		} else {
+			r.stmts.Push(r.jump(s))
 		}
-		r.restrict(s.Span, "discard", Fragment)
 	}
-	return out
 }
 
 func (r *resolver) callStatement(s *syntax.Call) tree.Stmt {
 	e := r.call(s)
 	mustUse := e.Type != types.Void && !e.Op.IsAtomic()
 	if e.Op == op.Call {
-		mustUse = r.globals[s.Callee.Name].mustUse
+		mustUse = r.globals[s.Callee.Symbol].mustUse
 	}
 	if mustUse {
 		r.Errorf(s.Span, "the result of '%s' must be used", s.Callee.Name).Hint("to drop it, write '_ = ' before the call")
@@ -151,7 +155,7 @@ func (r *resolver) assignment(s *syntax.Assign) tree.Stmt {
 	if s.Target == nil {
 		e := r.value(s.Value)
 		if e.Phase == tree.Compile {
-			e = literal(e.Span, constant.Bool(false)) // it may be too large for any concrete type
+			e = r.literal(e.Span, constant.Bool(false)) // it may be too large for any concrete type
 		}
 		return tree.Evaluate{Expr: e}
 	}
@@ -164,11 +168,15 @@ func (r *resolver) assignment(s *syntax.Assign) tree.Stmt {
 		if !t.IsInteger() {
 			r.Failf(s.Span, "'%s' needs i32 or u32, not %s", s.Op, t)
 		}
-		value = r.operator(s.Op.String()[:1], s.Span, r.load(target), literal(s.Span, constant.Int(t, 1)))
+		step := syntax.Plus
+		if s.Op == syntax.MinusMinus {
+			step = syntax.Minus
+		}
+		value = r.operator(step, s.Span, r.load(target), r.literal(s.Span, constant.Int(t, 1)))
 	default:
-		value = r.operator(s.Op.String(), s.Span, r.load(target), r.value(s.Value))
+		value = r.operator(s.Op, s.Span, r.load(target), r.value(s.Value))
 	}
-	return &tree.Assign{Span: s.Span, Target: target, Value: r.coerce(value, target.Type.Elem, "the assigned value")}
+	return r.assigns.New(tree.Assign{Span: s.Span, Target: target, Value: r.coerce(value, target.Type.Elem, "the assigned value")})
 }
 
 // target resolves the left side of an assignment.
@@ -205,20 +213,20 @@ func (r *resolver) unswizzle(e *tree.Expr) *tree.Expr {
 	if e.Op != op.Swizzle || e.Args[0].Op != op.Load {
 		return e
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(e.Components)))) != len(e.Components) {
+	if len(slices.Compact(slices.Sorted(slices.Values(e.Components())))) != e.Type.Count {
 		r.Failf(e.Span, "cannot assign to the same component twice")
 	}
 	vector := e.Args[0].Args[0]
-	return &tree.Expr{Span: e.Span, Op: op.Swizzle, Phase: tree.Run, Type: r.partOf(vector, e.Type), Args: e.Args[0].Args, Components: e.Components}
+	return r.exprs.New(tree.Expr{Span: e.Span, Op: op.Swizzle, Phase: tree.Run, Type: r.partOf(vector, e.Type), Args: e.Args[0].Args, Picks: e.Picks})
 }
 
 func (r *resolver) ifStatement(s *syntax.If) tree.Stmt {
 	defer r.restore(r.filter(s.Attributes))
 	out := &tree.If{Span: s.Span}
 	r.part(func() { out.Condition = r.condition(s.Condition) })
-	out.Then = r.block(nil, s.Then)
+	out.Then = r.list(s.Then)
 	if s.Else != nil {
-		out.Else = r.statement(nil, s.Else)
+		out.Else = r.list(s.Else)
 	}
 	return out
 }
@@ -230,7 +238,7 @@ func (r *resolver) switchStatement(s *syntax.Switch) tree.Stmt {
 	r.filter(s.BodyAttributes)
 	r.body.nest = append(r.body.nest, &construct{})
 	for i, clause := range s.Clauses {
-		out.Cases[i].Body = r.block(nil, clause.Body)
+		out.Cases[i].Body = r.list(clause.Body)
 	}
 	r.body.nest = r.body.nest[:len(r.body.nest)-1]
 	return out
@@ -281,26 +289,27 @@ func (r *resolver) unifyIntegers(all []*tree.Expr, what string) {
 	}
 }
 
-func (r *resolver) loop(out []tree.Stmt, s *syntax.Loop) []tree.Stmt {
+// loop adds the initializer of a for loop to the innermost list, and returns the rest.
+func (r *resolver) loop(s *syntax.Loop) tree.Stmt {
 	defer r.restore(r.filter(s.Attributes))
 	if s.Init != nil {
-		out = r.statements(out, s.Init)
+		r.statements(s.Init)
 	}
 	l := &tree.Loop{Span: s.Span}
 	if s.Condition != nil {
 		r.part(func() { l.While = r.condition(s.Condition) })
 	}
 	if s.Update != nil {
-		l.Continuing = r.statements(nil, s.Update)
+		l.Continuing = r.list(s.Update)
 	}
 	c := &construct{loop: true}
 	r.body.nest = append(r.body.nest, c)
 	r.filter(s.Body.Attributes)
-	l.Body = r.statements(nil, s.Body.Stmts...)
+	l.Body = r.list(s.Body.Stmts...)
 	if s.Continuing != nil {
 		c.continuing, c.bodyLocals = true, r.body.declared
 		r.filter(s.Continuing.Attributes)
-		l.Continuing = r.statements(nil, s.Continuing.Stmts...)
+		l.Continuing = r.list(s.Continuing.Stmts...)
 		if s.BreakIf != nil {
 			l.Until = r.condition(s.BreakIf)
 		}
@@ -309,7 +318,7 @@ func (r *resolver) loop(out []tree.Stmt, s *syntax.Loop) []tree.Stmt {
 	if !r.body.incomplete && l.While == nil && tree.BehaviorOf(l) == 0 {
 		r.Failf(s.Span, "the loop can never end")
 	}
-	return append(out, l)
+	return l
 }
 
 func (r *resolver) jump(s *syntax.Jump) tree.Stmt {

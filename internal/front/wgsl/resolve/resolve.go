@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
+	"github.com/lockstep/lockstep/internal/slab"
 )
 
 // Program is a checked module.
@@ -29,7 +30,7 @@ type Program struct {
 
 // global is a module-scope declaration and what is known of it.
 type global struct {
-	syntax.Global
+	*syntax.Global
 	symbol
 	state progress
 	uses  []*global
@@ -71,12 +72,14 @@ type resolver struct {
 	enabled    extension
 	severities [rules]Severity
 
-	globals  map[string]*global
-	order    []*global // as written
-	pipeline Pipeline
-	specIDs  map[*syntax.Var]uint32
-	named    map[*tree.Variable]*types.Length
-	ports    map[*types.Type][]port // of the members of each structure
+	globals   []*global                          // by syntax.Symbol
+	order     []*global                          // as written
+	builtins  []*builtin.Function                // by syntax.Symbol, once called
+	operators [syntax.KeyAlias]*builtin.Function // by token, likewise
+	pipeline  Pipeline
+	specIDs   map[*syntax.Var]uint32
+	named     map[*tree.Variable]*types.Length
+	ports     map[*types.Type][]port // of the members of each structure
 	// converted spares converting a large abstract constant at each use.
 	converted        map[conversion]*constant.Value
 	convertedScalars uint64
@@ -85,6 +88,21 @@ type resolver struct {
 	body    body
 	// unevaluated is set in an operand that a constant && or || skips.
 	unevaluated bool
+
+	memory
+}
+
+// memory holds the nodes and lists of which a program has many.
+type memory struct {
+	exprs     slab.Of[tree.Expr]
+	operands  slab.Of[*tree.Expr]
+	values    slab.Of[constant.Value]
+	variables slab.Of[tree.Variable]
+	assigns   slab.Of[tree.Assign]
+	stmts     slab.Stack[tree.Stmt]
+	uses      slab.Stack[*global]
+	symbols   []symbol         // for the locals of each function in turn
+	evaluated []constant.Value // for the operands of each evaluation in turn
 }
 
 // Pipeline is what is known of the pipeline that a module is for.
@@ -98,7 +116,8 @@ func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 	r := &resolver{
 		List:      log,
 		program:   &Program{Severities: map[*tree.Expr]Severity{}},
-		globals:   make(map[string]*global, len(file.Globals)),
+		globals:   make([]*global, file.Symbols),
+		builtins:  make([]*builtin.Function, file.Symbols),
 		pipeline:  pipeline,
 		specIDs:   map[*syntax.Var]uint32{},
 		named:     map[*tree.Variable]*types.Length{},
@@ -120,13 +139,15 @@ func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 }
 
 func (r *resolver) declareGlobals(all []syntax.Global) {
-	for _, decl := range all {
-		g := &global{Global: decl}
-		r.order = append(r.order, g)
-		if first := r.globals[g.Name.Text]; first != nil {
+	globals := make([]global, len(all))
+	r.order = make([]*global, len(all))
+	for i := range all {
+		g := &globals[i]
+		g.Global, r.order[i] = &all[i], g
+		if first := r.globals[g.Symbol]; first != nil {
 			r.Errorf(g.Name.Span, "'%s' is already declared", g.Name.Text).Also(first.Name.Span, "first declared here")
 		} else if g.Name.Text != "" {
-			r.globals[g.Name.Text] = g
+			r.globals[g.Symbol] = g
 		}
 	}
 }
@@ -138,17 +159,19 @@ func (r *resolver) require(g *global) {
 		return
 	}
 	g.state = visiting
+	uses := r.uses.Begin()
 	for _, use := range g.Uses {
-		used := r.globals[use.Name]
+		used := r.globals[use.Symbol]
 		switch {
 		case used == nil:
 		case used.state == visiting:
 			r.reportCycle(g, used, use)
 		default:
 			r.require(used)
-			g.uses = append(g.uses, used)
+			r.uses.Push(used)
 		}
 	}
+	g.uses = r.uses.End(uses)
 	r.current, r.body, r.unevaluated = g, body{}, false
 	outer := r.severities
 	r.Try(func() { r.declaration(g) })
@@ -196,7 +219,7 @@ func (r *resolver) declaration(g *global) {
 func (r *resolver) lookup(x *syntax.Ident) (s symbol, declared bool) {
 	if x.Local != nil {
 		s = r.body.locals[x.Local.Slot]
-	} else if g := r.globals[x.Name]; g != nil {
+	} else if g := r.globals[x.Symbol]; g != nil {
 		s = g.symbol
 	} else {
 		return s, false
@@ -234,7 +257,7 @@ func (r *resolver) misuse(x *syntax.Ident, wanted string) {
 	if x.Local != nil {
 		p.Also(x.Local.Span, "declared here")
 	} else if declared {
-		p.Also(r.globals[x.Name].Name.Span, "declared here")
+		p.Also(r.globals[x.Symbol].Name.Span, "declared here")
 	}
 	p.Abandon()
 }

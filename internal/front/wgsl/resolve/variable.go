@@ -23,7 +23,10 @@ func (r *resolver) initializer(d *syntax.Var) (t *types.Type, value *tree.Expr) 
 	case d.Init == nil:
 		return t, nil
 	case t != nil:
-		return t, r.coerce(r.value(d.Init), t, "the initializer of '"+d.Text+"'")
+		if value = r.value(d.Init); !r.coerces(value.Type, t) {
+			r.mismatch(value, t, "the initializer of '"+d.Text+"'")
+		}
+		return t, r.convert(value, t)
 	}
 	if value = r.value(d.Init); d.Keyword != syntax.KeyConst {
 		value = r.concrete(value)
@@ -52,14 +55,14 @@ func (r *resolver) assertion(d *syntax.Assert) {
 
 // varDeclaration resolves what module-scope and local vars have in common.
 func (r *resolver) varDeclaration(d *syntax.Var) *tree.Variable {
-	v := &tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Var, Space: types.Function, Access: types.ReadWrite}
+	v := r.variables.New(tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Var, Space: types.Function, Access: types.ReadWrite})
 	if len(d.Template) > 2 {
 		r.Failf(d.Template[2].Range(), "var takes only an address space and an access mode")
 	} else if d.Template != nil {
 		v.Space, v.Access = r.spaceAndAccess(d.Template[0], d.Template[1:])
 	}
 	if v.Type, v.Init = r.initializer(d); v.Init == nil && v.Space <= types.Private && !v.Type.IsHandle() {
-		v.Init = literal(d.Span, constant.Zero(v.Type))
+		v.Init = r.literal(d.Span, constant.Zero(v.Type))
 	}
 	return v
 }
@@ -135,7 +138,7 @@ func (r *resolver) numberOverrides() {
 			continue
 		}
 		for _, use := range g.Uses {
-			if used := r.globals[use.Name]; used != nil && use.Start < d.Start {
+			if used := r.globals[use.Symbol]; used != nil && use.Start < d.Start {
 				r.require(used)
 			}
 		}
@@ -158,7 +161,7 @@ func (r *resolver) numberOverrides() {
 }
 
 func (r *resolver) override(d *syntax.Var) *tree.Variable {
-	v := &tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Override, SpecID: r.specIDs[d]}
+	v := r.variables.New(tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Override, SpecID: r.specIDs[d]})
 	if v.Type, v.Init = r.initializer(d); !v.Type.IsScalar() {
 		r.Failf(typeSpan(d), "an override must be a scalar, not %s", v.Type)
 	}
@@ -188,7 +191,7 @@ func (r *resolver) local(d *syntax.Var) symbol {
 	}
 	var v *tree.Variable
 	if d.Keyword == syntax.KeyLet {
-		v = &tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Let}
+		v = r.variables.New(tree.Variable{Span: d.Span, Name: d.Text, Kind: tree.Let})
 		if v.Type, v.Init = r.initializer(d); v.Type.Kind == types.KindPointer {
 			v.Root = v.Init.Root()
 		}

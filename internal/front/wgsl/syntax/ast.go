@@ -13,13 +13,15 @@ type File struct {
 	Enables, Requires []Name
 	Filters           []Filter
 	Globals           []Global
+	Symbols           int // how many there are
 }
 
 // Global is a module-scope declaration.
 type Global struct {
-	Decl Node     // *Var, *Alias, *Struct, *Function or *Assert
-	Name Name     // empty for an assertion
-	Uses []*Ident // the names in it that it does not declare itself
+	Decl   Node     // *Var, *Alias, *Struct, *Function or *Assert
+	Name   Name     // empty for an assertion
+	Symbol Symbol   // of Name
+	Uses   []*Ident // the names in it that it does not declare itself
 }
 
 // Node is any piece of syntax.
@@ -30,6 +32,10 @@ type Name struct {
 	report.Span
 	Text string
 }
+
+// Symbol numbers the different spellings of the names that a file declares or
+// uses, from 0, so that each is hashed only where it is read.
+type Symbol int32
 
 // Filter is the argument of a diagnostic directive or attribute.
 type Filter struct{ Severity, Rule Name }
@@ -55,6 +61,7 @@ type (
 	Ident struct {
 		report.Span
 		Name     string
+		Symbol   Symbol // of Name
 		Template []Expr
 		Local    *Var // the parameter or local declaration that it names, if any
 	}
@@ -107,12 +114,13 @@ type (
 	// Var is a var, let, const or override declaration, a parameter or a member.
 	Var struct {
 		Name
-		Keyword    Token // EOF for a parameter or member
 		Attributes []Attribute
 		Template   []Expr
 		Type       *Ident
 		Init       Expr
-		Slot       int // its index among the declarations of its function
+		Slot       int    // its index among the declarations of its function
+		Keyword    Token  // EOF for a parameter or member
+		symbol     Symbol // once it is declared in a function
 	}
 	// Alias gives a type another name.
 	Alias struct {

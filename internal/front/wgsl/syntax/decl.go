@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 // global parses one directive or module-scope declaration into file.
 func (p *parser) global(file *File) {
 	switch p.peek() {
@@ -10,7 +12,7 @@ func (p *parser) global(file *File) {
 		p.directive(file)
 		return
 	}
-	p.uses, p.locals = nil, nil
+	p.uses, p.locals = p.uses[:0], p.locals[:0]
 	var g Global
 	attributes := p.attributes()
 	switch p.peek() {
@@ -42,7 +44,7 @@ func (p *parser) global(file *File) {
 	default:
 		p.unexpected("a declaration").Suggest(p.log.Slice(p.span()), spellings[KeyAlias:]).Abandon()
 	}
-	g.Uses = p.uses
+	g.Symbol, g.Uses = p.symbol(g.Name.Text), p.useLists.List(p.uses...)
 	file.Globals = append(file.Globals, g)
 }
 
@@ -108,7 +110,7 @@ func (p *parser) noAttributes(attributes []Attribute) {
 
 // variable parses a var, let, const or override, without its semicolon.
 func (p *parser) variable() *Var {
-	v := &Var{Keyword: p.next().kind}
+	v := p.vars.New(Var{Keyword: p.next().kind})
 	if v.Keyword == KeyVar {
 		v.Template = p.template()
 	}
@@ -126,18 +128,24 @@ func (p *parser) variable() *Var {
 
 // field parses a parameter or a member.
 func (p *parser) field(what string) *Var {
-	v := &Var{Attributes: p.attributes()}
+	v := p.vars.New(Var{Attributes: p.attributes()})
 	v.Name = p.newName(what)
 	p.expect(Colon, "and a type")
 	v.Type = p.ident("a type")
 	return v
 }
 
+func (p *parser) fields(end Token, what, where string) []*Var {
+	all := p.varLists.Begin()
+	p.list(end, where, func() { p.varLists.Push(p.field(what)) })
+	return p.varLists.End(all)
+}
+
 func (p *parser) structure() *Struct {
 	p.next()
 	s := &Struct{Name: p.newName("the name of the structure")}
 	p.expect(LeftBrace, "after the name of the structure")
-	p.list(RightBrace, "after the member", func() { s.Members = append(s.Members, p.field("the name of a member")) })
+	s.Members = p.fields(RightBrace, "the name of a member", "after the member")
 	if len(s.Members) == 0 {
 		p.log.Errorf(s.Span, "a structure needs at least one member")
 	}
@@ -148,7 +156,7 @@ func (p *parser) function(attributes []Attribute) *Function {
 	p.next()
 	f := &Function{Name: p.newName("the name of the function"), Attributes: attributes}
 	p.expect(LeftParen, "after the name of the function")
-	p.list(RightParen, "after the parameter", func() { f.Params = append(f.Params, p.field("the name of a parameter")) })
+	f.Params = p.fields(RightParen, "the name of a parameter", "after the parameter")
 	if p.accept(Arrow) {
 		f.ResultAttributes = p.attributes()
 		f.Result = p.ident("the return type")
@@ -161,7 +169,7 @@ func (p *parser) function(attributes []Attribute) *Function {
 	}
 	p.statements(f.Body)
 	p.closeBlock(f.Body)
-	f.Locals = p.locals
+	f.Locals = slices.Clone(p.locals)
 	return f
 }
 

@@ -23,9 +23,9 @@ func (p *parser) expression() Expr {
 }
 
 func (p *parser) expressions(end Token, where string) []Expr {
-	var all []Expr
-	p.list(end, where, func() { all = append(all, p.expression()) })
-	return all
+	all := p.exprs.Begin()
+	p.list(end, where, func() { p.exprs.Push(p.expression()) })
+	return p.exprs.End(all)
 }
 
 // Levels of binary operators. WGSL orders only some of them; mayNest says which.
@@ -84,7 +84,7 @@ func (p *parser) binary(least int) (Expr, int) {
 		y, other := p.binary(level(operator.kind) + 1)
 		p.checkNesting(y, right.Start, operator)
 		height = p.checkHeight(max(height, other) + 1)
-		x = &Binary{start.To(p.last()), operator.kind, x, y}
+		x = p.binaries.New(Binary{start.To(p.last()), operator.kind, x, y})
 	}
 	return x, height
 }
@@ -115,7 +115,7 @@ func (p *parser) unary() (x Expr, height int) {
 	case Minus, MinusMinus, Bang, Tilde, Star, And:
 		operator := p.operator()
 		x, height = p.unary()
-		x = &Unary{operator.To(p.last()), operator.kind, x}
+		x = p.unaries.New(Unary{operator.To(p.last()), operator.kind, x})
 		height++
 	default:
 		x, height = p.postfix()
@@ -134,10 +134,10 @@ func (p *parser) postfix() (Expr, int) {
 		case p.accept(LeftBracket):
 			index := p.expression()
 			p.expect(RightBracket, "after the index")
-			x = &Index{start.To(p.last()), x, index}
+			x = p.indices.New(Index{start.To(p.last()), x, index})
 		case p.accept(Period):
 			name := p.name("the name of a member")
-			x = &Member{start.To(name.Span), x, name}
+			x = p.members.New(Member{start.To(name.Span), x, name})
 		default:
 			p.tallest = outer
 			return x, height
@@ -149,7 +149,7 @@ func (p *parser) primary() Expr {
 	switch p.peek() {
 	case IntLiteral, FloatLiteral, KeyTrue, KeyFalse:
 		t := p.next()
-		return &Literal{t.Span, t.kind}
+		return p.literals.New(Literal{t.Span, t.kind})
 	case LeftParen:
 		p.next()
 		x := p.expression()
@@ -161,12 +161,14 @@ func (p *parser) primary() Expr {
 		return name
 	}
 	args := p.expressions(RightParen, "after the argument")
-	return &Call{name.To(p.last()), name, args}
+	return p.calls.New(Call{name.To(p.last()), name, args})
 }
 
 func (p *parser) ident(what string) *Ident {
 	name := p.name(what)
-	x := &Ident{Name: name.Text, Local: p.visible[name.Text], Template: p.template()}
+	s := p.symbol(name.Text)
+	x := p.idents.New(Ident{Name: name.Text, Symbol: s, Local: p.visible[s]})
+	x.Template = p.template()
 	x.Span = name.To(p.last())
 	if x.Local == nil {
 		p.uses = append(p.uses, x)

@@ -58,19 +58,41 @@ func (l *lexer) peek(n int) byte {
 	return 0
 }
 
+// byteSet says which bytes are in a class.
+type byteSet [256]bool
+
+func setOf(members string) (set byteSet) {
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return set
+}
+
+const wordBytes = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
+
+var (
+	blank  = setOf(" \t\n\v\f\r")
+	inWord = setOf(wordBytes)
+	inLine = setOf(" !\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~" + wordBytes) // what is sure not to end a comment
+)
+
+// skip moves past the bytes that are in a set.
+func (l *lexer) skip(set *byteSet) {
+	text, at := l.text, l.at
+	for at < len(text) && set[text[at]] {
+		at++
+	}
+	l.at = at
+}
+
 const lineBreaks = "\n\v\f\r\u0085\u2028\u2029"
 
 func (l *lexer) skipBlank() {
 	for {
+		l.skip(&blank)
 		switch c := l.peek(0); {
-		case c == ' ' || '\t' <= c && c <= '\r':
-			l.at++
 		case c == '/' && l.peek(1) == '/':
-			n := strings.IndexAny(l.text[l.at:], lineBreaks)
-			if n < 0 {
-				n = len(l.text) - l.at
-			}
-			l.at += n
+			l.skipLineComment()
 		case c == '/' && l.peek(1) == '*':
 			l.skipBlockComment()
 		case c >= utf8.RuneSelf:
@@ -82,6 +104,16 @@ func (l *lexer) skipBlank() {
 		default:
 			return
 		}
+	}
+}
+
+func (l *lexer) skipLineComment() {
+	for l.skip(&inLine); l.at < len(l.text); l.skip(&inLine) {
+		r, size := utf8.DecodeRuneInString(l.text[l.at:])
+		if strings.ContainsRune(lineBreaks, r) {
+			return
+		}
+		l.at += size
 	}
 }
 
@@ -137,13 +169,9 @@ func inIdentifier(r rune, first bool) bool {
 
 func (l *lexer) word() Token {
 	start := l.at
-	for {
-		if c := l.peek(0); c == '_' || isLetter(c) || isDigit(c) {
-			l.at++
-			continue
-		}
+	for l.skip(&inWord); l.peek(0) >= utf8.RuneSelf; l.skip(&inWord) {
 		r, size := utf8.DecodeRuneInString(l.text[l.at:])
-		if r < utf8.RuneSelf || !inIdentifier(r, l.at == start) {
+		if !inIdentifier(r, l.at == start) {
 			break
 		}
 		l.at += size
@@ -155,7 +183,7 @@ func (l *lexer) word() Token {
 	case "_":
 		return Underscore
 	}
-	for t := KeyAlias; t <= KeyWhile && len(word) > 1 && spellings[t][0] <= word[0]; t++ {
+	for t := firstKeyword[word[0]]; t != EOF && t <= KeyWhile && spellings[t][0] == word[0]; t++ {
 		if spellings[t] == word {
 			return t
 		}
@@ -263,23 +291,27 @@ func (l *lexer) punctuation() Token {
 
 // trackTemplates updates the candidates for a token that is about to be added.
 func (l *lexer) trackTemplates(kind Token) {
-	switch {
-	case kind == Less && len(l.tokens) > 0:
+	switch kind {
+	case Less:
+		if len(l.tokens) == 0 {
+			return
+		}
 		if before := l.tokens[len(l.tokens)-1].kind; before == Identifier || before == KeyVar {
 			l.pending = append(l.pending, candidate{len(l.tokens), l.depth})
 		}
-	case kind == TemplateEnd:
+	case TemplateEnd:
 		last := len(l.pending) - 1
 		l.tokens[l.pending[last].token].kind = TemplateStart
 		l.pending = l.pending[:last]
-	case kind == LeftParen, kind == LeftBracket:
+	case LeftParen, LeftBracket:
 		l.depth++
-	case kind == RightParen, kind == RightBracket:
+	case RightParen, RightBracket:
 		l.dropCandidates()
 		l.depth = max(0, l.depth-1)
-	case kind == AndAnd, kind == OrOr:
+	case AndAnd, OrOr:
 		l.dropCandidates()
-	case kind == Semicolon, kind == LeftBrace, kind == Colon, kind == Equal, PlusAssign <= kind && kind <= ShiftRightAssign:
+	case Semicolon, LeftBrace, Colon, Equal, PlusAssign, MinusAssign, StarAssign, SlashAssign, PercentAssign,
+		AndAssign, OrAssign, XorAssign, ShiftLeftAssign, ShiftRightAssign:
 		l.depth, l.pending = 0, l.pending[:0]
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lockstep/lockstep/internal/front/report"
+	"github.com/lockstep/lockstep/internal/slab"
 )
 
 type parser struct {
@@ -16,18 +17,40 @@ type parser struct {
 	statementDepth, expressionDepth int
 	tallest                         int // the greatest height among the operands of the current postfix expression
 
-	visible  map[string]*Var
+	symbols  map[string]Symbol
+	visible  []*Var   // by Symbol
 	shadowed []shadow // one for each local declaration in scope
 	scope    int      // where the innermost scope starts in shadowed
-	locals   []*Var
-	uses     []*Ident
+	locals   []*Var   // of the current function
+	uses     []*Ident // of the current module-scope declaration
+
+	memory
+}
+
+// memory holds the nodes and lists of which a file has many.
+type memory struct {
+	idents   slab.Of[Ident]
+	literals slab.Of[Literal]
+	calls    slab.Of[Call]
+	unaries  slab.Of[Unary]
+	binaries slab.Of[Binary]
+	indices  slab.Of[Index]
+	members  slab.Of[Member]
+	vars     slab.Of[Var]
+	blocks   slab.Of[Block]
+	assigns  slab.Of[Assign]
+
+	useLists slab.Of[*Ident]
+	varLists slab.Stack[*Var]
+	exprs    slab.Stack[Expr]
+	stmts    slab.Stack[Stmt]
 }
 
 type shadow struct{ by, hidden *Var }
 
 // Parse parses log's file. After an error the result is incomplete.
 func Parse(log *report.List) *File {
-	p := parser{log: log, visible: map[string]*Var{}}
+	p := parser{log: log, symbols: map[string]Symbol{}}
 	file := new(File)
 	if !log.Try(func() { p.tokens = lex(log) }) {
 		return file
@@ -40,6 +63,7 @@ func Parse(log *report.List) *File {
 			p.skipStatement(start)
 		}
 	}
+	file.Symbols = len(p.symbols)
 	return file
 }
 
@@ -159,12 +183,21 @@ func (p *parser) name(what string) Name {
 // since a name that cannot be declared cannot be found.
 func (p *parser) newName(what string) Name {
 	name := p.name(what)
-	if _, reserved := slices.BinarySearch(reservedWords[:], name.Text); reserved {
+	if isReserved(name.Text) {
 		p.log.Errorf(name.Span, "'%s' is a reserved word", name.Text)
 	} else if strings.HasPrefix(name.Text, "__") {
 		p.log.Errorf(name.Span, "a name cannot start with two underscores")
 	}
 	return name
+}
+
+func (p *parser) symbol(name string) Symbol {
+	s, known := p.symbols[name]
+	if !known {
+		s = Symbol(len(p.visible))
+		p.symbols[name], p.visible = s, append(p.visible, nil)
+	}
+	return s
 }
 
 // openScope starts a scope, and returns the arguments for closeScope.
@@ -175,18 +208,19 @@ func (p *parser) openScope() (start, outer int) {
 
 func (p *parser) closeScope(start, outer int) {
 	for _, s := range slices.Backward(p.shadowed[start:]) {
-		p.visible[s.by.Text] = s.hidden
+		p.visible[s.by.symbol] = s.hidden
 	}
 	p.shadowed, p.scope = p.shadowed[:start], outer
 }
 
 func (p *parser) declare(v *Var) {
-	hidden := p.visible[v.Text]
+	v.symbol = p.symbol(v.Text)
+	hidden := p.visible[v.symbol]
 	if hidden != nil && p.scope < len(p.shadowed) && hidden.Slot >= p.shadowed[p.scope].by.Slot {
 		p.log.Errorf(v.Span, "'%s' is already declared in this scope", v.Text).Also(hidden.Span, "first declared here")
 	}
 	v.Slot = len(p.locals)
 	p.locals = append(p.locals, v)
 	p.shadowed = append(p.shadowed, shadow{v, hidden})
-	p.visible[v.Text] = v
+	p.visible[v.symbol] = v
 }

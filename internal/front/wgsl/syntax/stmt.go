@@ -13,7 +13,7 @@ func (p *parser) nestStatement() {
 }
 
 func (p *parser) openBlock() *Block {
-	b := &Block{Attributes: p.attributes()}
+	b := p.blocks.New(Block{Attributes: p.attributes()})
 	p.expect(LeftBrace, "to start a block")
 	p.nestStatement()
 	return b
@@ -39,6 +39,7 @@ func (p *parser) restOfBlock(b *Block) *Block {
 
 // statements parses up to a closing brace, 'continuing' or 'break if'.
 func (p *parser) statements(b *Block) {
+	all := p.stmts.Begin()
 	for {
 		switch kind := p.peek(); {
 		case p.log.Stopped():
@@ -47,10 +48,11 @@ func (p *parser) statements(b *Block) {
 			p.next()
 			continue
 		case kind == RightBrace, kind == EOF, kind == KeyContinuing, kind == KeyBreak && p.tokens[p.at+1].kind == KeyIf:
+			b.Stmts = p.stmts.End(all)
 			return
 		}
 		start, depth := p.at, p.statementDepth
-		if !p.log.Try(func() { b.Stmts = append(b.Stmts, p.statement()) }) && !p.log.Stopped() {
+		if !p.log.Try(func() { p.stmts.Push(p.statement()) }) && !p.log.Stopped() {
 			p.statementDepth = depth
 			p.skipStatement(start)
 		}
@@ -112,7 +114,7 @@ func (p *parser) update() Stmt {
 		p.next()
 		p.expect(Equal, "after '_'")
 		value := p.expression()
-		return &Assign{Span: start.To(p.last()), Op: Equal, Value: value}
+		return p.assigns.New(Assign{Span: start.To(p.last()), Op: Equal, Value: value})
 	case Identifier, Star, And, LeftParen:
 	case PlusPlus, MinusMinus:
 		p.log.Failf(start, "'%s' goes after the variable in WGSL", first)
@@ -120,7 +122,7 @@ func (p *parser) update() Stmt {
 		p.unexpected("a statement").Abandon()
 	}
 	target, _ := p.unary()
-	s := &Assign{Op: p.peek(), Target: target}
+	s := p.assigns.New(Assign{Op: p.peek(), Target: target})
 	switch {
 	case s.Op == PlusPlus, s.Op == MinusMinus:
 		p.next()

@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/lockstep/lockstep/internal/front/report"
+import (
+	"sort"
+
+	"github.com/lockstep/lockstep/internal/front/report"
+)
 
 // Token is a kind of token.
 type Token uint8
@@ -104,9 +108,28 @@ var spellings = [...]string{
 // String returns the token's spelling, or a word for its kind.
 func (t Token) String() string { return spellings[t] }
 
+// firstKeyword gives the first of the keywords, which are sorted, that start with each byte.
+var firstKeyword = func() (first [256]Token) {
+	for t := KeyWhile; t >= KeyAlias; t-- {
+		first[spellings[t][0]] = t
+	}
+	return first
+}()
+
 type token struct {
 	kind Token
 	report.Span
+}
+
+func isReserved(word string) bool {
+	// Comparing first bytes is far cheaper than comparing strings.
+	i := sort.Search(len(reservedWords), func(i int) bool { return reservedWords[i][0] >= word[0] })
+	for ; i < len(reservedWords) && reservedWords[i][0] == word[0]; i++ {
+		if reservedWords[i] == word {
+			return true
+		}
+	}
+	return false
 }
 
 // reservedWords is sorted (specification, "Reserved Words").
