@@ -44,7 +44,7 @@ type layoutKey struct {
 func (v *validator) checkBlocks() {
 	for _, variable := range v.x.Variables {
 		class, t := spirv.StorageClass(variable.Operands[0]), v.dataType(variable).unarrayed()
-		if v.explicitlyLaidOut(class) && (v.isBlock(t) || !v.strict && isBuffer(class)) {
+		if v.explicitlyLaidOut(class) && (v.isBlock(t) || v.hosted && isBuffer(class)) {
 			v.visit(v.x.Place(variable.Result))
 			v.checkLayout(t, matrixLayout{}, v.rulesFor(class, t), 0)
 		}

@@ -213,7 +213,7 @@ func (v *validator) checkForwardPointer() {
 }
 
 func (v *validator) checkFunctionType(t *typ) {
-	v.limit("the number of parameters", len(t.operands)-1, limits.Parameters)
+	v.limit("the number of parameters", t.arity(), limits.Parameters)
 	if t.elem.op != spirv.OpTypeVoid {
 		v.checkPart(t.elem)
 	}

@@ -111,13 +111,19 @@ func (v *validator) checkEntryPoints() {
 
 func (e *entryCheck) compute() bool { return e.entry.Model == spirv.ExecutionModelGLCompute }
 
+// takesArguments goes by the function's type, since it may declare fewer parameters.
+func (v *validator) takesArguments(f *spirv.Function) bool {
+	t := v.functionType(f)
+	return t.op == spirv.OpTypeFunction && t.arity() > 0
+}
+
 func (e *entryCheck) checkDeclaration(earlier []spirv.EntryPoint) bool {
 	e.visit(e.entry.Place)
 	f := e.x.Function(e.entry.Function)
 	switch {
 	case f == nil:
 		e.errorf("%v is not a function", e.entry.Function)
-	case e.declared(f.Def.Type).op != spirv.OpTypeVoid || len(f.Parameters) > 0 && e.entry.Model != spirv.ExecutionModelKernel:
+	case e.declared(f.Def.Type).op != spirv.OpTypeVoid || e.takesArguments(f) && e.entry.Model != spirv.ExecutionModelKernel:
 		e.violate(4633, "an entry point returns void and has no parameters")
 	case slices.ContainsFunc(earlier, func(other spirv.EntryPoint) bool { return other.Model == e.entry.Model && other.Name == e.entry.Name }):
 		e.errorf("there is already a %v entry point named %q", e.entry.Model, abridge(e.entry.Name))

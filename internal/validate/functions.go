@@ -8,16 +8,25 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
+// functionType returns the type that f names as its own, which may be no function type.
+func (v *validator) functionType(f *spirv.Function) *typ { return v.declared(f.Def.ID(1)) }
+
 func (v *validator) checkFunction() {
-	f, t := v.x.Function(v.inst.Result), v.declared(v.id(1))
+	f := v.x.Function(v.inst.Result)
+	t := v.functionType(f)
 	if t.op != spirv.OpTypeFunction {
 		v.errorf("%v must be an OpTypeFunction", v.operand(1))
 		return
 	}
 	v.wantResultType(t.elem, "the return type of its function type")
-	if want := len(t.operands) - 1; len(f.Parameters) != want {
-		v.errorf("it has %d parameters, but its type %v has %d", len(f.Parameters), t, want)
+	switch n := len(f.Parameters); {
+	case n > t.arity():
+		v.errorf("it has %d parameters, but its type %v has %d", n, t, t.arity())
 		return
+	case n < t.arity():
+		// The specification asks for every one (OpFunction). But parameters take the
+		// arguments in order (OpFunctionParameter), and the body cannot name the rest.
+		v.tolerate(0, "it has %d parameters, but its type %v has %d; the other arguments are ignored", n, t, t.arity())
 	}
 	for i, parameter := range f.Parameters {
 		if want := v.member(t, i+1); parameter.Type != want.id {
@@ -50,14 +59,18 @@ func (v *validator) checkCall() {
 		return
 	}
 	v.wantResultType(v.declared(callee.Def.Type), "the function's return type")
-	if len(v.args)-1 != len(callee.Parameters) {
-		v.errorf("%v takes %d arguments, not %d", v.id(0), len(callee.Parameters), len(v.args)-1)
+	signature := v.functionType(callee)
+	if signature.op != spirv.OpTypeFunction {
+		return // the fault is the callee's
+	}
+	if len(v.args)-1 != signature.arity() {
+		v.errorf("%v takes %d arguments, not %d", v.id(0), signature.arity(), len(v.args)-1)
 		return
 	}
-	for i, parameter := range callee.Parameters {
-		v.wantType(i+1, v.declared(parameter.Type), "the parameter's type")
-		if t := v.arg(i + 1); v.strict && v.isLogicalPointer(t) {
-			v.checkPointerArgument(i+1, t.class)
+	for i := 1; i < len(v.args); i++ {
+		v.wantType(i, v.member(signature, i), "the parameter's type")
+		if t := v.arg(i); v.strict && v.isLogicalPointer(t) {
+			v.checkPointerArgument(i, t.class)
 		}
 	}
 }

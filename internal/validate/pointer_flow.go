@@ -85,7 +85,7 @@ func (v *validator) pointerEdges() [][]int32 {
 			link(v.id(0), v.x.Functions[v.nodes[place].function-1].Start)
 		case v.op == spirv.OpFunctionCall:
 			callee := v.x.Function(v.id(0))
-			if callee == nil || len(callee.Parameters) != len(v.args)-1 {
+			if callee == nil || len(callee.Parameters) > len(v.args)-1 {
 				continue // a call with types that have no rules here
 			}
 			for i, parameter := range callee.Parameters {

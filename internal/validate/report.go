@@ -65,11 +65,19 @@ func (v *validator) violate(rule vuid, format string, args ...any) {
 		return
 	}
 	v.failed = true
-	d := v.diagnostic(format, args)
-	if v.vulkan {
-		d.ID = rule.String()
+	v.errors = append(v.errors, finding{v.place, v.diagnostic(rule, format, args)})
+}
+
+// tolerate warns that the current instruction breaks a rule, which is 0 unless
+// Vulkan numbers it. It is for faults that cannot change what a module does and
+// that spirv-val accepts, so that a build which passes there also passes here.
+func (v *validator) tolerate(rule vuid, format string, args ...any) {
+	if !v.strict || len(v.warnings) >= limits.ValidationErrors {
+		return
 	}
-	v.errors = append(v.errors, finding{v.place, d})
+	d := v.diagnostic(rule, format, args)
+	d.Warning = true
+	v.warnings = append(v.warnings, d)
 }
 
 // moduleErrorf reports a fault that belongs to no instruction.
@@ -89,7 +97,7 @@ func (v *validator) unchecked(subject string) {
 	v.warnings = append(v.warnings, diag.Diagnostic{Note: diag.Note{Position: at, Message: message}, Warning: true})
 }
 
-func (v *validator) diagnostic(format string, args []any) diag.Diagnostic {
+func (v *validator) diagnostic(rule vuid, format string, args []any) diag.Diagnostic {
 	if v.names == nil {
 		// This fails only for a constant of a width that has no text; ids then go by number.
 		v.names, _ = spirv.NewDisassembler(v.x.Module, spirv.DisassembleOptions{Symbols: true})
@@ -108,6 +116,9 @@ func (v *validator) diagnostic(format string, args []any) diag.Diagnostic {
 	d.Message = v.info.Name + ": " + fmt.Sprintf(format, named...)
 	if d.Line == 0 {
 		d.Message = fmt.Sprintf("instruction %d: %s", v.place, d.Message)
+	}
+	if v.vulkan {
+		d.ID = rule.String()
 	}
 	if v.names != nil {
 		d.Excerpt = abridge(v.names.Instruction(v.inst))

@@ -70,6 +70,9 @@ func (t *typ) innermost() *typ {
 // member returns the type of a structure's member i.
 func (v *validator) member(t *typ, i int) *typ { return v.declared(spirv.ID(t.operands[i])) }
 
+// arity returns how many parameters a function type has.
+func (t *typ) arity() int { return len(t.operands) - 1 }
+
 // length returns the length of an array type, unless specialisation can change it.
 func (v *validator) length(t *typ) (n int64, known bool) {
 	if t.op != spirv.OpTypeArray {

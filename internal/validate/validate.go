@@ -37,7 +37,8 @@ type Options struct {
 }
 
 // Module checks m. The error is a *diag.Error with everything that was found.
-// The warnings say which parts of the module had no rules to check them by.
+// The warnings name harmless faults, and the parts of the module that had no
+// rules to check them by.
 func Module(m *spirv.Module, opts Options) (warnings []diag.Diagnostic, err error) {
 	vulkan := opts.Target.API == spirv.Vulkan
 	v := validator{opts: opts, strict: true, vulkan: vulkan, hosted: vulkan}

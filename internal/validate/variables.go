@@ -144,7 +144,6 @@ func (v *validator) checkSmallContent(class spirv.StorageClass, data *typ, small
 // checkResource applies Vulkan's rules for what each storage class holds.
 func (v *validator) checkResource(class spirv.StorageClass, data *typ) {
 	id, single := v.inst.Result, data.unarrayed()
-	block, bufferBlock := v.x.HasDecoration(single.id, spirv.DecorationBlock), v.x.HasDecoration(single.id, spirv.DecorationBufferBlock)
 	switch class {
 	case spirv.StorageClassUniformConstant:
 		if single.holds&holdsOpaque == 0 || single.isArray() || single.isStruct() {
@@ -159,11 +158,8 @@ func (v *validator) checkResource(class spirv.StorageClass, data *typ) {
 			v.violate(6807, "a %v variable holds a structure, or an array of them", class)
 		}
 	}
+	v.checkBlockDecoration(class, single)
 	switch {
-	case class == spirv.StorageClassUniform && !block && !bufferBlock:
-		v.violate(6676, "%v must be decorated Block or BufferBlock", single)
-	case v.vulkan && isBuffer(class) && class != spirv.StorageClassUniform && !block:
-		v.violate(6675, "%v must be decorated Block", single)
 	case data.holds&holdsRuntimeArray != 0 && !isDescriptor(class):
 		v.violate(4680, "a variable in %v storage cannot hold a runtime array", class)
 	case !v.vulkan:
@@ -177,6 +173,22 @@ func (v *validator) checkResource(class spirv.StorageClass, data *typ) {
 		v.violate(10684, "%v has layout decorations, which types in %v storage cannot have", data, class)
 	case v.forbidsLayout(class) && v.x.HasDecoration(v.result.id, spirv.DecorationArrayStride):
 		v.violate(10684, "%v has an ArrayStride, which pointers to %v storage cannot have", v.result, class)
+	}
+}
+
+// checkBlockDecoration checks that a buffer's structure is a block. Only in Uniform
+// storage does that decide anything: whether it is a uniform or a storage buffer.
+func (v *validator) checkBlockDecoration(class spirv.StorageClass, t *typ) {
+	switch {
+	case class == spirv.StorageClassUniform:
+		if !v.isBlock(t) {
+			v.violate(6676, "%v must be decorated Block or BufferBlock", t)
+		}
+	case !v.vulkan || !isBuffer(class) || v.x.HasDecoration(t.id, spirv.DecorationBlock):
+	case t.holds&holdsBlock != 0 && !v.isBlock(t):
+		v.tolerate(6675, "%v must be decorated Block itself, in place of a structure inside it", t)
+	default:
+		v.violate(6675, "%v must be decorated Block", t)
 	}
 }
 
