@@ -13,7 +13,7 @@ type Need struct{ Feature, Why string }
 // Needs returns the features that a module's instructions ask for and that its
 // capabilities do not tell, or do not tell apart, in order of first use.
 func Needs(x *spirv.Index) []Need {
-	n := needs{x: x}
+	n := needs{x: x, arrays: findDescriptorArrays(x)}
 	for i := range x.Module.Instructions {
 		n.instruction(&x.Module.Instructions[i])
 	}
@@ -21,8 +21,9 @@ func Needs(x *spirv.Index) []Need {
 }
 
 type needs struct {
-	x     *spirv.Index
-	found []Need
+	x      *spirv.Index
+	arrays map[descriptorArray]ResourceKind
+	found  []Need
 }
 
 func (n *needs) need(why, feature string) {
@@ -43,6 +44,8 @@ func (n *needs) instruction(inst *spirv.Instruction) {
 		n.atomic(inst)
 	case class == spirv.ClassNonUniform || class == spirv.ClassGroup:
 		n.subgroupOperation(inst)
+	case class == spirv.ClassMemory && len(n.arrays) > 0:
+		n.indexing(inst)
 	}
 }
 

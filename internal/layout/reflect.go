@@ -66,6 +66,46 @@ func isResource(variable *spirv.Instruction) bool {
 	return false
 }
 
+func isArray(def *spirv.Instruction) bool {
+	return def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray
+}
+
+// kindOf returns the kind of resource that a type is in a storage class, unless
+// it is none that a compute shader can have here.
+func kindOf(x *spirv.Index, def *spirv.Instruction, class spirv.StorageClass) (kind ResourceKind, known bool) {
+	switch {
+	case def.Op == spirv.OpTypeSampler:
+		return Sampler, true
+	case def.Op == spirv.OpTypeImage:
+		return imageKind(def, false)
+	case def.Op == spirv.OpTypeSampledImage:
+		return imageKind(x.Def(def.ID(0)), true)
+	case def.Op != spirv.OpTypeStruct:
+		return 0, false
+	case class == spirv.StorageClassPushConstant:
+		return PushConstants, true
+	case class == spirv.StorageClassUniform && !x.HasDecoration(def.Result, spirv.DecorationBufferBlock):
+		return UniformBuffer, true
+	}
+	return StorageBuffer, true
+}
+
+func imageKind(def *spirv.Instruction, combined bool) (kind ResourceKind, known bool) {
+	switch dim, storage := def.Operands[1], def.Operands[5] == 2; {
+	case dim > uint32(DimBuffer):
+		return 0, false
+	case dim == uint32(DimBuffer) && storage:
+		return StorageTexelBuffer, true
+	case dim == uint32(DimBuffer):
+		return UniformTexelBuffer, true
+	case combined:
+		return CombinedImageSampler, true
+	case storage:
+		return StorageImage, true
+	}
+	return SampledImage, true
+}
+
 func (r *reflector) resource(variable *spirv.Instruction) (Resource, error) {
 	id := variable.Result
 	res := Resource{Name: r.Name(id), Count: 1, Variables: []spirv.ID{id}}
@@ -77,21 +117,18 @@ func (r *reflector) resource(variable *spirv.Instruction) (Resource, error) {
 		return res, r.unsupported(variable, pointer)
 	}
 	def := r.Def(pointer.ID(1))
-	for def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray {
+	for isArray(def) {
 		res.IsArray, res.Count = true, Product(res.Count, r.length(def))
 		def = r.Def(def.ID(0))
 	}
-	switch def.Op {
-	case spirv.OpTypeStruct:
-		r.block(&res, def, spirv.StorageClass(variable.Operands[0]))
-	case spirv.OpTypeSampler:
-		res.Kind = Sampler
-	case spirv.OpTypeImage, spirv.OpTypeSampledImage:
-		if !r.image(&res, def) {
-			return res, r.unsupported(variable, def)
-		}
-	default:
+	var known bool
+	switch res.Kind, known = kindOf(r.Index, def, spirv.StorageClass(variable.Operands[0])); {
+	case !known:
 		return res, r.unsupported(variable, def)
+	case res.Kind.IsBlock():
+		r.block(&res, def)
+	case res.Kind.HasTexels():
+		r.image(&res, def)
 	}
 	res.Writable = res.Writable && !r.HasDecoration(id, spirv.DecorationNonWritable)
 	return res, nil
@@ -102,7 +139,7 @@ func (r *reflector) unsupported(variable, def *spirv.Instruction) error {
 	return diag.Errorf(diag.Unsupported, r.Position(r.Place(variable.Result)), "the resource %s has a type that is not supported: %v", name, def.Op)
 }
 
-func (r *reflector) block(res *Resource, def *spirv.Instruction, class spirv.StorageClass) {
+func (r *reflector) block(res *Resource, def *spirv.Instruction) {
 	res.Type = r.typeOf(typeKey{id: def.Result})
 	if t := *res.Type; len(t.Fields) == 1 && t.Fields[0].Name == res.Name {
 		t.Fields = []Field{{Offset: t.Fields[0].Offset, Type: t.Fields[0].Type}}
@@ -113,47 +150,23 @@ func (r *reflector) block(res *Resource, def *spirv.Instruction, class spirv.Sto
 	} else if res.Type.Name != "" {
 		res.Aliases = []string{res.Type.Name}
 	}
-	switch {
-	case class == spirv.StorageClassPushConstant:
-		res.Kind = PushConstants
-	case class == spirv.StorageClassUniform && !r.HasDecoration(def.Result, spirv.DecorationBufferBlock):
-		res.Kind = UniformBuffer
-	default:
-		res.Kind = StorageBuffer
+	if res.Kind == StorageBuffer {
 		for member := range def.Operands {
 			res.Writable = res.Writable || !r.HasMemberDecoration(def.Result, member, spirv.DecorationNonWritable)
 		}
 	}
 }
 
-// image reports whether a compute shader can have such an image.
-func (r *reflector) image(res *Resource, def *spirv.Instruction) bool {
-	combined := def.Op == spirv.OpTypeSampledImage
-	if combined {
+func (r *reflector) image(res *Resource, def *spirv.Instruction) {
+	if def.Op == spirv.OpTypeSampledImage {
 		def = r.Def(def.ID(0))
 	}
 	dim, depth, arrayed, multisampled, sampled, format := def.Operands[1], def.Operands[2], def.Operands[3], def.Operands[4], def.Operands[5], def.Operands[6]
-	if dim > uint32(DimBuffer) {
-		return false
-	}
 	res.Image = ImageType{
 		Dim: Dim(dim), Arrayed: arrayed == 1, Multisampled: multisampled == 1, Depth: depth == 1,
 		Sampled: r.typeOf(typeKey{id: def.ID(0)}), Format: texel.FromSPIRV(format),
 	}
 	res.Writable = sampled == 2
-	switch {
-	case res.Image.Dim == DimBuffer && res.Writable:
-		res.Kind = StorageTexelBuffer
-	case res.Image.Dim == DimBuffer:
-		res.Kind = UniformTexelBuffer
-	case combined:
-		res.Kind = CombinedImageSampler
-	case res.Writable:
-		res.Kind = StorageImage
-	default:
-		res.Kind = SampledImage
-	}
-	return true
 }
 
 // mergeShared sorts resources, and makes one of those that share a binding.

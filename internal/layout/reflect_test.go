@@ -15,14 +15,7 @@ func TestReflect(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	module, err := spirv.Assemble(string(text), spirv.AssembleOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	x, err := spirv.NewIndex(module)
-	if err != nil {
-		t.Fatal(err)
-	}
+	x := indexOf(t, string(text))
 	needs, err := Reflect(x, &x.EntryPoints[0], func(spirv.ID) uint64 { return 2 })
 	if err != nil {
 		t.Fatal(err)
