@@ -2,6 +2,7 @@ package validate_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep"
@@ -31,5 +32,12 @@ func TestToleratedFaultsAreHarmless(t *testing.T) {
 	}
 	if want := []uint32{21, 42}; !slices.Equal(words, want) {
 		t.Errorf("got %v, want %v", words, want)
+	}
+}
+
+func TestABufferWithAMisplacedBlockKeepsItsLayoutRules(t *testing.T) {
+	text := strings.Replace(readFile(t, "testdata/tolerated.spvasm"), "1 Offset 4", "1 Offset 6", 1)
+	if _, err := validate.Module(assemble(t, "", text), target(t, "vulkan1.1")); err == nil || !strings.Contains(err.Error(), "at offset 6") {
+		t.Errorf("got %v, want an error about the offset", err)
 	}
 }
