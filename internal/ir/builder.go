@@ -13,13 +13,20 @@ type Builder struct {
 	values []Value
 }
 
+// Each slab is twice the size of the last, up to the largest that Go allocates as a small object.
+const (
+	minSlab   = 16
+	maxInstrs = 372
+	maxValues = 8192
+)
+
 // NewBuilder returns a builder with an empty body.
 func NewBuilder(f *Func) *Builder { return &Builder{F: f} }
 
 // Values returns a copy of values that the builder owns.
 func (b *Builder) Values(values ...Value) []Value {
 	if cap(b.values)-len(b.values) < len(values) {
-		b.values = make([]Value, 0, max(256, len(values)))
+		b.values = make([]Value, 0, max(min(2*cap(b.values), maxValues), 4*minSlab, len(values)))
 	}
 	start := len(b.values)
 	b.values = append(b.values, values...)
@@ -28,12 +35,13 @@ func (b *Builder) Values(values ...Value) []Value {
 
 // Emit appends an instruction that has no results yet.
 func (b *Builder) Emit(op Op, imm uint64, args ...Value) *Instr {
-	if len(b.instrs) == 0 {
-		b.instrs = make([]Instr, 32)
+	if len(b.instrs) == cap(b.instrs) {
+		b.instrs = make([]Instr, 0, max(min(2*cap(b.instrs), maxInstrs), minSlab))
 	}
-	in := &b.instrs[0]
-	b.instrs = b.instrs[1:]
-	in.Op, in.Site, in.Imm, in.Args = op, b.Site, imm, b.Values(args...)
+	b.instrs = b.instrs[:len(b.instrs)+1]
+	in := &b.instrs[len(b.instrs)-1]
+	in.setOp(op)
+	in.Site, in.Imm, in.Args = b.Site, imm, b.Values(args...)
 	b.Body = append(b.Body, in)
 	return in
 }

@@ -23,7 +23,11 @@
 // A pointer is a region and an address in it. See Access.
 package ir
 
-import "github.com/lockstep/lockstep/internal/diag"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/diag"
+)
 
 // Type is the width of a value.
 type Type uint8
@@ -53,10 +57,31 @@ type Instr struct {
 	Args    []Value
 	Results []Value
 	Access  *Access // of memory operations, barriers and fences; shared, so never modified
+	Target  *Instr  // of a terminator
+	*Construct
+}
 
+// Construct is the part of an instruction that only constructs need. It is apart
+// because a pass over a large function is bound by the memory that it reads.
+type Construct struct {
 	Params     []Value // of a Loop
 	Body, Else []*Instr
-	Target     *Instr // of a terminator
+}
+
+// noConstruct lets any instruction's Construct be read. It is shared, so never modified.
+var noConstruct Construct
+
+// NewInstr returns an instruction that is in no body.
+func NewInstr(op Op, site SiteID, imm uint64) *Instr {
+	in := &Instr{Site: site, Imm: imm}
+	in.setOp(op)
+	return in
+}
+
+func (in *Instr) setOp(op Op) {
+	if in.Op, in.Construct = op, &noConstruct; op.IsConstruct() {
+		in.Construct = new(Construct)
+	}
 }
 
 // Result returns the instruction's first result.
@@ -133,8 +158,14 @@ func (f *Func) Def(v Value) *Instr { return f.values[v].def }
 // SetDef records that v now belongs to def.
 func (f *Func) SetDef(v Value, def *Instr) { f.values[v].def = def }
 
+// Grow makes room for n more values.
+func (f *Func) Grow(n int) { f.values = slices.Grow(f.values, n) }
+
 // NewValue returns a fresh value, for the caller to add to def's Results or Params.
 func (f *Func) NewValue(t Type, def *Instr) Value {
+	if len(f.values) == cap(f.values) {
+		f.Grow(len(f.values)) // append grows a long slice by only a quarter
+	}
 	f.values = append(f.values, valueInfo{def, t})
 	return Value(len(f.values) - 1)
 }
@@ -171,7 +202,7 @@ func (f *Func) Builtin(b Builtin) Value { return f.leaf(OpBuiltin, B32, uint64(b
 
 // Undef returns a value that was never set, for the reason that check gives.
 func (f *Func) Undef(t Type, site SiteID, check uint64) Value {
-	in := &Instr{Op: OpUndef, Site: site, Imm: check}
+	in := NewInstr(OpUndef, site, check)
 	in.Results = []Value{f.NewValue(t, in)}
 	return in.Result()
 }
@@ -180,7 +211,7 @@ func (f *Func) leaf(op Op, t Type, imm uint64) Value {
 	key := leaf{imm, op, t}
 	v, ok := f.leaves[key]
 	if !ok {
-		in := &Instr{Op: op, Imm: imm}
+		in := NewInstr(op, 0, imm)
 		v = f.NewValue(t, in)
 		in.Results = []Value{v}
 		f.leaves[key] = v

@@ -231,7 +231,7 @@ func (p *parser) instruction() {
 			in.Results = append(in.Results, p.define(p.next(), in))
 		}
 	}
-	in.Op = p.op(p.next())
+	in.setOp(p.op(p.next()))
 	p.immediate(in)
 	for len(p.words) > 0 && p.peek() != "{" && !strings.HasSuffix(p.peek(), "=") && !slices.Contains(spaceNames[:], p.peek()) {
 		if in.Op == OpLoop {

@@ -55,7 +55,7 @@ func (l *lowerer) newTarget(construct *ir.Instr, op ir.Op) *target {
 
 // blockTarget returns the end of a Block that is emitted only if it proves to be needed.
 func (l *lowerer) blockTarget() *target {
-	return l.newTarget(&ir.Instr{Op: ir.OpBlock, Site: l.b.Site}, ir.OpExit)
+	return l.newTarget(ir.NewInstr(ir.OpBlock, l.b.Site, 0), ir.OpExit)
 }
 
 func (l *lowerer) leave(t *target) {

@@ -56,7 +56,9 @@ func (l *lowerer) rewrite(body []*ir.Instr, replace func(in *ir.Instr)) []*ir.In
 	return l.b.Nested(func() {
 		l.b.Body = make([]*ir.Instr, 0, len(body))
 		for _, in := range body {
-			in.Body, in.Else = l.rewrite(in.Body, replace), l.rewrite(in.Else, replace)
+			if in.Op.IsConstruct() {
+				in.Body, in.Else = l.rewrite(in.Body, replace), l.rewrite(in.Else, replace)
+			}
 			l.b.Site = in.Site
 			replace(in)
 		}

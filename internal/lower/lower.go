@@ -89,7 +89,9 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	l.readModes(entry)
 	l.blocks = m.workgroupBlocks(entry)
 	l.usage = m.analyze(entry)
-	l.f.Sites = slices.Grow(l.f.Sites, l.usage.graphs[m.ix.FunctionIndex(entry.Function)].size*3/4)
+	size := l.usage.graphs[m.ix.FunctionIndex(entry.Function)].size
+	l.f.Sites = slices.Grow(l.f.Sites, size*3/4)
+	l.f.Grow(size)
 	l.inline(m.ix.Function(entry.Function), nil)
 	l.finishGlobals()
 	l.f.Body = append(l.prologue, l.b.Body...)

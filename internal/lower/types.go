@@ -69,11 +69,14 @@ var (
 	float32Type = &typ{kind: kindFloat, width: 32, count: 1}
 )
 
+// noType is the type of an instruction that has no result.
+var noType = &typ{}
+
 // typeOf returns the type that id declares.
 func (m *Module) typeOf(id spirv.ID) *typ {
 	place := m.ix.Place(id)
 	if place < 0 || place >= len(m.types) {
-		return &typ{}
+		return noType
 	}
 	if m.types[place] == nil {
 		m.declareType(place) // a pointer that OpTypeForwardPointer announced

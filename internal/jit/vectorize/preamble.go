@@ -45,7 +45,9 @@ func (p *planner) extractPreamble() (preamble []*ir.Instr) {
 	isMoved := func(in *ir.Instr) bool { return in.Op.IsArithmetic() && moves(in.Result()) }
 	p.f.Body = slices.DeleteFunc(p.f.Body, isMoved)
 	ir.Walk(p.f.Body, func(in *ir.Instr) {
-		in.Body, in.Else = slices.DeleteFunc(in.Body, isMoved), slices.DeleteFunc(in.Else, isMoved)
+		if in.Op.IsConstruct() {
+			in.Body, in.Else = slices.DeleteFunc(in.Body, isMoved), slices.DeleteFunc(in.Else, isMoved)
+		}
 	})
 	return preamble
 }

@@ -94,7 +94,8 @@ func (c *compiler) separateInductions() (changed bool) {
 				continue
 			}
 			counter := c.f.NewValue(ir.B32, loop)
-			sum := &ir.Instr{Op: ir.OpAdd, Site: loop.Site, Args: []ir.Value{loop.Args[i], counter}, Results: []ir.Value{p}}
+			sum := ir.NewInstr(ir.OpAdd, loop.Site, 0)
+			sum.Args, sum.Results = b.Values(loop.Args[i], counter), b.Values(p)
 			c.f.SetDef(p, sum)
 			loop.Params[i], loop.Args[i] = counter, b.U32(0)
 			repeat := c.constructs[loop].repeats[0]
