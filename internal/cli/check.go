@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 )
@@ -69,11 +70,11 @@ func (f *findingFlags) kept(findings []lockstep.Finding) []lockstep.Finding {
 }
 
 // outputs returns the SARIF file, if one is asked for.
-func (f *findingFlags) outputs(findings []lockstep.Finding) []output {
+func (f *findingFlags) outputs(findings []lockstep.Finding) []console.Output {
 	if f.sarif == "" {
 		return nil
 	}
-	return []output{{f.sarif, func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
+	return []console.Output{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
 }
 
 type checkReport struct {
@@ -195,7 +196,7 @@ func printCheck(j *job, report *checkReport) (err error) {
 		fmt.Fprintln(j.cmd.ErrOrStderr(), summary)
 	}
 	if err == nil && (differs || len(report.Findings) > 0) {
-		return exitFault
+		return console.Fault
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/memory"
 	"github.com/lockstep/lockstep/spirv"
@@ -46,7 +47,7 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if err != nil {
 				return err
 			}
-			newPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
+			console.NewPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
 			return writeModule(cmd, path, shader.Module())
 		},
 	}
@@ -68,11 +69,11 @@ func withDefaults(shader *lockstep.Shader, specs []string) (*lockstep.Shader, er
 // writeModule writes a binary, or assembly if the path ends in .spvasm.
 func writeModule(cmd *cobra.Command, path string, module *spirv.Module) error {
 	if !strings.HasSuffix(path, ".spvasm") {
-		return writeBytes(cmd, path, module.Encode())
+		return streams(cmd).WriteBytes(cmd.Context(), path, module.Encode())
 	}
 	text, err := spirv.Disassemble(module, spirv.DisassembleOptions{})
 	if err != nil {
 		return err
 	}
-	return writeBytes(cmd, path, []byte(text))
+	return streams(cmd).WriteBytes(cmd.Context(), path, []byte(text))
 }

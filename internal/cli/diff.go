@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 )
@@ -250,7 +251,7 @@ func differing(all []*data.Comparison) []*data.Comparison {
 
 // drawPictures takes, where no ID is given, the first image that differs.
 func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
-	var files []output
+	var files []console.Output
 	for _, argument := range f.pictures {
 		candidates := append(differing(report.Resources), report.Resources...)
 		path := argument
@@ -265,9 +266,9 @@ func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
 		if i < 0 {
 			return usageErrorf(cmd, "--diff-png %s: there is no such image that can be written", argument)
 		}
-		files = append(files, output{path, candidates[i].WritePNG})
+		files = append(files, console.Output{Path: path, Write: candidates[i].WritePNG})
 	}
-	return writeOutputs(cmd, files...)
+	return streams(cmd).Write(cmd.Context(), files...)
 }
 
 func printDiff(cmd *cobra.Command, report *diffReport, asJSON bool) (err error) {
@@ -282,11 +283,11 @@ func printDiff(cmd *cobra.Command, report *diffReport, asJSON bool) (err error) 
 		for _, c := range differing(report.Resources) {
 			printComparison(out, c, a.Label, b.Label)
 		}
-		newPrinter(cmd.ErrOrStderr()).Print(findings...)
+		console.NewPrinter(cmd.ErrOrStderr()).Print(findings...)
 		_, err = fmt.Fprintln(out, diag.Escape(report.Verdict))
 	}
 	if err == nil && (!report.Same || len(findings) > 0) {
-		return exitFault
+		return console.Fault
 	}
 	return err
 }

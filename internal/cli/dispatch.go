@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
@@ -76,7 +77,7 @@ func (g *groups) Set(text string) error {
 }
 
 func readShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
-	r, name, err := openInput(cmd, path)
+	r, name, err := streams(cmd).Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 	for _, w := range shader.Warnings() {
 		// These two kinds are about SPIR-V that goes on without its source.
 		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
-			newPrinter(cmd.ErrOrStderr()).Print(w)
+			console.NewPrinter(cmd.ErrOrStderr()).Print(w)
 		}
 	}
 	return shader, nil
@@ -103,7 +104,7 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface) (*data.Set, error) {
 	set, err := data.Bind(f.request, shaders...)
 	if err == nil {
-		newPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
+		console.NewPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
 	}
 	return set, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/layout"
@@ -116,7 +117,7 @@ func printCases(w io.Writer, cases []string, asJSON bool) error {
 		return printJSON(w, map[string][]string{"cases": cases})
 	}
 	fmt.Fprintf(w, "a dEQP log with %d compute shaders; pick one with --case NAME\n", len(cases))
-	printMessages(w, cases)
+	console.PrintMessages(w, cases)
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/console"
 )
 
 func TestInterruptStopsAShaderAndWritesNothing(t *testing.T) {
@@ -16,7 +18,7 @@ func TestInterruptStopsAShaderAndWritesNothing(t *testing.T) {
 	defer time.AfterFunc(50*time.Millisecond, interrupt).Stop()
 	var out strings.Builder
 	status := Run(ctx, strings.Fields("run - --bind flag=0 --out flag=out.bin"), strings.NewReader(endless), &out, &out)
-	if left, _ := os.ReadDir("."); status != int(exitInterrupted) || out.String() != "interrupted\n" || len(left) > 0 {
+	if left, _ := os.ReadDir("."); status != int(console.Interrupted) || out.String() != "interrupted\n" || len(left) > 0 {
 		t.Errorf("exit status %d, output %q, files %v", status, &out, left)
 	}
 }

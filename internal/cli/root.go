@@ -3,30 +3,16 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/toolchain"
 )
-
-// exitStatus is the error of a command that has already said what went wrong.
-type exitStatus int
-
-const (
-	exitFault       exitStatus = 1   // the input is at fault
-	exitUnable      exitStatus = 2   // lockstep could not do the job
-	exitInterrupted exitStatus = 130 // what shells report for SIGINT
-)
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // command is a subcommand that has not been built yet.
 type command struct {
@@ -42,39 +28,17 @@ func register(name string, build func() *cobra.Command) {
 	commands = append(commands, command{name, build})
 }
 
-// interruptGrace is how long a command has to stop by itself after Ctrl-C.
-// Shaders stop at once; a read from a terminal or a busy driver never would.
-const interruptGrace = 500 * time.Millisecond
-
-// toolGrace is how long as, dis and val run before they catch signals. Catching
-// takes two threads, and longer than their work on a small module. Until then a
-// signal just ends the process, which harms no existing file.
-const toolGrace = 10 * time.Millisecond
-
 // Main runs the command line of the process and returns its exit status.
 func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	args := os.Args[1:]
-	if len(args) > 0 && slices.Contains([]string{"as", "dis", "val"}, args[0]) {
-		time.AfterFunc(toolGrace, func() { catchInterrupts(cancel) })
+	if len(args) > 0 && toolchain.Find(args[0]) != nil {
+		console.CatchInterruptsSoon(cancel)
 	} else {
-		catchInterrupts(cancel)
+		console.CatchInterrupts(cancel)
 	}
 	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
-}
-
-// catchInterrupts makes Ctrl-C call stop, and end the process if that does not.
-func catchInterrupts(stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		stop()
-		time.Sleep(interruptGrace)
-		removeTemporaries()
-		os.Exit(int(exitInterrupted))
-	}()
 }
 
 // Run runs one command line and returns its exit status.
@@ -85,21 +49,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addCommands(root, args)
-	err := execute(ctx, root)
-	switch {
-	case err == nil:
-		return 0
-	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "interrupted")
-		return int(exitInterrupted)
-	}
-	printError(stderr, err)
-	return int(statusOf(err))
+	return streams(root).Run(ctx, func() error { return root.ExecuteContext(ctx) })
 }
 
-func execute(ctx context.Context, root *cobra.Command) (err error) {
-	defer diag.Recover(&err)
-	return root.ExecuteContext(ctx)
+func streams(cmd *cobra.Command) console.Streams {
+	return console.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 }
 
 func newRoot() *cobra.Command {
@@ -156,15 +110,4 @@ func addStockCommands(root *cobra.Command) {
 // usageErrorf reports a command line that makes no sense.
 func usageErrorf(cmd *cobra.Command, format string, args ...any) error {
 	return diag.Errorf(diag.Usage, diag.Position{}, format, args...).WithHelp("see '%s --help'", cmd.CommandPath())
-}
-
-// statusOf blames the input only for an error that says so.
-func statusOf(err error) exitStatus {
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return status
-	}
-	if e, ok := errors.AsType[*diag.Error](err); ok && e.Class == diag.Invalid {
-		return exitFault
-	}
-	return exitUnable
 }

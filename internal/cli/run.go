@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 )
@@ -94,7 +95,7 @@ func (j *job) suggestGroups() {
 	for _, b := range j.set.Dispatch(j.groups).Bindings {
 		r := needs.Find(b.Set, b.Binding)
 		if m := b.Image; m != nil && r >= 0 && needs.Resources[r].Writable && (m.Width > x || m.Height > y) {
-			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
+			console.NewPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
 				Warning: true,
 				Note:    diag.Note{Message: fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)},
 				Help:    fmt.Sprintf("for an invocation a texel add --groups %d,%d; --groups 1 says that one is meant", (m.Width+x-1)/x, (m.Height+y-1)/y),
@@ -113,7 +114,7 @@ func (j *job) findOutputs() error {
 		if slices.ContainsFunc(j.files, func(other *data.Output) bool { return other.Path == file.Path }) {
 			return usageErrorf(j.cmd, "--out names %s twice", file.Path)
 		}
-		if err := checkFolder(file.Path); err != nil {
+		if err := console.CheckFolder(file.Path); err != nil {
 			return err
 		}
 		j.files = append(j.files, file)
@@ -141,7 +142,7 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
 	defer j.program.Close()
 	report, err := j.dispatch(cmd, j.program, j.set, j.repeat)
 	if err != nil {
-		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
+		console.NewPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
 		return err
 	}
 	if err := j.writeFiles(&report); err != nil {
@@ -154,23 +155,23 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
 		printTimes(cmd.ErrOrStderr(), &report)
 	}
 	if err == nil && len(report.Findings) > 0 {
-		return exitFault
+		return console.Fault
 	}
 	return err
 }
 
 // writeFiles writes the outputs, unless the shader did not finish, and any more files.
-func (j *job) writeFiles(report *runReport, more ...output) error {
-	printer := newPrinter(j.cmd.ErrOrStderr())
+func (j *job) writeFiles(report *runReport, more ...console.Output) error {
+	printer := console.NewPrinter(j.cmd.ErrOrStderr())
 	warn := func(d diag.Diagnostic) { printer.Print(d) }
 	for _, file := range j.files {
 		if report.finished() {
-			more = append(more, output{file.Path, func(w io.Writer) error { return file.Write(w, warn) }})
+			more = append(more, console.Output{Path: file.Path, Write: func(w io.Writer) error { return file.Write(w, warn) }})
 		} else {
 			warn(diag.Diagnostic{Warning: true, Note: diag.Note{Position: diag.Position{File: file.Path}, Message: "not written, since the shader did not finish"}})
 		}
 	}
-	return writeOutputs(j.cmd, more...)
+	return streams(j.cmd).Write(j.cmd.Context(), more...)
 }
 
 // valuesReport adds what --print asks for.
@@ -191,7 +192,7 @@ func (j *job) withValues(report runReport) valuesReport {
 // no value was asked for, it may show the ends of all that can be written.
 func (j *job) printText(report *runReport, showWritable bool) error {
 	out := j.cmd.OutOrStdout()
-	printMessages(out, report.Printed)
+	console.PrintMessages(out, report.Printed)
 	values, abridge := j.printed, false
 	if len(j.prints) == 0 && showWritable && report.finished() {
 		values, abridge = j.set.Writable(), true
@@ -201,7 +202,7 @@ func (j *job) printText(report *runReport, showWritable bool) error {
 			return err
 		}
 	}
-	newPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
+	console.NewPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
 	return nil
 }
 

@@ -17,10 +17,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"lockstep": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){
+		"lockstep":       func() { os.Exit(Main()) },
+		"lockstep-spirv": func() { os.Exit(toolchain.Main()) },
+		"spirv-dis":      func() { os.Exit(toolchain.Main()) },
+	})
 }
 
 // TestScripts runs the command as a process, in a folder with a copy of the examples.

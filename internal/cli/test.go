@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -124,7 +125,7 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 		if f.json && path == "-" {
 			return usageErrorf(cmd, "--json needs standard output to itself")
 		}
-		if err := checkFolder(path); err != nil {
+		if err := console.CheckFolder(path); err != nil {
 			return err
 		}
 	}
@@ -222,7 +223,7 @@ func (f *testFlags) runScript(ctx context.Context, path string, stdin io.Reader)
 	var script *amber.Script
 	err := ctx.Err()
 	if err == nil && path == "-" {
-		script, err = amber.Parse(stdinName, stdin)
+		script, err = amber.Parse(console.StdinName, stdin)
 	} else if err == nil {
 		script, err = amber.Load(path)
 	}
@@ -258,10 +259,10 @@ func testStatus(results []scriptResult) error {
 	ran := false
 	for _, r := range results {
 		switch {
-		case r.Status == amber.Fail || r.Status == amber.Error && statusOf(r.Err) == exitFault:
-			return exitFault
+		case r.Status == amber.Fail || r.Status == amber.Error && console.StatusOf(r.Err) == console.Fault:
+			return console.Fault
 		case r.Status == amber.Error:
-			status = exitUnable
+			status = console.Unable
 		case r.Status == amber.Pass:
 			ran = true
 		}

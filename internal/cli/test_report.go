@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
+	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/qpa"
 )
@@ -28,7 +29,7 @@ func (r *scriptResult) summary() string {
 // details returns all the diagnostics, as a terminal without colour shows them.
 func (r *scriptResult) details() string {
 	var text strings.Builder
-	(&diag.Printer{Out: &text, ReadFile: readContext}).Print(r.Diagnostics()...)
+	(&diag.Printer{Out: &text, ReadFile: console.ReadContext}).Print(r.Diagnostics()...)
 	return text.String()
 }
 
@@ -48,7 +49,7 @@ func printScriptResult(cmd *cobra.Command, r scriptResult, quiet bool) {
 	if r.Status != amber.Pass || !quiet {
 		fmt.Fprintf(out, "%-5s %s\n", r.Status, diag.Escape(r.path))
 	}
-	newPrinter(cmd.ErrOrStderr()).Print(r.Diagnostics()...)
+	console.NewPrinter(cmd.ErrOrStderr()).Print(r.Diagnostics()...)
 }
 
 type testCounts struct {
@@ -79,12 +80,12 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 	for _, r := range results {
 		findings = append(findings, r.Findings...)
 	}
-	outputs := slices.DeleteFunc([]output{
-		{f.junit, func(w io.Writer) error { return writeJUnit(w, results, counts) }},
-		{f.qpa, func(w io.Writer) error { return writeQPA(w, results) }},
-		{f.bufferFile, func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
-	}, func(o output) bool { return o.path == "" })
-	return writeOutputs(cmd, append(outputs, f.findings.outputs(findings)...)...)
+	outputs := slices.DeleteFunc([]console.Output{
+		{Path: f.junit, Write: func(w io.Writer) error { return writeJUnit(w, results, counts) }},
+		{Path: f.qpa, Write: func(w io.Writer) error { return writeQPA(w, results) }},
+		{Path: f.bufferFile, Write: func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
+	}, func(o console.Output) bool { return o.Path == "" })
+	return streams(cmd).Write(cmd.Context(), append(outputs, f.findings.outputs(findings)...)...)
 }
 
 type testJSON struct {

@@ -3,6 +3,7 @@
 package diag
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -136,4 +137,17 @@ func Recover(err *error) {
 		*err = Errorf(Internal, Position{}, "internal error: %v", cause).
 			WithHelp("this is a bug in lockstep; please report it with the input and this trace:\n%s", debug.Stack())
 	}
+}
+
+// Place gives a file to those of err's diagnostics that name none, and a line too
+// if they lack it. It returns err.
+func Place(err error, file string, line int) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		for i := range e.Diagnostics {
+			if d := &e.Diagnostics[i]; d.File == "" {
+				d.File, d.Line = file, cmp.Or(d.Line, line)
+			}
+		}
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,14 +106,7 @@ func (s Shader) Compile(ctx context.Context, options Options) (*spirv.Module, er
 
 // place gives the shader's own position to diagnostics that have none.
 func (s Shader) place(err error) error {
-	if e, ok := errors.AsType[*diag.Error](err); ok {
-		for i := range e.Diagnostics {
-			if d := &e.Diagnostics[i]; d.File == "" {
-				d.File, d.Line = s.File, cmp.Or(d.Line, s.Line)
-			}
-		}
-	}
-	return err
+	return diag.Place(err, s.File, s.Line)
 }
 
 func compileSkSL(_ context.Context, s Shader, options Options) (*spirv.Module, error) {
