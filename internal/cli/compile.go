@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 
 func init() { register("compile", newCompileCommand) }
 
-// longSource is the size from which warming the heap pays.
-const longSource = 24 << 10
+// heapPerByte is about how much a compiler allocates for each byte of source.
+const heapPerByte = 96
 
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions
@@ -37,8 +38,8 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
 			}
-			if info, err := os.Stat(args[0]); err == nil && info.Size() > longSource {
-				memory.Warm()
+			if info, err := os.Stat(args[0]); err == nil {
+				memory.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
 			}
 			shader, err := readShader(cmd, args[0], load)
 			if err == nil && specs != nil {

@@ -7,11 +7,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const hugePage = 2 << 20
+
 // preferHugePages asks for 2 MiB pages under bytes, which are yet to be touched.
 // A kernel that walks down the columns of a matrix otherwise misses the TLB on
 // every row. It is only advice, so a refusal does not matter.
 func preferHugePages(bytes []byte) {
-	const hugePage = 2 << 20
 	if len(bytes) >= hugePage {
 		skip := -int(uintptr(unsafe.Pointer(&bytes[0]))) & (os.Getpagesize() - 1)
 		_ = unix.Madvise(bytes[skip:], unix.MADV_HUGEPAGE)

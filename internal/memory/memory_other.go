@@ -5,3 +5,6 @@ package memory
 func preferHugePages([]byte) {}
 
 func systemHas(int) bool { return true }
+
+// Warm readies the heap for about size bytes of small objects, on Linux only.
+func Warm(size int) {}

@@ -4,6 +4,7 @@ package source
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"io/fs"
 	"strings"
@@ -45,10 +46,7 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 	if testCase != "" {
 		return Shader{}, diag.Errorf(diag.Usage, diag.Position{File: name}, "a case can be picked only from a dEQP log")
 	}
-	if err := checkSize(name, r); err != nil {
-		return Shader{}, err
-	}
-	data, err := ReadAll(name, in)
+	data, err := readAll(name, in, sizeOf(r))
 	if err != nil {
 		return Shader{}, err
 	}
@@ -59,25 +57,29 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 }
 
 // ReadAll is io.ReadAll within the limit on the size of a source file.
-func ReadAll(name string, r io.Reader) ([]byte, error) {
-	if err := checkSize(name, r); err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(r, limits.SourceBytes+1))
-	if len(data) > limits.SourceBytes {
+func ReadAll(name string, r io.Reader) ([]byte, error) { return readAll(name, r, sizeOf(r)) }
+
+// readAll reads about size bytes, and refuses too many before it reads any.
+func readAll(name string, r io.Reader, size int64) ([]byte, error) {
+	if size > limits.SourceBytes {
 		return nil, tooLarge(name)
 	}
-	return data, err
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(r, limits.SourceBytes+1))
+	if data.Len() > limits.SourceBytes {
+		return nil, tooLarge(name)
+	}
+	return data.Bytes(), err
 }
 
-// checkSize refuses a file that knows its size before any of it is read.
-func checkSize(name string, r io.Reader) error {
+// sizeOf returns the size of a file that knows it, or else 0.
+func sizeOf(r io.Reader) int64 {
 	if f, ok := r.(fs.File); ok {
-		if info, err := f.Stat(); err == nil && info.Size() > limits.SourceBytes {
-			return tooLarge(name)
+		if info, err := f.Stat(); err == nil {
+			return max(info.Size(), 0)
 		}
 	}
-	return nil
+	return 0
 }
 
 func tooLarge(name string) error {

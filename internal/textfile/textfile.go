@@ -5,6 +5,7 @@ package textfile
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,8 +19,11 @@ func NewReader(r io.Reader) io.Reader {
 
 // Decode returns the text of a whole file.
 func Decode(data []byte) string {
-	// The decoders replace what is malformed, so there is no error.
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	text := string(data)
+	if len(data) > 0 && data[0] >= utf8.RuneSelf { // as each byte-order mark starts
+		// The decoders replace what is malformed, so there is no error.
+		text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text)
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 

@@ -209,10 +209,10 @@ func CheckOperands(o op.Op, first *types.Type, args []*Value) error {
 		}
 	}
 	for i := range width {
-		var known [4]*Value
+		var known [4]Value
 		for j, arg := range args {
 			if arg != nil {
-				known[j] = new(arg.At(i))
+				known[j] = arg.At(i)
 			}
 		}
 		f.checkScalars(o, first.Scalar(), known)
@@ -229,12 +229,13 @@ func HasOperandRules(o op.Op) bool {
 	return false
 }
 
-func (f *folder) checkScalars(o op.Op, t *types.Type, args [4]*Value) {
+// checkScalars takes the zero Value, which has no type, for an unknown operand.
+func (f *folder) checkScalars(o op.Op, t *types.Type, args [4]Value) {
 	a, b, c := args[0], args[1], args[2]
 	if o == op.InsertBits {
 		b, c = c, args[3]
 	}
-	if b == nil {
+	if b.Type == nil {
 		return
 	}
 	switch o {
@@ -247,15 +248,15 @@ func (f *folder) checkScalars(o op.Op, t *types.Type, args [4]*Value) {
 			f.fail(t, "cannot shift %s by %d bits", t, b.Int())
 		}
 	case op.Clamp:
-		if c != nil && compare(op.Greater, *b, *c) {
+		if c.Type != nil && compare(op.Greater, b, c) {
 			f.fail(t, "the low bound %s is greater than the high bound %s", b, c)
 		}
 	case op.Smoothstep:
-		if a != nil && a.Float() == b.Float() {
+		if a.Type != nil && a.Float() == b.Float() {
 			f.fail(t, "both edges are %s", b)
 		}
 	case op.ExtractBits, op.InsertBits:
-		if c != nil && b.Int()+c.Int() > 32 {
+		if c.Type != nil && b.Int()+c.Int() > 32 {
 			f.fail(t, "offset %d and count %d add up to more than 32 bits", b.Int(), c.Int())
 		}
 	case op.Ldexp:

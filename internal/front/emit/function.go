@@ -14,9 +14,10 @@ import (
 type function struct {
 	*emitter
 	*spirv.FunctionBuilder
-	source *tree.Function
-	entry  *tree.Entry // if it is an entry point
-	locals []local     // by tree.Variable.Slot
+	source   *tree.Function
+	entry    *tree.Entry // if it is an entry point
+	locals   []local     // by tree.Variable.Slot
+	searched bool        // it is known which of them are indexed
 
 	breakTo, continueTo spirv.ID
 	assigning           *tree.Expr // the target of the current assignment
@@ -118,13 +119,6 @@ func (e *emitter) declareVariant(source *tree.Function, args []spirv.ID, places 
 }
 
 func (f *function) body() {
-	tree.Walk(f.source.Body, nil, func(x *tree.Expr) {
-		if needsMemory(x) {
-			if whole := outermost(x); whole.Op == op.Variable && !whole.Variable.Global {
-				f.locals[whole.Variable.Slot].indexed = true
-			}
-		}
-	})
 	for _, param := range f.source.Params {
 		f.copyIfIndexed(param)
 	}
@@ -141,10 +135,28 @@ func (f *function) body() {
 // copyIfIndexed copies a value to memory where it is declared, rather than in
 // the loop that is likely to index it.
 func (f *function) copyIfIndexed(v *tree.Variable) {
+	if v.Type.Kind <= types.KindVector || isPlace(v.Type) {
+		return
+	}
+	if !f.searched {
+		f.findIndexed()
+	}
 	if l := &f.locals[v.Slot]; l.indexed {
 		l.place = f.places.New(f.temporary(v.Type, l.value))
 		f.describe(l.place.root, v)
 	}
+}
+
+func (f *function) findIndexed() {
+	f.searched = true
+	tree.Walk(f.source.Body, nil, func(x *tree.Expr) {
+		if !needsMemory(x) {
+			return
+		}
+		if whole := outermost(x); whole.Op == op.Variable && !whole.Variable.Global {
+			f.locals[whole.Variable.Slot].indexed = true
+		}
+	})
 }
 
 func (f *function) statements(stmts []tree.Stmt) {

@@ -1,0 +1,51 @@
+package memory
+
+import (
+	"runtime"
+	"runtime/debug"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// growth is how much the runtime maps at a time when its heap is full.
+const growth = 4 << 20
+
+// Warm readies the heap of a new process for about size bytes of small objects,
+// whose page faults would otherwise take a third of a compiler's time. Advice to
+// use huge pages holds only for memory that is mapped, so Warm makes the runtime
+// map some that it does not use yet. If the runtime changes, only speed is lost.
+func Warm(size int) {
+	const most = 192 << 20
+	switch size = min(size, most); {
+	case size < hugePage/2 || !postponed.Load():
+	case size <= 2*growth:
+		warmPastBlocks(size)
+	case systemHas(size + uncollected):
+		debug.SetMemoryLimit(int64(size) + uncollected/2)
+		warmFreedBlock(size)
+	}
+}
+
+// warmPastBlocks allocates blocks that are never touched, each too long for the
+// memory that is free and a little longer than a multiple of growth. The runtime
+// rounds up what it maps, so each leaves almost growth more free beyond it. That
+// costs next to no time, but the square of size in addresses.
+func warmPastBlocks(size int) {
+	var block []byte
+	for free := 0; free < size; free += growth {
+		block = make([]byte, free+growth+1)
+	}
+	// What comes before the next huge page could only have small ones.
+	end := uintptr(unsafe.Pointer(&block[len(block)-1]))
+	runtime.KeepAlive(make([]byte, -end%hugePage))
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, end, uintptr(size+2*growth), unix.MADV_HUGEPAGE) // it is only advice
+}
+
+// warmFreedBlock frees one untouched block for the allocator to carve up. The
+// collection that this needs takes about a millisecond.
+func warmFreedBlock(size int) {
+	preferHugePages(make([]byte, size))
+	warming.Store(true)
+	runtime.GC()
+}
