@@ -83,7 +83,10 @@ func (p *parser) filter() Filter {
 }
 
 func (p *parser) attributes() []Attribute {
-	var all []Attribute
+	if p.peek() != At {
+		return nil
+	}
+	all := p.attributeLists.Begin()
 	for p.accept(At) {
 		a := Attribute{Name: p.word("the name of an attribute")}
 		switch {
@@ -97,9 +100,9 @@ func (p *parser) attributes() []Attribute {
 		default:
 			a.Args = p.expressions(RightParen, "in the attribute")
 		}
-		all = append(all, a)
+		p.attributeLists.Push(a)
 	}
-	return all
+	return p.attributeLists.End(all)
 }
 
 func (p *parser) noAttributes(attributes []Attribute) {

@@ -40,10 +40,11 @@ type memory struct {
 	blocks   slab.Of[Block]
 	assigns  slab.Of[Assign]
 
-	useLists slab.Of[*Ident]
-	varLists slab.Stack[*Var]
-	exprs    slab.Stack[Expr]
-	stmts    slab.Stack[Stmt]
+	useLists       slab.Of[*Ident]
+	varLists       slab.Stack[*Var]
+	attributeLists slab.Stack[Attribute]
+	exprs          slab.Stack[Expr]
+	stmts          slab.Stack[Stmt]
 }
 
 type shadow struct{ by, hidden *Var }
