@@ -117,8 +117,9 @@ type Func struct {
 	Sites        []Site
 	Checks       []Check
 
-	values []valueInfo
-	leaves map[leaf]Value
+	values   []valueInfo
+	leaves   map[leaf]Value
+	overflow RegionID
 }
 
 type valueInfo struct {
@@ -180,6 +181,15 @@ func (f *Func) NewVar(t Type) Var {
 func (f *Func) AddRegion(r Region) RegionID {
 	f.Regions = append(f.Regions, r)
 	return RegionID(len(f.Regions) - 1)
+}
+
+// Overflow returns the Private region for variables that do not become values.
+// The first call declares it, so one must come before code counts the regions.
+func (f *Func) Overflow() RegionID {
+	if f.overflow == 0 {
+		f.overflow = f.AddRegion(Region{Name: "variables", Space: Private})
+	}
+	return f.overflow
 }
 
 // AddSite declares a site.

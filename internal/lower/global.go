@@ -312,6 +312,7 @@ func (l *lowerer) finishGlobals() {
 		}
 	}
 	if l.firstAddressed != nil {
+		l.f.Overflow() // the last region that can be declared
 		l.inPrologue(func() { l.b.Set(l.firstAddressed.first, l.b.U32(uint32(len(l.f.Regions)))) })
 	}
 }

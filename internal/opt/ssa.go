@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -16,30 +17,61 @@ import (
 // Construction of Static Single Assignment Form" (2013), so a construct gains
 // a result or a parameter only for a variable that it sets and that is live.
 // Numbering the instructions lets a search jump straight to the last Set.
+//
+// Every edge into a construct carries all of those, so a switch in which each
+// case sets its own variable is quadratic. Variables that would take too many
+// arguments go to memory instead (overflow.go).
 func buildSSA(e *editor) {
 	if len(e.F.Vars) == 0 {
 		return
 	}
-	s := ssaBuilder{editor: e, sets: make([][]point, len(e.F.Vars)), merged: map[merge]ir.Value{}}
+	s := ssaBuilder{editor: e, variables: make([]variable, len(e.F.Vars)), merged: map[merge]ir.Value{}, allowance: argumentAllowance}
 	s.scan(e.F.Body, &scope{})
-	for _, get := range s.gets {
-		e.replace(get.in.Result(), e.resolve(s.read(ir.Var(get.in.Imm), get)))
+	values := make([]ir.Value, len(s.gets))
+	for i, get := range s.gets {
+		values[i] = s.read(ir.Var(get.in.Imm), get)
 	}
 	for i := 0; i < len(s.pending); i++ {
 		s.supply(s.pending[i])
 	}
-	e.rewrite(func(in *ir.Instr) bool { return in.Op != ir.OpGet && in.Op != ir.OpSet })
-	e.F.Vars = nil
+	prologue := s.Nested(s.clearOverflow)
+	e.rewrite(func(in *ir.Instr) bool {
+		switch in.Op {
+		case ir.OpGet:
+			if s.variables[in.Imm].overflows {
+				values[0] = s.loadVariable(ir.Var(in.Imm))
+			}
+			e.replace(in.Result(), e.resolve(values[0]))
+			values = values[1:]
+		case ir.OpSet:
+			if s.variables[in.Imm].overflows {
+				s.storeVariable(ir.Var(in.Imm), in.Args[0])
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	e.F.Body, e.F.Vars = slices.Insert(e.F.Body, 0, prologue...), nil
 }
 
 type ssaBuilder struct {
 	*editor
-	clock   int32
-	open    []*span
-	sets    [][]point // of each variable, in program order
-	gets    []point
-	merged  map[merge]ir.Value
-	pending []merge // in the order of their results and parameters
+	clock     int32
+	open      []*span
+	variables []variable
+	gets      []point
+	merged    map[merge]ir.Value
+	pending   []merge // in the order of their results and parameters
+	allowance int     // of arguments, for variables that have used up their own credit
+}
+
+type variable struct {
+	sets   []point // in program order
+	credit int     // of arguments
+	// It overflows if it lives in memory, at address.
+	overflows bool
+	address   uint32
 }
 
 // A point is an instruction, with its number in program order.
@@ -77,8 +109,10 @@ func (s *ssaBuilder) scan(body []*ir.Instr, inside *scope) {
 		switch in.Op {
 		case ir.OpGet:
 			s.gets = append(s.gets, here)
+			s.variables[in.Imm].credit += argumentsPerAccess
 		case ir.OpSet:
-			s.sets[in.Imm] = append(s.sets[in.Imm], here)
+			v := &s.variables[in.Imm]
+			v.sets, v.credit = append(v.sets, here), v.credit+argumentsPerAccess
 		case ir.OpExit:
 			target := s.open[in.Target.Imm]
 			target.exits = append(target.exits, here)
@@ -100,9 +134,11 @@ func (s *ssaBuilder) scan(body []*ir.Instr, inside *scope) {
 
 // read returns what v holds just before at.
 func (s *ssaBuilder) read(v ir.Var, at point) ir.Value {
-	sets := s.sets[v]
-	for {
-		next := sort.Search(len(sets), func(i int) bool { return sets[i].time >= at.time })
+	sets := s.variables[v].sets
+	for next := len(sets); ; {
+		if next > 0 && sets[next-1].time >= at.time {
+			next = sort.Search(next, func(i int) bool { return sets[i].time >= at.time })
+		}
 		if next > 0 && sets[next-1].time > at.scope.start {
 			return s.after(v, sets[next-1], at.scope)
 		}
@@ -134,24 +170,23 @@ func (s *ssaBuilder) merge(m merge) ir.Value {
 	if ok {
 		return value
 	}
-	in := m.span.in
-	value = s.F.NewValue(s.F.Vars[m.variable], in)
-	if m.op == ir.OpExit {
-		in.Results = append(in.Results, value)
-	} else {
-		in.Params = append(in.Params, value)
-	}
+	value = s.F.NewValue(s.F.Vars[m.variable], m.span.in)
 	s.merged[m] = value
 	s.pending = append(s.pending, m)
 	return value
 }
 
-// supply passes the variable along every edge into m.
+// supply adds m to its construct, and passes the variable along every edge into it.
 func (s *ssaBuilder) supply(m merge) {
-	edges := m.span.exits
+	value, list, edges := s.merged[m], &m.span.in.Results, m.span.exits
 	if m.op == ir.OpRepeat {
-		edges = m.span.entries
+		list, edges = &m.span.in.Params, m.span.entries
 	}
+	if !s.afford(m.variable, len(edges)) {
+		s.replace(value, s.F.Const(s.F.Type(value), 0)) // only other merges use it, which are now dead
+		return
+	}
+	*list = append(*list, value)
 	for _, edge := range edges {
 		edge.in.Args = append(edge.in.Args, s.read(m.variable, edge))
 	}
