@@ -53,6 +53,8 @@ type unroller struct {
 	fuel    int // instructions that may still be added
 	copies  table[ir.Value]
 	targets map[*ir.Instr]*ir.Instr
+	// oversize is the last loop that no budget could hold. Nor can any hold a loop around it.
+	oversize *ir.Instr
 }
 
 // A plan says how a loop runs: its guard is passed once for each of trips, and then taken.
@@ -67,6 +69,7 @@ func (u *unroller) consider(loop *ir.Instr) {
 	}
 	size, budget := u.measure(loop)
 	if size > barrierBudget {
+		u.oversize = loop
 		return
 	}
 	limit, tried := min(maxTrips, max(1, budget/size), u.fuel/size), 0
@@ -94,6 +97,8 @@ func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 	budget = unrollBudget
 	contains(loop.Body, func(in *ir.Instr) bool {
 		switch {
+		case in == u.oversize:
+			size = barrierBudget
 		case in.Op == ir.OpBarrier:
 			budget = barrierBudget
 		case in.Op.IsAccess() && u.target != Checker:

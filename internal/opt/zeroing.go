@@ -24,8 +24,16 @@ func skipZeroing(e *editor) {
 		return
 	}
 	p, fresh := &e.prover, true
+	var searched *ir.Instr // the end of the outermost open loop
 	p.prove(false, func(in *ir.Instr) (ir.Value, bool) {
-		fresh = fresh && !e.spoils(in) && (in.Op != ir.OpLoop || !contains(in.Body, e.spoils))
+		switch {
+		case in == searched:
+			searched = nil
+		case fresh && in.Op == ir.OpLoop && searched == nil:
+			fresh, searched = !contains(in.Body, e.spoils), last(in.Body)
+		default:
+			fresh = fresh && !e.spoils(in)
+		}
 		return 0, !fresh || !e.clears(in) || in.Access.Observed() || !p.inBounds(in)
 	})
 	shared := func(in *ir.Instr) bool {

@@ -148,7 +148,7 @@ func (p *planner) segment(instrs []*ir.Instr, from, to []ir.Value) *segment {
 	for i, v := range to {
 		switch def := p.f.Def(v); {
 		case p.group.Uniform(v) || from[i] == v:
-		case def == p.f.Def(from[i]) && slices.Contains(def.Results, v) && len(p.constructs[def].exits) == 1:
+		case def == p.f.Def(from[i]) && i < len(def.Results) && def.Results[i] == v && len(p.constructs[def].exits) == 1:
 			p.aliases[v] = from[i]
 		default:
 			s.from, s.to = append(s.from, from[i]), append(s.to, v)

@@ -1,6 +1,11 @@
 package vectorize
 
-import "github.com/lockstep/lockstep/internal/ir"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
 
 // Tally is a buffer that the kernel only adds to, or takes minima in, and never
 // looks at: a histogram, say. No invocation can tell when those atomics happen,
@@ -41,10 +46,9 @@ func (c *compiler) findTallies() {
 // tallyOf returns the tally that an atomic updates, or nil.
 func (c *compiler) tallyOf(in *ir.Instr) *Tally {
 	region, _ := c.f.Constant(in.Args[ir.ArgRegion])
-	for i, t := range c.kernel.Tallies {
-		if in.Access.Space == ir.Buffer && uint64(t.Region) == region {
-			return &c.kernel.Tallies[i]
-		}
+	i, found := slices.BinarySearchFunc(c.kernel.Tallies, region, func(t Tally, region uint64) int { return cmp.Compare(uint64(t.Region), region) })
+	if !found || in.Access.Space != ir.Buffer {
+		return nil
 	}
-	return nil
+	return &c.kernel.Tallies[i]
 }
