@@ -229,24 +229,3 @@ func TestDriverAgrees(t *testing.T) {
 		t.Skip("the device lacks a feature that every program needs")
 	}
 }
-
-// BenchmarkCompile goes from SPIR-V to the best engine. The time for each instruction should not grow.
-func BenchmarkCompile(b *testing.B) {
-	for _, statements := range []int{80, 800, 8000} {
-		m := Generate(1, Options{Statements: statements}).Module
-		b.Run(fmt.Sprint(len(m.Instructions), "-instructions"), func(b *testing.B) {
-			for b.Loop() {
-				shader, err := lockstep.NewShader(m, "")
-				if err != nil {
-					b.Fatal(err)
-				}
-				program, err := shader.Compile(b.Context(), lockstep.Options{})
-				if err != nil {
-					b.Fatal(err)
-				}
-				program.Close()
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(m.Instructions)), "ns/instr")
-		})
-	}
-}
