@@ -109,7 +109,7 @@ func Module(x *spirv.Index, set Passes) (*spirv.Module, error) {
 // indexing and copying it. The code must be of the plain kind that can always be
 // made safe: logical pointers, a chain into a runtime array only from its
 // variable, no NonUniform handles and no blocks in workgroup memory. Variables
-// must not be in the set.
+// must not be in the set, and the entries alone decide what memory is zeroed.
 func Builder(b *spirv.Builder, set Passes, entries []Entry) {
 	h := &hardener{b: b, set: set}
 	if h.functions(entries); len(h.refusals) > 0 {
@@ -120,7 +120,7 @@ func Builder(b *spirv.Builder, set Passes, entries []Entry) {
 func (h *hardener) functions(entries []Entry) {
 	functions, prologues := h.b.Functions(), map[spirv.ID]spirv.ID{}
 	for _, entry := range entries {
-		if h.set&Workgroup != 0 && len(entry.Workgroup) > 0 {
+		if len(entry.Workgroup) > 0 {
 			prologues[entry.Function] = h.zeroWorkgroupMemory(entry)
 		}
 	}

@@ -51,10 +51,13 @@ func (e *emitter) entryPoint(entry *tree.Entry) harden.Entry {
 		if e.Version >= spirv.Version1_4 || class == spirv.StorageClassInput {
 			variables = append(variables, id)
 		}
-		if class == spirv.StorageClassWorkgroup && !e.ZeroWorkgroup {
+		if class == spirv.StorageClassWorkgroup && e.Guards&harden.Workgroup != 0 && !e.ZeroWorkgroup {
 			result.Workgroup = append(result.Workgroup, id)
-		} else if id == e.inputs[tree.LocalInvocationIndex] {
-			result.LocalIndex = id
+		}
+	}
+	if result.Workgroup != nil {
+		if result.LocalIndex = f.inputVariable(tree.LocalInvocationIndex); !slices.Contains(variables, result.LocalIndex) {
+			variables = append(variables, result.LocalIndex)
 		}
 	}
 	e.b.EntryPoint(spirv.ExecutionModelGLCompute, f.ID, entry.Function.Name, variables...)
@@ -147,8 +150,12 @@ func (f *function) input(which tree.Input) spirv.ID {
 		size := f.construct(vector, f.size(s[0]), f.size(s[1]), f.size(s[2]))
 		return f.linearIndex(f.input(tree.GlobalInvocationID), f.apply(op.Multiply, vector, f.input(tree.NumWorkgroups), size))
 	}
+	return f.Load(f.use(f.inputVariable(which)))
+}
+
+func (f *function) inputVariable(which tree.Input) spirv.ID {
 	if f.inputs[which] == 0 {
-		t := vector
+		t := types.Vector(types.Uint, 3)
 		if which >= tree.LocalInvocationIndex {
 			t = types.Uint
 		}
@@ -158,7 +165,7 @@ func (f *function) input(which tree.Input) spirv.ID {
 		f.inputs[which] = f.b.Variable(spirv.StorageClassInput, f.typeOf(t), 0)
 		f.b.Decorate(f.inputs[which], spirv.DecorationBuiltIn, uint32(builtIns[which]))
 	}
-	return f.Load(f.use(f.inputs[which]))
+	return f.inputs[which]
 }
 
 // linearIndex numbers a point of a grid, x first.

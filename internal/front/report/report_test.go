@@ -30,6 +30,21 @@ func TestNoteKeepsToOneLine(t *testing.T) {
 	}
 }
 
+func TestPositionsInAnyOrder(t *testing.T) {
+	const text = "a\n\nbc\r\nd\r\re\nf\r"
+	lines := []int{1, 1, 2, 3, 3, 3, 3, 4, 4, 5, 6, 6, 7, 7, 8}
+	f := NewFile("a", text)
+	for first := range lines {
+		for second := range lines {
+			for _, at := range []int{first, second} {
+				if got := f.Position(Span{Start: int32(at)}).Line; got != lines[at] {
+					t.Fatalf("of bytes %d and %d, %d is on line %d, want %d", first, second, at, got, lines[at])
+				}
+			}
+		}
+	}
+}
+
 func TestTryLetsOtherPanicsThrough(t *testing.T) {
 	defer func() {
 		if r := recover(); r != "bug" {

@@ -94,6 +94,7 @@ func TestLimits(t *testing.T) {
 		"templates":   {value("array<", "u32", ", 1>()[0]"), 1, 100_000},
 		"types":       {func(n int) string { return chain(n, "alias A0 = u32;", "alias A%d = array<A%d, 1>;") + emptyMain }, 127, 128},
 		"constants":   {func(n int) string { return chain(n, "const c0 = 1;", "const c%d = array(c%d, c%[2]d);") + emptyMain }, 18, 19},
+		"names":       {func(n int) string { return inMain("var " + strings.Repeat("x", n) + " = 1;") }, 262_000, 263_000},
 		"exits": {func(n int) string {
 			return inMain(chain(n, "", "var v%d = %d;") + chain(n, "loop {", "v%d++; if v1 > %d { break; }") + "} workgroupBarrier();")
 		}, 1000, 6000},
@@ -139,6 +140,15 @@ func TestFilesAsSaved(t *testing.T) {
 	for text, want := range map[string]string{"// \xff": "byte 0xFF", "/* \x00 */": "byte 0x00", "/* /* */": "never closed", "": "no entry point"} {
 		if _, err := wgsl.Compile("a.wgsl", text, wgsl.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestWhatEndsAComment(t *testing.T) {
+	for _, r := range "\n\v\f\r\u0085\u2028\u2029\t\u00a0\u2027é\x7f" {
+		_, err := wgsl.Compile("a.wgsl", "// —"+string(r)+"const_assert false;\n"+emptyMain, wgsl.Options{})
+		if ends := strings.ContainsRune("\n\v\f\r\u0085\u2028\u2029", r); ends != (err != nil) {
+			t.Errorf("%U: got %v", r, err)
 		}
 	}
 }

@@ -94,6 +94,11 @@ func TestBehaviour(t *testing.T) {
 		{"atomics", "var<workgroup> a: atomic<i32>;", `
 			atomicStore(&a, -5); puti(-atomicMax(&a, 3)); let r = atomicCompareExchangeWeak(&a, 3, 9);
 			put(u32(r.exchanged)); put(u32(atomicCompareExchangeWeak(&a, 3, 1).exchanged)); puti(workgroupUniformLoad(&a));`, []uint32{5, 1, 0, 9}},
+		{"structures from a buffer", `
+			struct Inner { v: vec3u, a: array<vec2u, 2> }
+			struct Outer { small: array<Inner, 2>, large: array<u32, 68> }
+			@group(0) @binding(2) var<storage> all: array<Outer>;`,
+			"let o = all[in[1]]; put(o.small[in[1]].a[1].y); put(o.large[in[67]]); let i = all[in[2]].small[in[1]]; put(i.v.z);", []uint32{99, 167, 178}},
 		{"overrides", "override a = 1.5; override b = u32(a * 2) + 1; override c = b * b; var<private> p = vec2(c, b);", "put(p.x); put(p.y);", []uint32{16, 4}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
