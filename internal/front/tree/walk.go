@@ -1,8 +1,8 @@
 package tree
 
-// Walk calls visit for e and then for each expression inside it.
+// Walk calls visit, unless it is nil, for e and then for each expression inside it.
 func (e *Expr) Walk(visit func(*Expr)) {
-	if e == nil {
+	if e == nil || visit == nil {
 		return
 	}
 	visit(e)
@@ -11,8 +11,8 @@ func (e *Expr) Walk(visit func(*Expr)) {
 	}
 }
 
-// Walk calls onStmt, unless it is nil, for each statement at any depth, and
-// onExpr for each expression in them.
+// Walk calls onStmt for each statement at any depth, and onExpr for each
+// expression in them. Either may be nil.
 func Walk(stmts []Stmt, onStmt func(Stmt), onExpr func(*Expr)) {
 	for _, s := range stmts {
 		if onStmt != nil {

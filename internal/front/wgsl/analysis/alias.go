@@ -5,7 +5,6 @@ package analysis
 
 import (
 	"math/big"
-	"slices"
 
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
@@ -32,13 +31,9 @@ func (e *effects) note(root *tree.Variable, access types.Access) {
 	}
 }
 
-func hasPointerParameter(f *tree.Function) bool {
-	return slices.ContainsFunc(f.Params, func(p *tree.Variable) bool { return p.Type.Kind == types.KindPointer })
-}
-
 // Aliases reports calls that can reach one variable by two names, and write by one.
 func Aliases(log *report.List, program *resolve.Program) {
-	if !slices.ContainsFunc(program.Functions, hasPointerParameter) {
+	if len(program.PassPointers) == 0 {
 		return
 	}
 	all := make(map[*tree.Function]*effects, len(program.Functions))

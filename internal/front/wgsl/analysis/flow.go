@@ -30,6 +30,16 @@ func (g *graph) changed(s tree.Stmt) []int {
 			g.slots.Push(slot)
 		}
 	}
+	onExpr := func(x *tree.Expr) {
+		for i := 0; x.Op == op.Call && i < len(x.Args); i++ {
+			if isLocalPointer(x.Args[i].Type) {
+				add(x.Args[i])
+			}
+		}
+	}
+	if !g.program.PassPointers[g.function] { // then no expression can store
+		onExpr = nil
+	}
 	tree.Walk([]tree.Stmt{s}, func(s tree.Stmt) {
 		switch s := s.(type) {
 		case tree.Declare:
@@ -37,13 +47,7 @@ func (g *graph) changed(s tree.Stmt) []int {
 		case *tree.Assign:
 			add(s.Target)
 		}
-	}, func(x *tree.Expr) {
-		for i := 0; x.Op == op.Call && i < len(x.Args); i++ {
-			if isLocalPointer(x.Args[i].Type) {
-				add(x.Args[i])
-			}
-		}
-	})
+	}, onExpr)
 	return g.slots.End(slots)
 }
 

@@ -107,7 +107,9 @@ func (r *resolver) userCall(x *syntax.Call, callee *global) *tree.Expr {
 		if !r.converts(args[i].Type, param.Type) {
 			r.mismatch(args[i], param.Type, fmt.Sprintf("the argument for '%s'", param.Name))
 		}
-		if param.Type.Kind != types.KindPointer {
+		if param.Type.Kind == types.KindPointer {
+			r.program.PassPointers[r.body.function] = true
+		} else {
 			args[i] = r.convert(args[i], param.Type)
 		}
 	}

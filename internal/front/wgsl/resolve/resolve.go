@@ -26,6 +26,8 @@ type Program struct {
 	Severities map[*tree.Expr]Severity
 	// Collective says that some call needs uniform control flow.
 	Collective bool
+	// PassPointers holds the functions that give a pointer to another.
+	PassPointers map[*tree.Function]bool
 }
 
 // global is a module-scope declaration and what is known of it.
@@ -115,7 +117,7 @@ type Pipeline struct {
 func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 	r := &resolver{
 		List:      log,
-		program:   &Program{Severities: map[*tree.Expr]Severity{}},
+		program:   &Program{Severities: map[*tree.Expr]Severity{}, PassPointers: map[*tree.Function]bool{}},
 		globals:   make([]*global, file.Symbols),
 		builtins:  make([]*builtin.Function, file.Symbols),
 		pipeline:  pipeline,
