@@ -113,7 +113,7 @@ func (a *assembler) section(instrs []mir.Instr) (cold [][]mir.Instr) {
 	for i := 0; i < len(instrs); i++ {
 		switch in := &instrs[i]; {
 		case in.Op == mir.OpColdBegin:
-			end := coldEnd(instrs, i)
+			end := i + int(in.Imm)
 			cold, i = append(cold, instrs[i+1:end]), end
 		case in.Op == mir.OpJump && fallsTo(instrs[i+1:], in.Label):
 		case in.Op == mir.OpLoopBegin:
@@ -125,19 +125,6 @@ func (a *assembler) section(instrs []mir.Instr) (cold [][]mir.Instr) {
 	return cold
 }
 
-func coldEnd(instrs []mir.Instr, begin int) int {
-	for i, depth := begin, 0; ; i++ {
-		switch instrs[i].Op {
-		case mir.OpColdBegin:
-			depth++
-		case mir.OpColdEnd:
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-}
-
 // fallsTo reports whether label is placed before any code of instrs.
 func fallsTo(instrs []mir.Instr, label mir.Label) bool {
 	for i := 0; i < len(instrs); i++ {
@@ -147,7 +134,7 @@ func fallsTo(instrs []mir.Instr, label mir.Label) bool {
 				return true
 			}
 		case mir.OpColdBegin:
-			i = coldEnd(instrs, i)
+			i += int(in.Imm)
 		case mir.OpNop, mir.OpBind, mir.OpLoopEnd:
 		default:
 			return false

@@ -153,12 +153,11 @@ const foldWindow = 24
 
 // foldLoads turns a load whose only use follows closely into a memory operand of that use.
 func (m *Machine) foldLoads(c *mir.Code) {
-	uses := c.Uses()
 	for i := range c.Instrs {
 		load := &c.Instrs[i]
 		whole := load.Op == vmovups && load.Size == m.size && load.Src[3] == 0
 		element := load.Op == vpbroadcastd && m.AVX512
-		if !whole && !element || load.Mem.Kind == mir.NoMem || uses[load.Dst] != 1 || !c.Plain(load.Dst) {
+		if !whole && !element || load.Mem.Kind == mir.NoMem || !c.ReadOnce(load.Dst) || !c.Plain(load.Dst) {
 			continue
 		}
 		for j := i + 1; j < min(i+foldWindow, len(c.Instrs)); j++ {

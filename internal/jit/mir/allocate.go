@@ -70,10 +70,9 @@ func (a *allocator) find(r Reg) Reg {
 
 func (a *allocator) coalesce() {
 	// Backwards, so that a loop's back edge is served before its entry.
-	for _, in := range slices.Backward(a.code.Instrs) {
-		if in.Op == OpMove {
-			a.merge(in.Dst, in.Src[0])
-		}
+	for _, i := range slices.Backward(a.moves) {
+		in := &a.code.Instrs[i]
+		a.merge(in.Dst, in.Src[0])
 	}
 	for i := range a.code.Instrs {
 		if in := &a.code.Instrs[i]; in.Op >= FirstTargetOp && in.Dst != 0 {
@@ -177,14 +176,9 @@ func sortByHighWord(keys []uint64) []uint64 {
 func (a *allocator) occupancy() (busy [NumClasses]occupancy) {
 	for class, registers := range a.target.Registers {
 		busy[class] = newOccupancy(len(registers), 2*len(a.code.Instrs))
-	}
-	for i := range a.code.Instrs {
-		if a.code.Instrs[i].Op != OpSwitch {
-			continue
-		}
-		for class, registers := range a.target.Registers {
+		for _, i := range a.switches {
 			for register := range registers {
-				busy[class].take(register, span{int32(2 * i), int32(2 * i)})
+				busy[class].take(register, span{2 * i, 2 * i})
 			}
 		}
 	}

@@ -225,13 +225,14 @@ func (b *Builder) Loop(head Label, build func()) {
 // Finish returns the code, without the instructions whose results nothing needs.
 func (b *Builder) Finish() *Code {
 	live, count := b.liveInstrs()
-	order := make([]int32, 0, count)
+	s := newSinker(b, count)
 	for i := b.nodes.at(0).next; i != 0; i = b.nodes.at(i).next {
 		if live[i] {
-			order = append(order, i)
+			s.add(i)
 		}
 	}
-	return &Code{Instrs: b.sink(order), NumLabels: len(b.flow.sources), regs: b.regs}
+	s.sink()
+	return s.code()
 }
 
 func (b *Builder) liveInstrs() (live []bool, count int) {

@@ -22,6 +22,8 @@ type bundle struct {
 type lives struct {
 	bundles []bundle
 	lists   [][]span
+	// The instructions that are moves, and those that are switches, which spares two more passes over the code.
+	moves, switches []int32
 }
 
 // spans returns those of r, sorted and disjoint.
@@ -65,7 +67,6 @@ const writeCost = 4
 func (c *Code) liveness() lives {
 	bundles := make([]bundle, c.regs.len)
 	l := lives{bundles: bundles, lists: [][]span{nil}}
-	ends := c.loopEnds()
 	var loops []span
 	var assigned []Reg // phis that wait for their jump
 	frequencies := []float32{1}
@@ -113,8 +114,12 @@ func (c *Code) liveness() lives {
 			assigned = assigned[:0]
 		}
 		switch in.Op {
+		case OpMove:
+			l.moves = append(l.moves, int32(i))
+		case OpSwitch:
+			l.switches = append(l.switches, int32(i))
 		case OpLoopBegin:
-			loops, ends = append(loops, span{at, ends[0]}), ends[1:]
+			loops = append(loops, span{at, at + 2*in.Imm})
 			frequencies = append(frequencies, min(frequency*loopFrequency, maxFrequency))
 		case OpColdBegin:
 			frequencies = append(frequencies, frequency*coldFrequency)
@@ -131,22 +136,6 @@ func (c *Code) liveness() lives {
 		}
 	}
 	return l
-}
-
-// loopEnds returns the position where each loop ends, in the order that they begin.
-func (c *Code) loopEnds() []int32 {
-	var ends, open []int32
-	for i := range c.Instrs {
-		switch c.Instrs[i].Op {
-		case OpLoopBegin:
-			open = append(open, int32(len(ends)))
-			ends = append(ends, 0)
-		case OpLoopEnd:
-			ends[open[len(open)-1]] = int32(2 * i)
-			open = open[:len(open)-1]
-		}
-	}
-	return ends
 }
 
 // normalize sorts spans in place and joins those that touch.

@@ -42,7 +42,7 @@ const (
 	OpDef  // the host wrote Dst
 	// OpSwitch runs other coroutines, which overwrite every register.
 	OpSwitch
-	OpLoopBegin
+	OpLoopBegin // in finished code, Imm is how much further on its end lies, here and in OpColdBegin
 	OpLoopEnd
 	// Code between OpColdBegin and OpColdEnd is rarely run. It is moved out of
 	// line, so it is left only by jumps, and entered only by jumps to its start
@@ -118,6 +118,25 @@ type Code struct {
 	Instrs    []Instr
 	NumLabels int
 	regs      paged[regInfo]
+	reads     []uint8 // of each register, up to two
+}
+
+// finish appends in. Open holds the beginnings of loops and cold sections that have not ended.
+func (c *Code) finish(in *Instr, open []int32) []int32 {
+	switch at := int32(len(c.Instrs)); in.Op {
+	case OpLoopBegin, OpColdBegin:
+		open = append(open, at)
+	case OpLoopEnd, OpColdEnd:
+		begin := open[len(open)-1]
+		c.Instrs[begin].Imm, open = at-begin, open[:len(open)-1]
+	}
+	for _, r := range in.reads() {
+		if r != 0 {
+			c.reads[r] = min(c.reads[r]+1, 2)
+		}
+	}
+	c.Instrs = append(c.Instrs, *in)
+	return open
 }
 
 type regInfo struct {
@@ -136,16 +155,8 @@ func (c *Code) reg(r Reg) *regInfo { return c.regs.at(int32(r)) }
 // Class returns the register file of r.
 func (c *Code) Class(r Reg) Class { return c.reg(r).class }
 
-// Uses counts the reads of each register.
-func (c *Code) Uses() []int32 {
-	uses := make([]int32, c.regs.len)
-	for i := range c.Instrs {
-		for _, r := range c.Instrs[i].reads() {
-			uses[r]++
-		}
-	}
-	return uses
-}
+// ReadOnce reports whether just one operand of the finished code is r.
+func (c *Code) ReadOnce(r Reg) bool { return c.reads[r] == 1 }
 
 // Plain reports whether r has a single definition.
 func (c *Code) Plain(r Reg) bool { return c.reg(r).def >= 0 }

@@ -27,36 +27,31 @@ type sinker struct {
 	order     []int32 // of the nodes; zero where one has gone
 	sections  []section
 	sectionOf []int32 // by place in the order
-	size      int
+	current   int32   // section, at the end of the order
+	size      int     // of the code
 }
 
-// sink returns the instructions of the nodes in order, after sinking.
-func (b *Builder) sink(order []int32) []Instr {
-	s := sinker{Builder: b, order: order, size: len(order)}
+func newSinker(b *Builder, size int) *sinker {
+	s := &sinker{Builder: b, order: make([]int32, 0, size), sections: []section{{begin: -1}}, sectionOf: make([]int32, 0, size), size: size}
 	s.links.add(link{})
-	s.findSections()
-	s.move()
-	return s.instrs()
+	return s
 }
 
 func (s *sinker) push(head *int32, item int32) { *head = s.links.add(link{item, *head}) }
 
-func (s *sinker) findSections() {
-	s.sections, s.sectionOf = []section{{begin: -1}}, make([]int32, len(s.order))
-	var current int32
-	for at, i := range s.order {
-		switch s.instr(i).Op {
-		case OpColdBegin:
-			s.sections = append(s.sections, section{begin: int32(at), parent: current})
-			current = int32(len(s.sections) - 1)
-		case OpColdEnd:
-			current = s.sections[current].parent
-		}
-		s.sectionOf[at] = current
+// add appends a node to the order.
+func (s *sinker) add(i int32) {
+	switch s.instr(i).Op {
+	case OpColdBegin:
+		s.sections = append(s.sections, section{begin: int32(len(s.order)), parent: s.current})
+		s.current = int32(len(s.sections) - 1)
+	case OpColdEnd:
+		s.current = s.sections[s.current].parent
 	}
+	s.order, s.sectionOf = append(s.order, i), append(s.sectionOf, s.current)
 }
 
-func (s *sinker) move() {
+func (s *sinker) sink() {
 	users := make([]int32, s.regs.len) // the sections that read each register
 	var targets []int32
 	for at, i := range slices.Backward(s.order) {
@@ -95,22 +90,23 @@ func (s *sinker) move() {
 	}
 }
 
-func (s *sinker) instrs() []Instr {
-	instrs := make([]Instr, 0, s.size)
+func (s *sinker) code() *Code {
+	c := &Code{Instrs: make([]Instr, 0, s.size), NumLabels: len(s.flow.sources), regs: s.regs, reads: make([]uint8, s.regs.len)}
+	var open []int32
 	var waiting int32
 	for at, i := range s.order {
 		in := s.instr(i)
 		if in.Op != OpLabel && in.Op != OpBind { // the phis of the section's label must be live first
 			for ; waiting != 0; waiting = s.links.at(waiting).next {
-				instrs = append(instrs, *s.instr(s.links.at(waiting).item))
+				open = c.finish(s.instr(s.links.at(waiting).item), open)
 			}
 		}
 		if in.Op == OpColdBegin {
 			waiting = s.sections[s.sectionOf[at]].sunk
 		}
 		if in.Op != OpNop {
-			instrs = append(instrs, *in)
+			open = c.finish(in, open)
 		}
 	}
-	return instrs
+	return c
 }
