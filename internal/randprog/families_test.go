@@ -15,6 +15,15 @@ const levelWork = 25
 
 var families = []family{
 	{"straight", func(k *kernel, n int) { k.work(n) }},
+	{"floats", func(k *kernel, n int) {
+		float := k.b.Float(32)
+		start := k.f.Op(spirv.OpBitcast, float, k.f.Load(k.hash))
+		x := start
+		for i := range n {
+			x = k.f.Op(spirv.OpFAdd, float, k.f.Op(spirv.OpFMul, float, x, start), k.b.ConstFloat(float32(i)))
+		}
+		k.mix(k.f.Op(spirv.OpBitcast, k.word, x))
+	}},
 	{"live", func(k *kernel, n int) { k.useAfter(n, func() {}) }},
 	{"barriers", func(k *kernel, n int) { k.useAfter(n, k.barrier) }},
 	{"coroutines", func(k *kernel, n int) {

@@ -125,12 +125,12 @@ func (c *compiler) isPlaceable(a *access, lanes []mask) bool {
 		return false
 	}
 	for part, m := range lanes {
-		index, offset := a.index[part], a.offset[part]
-		if index.vec|offset.vec != 0 || c.rowsOf(index)*c.rowsOf(offset) > c.Width/4 {
+		index, offset := &a.index[part], &a.offset[part]
+		if index.vec|offset.vec != 0 || c.rowsOf(*index)*c.rowsOf(*offset) > c.Width/4 {
 			return false
 		}
 		for i := range eachBit(m.bits) {
-			if !c.lane(index, i).inReach(a.Stride) || !c.lane(offset, i).inReach(1) {
+			if !c.summandOf(index, i).inReach(a.Stride) || !c.summandOf(offset, i).inReach(1) {
 				return false
 			}
 		}
@@ -150,7 +150,7 @@ func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label
 		p := &places[part]
 		p.lanes = lanes[part].bits
 		for i := range eachBit(p.lanes) {
-			index, offset := c.lane(a.index[part], i), c.lane(a.offset[part], i)
+			index, offset := c.summandOf(&a.index[part], i), c.summandOf(&a.offset[part], i)
 			n := slices.IndexFunc(rows, func(r *row) bool { return r.index.base == index.base && r.offset.base == offset.base })
 			if n < 0 {
 				n, rows = len(rows), append(rows, &row{index: index.baseOnly(), offset: offset.baseOnly()})
@@ -174,16 +174,33 @@ func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label
 	return places, true
 }
 
-// term returns the constant of a scalar word: signed beside a base, and else the whole unsigned value.
-func (w word) term() int64 {
+// summand is one lane of an index or an offset. Unlike a word, it is small enough for Go to keep in registers.
+type summand struct {
+	base  mir.Reg
+	add   uint32
+	align uint8
+}
+
+func (c *compiler) summandOf(w *word, lane int) summand {
+	if w.scale == 0 {
+		return summand{w.base, w.offset(lane), w.align}
+	}
+	x := c.lane(*w, lane)
+	return summand{x.base, x.add, x.align}
+}
+
+func (w summand) baseOnly() word { return word{base: w.base, align: w.align} }
+
+// term returns the constant: signed beside a base, and else the whole unsigned value.
+func (w summand) term() int64 {
 	if w.base != 0 {
 		return int64(int32(w.add))
 	}
 	return int64(w.add)
 }
 
-// inReach reports whether the term of a scalar word, times stride, is within maxReach.
-func (w word) inReach(stride uint32) bool {
+// inReach reports whether the term, times stride, is within maxReach.
+func (w summand) inReach(stride uint32) bool {
 	return max(w.term(), -w.term())*int64(stride) <= maxReach
 }
 

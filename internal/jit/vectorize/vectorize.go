@@ -47,6 +47,7 @@ type compiler struct {
 	group  *shape.Info // over the workgroup
 	shape  *shape.Info // over the current wave
 
+	notes     notes
 	values    []*value
 	slots     map[ir.Value]int32 // where values that cross segments are saved
 	freeSlots []int32

@@ -19,7 +19,7 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 		return min(int(c.f.SubgroupSize), ceilPowerOfTwo(n))
 	}
 	parts := maxParts
-	if !contents.loops && longestChain(instrs) < minChain {
+	if !contents.loops && c.longestChain(instrs) < minChain {
 		parts = 32 / c.Width // the processor overlaps one wave with the next by itself
 	}
 	if c.walksRows(instrs) {
@@ -40,15 +40,16 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 }
 
 // longestChain returns the most float operations of instrs that depend on each other.
-func longestChain(instrs []*ir.Instr) (longest int) {
-	lengths := make(map[ir.Value]int)
+func (c *compiler) longestChain(instrs []*ir.Instr) (longest int) {
+	lengths := c.notes.cleared(c.f)
 	ir.Walk(instrs, func(in *ir.Instr) {
 		if in.Op.IsFloat() {
-			n := 0
+			var n int32
 			for _, v := range in.Args {
-				n = max(n, lengths[v])
+				n = max(n, lengths.get(v))
 			}
-			lengths[in.Result()], longest = n+1, max(longest, n+1)
+			lengths.set(in.Result(), n+1)
+			longest = max(longest, int(n+1))
 		}
 	})
 	return longest
@@ -111,29 +112,30 @@ func (c *compiler) pressure(instrs []*ir.Instr) int {
 // mostLive returns the most varying data that is live at once in body. What
 // comes from outside does not count, since it can be read from memory.
 func (c *compiler) mostLive(body []*ir.Instr, params []ir.Value) int {
-	var order []*ir.Instr
-	ir.Walk(body, func(in *ir.Instr) { order = append(order, in) })
-	inside := make(map[ir.Value]bool, len(order)) // and whether live
+	const dead, alive = 1, 2 // of the values that count
+	states := c.notes.cleared(c.f)
 	for _, v := range params {
-		inside[v] = false
+		states.set(v, dead)
 	}
-	for _, in := range order {
+	order := make([]*ir.Instr, 0, c.contents(body...).size)
+	ir.Walk(body, func(in *ir.Instr) {
+		order = append(order, in)
 		for _, v := range in.Results {
 			if !c.group.Uniform(v) && !(c.steering[v] && isInteger(in.Op)) {
-				inside[v] = false
+				states.set(v, dead)
 			}
 		}
-	}
+	})
 	live, most := 0, 0
 	for i := len(order) - 1; i >= 0; i-- {
 		for _, v := range order[i].Results {
-			if inside[v] {
+			if states.get(v) == alive {
 				live -= c.halves(v)
 			}
 		}
 		for _, v := range order[i].Args {
-			if isLive, ok := inside[v]; ok && !isLive && !c.group.Uniform(v) {
-				inside[v] = true
+			if states.get(v) == dead && !c.group.Uniform(v) {
+				states.set(v, alive)
 				live += c.halves(v)
 			}
 		}
