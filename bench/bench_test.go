@@ -68,9 +68,12 @@ func reportRatio(b *testing.B, unit string, scale float64, numerator, denominato
 			times[i] = append(times[i], j.run(b))
 		}
 	}
-	median := func(i int) float64 { return float64(slices.Sorted(slices.Values(times[i]))[len(times[i])/2]) }
-	b.ReportMetric(scale*median(0)/median(1), unit)
-	b.ReportMetric(median(1), "ns/op")
+	b.ReportMetric(scale*median(times[0])/median(times[1]), unit)
+	b.ReportMetric(median(times[1]), "ns/op")
+}
+
+func median[T time.Duration | float64](values []T) float64 {
+	return float64(slices.Sorted(slices.Values(values))[len(values)/2])
 }
 
 func openDriver(b *testing.B) lockstep.Options {
@@ -190,42 +193,63 @@ func BenchmarkTenfold(b *testing.B) {
 }
 
 // BenchmarkThreads reports the speed on all cores over that on one, for kernels
-// bound by arithmetic. The ceiling is what the hardware gives: the same ratio
-// when each core runs whole dispatches of its own, and none waits for another.
+// bound by arithmetic. The ceiling is what the hardware gives: the same ratio when
+// each core runs whole dispatches of its own, and none waits for another.
 func BenchmarkThreads(b *testing.B) {
-	cores := runtime.GOMAXPROCS(0)
-	for _, source := range testenv.Kernels(b) {
-		name := testenv.Stem(source)
-		if name != "escape" && name != "nbody" && !strings.HasPrefix(name, "matmul") {
-			continue
-		}
+	for _, name := range []string{"escape", "matmul_blocked", "matmul_tiled", "nbody"} {
 		b.Run(name, func(b *testing.B) {
-			alone := make([]job, cores)
+			source := testenv.Shared(b, "bench", "kernels", name+".comp")
+			alone := make([]job, runtime.GOMAXPROCS(0))
 			for i := range alone {
 				alone[i] = sharedJob(b, source, 1, lockstep.Options{Threads: 1})
 			}
-			reportRatio(b, "x-one-thread", 1, alone[0], sharedJob(b, source, 1, lockstep.Options{}))
-			b.ReportMetric(float64(cores)*sideBySide(b, alone[:1])/sideBySide(b, alone), "x-ceiling")
+			shared := []job{sharedJob(b, source, 1, lockstep.Options{})}
+			var speedups, ceilings []float64
+			for b.Loop() {
+				one := throughput(b, alone[:1])
+				speedups = append(speedups, throughput(b, shared)/one)
+				ceilings = append(ceilings, throughput(b, alone)/one)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(speedups), "x-one-thread")
+			b.ReportMetric(median(ceilings), "x-ceiling")
 		})
 	}
 }
 
-// sideBySide returns the mean time of a dispatch when all the jobs run at once.
-func sideBySide(b *testing.B, jobs []job) float64 {
-	const rounds = 10
-	var total atomic.Int64
+// throughput runs the jobs side by side, over and over, and returns their dispatches
+// a second. It counts only those that run wholly while every job is running.
+func throughput(b *testing.B, jobs []job) (sum float64) {
+	const window = 20 * time.Millisecond
+	var starting, measuring atomic.Int32
+	starting.Store(int32(len(jobs)))
+	measuring.Store(int32(len(jobs)))
+	rates := make([]float64, len(jobs))
 	var group sync.WaitGroup
-	for _, j := range jobs {
+	for i, j := range jobs {
+		dispatch := func() {
+			if _, err := j.program.Dispatch(b.Context(), j.dispatch); err != nil {
+				b.Error(err)
+			}
+		}
 		group.Go(func() {
-			for range rounds {
-				result, err := j.program.Dispatch(b.Context(), j.dispatch)
-				if err != nil {
-					b.Error(err)
-				}
-				total.Add(int64(result.Time))
+			dispatch()
+			for starting.Add(-1); starting.Load() > 0; {
+				dispatch()
+			}
+			start, count := time.Now(), 0
+			for ; time.Since(start) < window; count++ {
+				dispatch()
+			}
+			rates[i] = float64(count) / time.Since(start).Seconds()
+			for measuring.Add(-1); measuring.Load() > 0; {
+				dispatch()
 			}
 		})
 	}
 	group.Wait()
-	return float64(total.Load()) / float64(rounds*len(jobs))
+	for _, rate := range rates {
+		sum += rate
+	}
+	return sum
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -38,8 +37,8 @@ type crew struct {
 	job       *Job
 	threads   uint64
 	batch     uint64
-	busy      atomic.Int32 // members that have taken their offer or still may
-	finished  sync.WaitGroup
+	offers    atomic.Int32 // members that nobody works as yet
+	busy      countdown    // helpers' members that are at work or on offer
 	recovered atomic.Pointer[workerPanic]
 
 	_    [64]byte // keeps the polled flag and the contended counter on their own cache lines
@@ -49,18 +48,11 @@ type crew struct {
 	_    [64]byte
 }
 
-// member is a worker, and an offer of work for whichever goroutine takes it first.
-// Waking a thread can take longer than a small dispatch, so the caller withdraws
-// the offers that are left when it runs out of workgroups.
+// member is a worker, and the faults of its part in a dispatch.
 type member struct {
 	Worker
-	offered atomic.Bool
-	help    func()
-	faults  *Faults
+	faults *Faults
 }
-
-// maxSpins is about how many loads take as long as sleeping and being woken.
-const maxSpins = 1 << 16
 
 // workerPanic carries a panic from a helper to the caller of Run.
 type workerPanic struct{ value any }
@@ -109,35 +101,29 @@ func (p *Pool) hire(threads int) *crew {
 		c.cancel = func() { c.stop.Store(1) }
 	}
 	for len(c.members) < threads {
-		m := &member{Worker: p.NewWorker()}
-		m.help = func() {
-			if m.offered.Swap(false) {
-				c.work(m)
-			}
-		}
-		c.members = append(c.members, m)
+		c.members = append(c.members, &member{Worker: p.NewWorker()})
 	}
 	return c
 }
 
-// run does the dispatch, as the first of members.
+// run does the dispatch as the first of members, and offers the others to helpers.
+// Waking a thread can take longer than a small dispatch, so it withdraws the
+// offers that are left when it runs out of workgroups.
 func (c *crew) run(members []*member) {
-	c.busy.Store(int32(len(members)))
-	c.finished.Add(len(members))
-	for _, m := range members[1:] {
+	for _, m := range members {
 		m.faults = nil
-		m.offered.Store(true)
-		go m.help()
 	}
-	c.work(members[0])
-	for _, m := range members[1:] {
-		if m.offered.Swap(false) {
-			c.leave()
-		}
+	if helpers := len(members) - 1; helpers == 0 {
+		c.work(members[0])
+	} else {
+		c.busy.Add(helpers)
+		c.offers.Store(int32(helpers))
+		c.summon(helpers)
+		c.work(members[0])
+		c.busy.Add(-int(c.offers.Swap(0)))
+		c.busy.Wait()
+		c.dismiss()
 	}
-	for spins := 0; spins < maxSpins && c.busy.Load() > 0; spins++ {
-	}
-	c.finished.Wait()
 
 	c.faults = c.faults[:0]
 	for _, m := range members {
@@ -147,9 +133,15 @@ func (c *crew) run(members []*member) {
 	}
 }
 
-func (c *crew) leave() {
-	c.busy.Add(-1)
-	c.finished.Done()
+// help takes an offer, if one is left.
+func (c *crew) help() {
+	for n := c.offers.Load(); n > 0; n = c.offers.Load() {
+		if c.offers.CompareAndSwap(n, n-1) {
+			c.work(c.members[n])
+			c.busy.Add(-1)
+			return
+		}
+	}
 }
 
 func (c *crew) work(w *member) {
@@ -158,7 +150,6 @@ func (c *crew) work(w *member) {
 			c.recovered.Store(&workerPanic{value})
 			c.cancel()
 		}
-		c.leave()
 	}()
 	w.Begin(c.job, &c.stop)
 	for c.stop.Load() == 0 {
@@ -175,13 +166,13 @@ func (c *crew) work(w *member) {
 }
 
 // claim takes the next workgroups. Batches shrink towards the end, so that the
-// threads finish together.
+// threads finish together even if one, on a shared core, is half as fast.
 func (c *crew) claim() (first, end uint64) {
 	total := c.job.NumGroups()
 	for {
 		first = c.next.Load()
 		left := total - first
-		end = first + min(left, c.batch, max(1, left/(2*c.threads)))
+		end = first + min(left, c.batch, max(1, left/(3*c.threads)))
 		if c.next.CompareAndSwap(first, end) {
 			return first, end
 		}

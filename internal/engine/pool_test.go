@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -59,4 +61,30 @@ func TestCancellingStopsEveryWorker(t *testing.T) {
 	if _, err := pool.Run(ctx, &Job{Groups: [3]uint32{1 << 30, 1, 1}, Threads: 3}); err != cause {
 		t.Errorf("got %v, want %v", err, cause)
 	}
+}
+
+// meet runs a dispatch that ends only if it has n threads at once.
+func meet(t *testing.T, n int) {
+	var arrived atomic.Int32
+	pool := newPool(1, func(uint64, *atomic.Uint32) {
+		for arrived.Add(1); int(arrived.Load()) < n; {
+			runtime.Gosched()
+		}
+	})
+	faults, err := pool.Run(t.Context(), &Job{Groups: [3]uint32{uint32(n), 1, 1}, Threads: n})
+	if err != nil || len(faults) != 1 || int(faults[0].Count) != n {
+		t.Errorf("%d threads: faults %+v, error %v", n, faults, err)
+	}
+}
+
+func TestEveryThreadTakesPart(t *testing.T) {
+	var callers sync.WaitGroup
+	for range 3 {
+		callers.Go(func() {
+			for round := range 200 {
+				meet(t, 1+round%7)
+			}
+		})
+	}
+	callers.Wait()
 }

@@ -1,6 +1,6 @@
 // Package jit runs kernels as AVX2 or AVX-512 machine code. It is the only
-// package that touches executable memory or the internals of Go's runtime; the
-// code itself is made by package vectorize.
+// package that touches executable memory; the code itself is made by package
+// vectorize.
 package jit
 
 import (
