@@ -44,11 +44,9 @@ type descriptor struct {
 
 // inPrologue has what build emits run before the entry point's first instruction.
 func (l *lowerer) inPrologue(build func()) {
-	body, site, mark := l.b.Body, l.b.Site, len(l.trail)
-	l.b.Body, l.prologue = l.prologue, nil
-	build()
-	l.prologue = append(l.prologue, l.b.Body...) // build may have used other globals
-	l.b.Body, l.b.Site = body, site
+	mark := len(l.trail)
+	body := l.b.Nested(build) // which may use other globals, and so add to the prologue itself
+	l.prologue = append(l.prologue, body...)
 	l.forget(mark)
 }
 

@@ -90,9 +90,36 @@ type scope struct {
 // A span is a construct, whose last instruction is numbered end.
 type span struct {
 	point
-	end     int32
+	end   int32
+	depth int32
+	// skip is a construct further out, or the outermost itself. They are spaced as in Myers,
+	// "An Applicative Random-Access Stack" (1983), so that a search outwards takes logarithmic time.
+	skip    *span
 	exits   []point
 	entries []point // of a loop: itself and its repeats
+}
+
+func newSpan(at point) *span {
+	c, outer := &span{point: at}, at.scope.owner
+	if c.skip = c; outer != nil {
+		c.depth, c.skip = outer.depth+1, outer
+		if far := outer.skip; outer.depth-far.depth == far.depth-far.skip.depth {
+			c.skip = far.skip
+		}
+	}
+	return c
+}
+
+// outermost returns the last construct from c outwards that has a property. It must
+// hold of c, and of whatever lies between c and a construct of which it holds.
+func (c *span) outermost(has func(*span) bool) *span {
+	for outer := c.scope.owner; outer != nil && has(outer); outer = c.scope.owner {
+		if has(c.skip) {
+			outer = c.skip
+		}
+		c = outer
+	}
+	return c
 }
 
 // A merge is the result or parameter that carries a variable.
@@ -120,7 +147,7 @@ func (s *ssaBuilder) scan(body []*ir.Instr, inside *scope) {
 			target := s.open[in.Target.Imm]
 			target.entries = append(target.entries, here)
 		case ir.OpIf, ir.OpBlock, ir.OpLoop:
-			c := &span{point: here}
+			c := newSpan(here)
 			if in.Op == ir.OpLoop {
 				c.entries = append(c.entries, here)
 			}
@@ -146,7 +173,13 @@ func (s *ssaBuilder) read(v ir.Var, at point) ir.Value {
 		if owner == nil {
 			return s.F.Const(s.F.Vars[v], 0)
 		}
-		if owner.in.Op == ir.OpLoop && next < len(sets) && sets[next].time <= owner.end {
+		keeps := func(c *span) bool {
+			return (next == 0 || sets[next-1].time < c.time) && (next == len(sets) || sets[next].time > c.end)
+		}
+		switch {
+		case keeps(owner):
+			owner = owner.outermost(keeps)
+		case owner.in.Op == ir.OpLoop: // whose one body has no earlier Set, so it has a later one
 			return s.merge(merge{owner, v, ir.OpRepeat})
 		}
 		at = owner.point
@@ -158,10 +191,7 @@ func (s *ssaBuilder) after(v ir.Var, set point, outer *scope) ir.Value {
 	if set.scope == outer {
 		return set.in.Args[0]
 	}
-	c := set.scope.owner
-	for c.scope != outer {
-		c = c.scope.owner
-	}
+	c := set.scope.owner.outermost(func(c *span) bool { return c.time > outer.start })
 	return s.merge(merge{c, v, ir.OpExit})
 }
 

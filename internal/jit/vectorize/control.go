@@ -1,8 +1,6 @@
 package vectorize
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/jit/mir"
 )
@@ -23,6 +21,10 @@ type frame struct {
 	resume  mir.Label
 	fresh   bool // no lane can have left yet
 
+	// Of this frame and those around it: the innermost that is split, and how many are loops.
+	parking *frame
+	loops   int
+
 	// Loops only.
 	head    mir.Label
 	params  []cell
@@ -37,24 +39,25 @@ type frame struct {
 // under an empty mask than to branch around.
 const maxUnskipped = 8
 
-func (c *compiler) frameOf(construct *ir.Instr) *frame {
-	for _, fr := range slices.Backward(c.frames) {
-		if fr.in == construct {
-			return fr
-		}
+func (c *compiler) open(fr *frame) {
+	if len(c.frames) > 0 {
+		fr.parking, fr.loops = c.innermost().parking, c.innermost().loops
 	}
-	panic("vectorize: the target of a terminator is not open")
+	if fr.split {
+		fr.parking = fr
+	}
+	if fr.in.Op == ir.OpLoop {
+		fr.loops++
+	}
+	c.frames, c.constructs[fr.in].frame = append(c.frames, fr), fr
 }
 
+func (c *compiler) innermost() *frame { return c.frames[len(c.frames)-1] }
+
+func (c *compiler) frameOf(construct *ir.Instr) *frame { return c.constructs[construct].frame }
+
 // waiting returns where to go when no lane is left here.
-func (c *compiler) waiting() mir.Label {
-	for _, fr := range slices.Backward(c.frames) {
-		if fr.split {
-			return fr.resume
-		}
-	}
-	panic("vectorize: lanes are lost")
-}
+func (c *compiler) waiting() mir.Label { return c.innermost().parking.resume }
 
 // run compiles instructions for the active lanes.
 func (c *compiler) run(body []*ir.Instr) {
@@ -156,7 +159,7 @@ func (c *compiler) construct(in *ir.Instr) {
 		}
 	}
 
-	c.frames = append(c.frames, fr)
+	c.open(fr)
 	switch {
 	case in.Op == ir.OpLoop:
 		c.loop(fr)
@@ -219,7 +222,7 @@ func (c *compiler) exit(in *ir.Instr) {
 	} else {
 		// The only exit in a guard can write for the lanes that stay too, as they will write again.
 		lanes := c.active
-		if inner := c.frames[len(c.frames)-1]; inner.end == 0 && c.constructs[inner.in].size == len(inner.in.Body)+len(inner.in.Else) {
+		if inner := c.innermost(); inner.end == 0 && c.constructs[inner.in].size == len(inner.in.Body)+len(inner.in.Else) {
 			lanes = inner.entry
 		}
 		c.merge(fr.results, in.Args, lanes)
@@ -231,7 +234,7 @@ func (c *compiler) exit(in *ir.Instr) {
 
 // inLoopWithin reports whether a loop is open inside outer.
 func (c *compiler) inLoopWithin(outer *frame) bool {
-	return slices.ContainsFunc(c.frames[slices.Index(c.frames, outer):], func(fr *frame) bool { return fr.in.Op == ir.OpLoop })
+	return outer.in.Op == ir.OpLoop || c.innermost().loops > outer.loops
 }
 
 // isGuard reports whether in is an If with one empty arm, whose other arm leaves
@@ -244,7 +247,7 @@ func (c *compiler) isGuard(in *ir.Instr) bool {
 // guard compiles a guard, which rest follows, and reports whether rest is still to be compiled.
 func (c *compiler) guard(in *ir.Instr, rest []*ir.Instr) bool {
 	cond, leave := in.Args[0], !isEmpty(in, in.Body)
-	fr := c.frames[len(c.frames)-1]
+	fr := c.innermost()
 	switch {
 	case in == fr.guard:
 		fr.bail()
@@ -281,7 +284,7 @@ func (c *compiler) uniformGuard(in *ir.Instr, leave bool) {
 // maskedGuard reports whether any lane can stay.
 func (c *compiler) maskedGuard(in *ir.Instr, leave bool) bool {
 	after := c.NewLabel()
-	c.frames = append(c.frames, &frame{in: in, entry: c.active, split: true, resume: after})
+	c.open(&frame{in: in, entry: c.active, split: true, resume: after})
 	c.maybeUnder(c.within(in.Args[0], leave), arm(in, leave), after)
 	c.frames = c.frames[:len(c.frames)-1]
 	c.Place(after)

@@ -38,7 +38,8 @@ type construct struct {
 	barrier        bool
 	subgroup       bool
 	loops          bool
-	waits          bool // it is or holds a polling loop with no barrier in it
+	waits          bool   // it is or holds a polling loop with no barrier in it
+	frame          *frame // while it is being compiled
 }
 
 // describe gathers the facts of each construct, and returns those of the whole body.

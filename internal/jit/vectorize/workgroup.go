@@ -31,7 +31,7 @@ func (c *compiler) steps(steps []step) {
 func (c *compiler) workgroupConstruct(s step) {
 	in := s.control
 	fr := &frame{in: in, end: c.NewLabel(), results: c.uniformCells(in.Results)}
-	c.frames = append(c.frames, fr)
+	c.open(fr)
 	switch in.Op {
 	case ir.OpIf:
 		otherwise := c.NewLabel()
