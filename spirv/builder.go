@@ -266,9 +266,7 @@ func (b *Builder) define(inst *Instruction) {
 // join returns operands in the builder's own memory: some words, and then ids.
 func (b *Builder) join(ids []ID, first ...uint32) []uint32 {
 	words := b.words.Make(len(first) + len(ids))
-	for i, w := range first {
-		words[i] = w
-	}
+	copy(words, first)
 	for i, id := range ids {
 		words[len(first)+i] = uint32(id)
 	}

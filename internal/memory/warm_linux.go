@@ -8,8 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// growth is how much the runtime maps at a time when its heap is full.
-const growth = 4 << 20
+// When its heap is full, the runtime maps a multiple of growth, out of addresses
+// that it reserves an arena at a time.
+const growth, arena = 4 << 20, 64 << 20
 
 // Warm readies the heap of a new process for about size bytes of small objects,
 // whose page faults would otherwise take a third of a compiler's time. Advice to
@@ -21,8 +22,8 @@ func Warm(size int) {
 	case size < hugePage/2 || !postponed.Load():
 	case size <= 2*growth:
 		warmPastBlocks(size)
-	case systemHas(size + uncollected):
-		debug.SetMemoryLimit(int64(size) + uncollected/2)
+	case systemHas(size + 2*arena):
+		debug.SetMemoryLimit(int64(size) + uncollected)
 		warmFreedBlock(size)
 	}
 }

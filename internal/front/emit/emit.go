@@ -41,7 +41,8 @@ type Options struct {
 	// Vulkan's shaderZeroInitializeWorkgroupMemory.
 	ZeroWorkgroup bool
 	// Guards are the passes to run. With harden.Indices, the emitter also confines
-	// those that harden cannot see: into arrays of words, and of a subgroup's invocations.
+	// the indices that harden cannot see: into arrays of words, and of the
+	// invocations of a subgroup.
 	Guards harden.Passes
 }
 
@@ -109,8 +110,8 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 	return result, e.retyped
 }
 
-// checkLengths refuses a module that has no binary form, as one with a name of
-// a quarter of a million letters has not.
+// checkLengths refuses a module with an instruction that is too long to encode,
+// such as a name of a quarter of a million letters.
 func (e *emitter) checkLengths(m *spirv.Module) *spirv.Module {
 	for i := range m.Instructions {
 		inst := &m.Instructions[i]

@@ -1,7 +1,7 @@
 // Package wgsl compiles the compute entry points of a module in the WebGPU
 // Shading Language to SPIR-V.
 //
-//	text ─ syntax → AST ─ resolve → tree ─ analysis ─ emit → SPIR-V ─ harden
+//	text ─ syntax → AST ─ resolve → tree ─ analysis ─ emit, harden → SPIR-V
 package wgsl
 
 import (

@@ -51,7 +51,8 @@ type shadow struct{ by, hidden *Var }
 
 // Parse parses log's file. After an error the result is incomplete.
 func Parse(log *report.List) *File {
-	p := parser{log: log, symbols: map[string]Symbol{}}
+	const bytesPerSymbol = 128 // a guess, which spares the map most of its growing
+	p := parser{log: log, symbols: make(map[string]Symbol, len(log.Text)/bytesPerSymbol)}
 	file := new(File)
 	if !log.Try(func() { p.tokens = lex(log) }) {
 		return file
