@@ -42,7 +42,7 @@ func (b *Builder) Emit(op Op, imm uint64, args ...Value) *Instr {
 	in := &b.instrs[len(b.instrs)-1]
 	in.setOp(op)
 	in.Site, in.Imm, in.Args = b.Site, imm, b.Values(args...)
-	b.Body = append(b.Body, in)
+	b.Body = appendDoubling(b.Body, in)
 	return in
 }
 

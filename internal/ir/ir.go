@@ -117,9 +117,10 @@ type Func struct {
 	Sites        []Site
 	Checks       []Check
 
-	values   []valueInfo
-	leaves   map[leaf]Value
-	overflow RegionID
+	values    []valueInfo
+	constants [B64 + 1]map[uint64]Value // by type
+	builtins  [NumBuiltins]Value
+	overflow  RegionID
 }
 
 type valueInfo struct {
@@ -127,20 +128,14 @@ type valueInfo struct {
 	typ Type
 }
 
-type leaf struct {
-	imm uint64
-	op  Op
-	typ Type
-}
-
 // NewFunc returns an empty kernel.
 func NewFunc(name string, size [3]uint32, subgroupSize uint32) *Func {
 	return &Func{
 		Name: name, Size: size, SubgroupSize: subgroupSize,
-		Regions: []Region{{Name: "null"}},
-		Sites:   []Site{{}},
-		values:  make([]valueInfo, 1, 256),
-		leaves:  make(map[leaf]Value, 32),
+		Regions:   []Region{{Name: "null"}},
+		Sites:     []Site{{}},
+		values:    make([]valueInfo, 1, 256),
+		constants: [...]map[uint64]Value{Bool: {}, B32: make(map[uint64]Value, 32), B64: {}},
 	}
 }
 
@@ -164,10 +159,7 @@ func (f *Func) Grow(n int) { f.values = slices.Grow(f.values, n) }
 
 // NewValue returns a fresh value, for the caller to add to def's Results or Params.
 func (f *Func) NewValue(t Type, def *Instr) Value {
-	if len(f.values) == cap(f.values) {
-		f.Grow(len(f.values)) // append grows a long slice by only a quarter
-	}
-	f.values = append(f.values, valueInfo{def, t})
+	f.values = appendDoubling(f.values, valueInfo{def, t})
 	return Value(len(f.values) - 1)
 }
 
@@ -194,7 +186,7 @@ func (f *Func) Overflow() RegionID {
 
 // AddSite declares a site.
 func (f *Func) AddSite(s Site) SiteID {
-	f.Sites = append(f.Sites, s)
+	f.Sites = appendDoubling(f.Sites, s)
 	return SiteID(len(f.Sites) - 1)
 }
 
@@ -205,34 +197,45 @@ func (f *Func) AddCheck(c Check) uint64 {
 }
 
 // Const returns the constant of type t with the low bits of bits.
-func (f *Func) Const(t Type, bits uint64) Value { return f.leaf(OpConst, t, bits&t.Mask()) }
-
-// Builtin returns the value of an input.
-func (f *Func) Builtin(b Builtin) Value { return f.leaf(OpBuiltin, B32, uint64(b)) }
-
-// Undef returns a value that was never set, for the reason that check gives.
-func (f *Func) Undef(t Type, site SiteID, check uint64) Value {
-	in := NewInstr(OpUndef, site, check)
-	in.Results = []Value{f.NewValue(t, in)}
-	return in.Result()
-}
-
-func (f *Func) leaf(op Op, t Type, imm uint64) Value {
-	key := leaf{imm, op, t}
-	v, ok := f.leaves[key]
+func (f *Func) Const(t Type, bits uint64) Value {
+	bits &= t.Mask()
+	v, ok := f.constants[t][bits]
 	if !ok {
-		in := NewInstr(op, 0, imm)
-		v = f.NewValue(t, in)
-		in.Results = []Value{v}
-		f.leaves[key] = v
+		v = f.leaf(OpConst, t, 0, bits)
+		f.constants[t][bits] = v
 	}
 	return v
+}
+
+// Builtin returns the value of an input.
+func (f *Func) Builtin(b Builtin) Value {
+	if f.builtins[b] == 0 {
+		f.builtins[b] = f.leaf(OpBuiltin, B32, 0, uint64(b))
+	}
+	return f.builtins[b]
+}
+
+// Undef returns a value that was never set, for the reason that check gives.
+func (f *Func) Undef(t Type, site SiteID, check uint64) Value { return f.leaf(OpUndef, t, site, check) }
+
+func (f *Func) leaf(op Op, t Type, site SiteID, imm uint64) Value {
+	in := NewInstr(op, site, imm)
+	in.Results = []Value{f.NewValue(t, in)}
+	return in.Result()
 }
 
 // Constant returns the bits of v if it is a constant.
 func (f *Func) Constant(v Value) (bits uint64, ok bool) {
 	def := f.Def(v)
 	return def.Imm, def.Op == OpConst
+}
+
+// appendDoubling is append, which grows a long slice by only a quarter, and so allocates five times its final size.
+func appendDoubling[T any](list []T, x T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, x)
 }
 
 // Walk calls visit for each instruction of body in program order, a construct

@@ -128,7 +128,7 @@ func (w *worker) execute(first, count uint64) {
 	c.Remaining = count
 	call(w.code.address(w.kernel.Start), addressOf(w.block))
 	for c.Site != 0 {
-		w.serve(&w.kernel.Calls[c.Site-1], first+count-c.Remaining)
+		w.serve(w.kernel.Calls[c.Site-1], first+count-c.Remaining)
 		call(w.code.address(w.kernel.Continue), addressOf(w.block))
 	}
 	runtime.KeepAlive(w)

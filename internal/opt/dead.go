@@ -16,8 +16,8 @@ import (
 //	  repeat L1 v5, v4                      }
 //	}
 func removeDead(e *editor) {
-	d := sweeper{editor: e, live: make([]bool, e.F.NumValues()), position: newTable[int32](e.F), nodes: make([]node, 1, 32)}
-	d.nodes[0].live = true
+	d := sweeper{editor: e, live: make([]bool, e.F.NumValues()), position: newTable[int32](e.F)}
+	d.nodes = []*node{{live: true}}
 	d.scan(e.F.Body, 0)
 	for len(d.values)+len(d.constructs) > 0 {
 		d.propagate()
@@ -29,7 +29,7 @@ type sweeper struct {
 	*editor
 	live     []bool
 	position table[int32] // of a construct's value among its results or parameters
-	nodes    []node       // by the Imm of each construct; the first is the function
+	nodes    []*node      // by the Imm of each construct; the first is the function
 
 	// What is live, but has not passed that on.
 	values     []ir.Value
@@ -40,7 +40,8 @@ type sweeper struct {
 type node struct {
 	in      *ir.Instr
 	live    bool
-	needs   []uint64    // the constructs that hold it or a terminator that targets it
+	owner   uint64
+	needs   []uint64    // the other constructs that hold a terminator that targets it
 	exits   []*ir.Instr // supply its results
 	entries []*ir.Instr // supply its parameters
 }
@@ -63,7 +64,7 @@ func (d *sweeper) scan(body []*ir.Instr, owner uint64) {
 		switch {
 		case in.Op.IsConstruct():
 			in.Imm = uint64(len(d.nodes))
-			d.nodes = append(d.nodes, node{in: in, needs: append(make([]uint64, 0, 4), owner)})
+			d.nodes = append(d.nodes, &node{in: in, owner: owner})
 			if in.Op == ir.OpLoop {
 				d.nodes[in.Imm].entries = []*ir.Instr{in}
 			}
@@ -78,7 +79,7 @@ func (d *sweeper) scan(body []*ir.Instr, owner uint64) {
 			d.scan(in.Body, in.Imm)
 			d.scan(in.Else, in.Imm)
 		case in.Op.IsTerminator():
-			target := &d.nodes[in.Target.Imm]
+			target := d.nodes[in.Target.Imm]
 			if in.Op == ir.OpExit {
 				target.exits = append(target.exits, in)
 			} else {
@@ -111,8 +112,9 @@ func (d *sweeper) markConstruct(id uint64) {
 // propagate marks what one live construct or value needs.
 func (d *sweeper) propagate() {
 	if top := len(d.constructs) - 1; top >= 0 {
-		n := &d.nodes[d.constructs[top]]
+		n := d.nodes[d.constructs[top]]
 		d.constructs = d.constructs[:top]
+		d.markConstruct(n.owner)
 		for _, id := range n.needs {
 			d.markConstruct(id)
 		}
@@ -144,7 +146,7 @@ func (d *sweeper) sweep(body []*ir.Instr) []*ir.Instr {
 			used := slices.ContainsFunc(in.Results, func(v ir.Value) bool { return d.live[v] })
 			return !used && !in.Op.IsTerminator() && !d.hasEffect(in)
 		}
-		n := &d.nodes[in.Imm]
+		n := d.nodes[in.Imm]
 		if n.live {
 			in.Results = prune(in.Results, n.exits, func(i int) bool { return !d.live[in.Results[i]] })
 			in.Params = prune(in.Params, n.entries, func(i int) bool { return !d.live[in.Params[i]] })

@@ -26,7 +26,7 @@ type editor struct {
 
 func newEditor(f *ir.Func, target Target) *editor {
 	e := &editor{Builder: ir.NewBuilder(f), target: target, replacement: newTable[ir.Value](f)}
-	e.prover.editor = e
+	e.prover.editor, e.Body = e, make([]*ir.Instr, 0, f.NumValues())
 	return e
 }
 

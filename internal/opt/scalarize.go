@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/lockstep/lockstep/internal/ir"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
 
 // maxScalars is the most words of a local array that become values. Each may
 // be a parameter of every loop around its stores, and far fewer fit in registers.
@@ -18,6 +22,9 @@ const maxSparsity = 16
 //	store 1, 2, 0, v1 private stride=4          (v2 is 0 and v3 is v1)
 //	v2, v3 = load 1, 1, 0 private stride=4
 func scalarize(e *editor) {
+	if !slices.ContainsFunc(e.F.Regions, isSmallArray) {
+		return
+	}
 	first := e.allocateScalars()
 	if len(e.F.Vars) == 0 {
 		return
@@ -51,6 +58,10 @@ func scalarize(e *editor) {
 	buildSSA(e)
 }
 
+func isSmallArray(r ir.Region) bool {
+	return r.Space == ir.Private && r.Size > 0 && r.Size <= 4*maxScalars
+}
+
 func (e *editor) privateRegion(in *ir.Instr) (id uint64, ok bool) {
 	if !in.Op.IsAccess() || in.Access.Space != ir.Private {
 		return 0, false
@@ -62,7 +73,7 @@ func (e *editor) privateRegion(in *ir.Instr) (id uint64, ok bool) {
 func (e *editor) allocateScalars() []ir.Var {
 	first := make([]ir.Var, len(e.F.Regions))
 	for id, r := range e.F.Regions {
-		if r.Space != ir.Private || r.Size == 0 || r.Size > 4*maxScalars {
+		if !isSmallArray(r) {
 			first[id] = -1
 		}
 	}

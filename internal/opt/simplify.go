@@ -19,7 +19,7 @@ import (
 // Every rewrite holds for all operands, and so in inactive lanes too.
 func simplify(e *editor) {
 	if e.simplifier == nil {
-		e.simplifier = &simplifier{editor: e, born: newTable[int32](e.F)}
+		e.simplifier = &simplifier{editor: e, born: newTable[int32](e.F), links: make([]link, 0, e.F.NumValues())}
 		e.replaceBuiltins()
 	}
 	s := e.simplifier
@@ -49,7 +49,17 @@ type simplifier struct {
 	stale  bool // a value was replaced after its uses were visited
 }
 
-type link struct{ bucket, next int32 }
+// A link has the whole hash, to spare a search the instructions that merely share a bucket.
+type link struct {
+	hash uint32
+	next int32 // or unchained
+}
+
+const unchained = -1
+
+func (s *simplifier) bucket(hash uint32) *int32 {
+	return &s.buckets[uint64(hash)*uint64(len(s.buckets))>>32]
+}
 
 // replaceBuiltins applies what the workgroup size says about local ids.
 func (e *editor) replaceBuiltins() {
@@ -153,8 +163,11 @@ func (s *simplifier) evaluate(x expr, original *ir.Instr) ir.Value {
 	for _, v := range args {
 		hash = (hash + uint32(v)) * 0x9e3779b1
 	}
-	bucket := int32(uint64(hash) * uint64(len(s.buckets)) >> 32)
-	for at := s.buckets[bucket]; at != 0; at = s.links[at-1].next {
+	bucket := s.bucket(hash)
+	for at := *bucket; at != 0; at = s.links[at-1].next {
+		if s.links[at-1].hash != hash {
+			continue
+		}
 		if old := s.Body[at-1]; old.Op == x.op && slices.Equal(old.Args, args) && s.F.Type(old.Result()) == x.t {
 			return old.Result()
 		}
@@ -167,8 +180,8 @@ func (s *simplifier) evaluate(x expr, original *ir.Instr) ir.Value {
 		in.Op, in.Args = x.op, append(in.Args[:0], args...)
 	}
 	s.push(in)
-	s.links[len(s.links)-1] = link{bucket, s.buckets[bucket]}
-	s.buckets[bucket] = int32(len(s.Body))
+	s.links[len(s.links)-1] = link{hash, *bucket}
+	*bucket = int32(len(s.Body))
 	return in.Result()
 }
 
@@ -178,7 +191,7 @@ func (s *simplifier) build(op ir.Op, a, b ir.Value) ir.Value {
 }
 
 func (s *simplifier) push(in *ir.Instr) {
-	s.Body, s.links = append(s.Body, in), append(s.links, link{bucket: -1})
+	s.Body, s.links = append(s.Body, in), append(s.links, link{next: unchained})
 	s.define(in.Results)
 }
 
@@ -192,8 +205,8 @@ func (s *simplifier) define(values []ir.Value) {
 // pop takes the instructions from base upwards out of scope.
 func (s *simplifier) pop(base int) {
 	for _, l := range slices.Backward(s.links[base:]) {
-		if l.bucket >= 0 {
-			s.buckets[l.bucket] = l.next
+		if l.next != unchained {
+			*s.bucket(l.hash) = l.next
 		}
 	}
 	s.Body, s.links = s.Body[:base], s.links[:base]

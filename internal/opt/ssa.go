@@ -25,7 +25,7 @@ func buildSSA(e *editor) {
 	if len(e.F.Vars) == 0 {
 		return
 	}
-	s := ssaBuilder{editor: e, variables: make([]variable, len(e.F.Vars)), merged: map[merge]ir.Value{}, allowance: argumentAllowance}
+	s := ssaBuilder{editor: e, variables: make([]variable, len(e.F.Vars)), merged: map[mergeKey]ir.Value{}, allowance: argumentAllowance}
 	s.scan(e.F.Body, &scope{})
 	values := make([]ir.Value, len(s.gets))
 	for i, get := range s.gets {
@@ -61,7 +61,7 @@ type ssaBuilder struct {
 	open      []*span
 	variables []variable
 	gets      []point
-	merged    map[merge]ir.Value
+	merged    map[mergeKey]ir.Value
 	pending   []merge // in the order of their results and parameters
 	allowance int     // of arguments, for variables that have used up their own credit
 }
@@ -127,6 +127,13 @@ type merge struct {
 	span     *span
 	variable ir.Var
 	op       ir.Op // of the terminators that supply it
+	value    ir.Value
+}
+
+// A mergeKey names a parameter by the time when its loop begins, and a result by the negative of that.
+type mergeKey struct {
+	time     int32
+	variable ir.Var
 }
 
 func (s *ssaBuilder) scan(body []*ir.Instr, inside *scope) {
@@ -180,7 +187,7 @@ func (s *ssaBuilder) read(v ir.Var, at point) ir.Value {
 		case keeps(owner):
 			owner = owner.outermost(keeps)
 		case owner.in.Op == ir.OpLoop: // whose one body has no earlier Set, so it has a later one
-			return s.merge(merge{owner, v, ir.OpRepeat})
+			return s.merge(owner, v, ir.OpRepeat)
 		}
 		at = owner.point
 	}
@@ -192,31 +199,33 @@ func (s *ssaBuilder) after(v ir.Var, set point, outer *scope) ir.Value {
 		return set.in.Args[0]
 	}
 	c := set.scope.owner.outermost(func(c *span) bool { return c.time > outer.start })
-	return s.merge(merge{c, v, ir.OpExit})
+	return s.merge(c, v, ir.OpExit)
 }
 
-func (s *ssaBuilder) merge(m merge) ir.Value {
-	value, ok := s.merged[m]
-	if ok {
-		return value
+func (s *ssaBuilder) merge(c *span, v ir.Var, op ir.Op) ir.Value {
+	key := mergeKey{c.time, v}
+	if op == ir.OpExit {
+		key.time = -c.time
 	}
-	value = s.F.NewValue(s.F.Vars[m.variable], m.span.in)
-	s.merged[m] = value
-	s.pending = append(s.pending, m)
+	value, ok := s.merged[key]
+	if !ok {
+		value = s.F.NewValue(s.F.Vars[v], c.in)
+		s.merged[key], s.pending = value, append(s.pending, merge{c, v, op, value})
+	}
 	return value
 }
 
 // supply adds m to its construct, and passes the variable along every edge into it.
 func (s *ssaBuilder) supply(m merge) {
-	value, list, edges := s.merged[m], &m.span.in.Results, m.span.exits
+	list, edges := &m.span.in.Results, m.span.exits
 	if m.op == ir.OpRepeat {
 		list, edges = &m.span.in.Params, m.span.entries
 	}
 	if !s.afford(m.variable, len(edges)) {
-		s.replace(value, s.F.Const(s.F.Type(value), 0)) // only other merges use it, which are now dead
+		s.replace(m.value, s.F.Const(s.F.Type(m.value), 0)) // only other merges use it, which are now dead
 		return
 	}
-	*list = append(*list, value)
+	*list = append(*list, m.value)
 	for _, edge := range edges {
 		edge.in.Args = append(edge.in.Args, s.read(m.variable, edge))
 	}

@@ -53,7 +53,7 @@ func (m *Machine) Assemble(code *mir.Code, coroutines bool, frameOffset int32) *
 	a.locations = allocation.Locations
 	a.locations[mir.Context] = mir.Location{Number: r15}
 	a.scratch = [...][2]uint8{mir.Scalar: {rax, r11}, mir.Vector: {uint8(m.Registers), uint8(m.Registers + 1)}, mir.Mask: {k0, k7}}
-	a.evex = m.AVX512
+	a.evex, a.fixups = m.AVX512, make([]fixup, 0, 2*code.NumLabels)
 	a.code = append(make([]byte, 0, len(m.pool)+8*len(code.Instrs)+1024), m.pool...)
 
 	image := &Image{Text: len(a.code), Width: m.Width, FrameSize: abi.AlignUp(int(allocation.FrameSize)), Locations: a.locations}

@@ -7,6 +7,7 @@ package amd64
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/jit/mir"
 )
@@ -38,12 +39,14 @@ type Machine struct {
 	size      uint8 // of a vector, in bytes
 	pool      []byte
 	constants map[Lanes]int32
+	splats    map[uint32]int32 // nearly all constants, under a far smaller key
 	epoch     mir.Label
 }
 
 // NewMachine returns a machine with no code.
 func NewMachine(isa ISA) *Machine {
-	m := &Machine{Builder: mir.NewBuilder(), ISA: isa, Width: 8, MaskClass: mir.Vector, constants: make(map[Lanes]int32)}
+	m := &Machine{Builder: mir.NewBuilder(), ISA: isa, Width: 8, MaskClass: mir.Vector}
+	m.constants, m.splats = make(map[Lanes]int32), make(map[uint32]int32)
 	if isa.AVX512 {
 		m.Width, m.MaskClass = 16, mir.Mask
 	}
@@ -121,12 +124,20 @@ func tiedOperands(in *mir.Instr) [3]mir.Reg {
 // poolEntry returns where the pool holds the vector x.
 func (m *Machine) poolEntry(x *Lanes) mir.Mem {
 	var key Lanes
-	copy(key[:m.Width], x[:])
-	offset, ok := m.constants[key]
+	lanes := key[:m.Width]
+	copy(lanes, x[:])
+	if slices.Equal(lanes[1:], lanes[:m.Width-1]) {
+		return intern(m, m.splats, lanes[0], lanes)
+	}
+	return intern(m, m.constants, key, lanes)
+}
+
+func intern[K comparable](m *Machine, offsets map[K]int32, key K, lanes []uint32) mir.Mem {
+	offset, ok := offsets[key]
 	if !ok {
 		offset = int32(len(m.pool))
-		m.constants[key] = offset
-		for _, word := range key[:m.Width] {
+		offsets[key] = offset
+		for _, word := range lanes {
 			m.pool = binary.LittleEndian.AppendUint32(m.pool, word)
 		}
 	}

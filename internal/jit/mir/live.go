@@ -21,7 +21,7 @@ type bundle struct {
 // lives has a bundle for each register. Few have holes, so the rest need no slice.
 type lives struct {
 	bundles []bundle
-	lists   [][]span
+	lists   paged[[]span]
 	// The instructions that are moves, and those that are switches, which spares two more passes over the code.
 	moves, switches []int32
 }
@@ -30,7 +30,7 @@ type lives struct {
 func (l *lives) spans(r Reg) []span {
 	switch b := &l.bundles[r]; {
 	case b.list != 0:
-		return l.lists[b.list]
+		return *l.lists.at(b.list)
 	case b.only[0].to != 0:
 		return b.only[:]
 	}
@@ -41,9 +41,9 @@ func (l *lives) spans(r Reg) []span {
 func (l *lives) list(r Reg) *[]span {
 	b := &l.bundles[r]
 	if b.list == 0 {
-		b.list, l.lists = int32(len(l.lists)), append(l.lists, make([]span, 0, 4))
+		b.list = l.lists.add(make([]span, 0, 4))
 	}
-	return &l.lists[b.list]
+	return l.lists.at(b.list)
 }
 
 // How much more often than its surroundings code is assumed to run.
@@ -66,7 +66,8 @@ const writeCost = 4
 // assignment for the next iteration, is what lets an accumulator stay in place.
 func (c *Code) liveness() lives {
 	bundles := make([]bundle, c.regs.len)
-	l := lives{bundles: bundles, lists: [][]span{nil}}
+	l := lives{bundles: bundles}
+	l.lists.add(nil)
 	var loops []span
 	var assigned []Reg // phis that wait for their jump
 	frequencies := []float32{1}
@@ -132,7 +133,8 @@ func (c *Code) liveness() lives {
 	}
 	for _, b := range bundles {
 		if b.list != 0 && b.only[0].to != 0 {
-			l.lists[b.list] = normalize(append(l.lists[b.list], b.only[0]))
+			list := l.lists.at(b.list)
+			*list = normalize(append(*list, b.only[0]))
 		}
 	}
 	return l

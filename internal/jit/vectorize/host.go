@@ -112,7 +112,7 @@ func (c *compiler) callHost(in *ir.Instr, lanes []mask, results [][]mir.Reg) {
 	if lanes == nil {
 		lanes = c.active
 	}
-	h := HostCall{Instr: in, Lanes: c.wave.parts * c.Width, width: c.Width, first: c.wave.first, active: lanes, results: results}
+	h := &HostCall{Instr: in, Lanes: c.wave.parts * c.Width, width: c.Width, first: c.wave.first, active: lanes, results: results}
 	var uses []mir.Reg
 	use := func(regs ...mir.Reg) {
 		for _, r := range regs {

@@ -30,7 +30,7 @@ import (
 type Kernel struct {
 	*amd64.Image
 	Layout
-	Calls []HostCall // by abi.Context.Site, less one
+	Calls []*HostCall // by abi.Context.Site, less one
 	// Coroutines is how many frames the code needs, each for WaveSize
 	// invocations. If it is not zero, the code runs one workgroup at a time.
 	Coroutines int
