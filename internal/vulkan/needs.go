@@ -138,9 +138,6 @@ func (n *needs) narrowStorage(t *spirv.Instruction) {
 }
 
 func (n *needs) resource(r *lockstep.Resource) {
-	if r.IsArray { // compilers seldom declare these capabilities
-		n.want("shader" + descriptorKinds[r.Kind].indexing + "ArrayDynamicIndexing")
-	}
 	if r.Kind.HasSampler() {
 		n.want("samplerMirrorClampToEdge")
 	}

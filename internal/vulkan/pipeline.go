@@ -107,20 +107,16 @@ func (n *needs) subgroupStage(k lockstep.Kernel) (stage subgroupStage) {
 	return stage
 }
 
-// descriptorKinds has, for each kind of descriptor, the word for it in the names
-// of the indexing features, and the kinds of limit that it counts against.
-var descriptorKinds = [...]struct {
-	indexing string
-	limits   []descriptorLimit
-}{
-	lockstep.SamplerResource:      {"SampledImage", []descriptorLimit{samplers}},
-	lockstep.CombinedImageSampler: {"SampledImage", []descriptorLimit{samplers, sampledImages}},
-	lockstep.SampledImage:         {"SampledImage", []descriptorLimit{sampledImages}},
-	lockstep.StorageImage:         {"StorageImage", []descriptorLimit{storageImages}},
-	lockstep.UniformTexelBuffer:   {"UniformTexelBuffer", []descriptorLimit{sampledImages}},
-	lockstep.StorageTexelBuffer:   {"StorageTexelBuffer", []descriptorLimit{storageImages}},
-	lockstep.UniformBuffer:        {"UniformBuffer", []descriptorLimit{uniformBuffers}},
-	lockstep.StorageBuffer:        {"StorageBuffer", []descriptorLimit{storageBuffers}},
+// descriptorLimits has the kinds of limit that each kind of descriptor counts against.
+var descriptorLimits = [...][]descriptorLimit{
+	lockstep.SamplerResource:      {samplers},
+	lockstep.CombinedImageSampler: {samplers, sampledImages},
+	lockstep.SampledImage:         {sampledImages},
+	lockstep.StorageImage:         {storageImages},
+	lockstep.UniformTexelBuffer:   {sampledImages},
+	lockstep.StorageTexelBuffer:   {storageImages},
+	lockstep.UniformBuffer:        {uniformBuffers},
+	lockstep.StorageBuffer:        {storageBuffers},
 }
 
 type descriptorLimit uint8
@@ -154,7 +150,7 @@ func (p *physical) checkDescriptors(resources []lockstep.Resource, counts []int)
 		if r.Binding > limits.VulkanBinding {
 			return diag.Errorf(diag.Limit, diag.Position{}, "%v has a number past %d, the limit for Vulkan devices", &r, limits.VulkanBinding)
 		}
-		for _, limit := range descriptorKinds[r.Kind].limits {
+		for _, limit := range descriptorLimits[r.Kind] {
 			used[limit] += counts[i]
 		}
 	}
