@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os/exec"
@@ -196,14 +197,20 @@ func BenchmarkTenfold(b *testing.B) {
 // bound by arithmetic. The ceiling is what the hardware gives: the same ratio when
 // each core runs whole dispatches of its own, and none waits for another.
 func BenchmarkThreads(b *testing.B) {
-	for _, name := range []string{"escape", "matmul_blocked", "matmul_tiled", "nbody"} {
-		b.Run(name, func(b *testing.B) {
-			source := testenv.Shared(b, "bench", "kernels", name+".comp")
+	for _, c := range []struct {
+		name  string
+		scale int
+	}{
+		{"escape", 1}, // its further rows escape at once
+		{"matmul_blocked", 1}, {"matmul_blocked", 10}, {"matmul_tiled", 1}, {"matmul_tiled", 10}, {"nbody", 1}, {"nbody", 10},
+	} {
+		b.Run(fmt.Sprintf("%s/%dx", c.name, c.scale), func(b *testing.B) {
+			source := testenv.Shared(b, "bench", "kernels", c.name+".comp")
 			alone := make([]job, runtime.GOMAXPROCS(0))
 			for i := range alone {
-				alone[i] = sharedJob(b, source, 1, lockstep.Options{Threads: 1})
+				alone[i] = sharedJob(b, source, c.scale, lockstep.Options{Threads: 1})
 			}
-			shared := []job{sharedJob(b, source, 1, lockstep.Options{})}
+			shared := []job{sharedJob(b, source, c.scale, lockstep.Options{})}
 			var speedups, ceilings []float64
 			for b.Loop() {
 				one := throughput(b, alone[:1])

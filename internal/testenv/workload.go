@@ -24,8 +24,8 @@ var growth = map[string]struct {
 	axis int
 	push bool
 }{
-	"bitonic": {}, "bounds": {}, "escape": {axis: 1}, "histogram": {push: true}, "matvec_q4": {},
-	"reduce": {}, "saxpy": {push: true}, "scan": {}, "softmax": {}, "stencil": {axis: 1},
+	"bitonic": {}, "bounds": {}, "escape": {axis: 1}, "histogram": {push: true}, "matmul_blocked": {axis: 1},
+	"matmul_tiled": {axis: 1}, "matvec_q4": {}, "nbody": {}, "reduce": {}, "saxpy": {push: true}, "scan": {}, "softmax": {}, "stencil": {axis: 1},
 }
 
 // Kernels returns the paths of the shared benchmark kernels' sources.
