@@ -227,9 +227,12 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 	return f, memory
 }
 
+// caseMaker returns the same kernel and memory whenever it is given the same seed.
+type caseMaker func(seed uint64) (*ir.Func, [][]byte)
+
 // outcome runs one workgroup of the case, and describes its faults.
-func outcome(t *testing.T, seed uint64, isa ISA) (memory [][]byte, faults string) {
-	f, memory := newAccessCase(seed)
+func outcome(t *testing.T, newCase caseMaker, seed uint64, isa ISA) (memory [][]byte, faults string) {
+	f, memory := newCase(seed)
 	for id, contents := range memory {
 		memory[id] = guardedCopy(t, contents, seed%2 == 0)
 	}
@@ -255,11 +258,15 @@ func outcome(t *testing.T, seed uint64, isa ISA) (memory [][]byte, faults string
 }
 
 func TestAccessesMatchTheInterpreter(t *testing.T) {
+	compareWithInterpreter(t, newAccessCase, *accessCount)
+}
+
+func compareWithInterpreter(t *testing.T, newCase caseMaker, count uint64) {
 	eachISA(t, func(t *testing.T, isa ISA) {
-		for seed := uint64(0); seed < *accessCount && !t.Failed(); seed++ {
+		for seed := uint64(0); seed < count && !t.Failed(); seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				want, wantFaults := outcome(t, seed, None)
-				got, gotFaults := outcome(t, seed, isa)
+				want, wantFaults := outcome(t, newCase, seed, None)
+				got, gotFaults := outcome(t, newCase, seed, isa)
 				if gotFaults != wantFaults {
 					t.Errorf("got the faults\n%swant\n%s", gotFaults, wantFaults)
 				}
@@ -269,7 +276,7 @@ func TestAccessesMatchTheInterpreter(t *testing.T) {
 					}
 				}
 				if t.Failed() {
-					f, _ := newAccessCase(seed)
+					f, _ := newCase(seed)
 					t.Log(f)
 				}
 			})

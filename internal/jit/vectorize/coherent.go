@@ -115,6 +115,7 @@ func (c *compiler) coherentLoop(fr *frame, guard *ir.Instr) {
 			c.Jump(masked)
 		})
 	}
+	c.openQueues(fr)
 	c.assign(fr.params, in.Args)
 	c.Loop(fr.head, func() {
 		c.bind(fr.params)

@@ -33,6 +33,7 @@ type frame struct {
 	pending []cell    // and their parameters
 	guard   *ir.Instr // of a coherent copy, and what that does when some lane would leave there
 	bail    func()
+	queues  []queue
 }
 
 // maxUnskipped is the most work, in vector operations, that is cheaper to do
@@ -308,6 +309,7 @@ func (c *compiler) maskedLoop(fr *frame, start []ir.Value) {
 	if fr.split || c.shape.Leaks(in) {
 		fr.looping = c.newMasks(c.Phi)
 	}
+	c.openQueues(fr)
 	c.assign(fr.params, start, fr.looping...)
 	c.Loop(fr.head, func() {
 		c.bind(fr.params)

@@ -109,6 +109,10 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 		}
 		return mir.Vector
 	})
+	if q := c.queueOf(a); q != nil {
+		c.Cold(c.dequeue(a, q), func() { c.deliver(a, read(c.scattered(a))) })
+		return c.join(a)
+	}
 	c.eachPath(a, func(places []placement) {
 		if !a.mayFail && allAffine(a.index) && allAffine(a.offset) {
 			words = read(places) // the only path

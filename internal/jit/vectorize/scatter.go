@@ -71,9 +71,15 @@ func (c *compiler) confine(a *access, addresses []word, shift int) []word {
 
 // scattered checks any addresses, and returns their placements.
 func (c *compiler) scattered(a *access) []placement {
+	places := c.confined(a)
+	c.placeFailure(a)
+	return places
+}
+
+// confined is scattered, without the code for a failed check.
+func (c *compiler) confined(a *access) []placement {
 	addresses, shift := c.addresses(a)
 	addresses = c.confine(a, addresses, shift)
-	c.placeFailure(a)
 	places, start := make([]placement, len(addresses)), a.start.Plus(int32(a.Disp&ir.MaxRegionSize))
 	for part, w := range addresses {
 		places[part] = placement{lanes: c.active[part].bits, start: start, scattered: true, address: w, shift: shift}

@@ -47,11 +47,12 @@ type compiler struct {
 	group  *shape.Info // over the workgroup
 	shape  *shape.Info // over the current wave
 
-	notes     notes
-	values    []*value
-	slots     map[ir.Value]int32 // where values that cross segments are saved
-	freeSlots []int32
-	temporary int32 // bytes of the staging area in use
+	notes      notes
+	values     []*value
+	slots      map[ir.Value]int32 // where values that cross segments are saved
+	freeSlots  []int32
+	queueHomes []mir.Mem // see ahead.go
+	temporary  int32     // bytes of the staging area in use
 
 	wave    wave
 	active  []mask // the lanes that run the current instruction; never all empty

@@ -1,6 +1,10 @@
 package vectorize
 
-import "github.com/lockstep/lockstep/internal/ir"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
 
 const (
 	// maxParts is the most vectors that are interleaved by choice. More of them
@@ -22,9 +26,7 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 	if !contents.loops && c.longestChain(instrs) < minChain {
 		parts = 32 / c.Width // the processor overlaps one wave with the next by itself
 	}
-	if c.walksRows(instrs) {
-		parts = 1
-	}
+	parts = min(parts, c.partsForRows(instrs))
 	live := c.pressure(instrs)
 	if live > c.Registers+c.Registers/2 {
 		parts, live = 2, 0 // most of it is in memory anyway
@@ -55,22 +57,35 @@ func (c *compiler) longestChain(instrs []*ir.Instr) (longest int) {
 	return longest
 }
 
-// walksRows reports whether a loop has each lane read along its own row of a
-// matrix. Rows tend to lie a power of two apart, so they compete for one set of
-// the cache, and the lines of more than a vector's worth evict each other.
-func (c *compiler) walksRows(instrs []*ir.Instr) (found bool) {
+// partsForRows limits the wave where a loop has each lane read its own row of a
+// matrix. Rows tend to lie a power of two apart, so they compete for one set of the
+// cache, and the lines of many evict each other. Reading ahead needs each line less often.
+func (c *compiler) partsForRows(instrs []*ir.Instr) int {
+	parts := maxParts
 	ir.Walk(instrs, func(loop *ir.Instr) {
-		if loop.Op == ir.OpLoop && !c.contents(loop.Body...).loops {
-			ir.Walk(loop.Body, func(in *ir.Instr) {
-				found = found || in.Op == ir.OpLoad && in.Access.Space == ir.Buffer && c.spread(in.Args[ir.ArgIndex], 6) >= minRowLength
-			})
+		if loop.Op != ir.OpLoop || c.contents(loop.Body...).loops {
+			return
 		}
+		walks := c.findWalks(loop)
+		ir.Walk(loop.Body, func(in *ir.Instr) {
+			switch {
+			case slices.ContainsFunc(walks, func(w walk) bool { return w.load == in }):
+				parts = min(parts, maxWalkers/c.Width)
+			case in.Op == ir.OpLoad && in.Access.Space == ir.Buffer && c.spread(in.Args[ir.ArgIndex], maxSpreadDepth) >= minRowLength:
+				parts = 1
+			}
+		})
 	})
-	return found
+	return parts
 }
 
-// minRowLength is the least distance, in elements, that counts as another row.
-const minRowLength = 256
+const (
+	// minRowLength is the least distance, in elements, that counts as another row.
+	minRowLength = 256
+	// maxWalkers is the most lanes that read ahead together, by choice.
+	maxWalkers     = 32
+	maxSpreadDepth = 6
+)
 
 // spread estimates how much v grows from one lane to the next.
 func (c *compiler) spread(v ir.Value, depth int) uint64 {
