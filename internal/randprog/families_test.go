@@ -79,6 +79,18 @@ var families = []family{
 			})
 		})
 	}},
+	{"nested-returns", func(k *kernel, n int) {
+		variables := k.variables(n)
+		k.nest(n/10, func(i int, inner func()) {
+			k.loop(func(_, _ spirv.ID) {
+				for j := 0; i == 1 && j < n; j++ {
+					k.mix(k.f.Load(variables[j]))
+					k.f.If(k.varying(j), func() { k.f.Return(0) }, nil)
+				}
+				inner()
+			})
+		})
+	}},
 	{"shifting", func(k *kernel, n int) {
 		chain := append(k.variables(n), k.hash)
 		k.loop(func(_, _ spirv.ID) {
@@ -96,6 +108,14 @@ var families = []family{
 			}
 		})
 		k.mixAll(variables)
+	}},
+	{"globals", func(k *kernel, n int) {
+		for i := range n {
+			v := k.b.Variable(spirv.StorageClassPrivate, k.word, k.constant(i))
+			k.globals = append(k.globals, v)
+			k.f.If(k.varying(i), func() { k.f.Store(v, k.index) }, nil)
+			k.mix(k.f.Load(v))
+		}
 	}},
 	{"case-variables", func(k *kernel, n int) {
 		variables := k.variables(n)
@@ -267,7 +287,7 @@ func (k *kernel) loop(body func(breakTo, continueTo spirv.ID)) {
 		func() { k.f.Store(counter, k.f.Op(spirv.OpIAdd, k.word, k.f.Load(counter), k.constant(1))) })
 }
 
-// nest emits n levels, each of which emits the next by calling inner.
+// nest emits the levels from n down to 1, each of which emits the next by calling inner.
 func (k *kernel) nest(n int, level func(i int, inner func())) {
 	if n > 0 {
 		level(n, func() { k.nest(n-1, level) })

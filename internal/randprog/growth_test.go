@@ -1,7 +1,6 @@
 package randprog
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
 	"testing"
@@ -19,8 +18,10 @@ type sample struct {
 
 // sampleOf returns what generate makes of about the given size, which must grow in step with its n.
 func sampleOf(t testing.TB, generate func(n int) *spirv.Module, size int) sample {
-	const trial = 200
-	n := size * trial / inlinedSize(t, generate(trial))
+	n := 200
+	for range 2 { // the second estimate corrects for what does not grow
+		n = n * size / inlinedSize(t, generate(n))
+	}
 	m := generate(n)
 	return sample{m.Encode(), inlinedSize(t, m)}
 }
@@ -68,7 +69,7 @@ func eachFamily(run func(name string, generate func(n int) *spirv.Module)) {
 // BenchmarkCompile gives the time for each instruction at three sizes, and its growth from the second to the third.
 // The sizes take turns at the same amount of work, and the best turn of each counts.
 func BenchmarkCompile(b *testing.B) {
-	sizes := [...]int{1_000, 10_000, 100_000}
+	sizes, labels := [...]int{1_000, 10_000, 100_000}, [...]string{"1e3", "1e4", "1e5"}
 	eachFamily(func(name string, generate func(int) *spirv.Module) {
 		b.Run(name, func(b *testing.B) {
 			var samples [len(sizes)]sample
@@ -87,8 +88,8 @@ func BenchmarkCompile(b *testing.B) {
 				}
 			}
 			b.ReportMetric(0, "ns/op")
-			for i, size := range sizes {
-				b.ReportMetric(slices.Min(times[i]), fmt.Sprintf("ns/instr@1e%d", len(fmt.Sprint(size))-1))
+			for i, label := range labels {
+				b.ReportMetric(slices.Min(times[i]), "ns/instr@"+label)
 			}
 			b.ReportMetric(slices.Min(times[2])/slices.Min(times[1]), "growth")
 		})
@@ -96,7 +97,7 @@ func BenchmarkCompile(b *testing.B) {
 }
 
 // Most work that grows too fast also allocates, and that can be counted exactly.
-func TestAllocationGrowsInStepWithThePrograms(t *testing.T) {
+func TestAllocationGrowsLinearly(t *testing.T) {
 	const mostGrowth = 1.5
 	eachFamily(func(name string, generate func(int) *spirv.Module) {
 		bytesEach := func(size int) float64 {

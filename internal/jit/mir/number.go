@@ -3,7 +3,7 @@ package mir
 // numbering finds an earlier instruction that equals a new one.
 //
 // Most registers are the newest operand of just one instruction, so the first is
-// kept with the register, where it is sure to be in the cache. A hash table has the rest.
+// kept with the register, which is likely to be in the cache. A hash table has the rest.
 type numbering struct {
 	table   []hashed // open addressing, a power of two long
 	entries int
