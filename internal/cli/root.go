@@ -82,6 +82,7 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 func addCommands(root *cobra.Command, args []string) {
 	if i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] }); i >= 0 {
 		root.AddCommand(commands[i].build())
+		root.CompletionOptions.DisableDefaultCmd = true
 		return
 	}
 	for _, c := range commands {
