@@ -2,6 +2,7 @@ package lockstep_test
 
 import (
 	"encoding/binary"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep"
@@ -29,6 +30,51 @@ func TestEveryKindOfMemoryIsConfined(t *testing.T) {
 						}
 					}
 				})
+			}
+		}
+	}
+}
+
+// Code is made for whole uniform blocks and push constants, and again if one turns out short.
+func TestShortParametersAreConfined(t *testing.T) {
+	const source = `
+		struct Pair { first: u32, second: u32 }
+		var<immediate> pushed: Pair;
+		@group(0) @binding(0) var<uniform> bound: Pair;
+		@group(0) @binding(1) var<storage, read_write> sums: array<u32, 8>;
+		@compute @workgroup_size(8)
+		fn main(@builtin(local_invocation_index) i: u32) {
+			var sum = pushed.first + bound.first;
+			if i < pushed.first { sum += pushed.second; }
+			if i < bound.first { sum += bound.second; }
+			sums[i] = sum;
+		}`
+	shader, err := lockstep.Read(t.Context(), "short.wgsl", strings.NewReader(source), lockstep.LoadOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, engine := range []lockstep.Engine{lockstep.Interpreter, ""} {
+		p, err := shader.Compile(t.Context(), lockstep.Options{Engine: engine})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range []struct {
+			pushed, bound []uint32
+			sum           uint32
+			findings      int
+		}{
+			{[]uint32{1, 10}, []uint32{2, 100}, 113, 0},
+			{[]uint32{1}, []uint32{2, 100}, 103, 1},
+			{[]uint32{1, 10}, []uint32{2}, 13, 1},
+			{[]uint32{0}, []uint32{0}, 0, 0}, // nothing reads past the end
+			{[]uint32{1, 20}, []uint32{2, 200}, 223, 0},
+		} {
+			sums := make([]uint32, 8)
+			result, err := p.Dispatch(t.Context(), &lockstep.Dispatch{Groups: oneGroup, Push: lockstep.Bytes(c.pushed), Bindings: []lockstep.Binding{
+				{Binding: 0, Buffer: lockstep.Bytes(c.bound)}, {Binding: 1, Buffer: lockstep.Bytes(sums)},
+			}})
+			if err != nil || sums[0] != c.sum || len(result.Findings) != c.findings {
+				t.Errorf("%s, %v: got %d, findings %v and error %v", p.Engine(), c, sums[0], result.Findings, err)
 			}
 		}
 	}

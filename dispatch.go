@@ -54,7 +54,7 @@ type Result struct {
 	Printed []string
 
 	// CompileTime is what it took to specialise the program on image formats
-	// and samplers that it had not met before.
+	// and samplers that it had not met before, or on a block that is bound short.
 	CompileTime time.Duration
 	// Time is the wall time of all the other work of the dispatch.
 	Time time.Duration

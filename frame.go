@@ -17,9 +17,14 @@ import (
 // frame is the state of one dispatch, kept so that the next allocates nothing.
 type frame struct {
 	descriptors [][]*Binding // by resource of the interface, then by index
+	short       bool         // the push constants or a uniform buffer end before their block does
 	key         []byte
 	variant     *variant // that job.Memory is laid out for
 	job         engine.Job
+}
+
+func newFrame(needs *Interface) *frame {
+	return &frame{descriptors: make([][]*Binding, len(needs.Resources))}
 }
 
 // gather sorts a dispatch's bindings by resource, and checks that they fit.
@@ -38,6 +43,7 @@ func (f *frame) gather(needs *Interface, d *Dispatch) error {
 		}
 		f.descriptors[r][b.Index] = b
 	}
+	f.short = needs.Push != nil && len(d.Push) < needs.Push.Type.Size
 	for i, bound := range f.descriptors {
 		r := &needs.Resources[i]
 		for index := range max(len(bound), r.Count, 1) {
@@ -47,6 +53,7 @@ func (f *frame) gather(needs *Interface, d *Dispatch) error {
 			if err := bound[index].fits(r); err != nil {
 				return usagef("%s: %v", descriptorName(r, index), err)
 			}
+			f.short = f.short || r.Kind == layout.UniformBuffer && len(bound[index].Buffer) < r.Type.Size
 		}
 	}
 	if needs.Push != nil && len(d.Push) == 0 {

@@ -50,7 +50,7 @@ func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err 
 	case options.Device != nil:
 		p.pipeline, err = options.Device.Compile(ctx, Kernel{s.Module(), p.entry.needs, options.Specialization, options.SubgroupSize, options.Robust})
 	case !p.dependsOnBindings():
-		_, _, err = p.variantFor(new(frame))
+		_, _, err = p.variantFor(newFrame(p.entry.needs))
 	}
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 	}
 	f := p.frames.Get()
 	if f == nil {
-		f = &frame{descriptors: make([][]*Binding, len(p.entry.needs.Resources))}
+		f = newFrame(p.entry.needs)
 	}
 	switch err = f.gather(p.entry.needs, d); {
 	case err != nil:

@@ -15,12 +15,15 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/internal/lower"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // variant is a program compiled for one set of formats, samplers and lengths of
-// descriptor arrays.
+// descriptor arrays. Push constants and uniform buffers are nearly always as long as
+// their blocks, which spares checks and branches; another variant serves if one is not.
 type variant struct {
 	*lower.Result
 	key       string
@@ -82,6 +85,9 @@ func (f *frame) appendKey(key []byte, needs *Interface) []byte {
 			}
 		}
 	}
+	if f.short {
+		key = append(key, 1)
+	}
 	return key
 }
 
@@ -111,9 +117,9 @@ func (p *Program) variantFor(f *frame) (*variant, time.Duration, error) {
 
 func (p *Program) compileVariant(f *frame) (*variant, error) {
 	o, needs := &p.options, p.entry.needs
-	result, err := p.entry.module.Lower(lower.Options{
-		Entry: p.entry.function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Strict: o.Strict, Robust: o.Robust, Bound: f.bound(needs),
-	})
+	how := lower.Options{Entry: p.entry.function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Strict: o.Strict, Robust: o.Robust}
+	f.describe(&how, needs)
+	result, err := p.entry.module.Lower(how)
 	if err != nil {
 		return nil, err
 	}
@@ -136,12 +142,24 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 	return v, err
 }
 
-// bound tells lowering what appendKey tells the cache.
-func (f *frame) bound(needs *Interface) map[spirv.ID]lower.Bound {
-	all := map[spirv.ID]lower.Bound{}
+// describe tells lowering what appendKey tells the cache.
+func (f *frame) describe(how *lower.Options, needs *Interface) {
+	sureSize := func(r *Resource) uint32 {
+		if f.short || how.Check || r.Type.Size > limits.BufferBytes {
+			return 0
+		}
+		return uint32(r.Type.Size)
+	}
+	if needs.Push != nil {
+		how.PushSize = sureSize(needs.Push)
+	}
+	how.Bound = map[spirv.ID]lower.Bound{}
 	for i, descriptors := range f.descriptors {
 		r := &needs.Resources[i]
 		bound := lower.Bound{Count: len(descriptors)}
+		if r.Kind == layout.UniformBuffer {
+			bound.Size = sureSize(r)
+		}
 		for _, b := range descriptors {
 			if r.Kind.HasTexels() {
 				bound.Formats = append(bound.Formats, b.texels(r).Format)
@@ -151,10 +169,9 @@ func (f *frame) bound(needs *Interface) map[spirv.ID]lower.Bound {
 			}
 		}
 		for _, variable := range r.Variables {
-			all[variable] = bound
+			how.Bound[variable] = bound
 		}
 	}
-	return all
 }
 
 func atomicSizes(f *ir.Func) []uint8 {

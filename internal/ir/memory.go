@@ -27,7 +27,7 @@ const MaxRegionSize = 1<<31 - 1
 type Region struct {
 	Name  string
 	Space Space
-	Size  uint32 // of Workgroup and Private regions; a dispatch sizes the others
+	Size  uint32 // of Workgroup and Private regions; a dispatch sizes the others, to at least this
 	Data  []byte // the contents of a Buffer region that is a table of constants
 }
 

@@ -76,7 +76,7 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 	case spirv.StorageClassPushConstant:
 		s, name := l.shapeOf(l.pointee(t), layoutExplicit), l.resourceName(in.Result, l.pointee(t), "push")
 		if l.result.PushConstants == 0 {
-			l.result.PushConstants = l.addRegion(ir.Region{Name: name}, s)
+			l.result.PushConstants = l.addRegion(ir.Region{Name: name, Size: l.options.PushSize}, s)
 		}
 		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, instanceName(name, s.typ))
 	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassUniformConstant:
@@ -223,7 +223,7 @@ func (l *lowerer) addBinding(b *binding, arrayed bool) {
 		if arrayed {
 			name = fmt.Sprintf("%s[%d]", name, i)
 		}
-		l.addRegion(ir.Region{Name: name}, b.block)
+		l.addRegion(ir.Region{Name: name, Size: b.bound.Size}, b.block)
 	}
 	if len(b.bound.Formats) > 0 {
 		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name}, nil)

@@ -40,11 +40,14 @@ type Options struct {
 	// Bound describes what is bound to each resource variable. One that is a
 	// buffer, or an array of them with a length, needs no entry.
 	Bound map[spirv.ID]Bound
+	// PushSize is how many bytes of push constants every dispatch is sure to have.
+	PushSize uint32
 }
 
 // Bound is what a kernel is specialised on, of the descriptors of one variable.
 type Bound struct {
-	Count int // of descriptors, where the variable is a runtime array
+	Count int    // of descriptors, where the variable is a runtime array
+	Size  uint32 // that the buffer of each is sure to have, in every dispatch
 
 	// One for each descriptor, of images and of samplers. A combined one has both.
 	Formats  []texel.Format

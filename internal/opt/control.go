@@ -12,7 +12,7 @@ import (
 //     empty, and what it held follows the If.
 //   - A Block has several exits, or its one exit is nested. One that only a few
 //     guards leave becomes nested Ifs.
-//   - An If with only a little arithmetic in it is selects.
+//   - An If with only a little arithmetic in it, or loads of parameters, is selects.
 //   - No condition is a negation, or has a constant on its left.
 //   - No result or parameter has only one source.
 //
@@ -144,7 +144,7 @@ func (s *simplifier) tryGuard(in *ir.Instr, arm *[]*ir.Instr) bool {
 
 func (s *simplifier) finishIf(in *ir.Instr, fr *frame) {
 	s.pruneResults(in, fr)
-	if s.target == Checker || !speculable(in) {
+	if s.target == Checker || !s.speculable(in) {
 		s.push(in)
 		return
 	}
@@ -159,20 +159,32 @@ func (s *simplifier) finishIf(in *ir.Instr, fr *frame) {
 }
 
 // speculable reports whether running both arms of an If costs less than branching.
-func speculable(in *ir.Instr) bool {
+func (e *editor) speculable(in *ir.Instr) bool {
 	if len(in.Body)+len(in.Else)-2 > maxSpeculated {
 		return false
 	}
 	for _, arm := range [][]*ir.Instr{in.Body, in.Else} {
-		if !reachesEnd(arm, in) || slices.ContainsFunc(arm[:len(arm)-1], costly) {
+		if !reachesEnd(arm, in) || slices.ContainsFunc(arm[:len(arm)-1], e.costly) {
 			return false
 		}
 	}
 	return true
 }
 
-func costly(in *ir.Instr) bool {
+func (e *editor) costly(in *ir.Instr) bool {
+	if in.Op == ir.OpLoad {
+		return !e.isParameter(in)
+	}
 	return !in.Op.IsArithmetic() || isDivision(in.Op) || in.Op == ir.OpFDiv || in.Op == ir.OpSqrt
+}
+
+// isParameter reports whether a load is of a fixed place that never changes and
+// is surely in bounds, as with the width in "x >= 0 && x < width".
+func (e *editor) isParameter(load *ir.Instr) bool {
+	a, region := load.Access, e.region(load)
+	address, fixed := e.constantAddress(load)
+	return fixed && region != nil && a.Flags&ir.Invariant != 0 && !a.Observed() &&
+		address+uint64(a.Size)*uint64(len(load.Results)) <= knownSize(region)
 }
 
 func isDivision(op ir.Op) bool { return op >= ir.OpUDiv && op <= ir.OpSRem }

@@ -198,10 +198,7 @@ func proveBounds(e *editor) {
 
 // knownSize returns the bytes that r has in every dispatch.
 func knownSize(r *ir.Region) uint64 {
-	if r.Space == ir.Buffer {
-		return uint64(len(r.Data))
-	}
-	return uint64(r.Size)
+	return max(uint64(r.Size), uint64(len(r.Data)))
 }
 
 func (p *prover) inBounds(in *ir.Instr) bool {
