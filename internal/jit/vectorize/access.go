@@ -225,10 +225,11 @@ func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placeme
 // checkedAffine returns the placements of an access whose addresses are affine, after checking them.
 func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 	// Inactive lanes often stray from a workgroup array, as in "if (t >= d) x = a[t-d]".
-	// The guards allow that, once the active lanes have been checked one by one.
+	// The guards allow that, once the active lanes have been checked one by one. They
+	// stray from a buffer along a stencil's edges, where the host would be too slow.
 	var stray mir.Label
 	places, ok := c.placeAffine(a, c.active, func() mir.Label {
-		if a.owned && !allConstant(c.active) && stray == 0 {
+		if (a.owned || a.canLoadByLane()) && !allConstant(c.active) && stray == 0 {
 			stray = c.NewLabel()
 		}
 		if stray != 0 {
@@ -245,15 +246,30 @@ func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 	}
 	inside := c.NewLabel()
 	c.Cold(stray, func() {
-		if !places[0].strays {
+		switch {
+		case !a.owned:
+			c.eachResult(a, func(at mir.Mem, _ [2]amd64.Operand) mir.Reg { return c.LoadScalar(at, a.Size) })
+		case places[0].strays:
+			addresses, shift := c.addresses(a)
+			c.confine(a, addresses, shift)
+			c.Jump(inside)
+		default:
 			c.Jump(c.failure(a))
-			return
 		}
-		addresses, shift := c.addresses(a)
-		c.confine(a, addresses, shift)
-		c.Jump(inside)
 	})
 	c.placeFailure(a)
 	c.Place(inside)
 	return places, true
+}
+
+// canLoadByLane reports whether a is a load that eachResult can do. That leaves
+// inactive lanes arbitrary, where a uniform result is due too, and the upper bits
+// of a narrow one are taken to be zero.
+func (a *access) canLoadByLane() bool {
+	for part := range a.index {
+		if a.index[part].isScalar() && a.offset[part].isScalar() {
+			return false
+		}
+	}
+	return a.in.Op == ir.OpLoad && len(a.in.Results) == 1 && a.Size >= 4
 }
