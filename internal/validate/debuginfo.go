@@ -14,6 +14,21 @@ func (v *validator) checkDebugInfo(op spirv.DebugOp) {
 	if v.result.op != spirv.OpTypeVoid {
 		v.errorf("the result type must be void")
 	}
+	v.checkDebugPlace(op)
+	for i := range v.args {
+		// A later version of the set may add operands.
+		last := len(v.info.Operands) - 1
+		if i <= last || last >= 0 && v.info.Operands[last].Quantifier == spirv.Repeated {
+			name := v.info.Operands[min(i, last)].Name
+			v.checkDebugOperand(op, i, name)
+			v.checkDebugValue(op, i, name)
+		}
+	}
+	v.checkDebugPosition(op)
+}
+
+// checkDebugPlace takes an instruction that is not in the grammar for a global one, as spirv-val does.
+func (v *validator) checkDebugPlace(op spirv.DebugOp) {
 	switch inFunction := v.nodes[v.place].function != 0; op {
 	case spirv.DebugScope, spirv.DebugNoScope, spirv.DebugDeclare, spirv.DebugValue, spirv.DebugLine, spirv.DebugNoLine, spirv.DebugFunctionDefinition:
 		if !inFunction {
@@ -24,16 +39,6 @@ func (v *validator) checkDebugInfo(op spirv.DebugOp) {
 			v.errorf("it belongs with the types and constants, before the functions")
 		}
 	}
-	for i := range v.args {
-		// A later version of the set may add operands; a forward reference closes a cycle of types.
-		last := len(v.info.Operands) - 1
-		if known := i <= last || last >= 0 && v.info.Operands[last].Quantifier == spirv.Repeated; known && v.x.Place(v.id(i)) < v.place {
-			name := v.info.Operands[min(i, last)].Name
-			v.checkDebugOperand(op, i, name)
-			v.checkDebugValue(op, i, name)
-		}
-	}
-	v.checkDebugPosition(op)
 }
 
 // checkDebugValue checks an operand that is one of the module's own ids.
@@ -117,7 +122,8 @@ func (v *validator) checkDebugOperand(op spirv.DebugOp, i int, name string) {
 		case op == spirv.DebugFunction || op == spirv.DebugFunctionDeclaration:
 			v.wantDebug(i, spirv.DebugTypeFunction)
 		case name == "Return Type" && v.opOf(v.id(i)) == spirv.OpTypeVoid:
-		case !ok || given != spirv.DebugInfoNone && !strings.HasPrefix(given.String(), "DebugType"):
+		case ok && given == spirv.DebugInfoNone && (op == spirv.DebugTypeEnum || op == spirv.DebugTypePtrToMember):
+		case !ok || !strings.HasPrefix(given.String(), "DebugType"):
 			v.errorf("%v must describe a type", v.operand(i))
 		}
 	}

@@ -15,6 +15,9 @@ func (v *validator) checkExtended() {
 	}
 	info := set.Info(number)
 	if info == nil {
+		if set == spirv.SetShaderDebugInfo && v.strict {
+			v.checkDebugPlace(spirv.DebugOp(number))
+		}
 		return // a non-semantic instruction, which can have any ids as operands
 	}
 	v.info, v.args = info, v.args[2:]

@@ -33,7 +33,7 @@ func readFile(t testing.TB, path string) string {
 func sectionOf(line string) spirv.Section {
 	words := strings.Fields(line)
 	op, _ := spirv.LookupOp(words[slices.Index(words, "=")+1])
-	if op == spirv.OpExtInst && words[4] == "%debug" && !slices.Contains([]string{"DebugScope", "DebugLine", "DebugNoLine"}, words[5]) {
+	if op == spirv.OpExtInst && words[4] == "%debug" && !slices.Contains([]string{"DebugScope", "DebugLine", "DebugNoLine", "998"}, words[5]) {
 		return spirv.OpTypeVoid.Section()
 	}
 	if op == spirv.OpExtInst || op == spirv.OpVariable && strings.HasSuffix(line, " Function") {
