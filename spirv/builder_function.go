@@ -72,17 +72,18 @@ func (f *FunctionBuilder) Variables() iter.Seq[*Instruction] { return f.variable
 // one. What change emits goes before it, and must not begin or end a block.
 func (f *FunctionBuilder) Edit(change func(*Instruction)) {
 	body, open := f.body, f.block
-	f.body, f.block = list{}, f.entry
+	f.body, f.block, f.line = list{}, f.entry, [3]uint32{}
 	for run := range body.runs() {
 		for i := range run {
-			if run[i].Op == OpLabel {
-				f.block = run[i].Result
+			inst, op := &run[i], run[i].Op
+			if op == OpLabel {
+				f.block = inst.Result
 			}
-			op := run[i].Op
-			if change(&run[i]); run[i].Op != op {
-				f.b.define(&run[i])
+			if change(inst); inst.Op != op {
+				f.b.define(inst)
 			}
 			f.body.add(run[i : i+1])
+			f.trackLine(inst)
 		}
 	}
 	f.block, f.line = open, [3]uint32{}
@@ -121,17 +122,22 @@ func (f *FunctionBuilder) Block() ID { return f.block }
 // Append adds an instruction to the body. It gives the instruction a result if
 // it needs one and has none, and returns the result.
 func (f *FunctionBuilder) Append(inst Instruction) ID {
-	result := f.b.add(&f.body, &f.b.bodies, inst).Result
-	switch {
-	case inst.Op == OpLabel:
-		f.block, f.line = result, [3]uint32{}
-	case inst.Op == OpLine || inst.Op == OpNoLine:
-		f.line = [3]uint32{}
-		copy(f.line[:], inst.Operands)
-	case inst.Op.IsTerminator():
+	added := f.b.add(&f.body, &f.b.bodies, inst)
+	if inst.Op == OpLabel {
+		f.block = added.Result
+	} else if inst.Op.IsTerminator() {
 		f.block = 0
 	}
-	return result
+	f.trackLine(added)
+	return added.Result
+}
+
+// trackLine notes which line is in force after inst.
+func (f *FunctionBuilder) trackLine(inst *Instruction) {
+	if inst.Op == OpLine || inst.Op == OpNoLine || inst.Op == OpLabel {
+		f.line = [3]uint32{}
+		copy(f.line[:], inst.Operands)
+	}
 }
 
 // Emit adds an instruction with the given operand words, and returns its

@@ -121,6 +121,29 @@ func TestPrependKeepsPhisRight(t *testing.T) {
 	}
 }
 
+func TestEditKnowsWhichLineIsInForce(t *testing.T) {
+	b := spirv.NewBuilder(spirv.Version1_3)
+	f, file := b.Function(b.Void()), b.String("a")
+	for line := range 3 {
+		f.Line(file, 1+line, 0)
+		f.Op(spirv.OpNop, 0)
+	}
+	f.Return(0)
+	f.Edit(func(inst *spirv.Instruction) {
+		if inst.Op == spirv.OpNop {
+			f.Line(file, 3, 0)
+		}
+	})
+	var line uint32
+	for i, inst := range b.Module().Instructions {
+		if inst.Op == spirv.OpLine {
+			line = inst.Operands[1]
+		} else if inst.Op == spirv.OpNop && line != 3 {
+			t.Errorf("instruction %d is on line %d, want 3", i, line)
+		}
+	}
+}
+
 func TestManyConstantsAreShared(t *testing.T) {
 	b := spirv.NewBuilder(spirv.Version1_3)
 	var ids []spirv.ID
