@@ -10,8 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/limits"
 )
 
-// fold sets the phase of e, and evaluates it if its operands have values. It
-// takes the operands over.
+// fold sets the phase of e, and evaluates it if its operands have values.
 func (r *resolver) fold(e tree.Expr) *tree.Expr {
 	if !e.Op.IsPure() {
 		e.Phase = tree.Run
@@ -30,9 +29,7 @@ func (r *resolver) fold(e tree.Expr) *tree.Expr {
 		r.rejectf(&e, "%v", err)
 	}
 	if e.Phase == tree.Compile {
-		// Nothing needs the operands now, so the first lends its memory.
-		*e.Args[0] = tree.Expr{Span: e.Span, Op: op.Constant, Type: v.Type, Value: r.values.New(v)}
-		return e.Args[0]
+		return r.literal(e.Span, v)
 	}
 	if err == nil {
 		e.Value = r.values.New(v)
