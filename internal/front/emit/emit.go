@@ -105,22 +105,35 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		if e.Guards != 0 {
 			harden.Builder(e.b, e.Guards, entries)
 		}
-		result = e.checkLengths(e.b.Module())
+		result = e.withinLimits(e.b.Module())
 	})
 	return result, e.retyped
 }
 
-// checkLengths refuses a module with an instruction that is too long to encode,
-// such as a name of a quarter of a million letters.
-func (e *emitter) checkLengths(m *spirv.Module) *spirv.Module {
+// withinLimits refuses a module that SPIR-V cannot hold (specification 2.17),
+// such as one with a name of a quarter of a million letters.
+func (e *emitter) withinLimits(m *spirv.Module) *spirv.Module {
+	refuse := func(format string, args ...any) {
+		e.log.Refusef(diag.Limit, report.Span{}, "this needs "+format+", which SPIR-V cannot hold", args...)
+	}
+	if m.Bound > limits.IDBound {
+		refuse("more than %d ids", limits.IDBound-1)
+	}
+	variables := 0
 	for i := range m.Instructions {
 		inst := &m.Instructions[i]
 		if inst.Op == spirv.OpFunction { // other limits keep the operands in functions few
 			break
 		}
 		if inst.WordCount() > spirv.MaxWordCount {
-			e.log.Refusef(diag.Limit, report.Span{}, "this needs an %s of more than %d words, which SPIR-V cannot hold", inst.Op, spirv.MaxWordCount)
+			refuse("an %s of more than %d words", inst.Op, spirv.MaxWordCount)
 		}
+		if inst.Op == spirv.OpVariable {
+			variables++
+		}
+	}
+	if variables > limits.GlobalVariables {
+		refuse("more than %d module-scope variables", limits.GlobalVariables)
 	}
 	return m
 }

@@ -95,6 +95,9 @@ func TestLimits(t *testing.T) {
 		"types":       {func(n int) string { return chain(n, "alias A0 = u32;", "alias A%d = array<A%d, 1>;") + emptyMain }, 127, 128},
 		"constants":   {func(n int) string { return chain(n, "const c0 = 1;", "const c%d = array(c%d, c%[2]d);") + emptyMain }, 18, 19},
 		"names":       {func(n int) string { return inMain("var " + strings.Repeat("x", n) + " = 1;") }, 262_000, 263_000},
+		"variables": {func(n int) string {
+			return chain(n, "", "var<private> v%d = %d;") + inMain(chain(n, "", "v%d = %d;"))
+		}, 1000, 65_536},
 		"exits": {func(n int) string {
 			return inMain(chain(n, "", "var v%d = %d;") + chain(n, "loop {", "v%d++; if v1 > %d { break; }") + "} workgroupBarrier();")
 		}, 1000, 6000},
