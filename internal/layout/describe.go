@@ -100,6 +100,10 @@ func (t *Type) appendMembers(members []Member, prefix string, offset int) []Memb
 		}
 		m := Member{Path: strings.Trim(prefix+"."+f.Name, "."), Type: f.Type.String(), Offset: offset + f.Offset}
 		inner, path := f.Type, m.Path
+		if inner.IsWrapper() { // its field has the same path
+			members = inner.appendMembers(members, path, m.Offset)
+			continue
+		}
 		if inner.Kind == Array {
 			m.Stride = inner.Stride
 		}

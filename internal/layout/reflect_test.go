@@ -46,6 +46,14 @@ storage buffer spare (0:4) 32 [{7 n i32 5}] -1
 	}
 }
 
+func TestAWrapperIsListedOnce(t *testing.T) {
+	wrapper := &Type{Kind: Struct, Fields: []Field{{Type: Scalar(Float, 4), Offset: 4}}}
+	block := &Type{Kind: Struct, Fields: []Field{{Name: "a", Type: wrapper, Offset: 16}}}
+	if got, want := block.Members(), []Member{{Path: "a", Type: "f32", Offset: 20}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestSizesStopAtHuge(t *testing.T) {
 	typ := Scalar(Float, 4)
 	for range 10 {
