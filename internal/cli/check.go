@@ -74,7 +74,7 @@ func (f *findingFlags) outputs(findings []lockstep.Finding) []console.Output {
 	if f.sarif == "" {
 		return nil
 	}
-	return []console.Output{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
+	return []console.Output{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, console.Version(), findings) }}}
 }
 
 type checkReport struct {

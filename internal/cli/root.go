@@ -88,7 +88,7 @@ func addCommands(root *cobra.Command, args []string) {
 	for _, c := range commands {
 		root.AddCommand(c.build())
 	}
-	root.Version = describeBuild()
+	root.Version = console.Build()
 	root.SetVersionTemplate("{{.Version}}\n")
 	addStockCommands(root)
 }

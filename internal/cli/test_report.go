@@ -180,7 +180,7 @@ func writeQPA(w io.Writer, results []scriptResult) error {
 	for i, r := range results {
 		cases[i] = qpa.Result{Name: filepath.ToSlash(r.path), Status: statuses[r.Status], Summary: r.summary(), Details: r.details(), Duration: r.Time}
 	}
-	return qpa.Write(w, version(), cases)
+	return qpa.Write(w, console.Version(), cases)
 }
 
 // writeBuffers writes Amber's dump: each buffer's name, then its bytes, 16 to a line.

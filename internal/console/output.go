@@ -41,6 +41,8 @@ func (s Streams) Write(ctx context.Context, outputs ...Output) error {
 	for _, o := range outputs {
 		var err error
 		switch info, statErr := os.Stat(o.Path); {
+		case o.Path == "":
+			return errors.New("the name of the output is empty")
 		case o.Path == "-":
 			err = o.writeTo(s.Out)
 		case statErr == nil && !info.Mode().IsRegular():
@@ -68,6 +70,8 @@ func (s Streams) Write(ctx context.Context, outputs ...Output) error {
 // writeError names the file that the user asked for, not the temporary one.
 func writeError(path string, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
 		err = e.Err
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)

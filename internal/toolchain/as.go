@@ -16,7 +16,7 @@ var assembler = Tool{
 --target-env, or else of the text's "; Version:" comment, or else 1.6.`,
 	examples: []string{"kernel.spvasm -o kernel.spv", "--target-env vulkan1.1 --preserve-numeric-ids - -o - < kernel.spvasm"},
 	Output:   "out.spv",
-	Define:   defineAssembler,
+	define:   defineAssembler,
 }
 
 func defineAssembler(flags Flags) Action {

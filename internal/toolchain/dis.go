@@ -16,7 +16,7 @@ var disassembler = Tool{
 	examples:    []string{"kernel.spv", "--raw-id --no-header kernel.spv -o kernel.spvasm"},
 	ReadsModule: true,
 	Output:      "-",
-	Define:      defineDisassembler,
+	define:      defineDisassembler,
 }
 
 func defineDisassembler(flags Flags) Action {

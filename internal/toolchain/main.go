@@ -35,6 +35,9 @@ func choose(ctx context.Context, streams console.Streams, path string, args []st
 	if tool := Find(name); tool != nil {
 		return tool.runAlone(ctx, streams, "spirv-"+name, args)
 	}
+	if len(args) == 2 && args[0] == "help" {
+		args = []string{args[1], "--help"}
+	}
 	if len(args) == 0 || slices.Contains([]string{"help", "-h", "--help"}, args[0]) {
 		fmt.Fprintf(streams.Out, "Usage:\n  %s COMMAND [FILE] [flags]\n\nCommands:\n", program)
 		for _, tool := range Tools {
@@ -42,6 +45,10 @@ func choose(ctx context.Context, streams console.Streams, path string, args []st
 		}
 		fmt.Fprintln(streams.Out, "\nA link or copy named spirv-as, spirv-dis or spirv-val is that command.")
 		return nil
+	}
+	if args[0] == "version" || args[0] == "--version" {
+		_, err := fmt.Fprintln(streams.Out, console.Build())
+		return err
 	}
 	if tool := Find(args[0]); tool != nil {
 		return tool.runAlone(ctx, streams, program+" "+tool.Name, args[1:])
@@ -62,10 +69,12 @@ func (t *Tool) runAlone(ctx context.Context, streams console.Streams, command st
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Fprintf(streams.Out, "%s\n\nUsage:\n  %s [FILE] [flags]\n\nExamples:\n%s\n\nFlags:\n", t.Help("FILE"), command, t.Examples(command))
-		flags.SetOutput(streams.Out)
-		flags.PrintDefaults()
+		printFlags(streams.Out, flags)
 		return nil
 	case err != nil:
+		if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+			return usageError(command, "unknown flag: "+dashed(name))
+		}
 		return usageError(command, err.Error())
 	case len(files) > 1:
 		return usageError(command, fmt.Sprintf("unexpected argument %q", files[1]))
@@ -73,6 +82,24 @@ func (t *Tool) runAlone(ctx context.Context, streams console.Streams, command st
 	job := NewJob(streams, files, output)
 	job.Module = func(spirv.Version) (*spirv.Module, error) { return readBinary(streams, job.Input) }
 	return run(ctx, job)
+}
+
+// dashed spells a flag as SPIRV-Tools does, and not as package flag would.
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}
+
+func printFlags(w io.Writer, flags *flag.FlagSet) {
+	flags.VisitAll(func(f *flag.Flag) {
+		value, usage := flag.UnquoteUsage(f)
+		if value != "" && f.DefValue != "" {
+			usage += fmt.Sprintf(" (default %q)", f.DefValue)
+		}
+		fmt.Fprintf(w, "  %s\n      %s\n", strings.TrimSpace(dashed(f.Name)+" "+value), usage)
+	})
 }
 
 // parse is flags.Parse for flags that may follow the other arguments, which it returns.

@@ -17,9 +17,8 @@ type Tool struct {
 	Name, Short string
 	ReadsModule bool   // through Job.Module, and not as text
 	Output      string // the default of -o, or empty if the tool writes nothing
-	// Define declares the other flags, and returns the command that obeys them.
-	Define func(Flags) Action
 
+	define   func(Flags) Action
 	long     string
 	examples []string // arguments
 }
@@ -35,6 +34,20 @@ func Find(name string) *Tool {
 		}
 	}
 	return nil
+}
+
+// Define declares the tool's flags other than -o, and returns the command that obeys them.
+func (t *Tool) Define(flags Flags) Action {
+	var version bool
+	flags.BoolVar(&version, "version", false, "tell the build, and do nothing else")
+	run := t.define(flags)
+	return func(ctx context.Context, job Job) error {
+		if version {
+			_, err := fmt.Fprintln(job.Out, console.Build())
+			return err
+		}
+		return run(ctx, job)
+	}
 }
 
 // Help describes the tool, whose argument has the given name.

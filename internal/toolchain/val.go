@@ -16,7 +16,7 @@ prints nothing for a valid module. What it has no rules for, such as the other
 stages, it names in a warning.`,
 	examples:    []string{"kernel.spv", "--target-env vulkan1.2 --scalar-block-layout kernel.spv"},
 	ReadsModule: true,
-	Define:      defineValidator,
+	define:      defineValidator,
 }
 
 func defineValidator(flags Flags) Action {
