@@ -1,7 +1,6 @@
 package check
 
 import (
-	"encoding/binary"
 	"iter"
 
 	"github.com/lockstep/lockstep/internal/interp"
@@ -159,37 +158,14 @@ func (m *monitor) track(b *batch, kind uint32, at binding) {
 			}
 		}
 	}
-	if !mem.recorded || mem.ignored {
-		if !m.screen(b, k, at) {
-			m.doubt(mem)
-		}
-		return
+	switch {
+	case mem.settled:
+	case mem.recorded:
+		m.record(b, kind, at)
+	case !m.screen(b, k, at):
+		m.doubt(mem)
 	}
-	for i, address := range b.addresses {
-		if first := at.offset + uint64(address); k.writes && !mem.local {
-			last := first + uint64(b.bytes()) - 1
-			mem.preserve(mem.pages.page(first), first)
-			mem.preserve(mem.pages.page(last), last)
-		}
-		if k.atomic {
-			continue // what it does is known only afterwards
-		}
-		e := m.newEvent(b, i, kind)
-		m.remember(&e)
-		if k.writes {
-			// Storing early lets the next lane see whether it writes the same.
-			copy(b.wave.Memory(k.space, b.region)[address:], e.data(new([32]byte)))
-		}
-	}
-}
-
-// data returns the bytes that a store writes, in buffer.
-func (e *event) data(buffer *[32]byte) []byte {
-	size := uint32(e.in.Access.Size)
-	for k := range e.elements {
-		binary.LittleEndian.PutUint64(buffer[k*size:], e.wave.Get(e.in.Args[ir.ArgData+k], e.lane))
-	}
-	return buffer[:e.bytes()]
+	m.serial += uint64(len(b.lanes))
 }
 
 // afterAtomic orders an atomic after what it acquires, and among what it releases.
@@ -213,9 +189,12 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 					o.atomicRead(a, k.class, at, b.base+lane)
 				}
 			}
-			if bound.memory.recorded {
-				e := m.newEvent(b, i, kind)
+			if bound.memory.recorded && !bound.memory.settled {
+				c := m.newCursor(bound.memory)
+				e := m.newEvent(b, kind, &c)
+				e.moveTo(i, m.serial)
 				m.remember(&e)
+				m.close(&c)
 			}
 			for _, o := range m.orders {
 				if o != nil && k.writes {
@@ -223,6 +202,7 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 				}
 			}
 		}
+		m.serial += uint64(len(b.lanes))
 	}
 }
 

@@ -33,7 +33,7 @@ func loadWorkload(b *testing.B, source string, scale int) *workload {
 	return w
 }
 
-func (w *workload) lower(b *testing.B, target opt.Target) (*ir.Func, *engine.Job) {
+func (w *workload) lower(b testing.TB, target opt.Target) (*ir.Func, *engine.Job) {
 	f, memory := lowerModule(b, w.module, 32, target, w.Buffers, w.Push)
 	return f, &engine.Job{Groups: w.Groups, Memory: memory}
 }

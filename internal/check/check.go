@@ -6,7 +6,8 @@
 // Where the proof fails, the buffers are put back and the dispatch runs again
 // with a history of that memory, which the Vulkan memory model judges by vector
 // clocks. A buffer with a history is run on one thread, so a report does not
-// depend on how threads interleave.
+// depend on how threads interleave, and so can be run again for each part of a
+// history that is too large to keep at once.
 //
 // Unset and undefined bits, here called poison, travel beside the values that
 // can hold them, but only once a workgroup has made some.
@@ -18,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
@@ -64,25 +66,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 // If the deadline of ctx passes, that is a finding. If ctx ends otherwise, Run
 // returns its cause too.
 func (k *Kernel) Run(ctx context.Context, job *engine.Job) ([]diag.Diagnostic, error) {
-	d := k.newDispatch(job)
-	for attempt := 1; ; attempt++ {
-		faults, err := d.run(ctx)
-		if err == nil && d.escalate(attempt == mostAttempts) {
-			continue
-		}
-		r := newReport(k.f, job, k.options)
-		for _, m := range d.monitors {
-			r.merge(&m.findings)
-		}
-		r.addFaults(faults)
-		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			if f := d.timeout(); f != nil {
-				r.add(f)
-			}
-			err = nil
-		}
-		return r.diagnostics(), err
-	}
+	return k.newDispatch(job, allowance).judge(ctx)
 }
 
 // Explain describes the faults of a dispatch that ran without the checker.
@@ -100,10 +84,18 @@ type dispatch struct {
 	bindings []binding // by region
 	monitors []*monitor
 	progress uint64 // of the job, when it began
+
+	budget        budget
+	window        window
+	bufferHistory history
+
+	attempts int
+	report   *report // of the last attempt, and the passes since
+	err      error   // of the last run
 }
 
-func (k *Kernel) newDispatch(job *engine.Job) *dispatch {
-	d := &dispatch{Kernel: k, job: *job}
+func (k *Kernel) newDispatch(job *engine.Job, allowance int64) *dispatch {
+	d := &dispatch{Kernel: k, job: *job, budget: budget{allowance: allowance}, window: window{end: everywhere}}
 	if job.Threads <= 0 {
 		d.job.Threads = runtime.GOMAXPROCS(0)
 	}
@@ -115,39 +107,101 @@ func (k *Kernel) newDispatch(job *engine.Job) *dispatch {
 	return d
 }
 
-func (d *dispatch) run(ctx context.Context) ([]engine.Fault, error) {
-	d.monitors = nil
+func (d *dispatch) judge(ctx context.Context) ([]diag.Diagnostic, error) {
+	for d.run(ctx); d.prepareAnother(); {
+		d.run(ctx)
+	}
+	return d.conclude(ctx)
+}
+
+// run runs every workgroup once, unless a doubt or ctx stops it.
+func (d *dispatch) run(ctx context.Context) {
 	pool := engine.Pool{Batch: d.program.Batch(), NewWorker: func() engine.Worker {
 		d.monitors = append(d.monitors, d.newMonitor())
 		return d.monitors[len(d.monitors)-1]
 	}}
-	return pool.Run(ctx, &d.job)
+	var faults []engine.Fault
+	if faults, d.err = pool.Run(ctx, &d.job); d.window.pass > 0 {
+		for _, m := range d.monitors {
+			d.report.mergeRaces(&m.findings) // the first pass saw all the rest
+		}
+		return
+	}
+	d.attempts++
+	d.report = newReport(d.f, &d.job, d.options)
+	for _, m := range d.monitors {
+		d.report.merge(&m.findings)
+	}
+	d.report.addFaults(faults)
 }
 
-// escalate reports whether the last run left a doubt, and if so prepares a
-// slower one that settles it.
-func (d *dispatch) escalate(everything bool) bool {
-	again := false
-	for _, m := range d.monitors {
-		for _, mem := range m.suspects {
-			mem.recorded, again = true, true
-		}
-		if m.stalled {
-			d.job.Threads, again = 1, true
-		}
-	}
-	if !again {
+// prepareAnother reports whether the last run left something to judge, and if so undoes it.
+func (d *dispatch) prepareAnother() bool {
+	if d.err != nil || !d.escalate() && !d.nextPass() {
 		return false
 	}
-	for _, mem := range d.memories {
-		mem.recorded = mem.recorded || everything
-		if mem.recorded && !mem.local {
-			d.job.Threads = 1
-		}
-		mem.restore()
+	for _, m := range d.monitors {
+		clear(m.orders[:]) // findings may keep the monitor
 	}
+	d.monitors, d.budget.sequences = nil, 0
+	d.bufferHistory.reset()
 	if d.job.Progress != nil {
 		d.job.Progress.Store(d.progress)
 	}
 	return true
+}
+
+// escalate reports whether the last run left a doubt, and if so prepares a
+// slower one that settles it.
+func (d *dispatch) escalate() bool {
+	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.stalled }) {
+		return false
+	}
+	for _, mem := range d.memories {
+		mem.restore()
+		clear(mem.shards)
+	}
+	d.budget = budget{allowance: d.budget.allowance}
+	d.window, d.bufferHistory = window{end: everywhere}, history{}
+	for _, m := range d.monitors {
+		for _, mem := range m.suspects {
+			mem.recorded = true
+		}
+		if m.stalled {
+			d.job.Threads = 1
+		}
+	}
+	for _, mem := range d.memories {
+		mem.recorded = mem.recorded || d.attempts == mostAttempts && !mem.ignored
+		if mem.recorded && !mem.local {
+			d.job.Threads = 1
+		}
+	}
+	return true
+}
+
+// nextPass reports whether the last run gave up part of the history, and if so
+// prepares to judge that. It writes the same bytes, so what was preserved still serves.
+func (d *dispatch) nextPass() bool {
+	if !d.window.advance() {
+		return false
+	}
+	for _, mem := range d.memories {
+		mem.restore()
+		mem.settled = mem.local || !mem.recorded
+	}
+	for _, head := range d.heads(0) {
+		*head = 0
+	}
+	return true
+}
+
+func (d *dispatch) conclude(ctx context.Context) ([]diag.Diagnostic, error) {
+	if d.err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return d.report.diagnostics(), d.err
+	}
+	if f := d.timeout(); f != nil {
+		d.report.add(f)
+	}
+	return d.report.diagnostics(), nil
 }

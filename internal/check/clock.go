@@ -14,19 +14,47 @@ const (
 
 // clock is a vector clock: for each invocation of the dispatch, a time before
 // which its accesses are known. It is a trie on the workgroup, never modified, so
-// that the clocks of a chain of workgroups share nearly all of their nodes.
-// Nil knows nothing.
+// that the clocks of a chain of workgroups share nearly all of their nodes. No
+// node has an only child. Nil knows nothing.
 type clock struct {
+	group    uint32 // the first that it can cover
+	height   uint8  // it covers fan to this power
 	children *[fan]*clock
 	steps    []step // of a leaf
+}
+
+func (c *clock) covers(group uint32) bool { return (c.group^group)>>(fanShift*c.height) == 0 }
+
+// branch returns which child of a node of some height covers a workgroup.
+func branch(group uint32, height uint8) uint32 { return group >> (fanShift * (height - 1)) % fan }
+
+// newBranch returns a node and its children in one allocation.
+func newBranch(group uint32, height uint8, children *[fan]*clock) *clock {
+	both := &struct {
+		clock
+		array [fan]*clock
+	}{clock{group: group >> (fanShift * height) << (fanShift * height), height: height}, *children}
+	both.children = &both.array
+	return &both.clock
+}
+
+// newLeaf does the same for steps, if they are few.
+func newLeaf(group uint32, steps ...step) *clock {
+	const few = 3
+	if len(steps) > few {
+		return &clock{group: group, steps: slices.Clone(steps)}
+	}
+	both := &struct {
+		clock
+		array [few]step
+	}{clock: clock{group: group}}
+	both.steps = both.array[:copy(both.array[:], steps)]
+	return &both.clock
 }
 
 // step gives the time for the invocations from the end of the step before up to
 // its own. Barriers keep whole ranges alike. Past the last step, the time is zero.
 type step struct{ end, time uint32 }
-
-// clockDepth returns the height of the tries for a number of workgroups.
-func clockDepth(groups uint64) int { return (bits.Len64(groups-1) + fanShift - 1) / fanShift }
 
 // invocations is a range of local indices in a workgroup.
 type invocations struct {
@@ -35,20 +63,14 @@ type invocations struct {
 }
 
 // newClock returns the clock that knows only of who, up to time.
-func newClock(depth int, who invocations, time uint32) *clock {
-	if time == 0 {
+func newClock(who invocations, time uint32) *clock {
+	switch {
+	case time == 0:
 		return nil
+	case who.first == 0:
+		return newLeaf(uint32(who.group), step{who.end, time})
 	}
-	c := &clock{steps: []step{{who.first, 0}, {who.end, time}}}
-	if who.first == 0 {
-		c.steps = c.steps[1:]
-	}
-	for level := range depth {
-		parent := &clock{children: new([fan]*clock)}
-		parent.children[who.group>>(fanShift*level)%fan] = c
-		c = parent
-	}
-	return c
+	return newLeaf(uint32(who.group), step{who.first, 0}, step{who.end, time})
 }
 
 // join returns what either clock knows, which is one of the two if possible.
@@ -58,7 +80,9 @@ func (c *clock) join(other *clock) *clock {
 		return c
 	case c == nil:
 		return other
-	case c.children == nil:
+	}
+	height := max(c.height, other.height, uint8(bits.Len32(c.group^other.group)+fanShift-1)/fanShift)
+	if height == 0 {
 		var buffer [8]step
 		steps := joinSteps(buffer[:0], c.steps, other.steps)
 		if slices.Equal(steps, other.steps) {
@@ -67,19 +91,41 @@ func (c *clock) join(other *clock) *clock {
 		if slices.Equal(steps, c.steps) {
 			return c
 		}
-		return &clock{steps: slices.Clone(steps)}
+		return newLeaf(c.group, steps...)
 	}
-	var children [fan]*clock
-	for i := range children {
-		children[i] = c.children[i].join(other.children[i])
+	mine, theirs := c.childrenAt(height), other.childrenAt(height)
+	children := mine
+	for i, child := range &theirs {
+		if child != nil && child != children[i] {
+			children[i] = children[i].join(child)
+		}
 	}
 	switch children {
-	case *other.children:
+	case theirs:
 		return other
-	case *c.children:
+	case mine:
 		return c
 	}
-	return &clock{children: new(children)}
+	return newBranch(c.group, height, &children)
+}
+
+// childrenAt returns the children that c would have as a node of at least its height.
+func (c *clock) childrenAt(height uint8) (children [fan]*clock) {
+	if c.height == height {
+		return *c.children
+	}
+	children[branch(c.group, height)] = c
+	return children
+}
+
+// leaf returns the part of c for a workgroup.
+func (c *clock) leaf(group uint64) *clock {
+	for ; c != nil && c.covers(uint32(group)); c = c.children[branch(uint32(group), c.height)] {
+		if c.height == 0 {
+			return c
+		}
+	}
+	return nil
 }
 
 func joinSteps(joined, a, b []step) []step {
@@ -107,11 +153,8 @@ func joinSteps(joined, a, b []step) []step {
 }
 
 // unknown returns the first of who whose accesses at time c does not know of, or else who.end.
-func (c *clock) unknown(depth int, who invocations, time uint32) uint32 {
-	for ; depth > 0 && c != nil; depth-- {
-		c = c.children[who.group>>(fanShift*(depth-1))%fan]
-	}
-	if c == nil {
+func (c *clock) unknown(who invocations, time uint32) uint32 {
+	if c = c.leaf(who.group); c == nil {
 		return who.first
 	}
 	first := who.first
@@ -125,15 +168,9 @@ func (c *clock) unknown(depth int, who invocations, time uint32) uint32 {
 }
 
 // only returns what c knows of who.
-func (c *clock) only(depth int, who invocations) *clock {
-	if c == nil {
+func (c *clock) only(who invocations) *clock {
+	if c = c.leaf(who.group); c == nil {
 		return nil
-	}
-	if depth > 0 {
-		i := who.group >> (fanShift * (depth - 1)) % fan
-		part := &clock{children: new([fan]*clock)}
-		part.children[i] = c.children[i].only(depth-1, who)
-		return part
 	}
 	var steps []step
 	if who.first > 0 {
@@ -147,5 +184,5 @@ func (c *clock) only(depth int, who invocations) *clock {
 			break
 		}
 	}
-	return &clock{steps: steps}
+	return newLeaf(c.group, steps...)
 }

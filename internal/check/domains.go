@@ -20,6 +20,18 @@ type domains struct {
 	visible [ir.ScopeDevice][ir.ScopeDevice + 1][ir.ScopeDevice + 1]*clock
 }
 
+// flushTimes is when an invocation last made its own writes available, by scope.
+type flushTimes [ir.ScopeDevice + 1]uint32
+
+func (f flushTimes) replace(old, new uint32) flushTimes {
+	for scope, time := range f {
+		if time == old {
+			f[scope] = new
+		}
+	}
+	return f
+}
+
 func (d *domains) clone() *domains {
 	if d == nil {
 		return new(domains)
@@ -98,13 +110,15 @@ func (o *order) makeAvailable(g *agent, invocation uint32, a *ir.Access) {
 	if !o.does(a, ir.MakeAvailable) {
 		return
 	}
-	g.domains = g.domains.clone()
 	for to := ir.ScopeSubgroup; to <= a.Scope; to++ {
 		g.flushed[to] = o.now
 		for via := o.narrowestDomain; via < to; via++ {
 			for own := range via + 1 {
-				near := g.available(own, via).only(o.depth, o.instance(via, invocation))
-				g.domains.available[own][to] = g.domains.available[own][to].join(near)
+				far := g.available(own, to)
+				if both := g.available(own, via).only(o.instance(via, invocation)).join(far); both != far {
+					g.domains = g.domains.clone()
+					g.domains.available[own][to] = both
+				}
 			}
 		}
 	}
@@ -120,13 +134,13 @@ func (o *order) instance(scope ir.Scope, invocation uint32) invocations {
 }
 
 // withOwn returns d with the writes of who that were made available at the given times, by scope.
-func (o *order) withOwn(d *domains, who invocations, flushed [ir.ScopeDevice + 1]uint32) *domains {
+func (d *domains) withOwn(who invocations, flushed flushTimes) *domains {
 	if flushed[ir.ScopeSubgroup] == 0 {
 		return d
 	}
 	d = d.clone()
 	for to := ir.ScopeSubgroup; to <= ir.ScopeDevice; to++ {
-		writes := newClock(o.depth, who, flushed[to])
+		writes := newClock(who, flushed[to])
 		for own := range to {
 			d.available[own][to] = d.available[own][to].join(writes)
 		}

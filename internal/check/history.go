@@ -1,158 +1,265 @@
 package check
 
 import (
+	"encoding/binary"
+
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// mostRecords bounds a history in which a race has been found. Past it, new
-// accesses are compared with the old but not kept.
-const mostRecords = 1 << 21
-
-// record is accesses of one kind to a word, by consecutive invocations at one time.
-type record struct {
-	kind       uint32
-	group      uint32
-	time       uint32
-	first, end uint16
-	bytes      uint8  // of the word, a bit each
-	older      uint32 // the next record of this kind
-	other      uint32 // in the first of a kind, the first of the next kind
-}
-
-func (r *record) who() invocations {
-	return invocations{uint64(r.group), uint32(r.first), uint32(r.end)}
-}
-
-// history keeps, for each word and each kind of access, enough of them to tell
+// A history keeps, for each word and each kind of access, enough of them to tell
 // whether any races with a later one. So every pair of places that race is found.
-type history struct {
-	chunks [][]record // so that growing copies nothing
-	used   uint32     // record zero is none
-	free   uint32     // chained by older
-	raced  bool
-}
+// While consecutive invocations touch the words of a block, those share one list.
 
-const chunkShift = 8
-
-func (h *history) record(n uint32) *record { return &h.chunks[n>>chunkShift][n&(1<<chunkShift-1)] }
-
-func (h *history) add(r record) uint32 {
-	n := h.free
-	if n != 0 {
-		h.free = h.record(n).older
-	} else {
-		h.used++
-		if n = h.used; int(n>>chunkShift) == len(h.chunks) {
-			h.chunks = append(h.chunks, make([]record, 1<<chunkShift))
-		}
-	}
-	*h.record(n) = r
-	return n
-}
-
-// event is an access by one invocation.
+// event is an access by one invocation, or those of blockCells to the words of a block.
 type event struct {
 	*batch
-	kind       uint32
+	kind    uint32
+	at      binding
+	cursor  *cursor
+	order   *order
+	history *history
+
+	serial     uint64
 	lane       uint32
 	invocation uint32
 	address    uint32 // in its region
-	at         binding
-	order      *order
-	history    *history
+
+	block bool   // whether it is those of a block
+	word  uint32 // if it is one of those, which
 }
 
-func (m *monitor) newEvent(b *batch, i int, kind uint32) event {
-	e := event{
-		batch: b, kind: kind, lane: b.lanes[i], invocation: b.base + b.lanes[i], address: b.addresses[i],
-		at: m.bindings[b.region], order: m.orderOf(m.kinds[kind].class), history: &m.bufferHistory,
-	}
-	if e.at.memory.local {
+func (m *monitor) newEvent(b *batch, kind uint32, c *cursor) event {
+	e := event{batch: b, kind: kind, at: m.bindings[b.region], cursor: c, order: m.orderOf(m.kinds[kind].class), history: &m.bufferHistory}
+	if c.memory.local {
 		e.history = &m.localHistory
 	}
 	return e
 }
 
-// remember compares an event with the history of its bytes, and adds it.
-func (m *monitor) remember(e *event) {
-	mem := e.at.memory
-	pages := m.shadows[mem.id].pages
-	m.blamed = m.blamed[:0]
-	for at, left := e.at.offset+uint64(e.address), uint64(e.bytes()); left > 0; {
-		p := pages.page(at)
-		if p.heads == nil {
-			p.heads = make([]uint32, (mem.pageBytes(at)+3)/4)
-		}
-		n := min(left, 4-at%4)
-		m.rememberWord(e, &p.heads[at&(pageSize-1)/4], at&^3, (1<<n-1)<<(at%4))
-		at, left = at+n, left-n
-	}
+// moveTo makes e the i-th of its batch, whose first has a serial number.
+func (e *event) moveTo(i int, serial uint64) {
+	e.serial, e.lane, e.invocation, e.address = serial+uint64(i), e.lanes[i], e.base+e.lanes[i], e.addresses[i]
 }
 
-func (m *monitor) rememberWord(e *event, head *uint32, word uint64, bytes uint8) {
-	h, y := e.history, &m.kinds[e.kind]
-	var own *record
-	for n := *head; n != 0; n = h.record(n).other {
-		first := h.record(n)
-		if first.kind == e.kind {
-			own = first
-		}
-		if m.kinds[first.kind].conflicts(y, ir.ScopeDevice) {
-			m.compare(e, n, word, bytes)
-		}
-	}
-	if h.raced && h.used > mostRecords {
-		return
-	}
-	r := record{
-		kind: e.kind, group: uint32(m.group), time: e.order.now,
-		first: uint16(e.invocation), end: uint16(e.invocation + 1), bytes: bytes,
-	}
-	if own == nil {
-		r.other = *head
-		*head = h.add(r)
-	} else {
-		m.supersede(e, own, r)
-	}
+// ofWord returns the event of one invocation, among those of a block.
+func (e *event) ofWord(j uint32) event {
+	one := *e
+	one.serial, one.lane, one.invocation, one.address = e.serial+uint64(j), e.lane+j, e.invocation+j, e.address+4*j
+	one.block, one.word = false, j
+	return one
 }
 
-// compare reports the first race of e with the records from n on.
-func (m *monitor) compare(e *event, n uint32, word uint64, bytes uint8) {
-	for ; n != 0; n = e.history.record(n).older {
-		r := e.history.record(n)
-		if r.bytes&bytes == 0 {
+func (e *event) start() uint64 { return e.at.offset + uint64(e.address) }
+
+// data returns the bytes that a store writes, in buffer.
+func (e *event) data(buffer *[margin]byte) []byte {
+	size := uint32(e.in.Access.Size)
+	for k := range e.elements {
+		binary.LittleEndian.PutUint64(buffer[k*size:], e.wave.Get(e.in.Args[ir.ArgData+k], e.lane))
+	}
+	return buffer[:e.bytes()]
+}
+
+// record shows a batch to the history of its memory.
+func (m *monitor) record(b *batch, kind uint32, at binding) {
+	mem, k := at.memory, &m.kinds[kind]
+	c := m.newCursor(mem)
+	defer m.close(&c)
+	if !mem.local {
+		if m.window.pass == 0 {
+			c.touchAll(b, at.offset, k.writes)
+		}
+		m.fitWindow()
+	}
+	if k.atomic {
+		return // what it does is known only afterwards
+	}
+	// Storing early lets a later lane see whether it writes the same.
+	early := k.writes && !(len(b.lanes) == len(b.wave.Lanes()) && b.ascends())
+	e := m.newEvent(b, kind, &c)
+	for i := 0; i < len(b.lanes); i++ {
+		start := at.offset + uint64(b.addresses[i])
+		if !m.keeps(mem, start) && !m.keeps(mem, start+uint64(b.bytes())-1) {
 			continue
 		}
-		if other, found := m.unordered(e, r, true); found {
-			e.history.raced = true
-			m.race(e, r, other, word, bytes)
-			return
+		e.moveTo(i, m.serial)
+		if start%blockBytes == 0 && b.bytes() == 4 && !early && consecutive(b.lanes[i:], b.addresses[i:], 4) && m.rememberBlock(e) {
+			i += blockCells - 1
+			continue
+		}
+		m.remember(&e)
+		if early {
+			copy(b.wave.Memory(k.space, b.region)[e.address:], e.data(new([margin]byte)))
 		}
 	}
+}
+
+// ascends reports whether each lane's bytes come after those of the one before.
+func (b *batch) ascends() bool {
+	for i := 1; i < len(b.addresses); i++ {
+		if uint64(b.addresses[i]) < uint64(b.addresses[i-1])+uint64(b.bytes()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *monitor) keeps(mem *memory, address uint64) bool {
+	return mem.local || m.window.keeps(mem.position(address))
+}
+
+func (m *monitor) judges(e *event) bool {
+	return e.at.memory.local || m.window.judges(e.at.memory.position(e.start()), e.serial)
+}
+
+// remember compares an event with the history of its bytes, and adds it.
+func (m *monitor) remember(e *event) {
+	mem, c, judged := e.at.memory, e.cursor, m.judges(e)
+	m.blamed = m.blamed[:0]
+	for at, end := e.start(), e.start()+uint64(e.bytes()); at < end; at = at&^3 + 4 {
+		if !m.keeps(mem, at) {
+			continue
+		}
+		if !c.at(at) {
+			c.turnTo(at)
+		}
+		var head *uint32
+		if c.page != nil {
+			head = c.page.wordHead(mem, at, e.history)
+		} else {
+			head = &c.entry(at).head
+		}
+		bytes := uint8(1<<min(end-at, 4)-1) << (at % 4) & wholeWord
+		if judged {
+			m.compare(e, *head, at&^3, bytes)
+		}
+		m.add(e, head, bytes)
+	}
+}
+
+// rememberBlock is remember for the invocations from that of e on, and the
+// block that starts at its address. It reports whether that has a list to take them.
+func (m *monitor) rememberBlock(e event) bool {
+	c, start := e.cursor, e.start()
+	if !c.at(start) {
+		if c.turnTo(start); c.page == nil {
+			return false
+		}
+	}
+	head := c.page.blockHead(c.memory, start)
+	if *head == splitHead {
+		return false
+	}
+	e.block = true
+	if *head != 0 && m.judges(&e) && m.mayRace(&e, *head) {
+		for j := range uint32(blockCells) {
+			one := e.ofWord(j)
+			m.blamed = m.blamed[:0]
+			m.compare(&one, *head, one.start(), wholeWord)
+		}
+	}
+	m.add(&e, head, wholeWord)
+	return true
+}
+
+// mayRace reports whether the invocations of a block need to be compared one by one.
+func (m *monitor) mayRace(e *event, head uint32) bool {
+	h := e.history
+	for ; head != 0; head = h.record(head).other {
+		if !m.kinds[h.record(head).kind()].conflicts(&m.kinds[e.kind], ir.ScopeDevice) {
+			continue
+		}
+		for n := head; n != 0; n = h.record(n).older {
+			if !m.follows(e, h.record(n), true) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// compare reports the first race of e with each kind in a list.
+func (m *monitor) compare(e *event, head uint32, word uint64, bytes uint8) {
+	h := e.history
+	for ; head != 0; head = h.record(head).other {
+		if !m.kinds[h.record(head).kind()].conflicts(&m.kinds[e.kind], ir.ScopeDevice) {
+			continue
+		}
+		for n := head; n != 0; n = h.record(n).older {
+			r := h.record(n)
+			if r.bytes()&bytes == 0 {
+				continue
+			}
+			if other, found := m.unordered(e, r, true); found {
+				m.race(e, r, other, word, bytes)
+				break
+			}
+		}
+	}
+}
+
+// follows reports whether no access in r is unordered with e.
+func (m *monitor) follows(e *event, r *record, onlyConflicts bool) bool {
+	if !e.block || e.order.alike(e.invocation, blockCells) {
+		if _, found := m.unordered(e, r, onlyConflicts); !found || !e.block {
+			return !found
+		}
+	}
+	for j := range uint32(blockCells) {
+		if one := e.ofWord(j); !m.follows(&one, r, onlyConflicts) {
+			return false
+		}
+	}
+	return true
 }
 
 // unordered returns an invocation whose access in r is not ordered before e.
-// If onlyConflicts is set, it must also be one that needs to be.
+// If onlyConflicts is set, it must also be one that needs to be. The invocations of
+// a block must be alike, and for them it may find one that touched another word.
 func (m *monitor) unordered(e *event, r *record, onlyConflicts bool) (invocation uint32, found bool) {
-	x, y, me := &m.kinds[r.kind], &m.kinds[e.kind], e.invocation
-	who, viewer := r.who(), e.order.agents[me]
+	x, y, me := &m.kinds[r.kind()], &m.kinds[e.kind], e.invocation
+	who, viewer := invocations{uint64(r.group), uint32(r.first) + e.word, uint32(r.end) + e.word}, e.order.agents[me]
+	if who == (invocations{m.group, me, me + 1}) {
+		return 0, false
+	}
+	next := me + 1
+	if e.block {
+		who.end, next = who.end+blockCells-1, me
+	}
 	search := func(first, end uint32, apart ir.Scope) bool {
 		part := invocations{who.group, max(first, who.first), min(end, who.end)}
 		if part.first >= part.end || onlyConflicts && !x.conflicts(y, apart) {
 			return false
 		}
-		invocation = viewer.clockFor(x, y, apart).unknown(e.order.depth, part, r.time)
+		invocation = viewer.clockFor(x, y, apart).unknown(part, r.time)
 		return invocation < part.end
 	}
-	switch size := m.f.SubgroupSize; {
-	case r.group != uint32(m.group):
+	if r.group != uint32(m.group) {
 		found = search(0, who.end, ir.ScopeDevice)
-	case who.first != me || who.end != me+1:
+	} else {
+		size := m.f.SubgroupSize
 		subgroup := me &^ (size - 1)
 		found = search(0, subgroup, ir.ScopeWorkgroup) || search(subgroup, me, ir.ScopeSubgroup) ||
-			search(me+1, subgroup+size, ir.ScopeSubgroup) || search(subgroup+size, who.end, ir.ScopeWorkgroup)
+			search(next, subgroup+size, ir.ScopeSubgroup) || search(subgroup+size, who.end, ir.ScopeWorkgroup)
 	}
 	return invocation, found
+}
+
+// add puts e in a list.
+func (m *monitor) add(e *event, head *uint32, bytes uint8) {
+	h := e.history
+	r := record{
+		tag: e.kind<<4 | uint32(bytes), group: uint32(m.group), time: e.order.now,
+		first: uint16(e.invocation), end: uint16(e.invocation + 1),
+	}
+	for n := *head; n != 0; n = h.record(n).other {
+		if first := h.record(n); first.kind() == e.kind {
+			m.supersede(e, first, r)
+			return
+		}
+	}
+	r.other = *head
+	*head = h.add(r)
 }
 
 // supersede makes r, the record of e, the first of its kind, and drops older
@@ -160,9 +267,9 @@ func (m *monitor) unordered(e *event, r *record, onlyConflicts bool) (invocation
 func (m *monitor) supersede(e *event, first *record, r record) {
 	h := e.history
 	switch {
-	case first.group != r.group && !m.exports && r.bytes&^first.bytes == 0:
+	case first.group != r.group && !m.exports && r.bytes()&^first.bytes() == 0:
 		return // nothing can ever be ordered after that one
-	case first.group == r.group && first.time == r.time && first.bytes == r.bytes && first.first <= r.first && r.first <= first.end:
+	case first.group == r.group && first.time == r.time && first.tag == r.tag && first.first <= r.first && r.first <= first.end:
 		first.end = max(first.end, r.end)
 	case m.trim(e, first, &r):
 		r.older, r.other = first.older, first.other
@@ -172,10 +279,9 @@ func (m *monitor) supersede(e *event, first *record, r record) {
 		*first = r
 	}
 	for link := &first.older; *link != 0; {
-		n := *link
-		switch old := h.record(n); {
+		switch old := h.record(*link); {
 		case m.trim(e, old, &r):
-			*link, old.older, h.free = old.older, h.free, n
+			h.remove(link)
 		case old.group != r.group:
 			return // the many records of other workgroups are not worth a search
 		default:
@@ -187,7 +293,7 @@ func (m *monitor) supersede(e *event, first *record, r record) {
 // trim takes from old what r makes needless, and reports whether that is all of it.
 func (m *monitor) trim(e *event, old, r *record) bool {
 	switch {
-	case old.bytes&^r.bytes != 0:
+	case old.bytes()&^r.bytes() != 0:
 		return false
 	case old.group == r.group && old.first == r.first:
 		old.first++
@@ -200,10 +306,9 @@ func (m *monitor) trim(e *event, old, r *record) bool {
 		apart = ir.ScopeDevice
 	}
 	// An access of narrow scope can be ordered after r and not after what came before r.
-	k, mem := &m.kinds[r.kind], e.at.memory
+	k, mem := &m.kinds[e.kind], e.at.memory
 	if mem.sharing == private || k.writes && k.scope >= apart && mem.narrowest < apart {
 		return false
 	}
-	_, found := m.unordered(e, old, false)
-	return !found
+	return m.follows(e, old, false)
 }

@@ -1,20 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"math/bits"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/ir"
-)
-
-const (
-	pageShift = 12
-	pageSize  = 1 << pageShift
 )
 
 // memory is bytes that something may write: a Workgroup region, or all the
@@ -31,13 +23,15 @@ type memory struct {
 	granule   uint     // log₂ of the bytes that the screen takes as one location
 	epochBits uint     // of a stamp
 	packed    bool     // whether scattered accesses get a packedCell
+	laneGap   uint     // the bits of a cell's invocation that a packedCell leaves out
 	written   bool
 	atomics   bool // whether any reach it
 	ignored   bool
 	recorded  bool // by a history, not the screen
+	settled   bool // by the first pass
 
-	// pages shadow a buffer. Each monitor has its own for workgroup memory.
-	pages pageTable
+	// shards shadow a buffer. Each monitor has its own pages for workgroup memory.
+	shards []shard
 }
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
@@ -49,47 +43,6 @@ func newMemory(bytes []byte, size uint64) *memory {
 type binding struct {
 	memory *memory
 	offset uint64
-}
-
-type pageTable []atomic.Pointer[page]
-
-// page is the shadow of pageSize bytes. Its parts are made when first needed.
-type page struct {
-	mu       sync.Mutex
-	original []byte // of a buffer that has been written
-
-	blocks, cells []cell       // of the screen
-	packed        []packedCell // in place of those
-	heads         []uint32     // of the history, one a word
-}
-
-func newPageTable(size uint64) pageTable { return make(pageTable, (size+pageSize-1)>>pageShift) }
-
-func (t pageTable) page(address uint64) *page {
-	slot := &t[address>>pageShift]
-	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, new(page))
-	}
-	return slot.Load()
-}
-
-// pageBytes returns how many bytes the page that holds address covers.
-func (m *memory) pageBytes(address uint64) uint64 { return min(pageSize, m.size-address&^(pageSize-1)) }
-
-// preserve is called before address is written, so that restore can undo that.
-func (m *memory) preserve(p *page, address uint64) {
-	if p.original == nil && !m.local {
-		p.original = bytes.Clone(m.bytes[address&^(pageSize-1):][:m.pageBytes(address)])
-	}
-}
-
-// restore puts back the bytes that the dispatch began with, and forgets the shadow.
-func (m *memory) restore() {
-	for i := range m.pages {
-		if p := m.pages[i].Swap(nil); p != nil {
-			copy(m.bytes[i<<pageShift:], p.original)
-		}
-	}
 }
 
 func (d *dispatch) findMemories() {
@@ -122,11 +75,11 @@ func (d *dispatch) findMemories() {
 		if !m.written {
 			continue
 		}
-		m.chooseCells(d.job.NumGroups())
+		m.chooseCells(d.job.NumGroups(), d.f.Invocations())
 		m.id = len(d.memories)
 		d.memories = append(d.memories, m)
 		if !m.local {
-			m.pages = newPageTable(m.size)
+			m.shards = newShards(m.size)
 		}
 	}
 	for id, b := range d.bindings {

@@ -28,11 +28,12 @@ type monitor struct {
 	shadows  []shadow     // by memory
 	fenced   []ir.Classes // by wave: released since its last access
 	suspects []*memory    // that the screen could not clear
+	touched  int64        // bytes that the budget is yet to hear of
 
-	orders        [3]*order // by class, where a history needs it
-	localHistory  history
-	bufferHistory history
-	blamed        []uint32 // the kinds that the present event has been found to race with
+	orders       [3]*order // by class, where a history needs it
+	localHistory history
+	serial       uint64   // counts accesses, a lane at a time, alike in every pass
+	blamed       []uint32 // the kinds that the present event has been found to race with
 
 	poison   poisonState
 	watchdog watchdog
@@ -41,7 +42,7 @@ type monitor struct {
 
 // shadow is one thread's state for a memory.
 type shadow struct {
-	pages pageTable
+	pages []*page // of workgroup memory
 	epoch uint64
 }
 
@@ -62,12 +63,12 @@ func (d *dispatch) newMonitor() *monitor {
 		m.everyone[i] = uint32(i)
 	}
 	for i, mem := range d.memories {
-		if m.shadows[i].pages = mem.pages; mem.local {
-			m.shadows[i].pages = newPageTable(mem.size)
+		if mem.local {
+			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
 		}
 		for c := range m.orders {
-			if mem.recorded && mem.classes>>c&1 != 0 && m.orders[c] == nil {
-				m.orders[c] = newOrder(d.plan, 1<<c, d.job.NumGroups())
+			if mem.recorded && !mem.settled && mem.classes>>c&1 != 0 && m.orders[c] == nil {
+				m.orders[c] = newOrder(d.plan, 1<<c, &d.budget)
 			}
 		}
 	}
@@ -103,7 +104,7 @@ func (m *monitor) start(group uint64) {
 	m.poison.reset()
 	m.watchdog.reset()
 	clear(m.fenced)
-	m.localHistory.used, m.localHistory.free = 0, 0
+	m.localHistory.reset()
 	for i, mem := range m.memories {
 		shadow := &m.shadows[i]
 		if !mem.local {
@@ -112,8 +113,8 @@ func (m *monitor) start(group uint64) {
 		}
 		shadow.epoch++
 		for j := 0; mem.recorded && j < len(shadow.pages); j++ {
-			if p := shadow.pages[j].Load(); p != nil {
-				clear(p.heads)
+			if p := shadow.pages[j]; p != nil {
+				clear(p.blockHeads)
 			}
 		}
 	}

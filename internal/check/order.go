@@ -23,9 +23,9 @@ func (v *view) join(other *view) {
 // It is copied to be changed.
 type agent struct {
 	view
-	flushed  [ir.ScopeDevice + 1]uint32 // the time of its own last availability operation, by scope
-	releases []release                  // the latest fence of each scope and set of classes
-	pending  []message                  // received, but not acquired
+	flushed  flushTimes
+	releases []release // the latest fence of each scope and set of classes
+	pending  []message // received, but not acquired
 }
 
 // release is what an invocation knew at a release operation. Its own accesses
@@ -34,7 +34,7 @@ type release struct {
 	scope   ir.Scope
 	classes ir.Classes
 	time    uint32
-	flushed [ir.ScopeDevice + 1]uint32
+	flushed flushTimes
 	view    view
 }
 
@@ -54,37 +54,30 @@ type audience struct {
 
 const allClasses = ir.ClassBuffer | ir.ClassWorkgroup | ir.ClassImage
 
-// location is the place of an atomic object.
-type location struct {
-	memory  *memory
-	address uint64
-}
-
 // order tracks happens-before for one storage class, in the workgroups of one thread.
 type order struct {
 	*plan
 	class ir.Classes
-	depth int      // of clocks
 	limit ir.Scope // the widest that the class is shared in
 
 	group  uint64
 	now    uint32
 	agents []*agent  // by local index
-	box    []message // of the last barrier, kept for its capacity
+	box    []message // kept for its capacity
 
-	// These hold the release sequence of each atomic object: for all workgroups
-	// if it and the class are both shared by them, else for this one.
-	lasting, passing map[location][]message
+	// These hold the release sequence of each atomic object: the part that is for
+	// all workgroups if it and the class are both shared by them, and the rest.
+	lasting sequences
+	passing map[location][]message
 }
 
-func newOrder(p *plan, class ir.Classes, groups uint64) *order {
+func newOrder(p *plan, class ir.Classes, b *budget) *order {
 	o := &order{
-		plan: p, class: class, depth: clockDepth(groups), limit: ir.ScopeDevice,
-		agents:  make([]*agent, p.f.Invocations()),
-		lasting: make(map[location][]message), passing: make(map[location][]message),
+		plan: p, class: class, limit: ir.ScopeDevice, agents: make([]*agent, p.f.Invocations()),
+		lasting: newSequences(b), passing: make(map[location][]message),
 	}
 	if class == ir.ClassWorkgroup {
-		o.depth, o.limit = 0, ir.ScopeWorkgroup
+		o.limit = ir.ScopeWorkgroup
 	}
 	return o
 }
@@ -96,6 +89,12 @@ func (o *order) start(group uint64) {
 	for i := range o.agents {
 		o.agents[i] = fresh
 	}
+}
+
+// alike reports whether so many invocations from first on share an agent and a subgroup.
+func (o *order) alike(first, count uint32) bool {
+	agents := o.agents[first:][:count]
+	return first^(first+count-1) < o.f.SubgroupSize && !slices.ContainsFunc(agents, func(g *agent) bool { return g != agents[0] })
 }
 
 func (o *order) audience(scope ir.Scope, invocation uint32) audience {
@@ -138,11 +137,14 @@ func (o *order) releaseFence(g *agent, invocation uint32, a *ir.Access) {
 	g.releases = kept
 }
 
+// from returns the view that r gives of who, which made it.
+func (r *release) from(who invocations) view {
+	return view{r.view.happened.join(newClock(who, r.time)), r.view.domains.withOwn(who, r.flushed)}
+}
+
 // send adds the release r of who to box, for each scope up to limit that it can be acquired in.
 func (o *order) send(box []message, r *release, who invocations, limit ir.Scope) []message {
-	v := r.view
-	v.happened = v.happened.join(newClock(o.depth, who, r.time))
-	v.domains = o.withOwn(v.domains, who, r.flushed)
+	v := r.from(who)
 	limit = min(limit, r.scope, o.limit)
 	for scope := ir.ScopeSubgroup; scope <= limit; scope++ {
 		if o.acquires>>scope&1 == 0 && (scope < limit || o.acquires>>scope == 0) {
@@ -255,63 +257,4 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		o.releaseFence(g, who.first, a)
 	})
 	o.box = box
-}
-
-func (o *order) sequences(at location) map[location][]message {
-	if at.memory.local || o.limit < ir.ScopeDevice {
-		return o.passing
-	}
-	return o.lasting
-}
-
-// overwrite ends the release sequences of the objects that a plain store touches.
-func (o *order) overwrite(at location, size uint32) {
-	sequences, end := o.sequences(at), at.address+uint64(size)
-	for at.address &^= 3; at.address < end && len(sequences) > 0; at.address += 4 {
-		delete(sequences, at)
-	}
-}
-
-// atomicRead does what an invocation's atomic read of an object of class via does to order.
-func (o *order) atomicRead(a *ir.Access, via ir.Classes, at location, invocation uint32) {
-	box := o.sequences(at)[at]
-	if len(box) == 0 && !o.does(a, ir.MakeVisible) {
-		return
-	}
-	acquired := ir.ScopeInvocation
-	if o.does(a, ir.Acquire) {
-		acquired = a.Scope
-	}
-	g := *o.agents[invocation]
-	o.receive(&g, invocation, box, via, a.Scope, acquired)
-	o.makeVisible(&g, a)
-	o.agents[invocation] = &g
-}
-
-// atomicWrite is the same for a write, which continues the release sequence only if it also reads.
-func (o *order) atomicWrite(a *ir.Access, k *kind, at location, invocation uint32) {
-	sequences, g := o.sequences(at), o.agents[invocation]
-	if !k.reads {
-		delete(sequences, at)
-	}
-	if len(g.releases) == 0 && !o.does(a, ir.Release) {
-		return
-	}
-	box := slices.DeleteFunc(sequences[at], func(m message) bool {
-		return m.audience.scope < ir.ScopeDevice && m.audience.group != o.group
-	})
-	who := invocations{o.group, invocation, invocation + 1}
-	for i := range g.releases {
-		if g.releases[i].classes&k.class != 0 {
-			box = o.send(box, &g.releases[i], who, a.Scope)
-		}
-	}
-	if o.does(a, ir.Release) {
-		o.now++
-		changed := *g
-		r, _ := o.release(&changed, invocation, a)
-		box = o.send(box, &r, who, a.Scope)
-		o.agents[invocation] = &changed
-	}
-	sequences[at] = box
 }

@@ -28,19 +28,19 @@ type participant struct {
 
 // race reports that e races with the access of invocation other in r, on some bytes of a word.
 func (m *monitor) race(e *event, r *record, other uint32, word uint64, mask uint8) {
-	if slices.Contains(m.blamed, r.kind) {
+	if slices.Contains(m.blamed, r.kind()) {
 		return
 	}
-	m.blamed = append(m.blamed, r.kind)
-	x, y := &m.kinds[r.kind], &m.kinds[e.kind]
+	m.blamed = append(m.blamed, r.kind())
+	x, y := &m.kinds[r.kind()], &m.kinds[e.kind]
 	differs := !x.writes || y.reads || y.atomic ||
-		!bytes.HasPrefix(e.wave.Memory(y.space, e.region)[e.address:], e.data(new([32]byte)))
+		!bytes.HasPrefix(e.wave.Memory(y.space, e.region)[e.address:], e.data(new([margin]byte)))
 	if f := m.findings.again(findingKey{diag.DataRace, y.site, x.site}); f != nil {
 		f.differs = f.differs || differs
 		return
 	}
 
-	at := word + uint64(bits.TrailingZeros8(mask&r.bytes))
+	at := word + uint64(bits.TrailingZeros8(mask&r.bytes()))
 	c := race{plan: m.plan, apart: ir.ScopeDevice, later: participant{y, actor{m.group, e.invocation}, e.region, at - e.at.offset}}
 	c.earlier = participant{x, actor{uint64(r.group), other}, e.region, c.later.address}
 	if x.region != 0 {
@@ -51,8 +51,8 @@ func (m *monitor) race(e *event, r *record, other uint32, word uint64, mask uint
 			c.apart = ir.ScopeSubgroup
 		}
 	}
-	c.happensBefore = e.order.agents[e.invocation].happened.unknown(e.order.depth, invocations{uint64(r.group), other, other + 1}, r.time) > other
-	m.findings.add(&finding{kind: diag.DataRace, site: y.site, second: x.site, group: m.group, differs: differs, describe: c.describe})
+	c.happensBefore = e.order.agents[e.invocation].happened.unknown(invocations{uint64(r.group), other, other + 1}, r.time) > other
+	m.findings.add(&finding{kind: diag.DataRace, site: y.site, second: x.site, group: m.group, serial: e.serial, differs: differs, describe: c.describe})
 }
 
 func (k *kind) verb() string {

@@ -261,7 +261,7 @@ func (g *litmus) some() {
 
 func newLitmus(seed uint64) (*ir.Func, engine.Job) {
 	r := rand.New(rand.NewPCG(seed, 4))
-	f := ir.NewFunc("litmus", [3]uint32{[]uint32{1, 2, 6, 8, 16}[r.IntN(5)], 1, 1}, 4)
+	f := ir.NewFunc("litmus", [3]uint32{[]uint32{1, 2, 6, 8, 16}[r.IntN(5)], 1, 1}, 4<<r.IntN(2))
 	f.AddRegion(ir.Region{Name: "buffer"})
 	f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: litmusBytes})
 	g := &litmus{Builder: ir.NewBuilder(f), r: r, care: 3 + r.IntN(5), chains: r.IntN(3) == 0}

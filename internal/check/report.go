@@ -43,6 +43,7 @@ type finding struct {
 	kind         diag.Kind
 	site, second ir.SiteID // the second is zero if there is one place
 	group        uint64
+	serial       uint64 // of a race: orders those of a workgroup, whichever passes found them
 	count        uint64
 	// differs says of a race that not every occurrence wrote one value twice.
 	differs bool
@@ -120,7 +121,7 @@ func (r *report) add(f *finding) {
 		return
 	}
 	count, differs := kept.count+f.count, kept.differs || f.differs
-	if f.group < kept.group {
+	if f.group < kept.group || f.group == kept.group && f.serial < kept.serial {
 		*kept = *f
 	}
 	kept.count, kept.differs = count, differs
@@ -129,6 +130,14 @@ func (r *report) add(f *finding) {
 func (r *report) merge(s *findings) {
 	for _, f := range s.list {
 		r.add(f)
+	}
+}
+
+func (r *report) mergeRaces(s *findings) {
+	for _, f := range s.list {
+		if f.kind == diag.DataRace {
+			r.add(f)
+		}
 	}
 }
 

@@ -53,58 +53,62 @@ func (k *kind) use(apart ir.Scope) cell {
 	return readPlainly
 }
 
-// packedCell is a cell with a shorter stamp. A page of a buffer whose single bytes
-// are scattered has these and no blocks, which keeps it under eight bytes a byte.
+// packedCell is a cell with a shorter stamp, and no more bits for the invocation than
+// it needs. A page of a buffer whose single bytes are scattered has these and no
+// blocks, which keeps it under eight bytes a byte.
 type packedCell [6]byte
 
-func (p *packedCell) get() cell {
-	return cell(binary.LittleEndian.Uint32(p[:])) | cell(binary.LittleEndian.Uint16(p[4:]))<<32
+func (p *packedCell) get(gap uint) cell {
+	c := cell(binary.LittleEndian.Uint32(p[:])) | cell(binary.LittleEndian.Uint16(p[4:]))<<32
+	low := cell(1<<stampShift-1) >> (gap & 63)
+	return c&low | c&^low<<(gap&63)
 }
 
-func (p *packedCell) set(c cell) {
+func (p *packedCell) set(c cell, gap uint) {
+	const low = 1<<stampShift - 1
+	c = c&low | c&^low>>(gap&63)
 	binary.LittleEndian.PutUint32(p[:], uint32(c))
 	binary.LittleEndian.PutUint16(p[4:], uint16(c>>32))
 }
 
 // chooseCells decides whether m has packed cells, and how much of a stamp is left for the epoch.
-func (m *memory) chooseCells(groups uint64) {
-	const fewestEpochBits = 4
+func (m *memory) chooseCells(groups uint64, invocations int) {
 	used, width := stampShift+bits.Len64(groups), 64
-	if packed := 8 * len(packedCell{}); !m.local && m.granule == 0 && used+fewestEpochBits <= packed {
-		m.packed, width = true, packed
+	gap := stampShift - laneShift - bits.Len(uint(invocations-1))
+	if packed := 8*len(packedCell{}) + gap; !m.local && m.granule == 0 && used <= packed {
+		m.packed, m.laneGap, width = true, uint(gap), packed
 	}
 	m.epochBits = uint(max(0, width-used))
 }
 
 // screening is one access on its way through the screen.
 type screening struct {
-	memory *memory
-	pages  pageTable
+	cursor
 	writes bool
 
 	mark       cell // the stamp and the uses
 	groupShift uint
 	addresses  uint64 // all of them, or-ed
 	seen       uint64 // bit u is set if some cell has come to the uses u
-
-	page   *page // locked
-	number uint64
+	fresh      int64  // cells of pages that were zero
 }
 
 // screen records a batch, and reports whether it cannot be part of a race.
 func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	mem, shadow := at.memory, &m.shadows[at.memory.id]
 	s := screening{
-		memory: mem, pages: shadow.pages, writes: k.writes,
+		cursor: m.newCursor(mem), writes: k.writes,
 		mark: cell(shadow.epoch)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
 	}
 	if !mem.local {
 		s.mark |= cell(m.group+1)<<s.groupShift | k.use(ir.ScopeDevice)<<useBits
 	}
 	aligned := s.batch(b, at.offset)
-	if s.page != nil {
-		s.page.mu.Unlock()
+	if !aligned && !mem.local {
+		s.touchAll(b, at.offset, k.writes) // a location may lie across two pages or entries
 	}
+	s.touched += s.fresh << mem.granule
+	m.close(&s.cursor)
 	return mem.ignored || aligned && s.seen&uint64(conflicting) == 0
 }
 
@@ -120,6 +124,9 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 			at := offset + uint64(addresses[0])
 			n = blockCells - int(at>>s.memory.granule%blockCells)
 			if block := s.block(at); n == blockCells && block != nil && *block&split == 0 {
+				if *block == 0 {
+					s.fresh += blockCells
+				}
 				*block = s.update(*block, cell(b.base+lanes[0])<<laneShift)
 				s.addresses |= at
 				lanes, addresses = lanes[n:], addresses[n:]
@@ -148,45 +155,95 @@ func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint6
 	granule, number := s.memory.granule&3, ^uint64(0)
 	var blocks, cells []cell
 	var all uint64
+	var fresh int64
 	for i, address := range addresses[:len(lanes)] {
 		at := offset + uint64(address)
 		index := at & (pageSize - 1) >> granule
+		all |= at
 		if at>>pageShift != number || (blocks[index/blockCells]^ready)&relevant != 0 {
-			if block := s.block(at); *block&split == 0 {
-				s.split(block, index)
+			block := s.block(at)
+			if block == nil {
+				s.updateLoose(at, base+lanes[i])
+				number = ^uint64(0)
+				continue
+			}
+			if *block&split == 0 {
+				s.page.split(block, index, s.mark)
 			}
 			number, blocks, cells = s.number, s.page.blocks, s.page.cells
 		}
+		if cells[index] == 0 {
+			fresh++
+		}
 		cells[index] = s.update(cells[index], cell(base+lanes[i])<<laneShift)
-		all |= at
 	}
-	s.addresses |= all
+	s.addresses, s.fresh = s.addresses|all, s.fresh+fresh
+}
+
+// updateLoose records a location that has no page.
+func (s *screening) updateLoose(address uint64, invocation uint32) {
+	e := s.entry(address)
+	e.setCell(s.update(e.cell(), cell(invocation)<<laneShift))
+	if s.memory.granule == 3 {
+		s.entry(address&^7 + 4) // to preserve the other half
+	}
 }
 
 // scatterBytes is scatter for packed cells.
 func (s *screening) scatterBytes(base uint32, lanes, addresses []uint32, offset uint64) {
 	for i, address := range addresses[:len(lanes)] {
 		at := offset + uint64(address)
-		if s.page == nil || s.number != at>>pageShift {
-			s.turnTo(at)
+		if !s.at(at) {
+			s.open(at)
+		}
+		if s.page == nil {
+			s.updateLoose(at, base+lanes[i])
+			continue
 		}
 		if s.page.packed == nil {
-			s.page.pack(s.memory.pageBytes(at))
+			s.page.pack(s.memory, at)
 		}
-		c := &s.page.packed[at&(pageSize-1)]
-		c.set(s.update(c.get(), cell(base+lanes[i])<<laneShift))
+		packed := &s.page.packed[at&(pageSize-1)]
+		c := packed.get(s.memory.laneGap)
+		if c == 0 {
+			s.fresh++
+		}
+		packed.set(s.update(c, cell(base+lanes[i])<<laneShift), s.memory.laneGap)
 	}
 }
 
-// pack replaces the blocks of a page of so many bytes.
-func (p *page) pack(bytes uint64) {
-	p.packed = make([]packedCell, bytes)
+// pack replaces the blocks of the page that holds address.
+func (p *page) pack(mem *memory, address uint64) {
+	p.packed = make([]packedCell, mem.pageBytes(address))
 	for i := range min(len(p.packed), blockCells*len(p.blocks)) {
 		if block := p.blocks[i/blockCells]; block != 0 {
-			p.packed[i].set(block + cell(i%blockCells)<<laneShift)
+			p.packed[i].set(block+cell(i%blockCells)<<laneShift, mem.laneGap)
 		}
 	}
 	p.blocks = nil
+}
+
+// setCell gives a location of a buffer its cell.
+func (p *page) setCell(mem *memory, address uint64, c cell) {
+	index := address % pageSize >> mem.granule
+	if mem.packed {
+		if p.packed == nil {
+			p.pack(mem, address)
+		}
+		p.packed[index].set(c, mem.laneGap)
+		return
+	}
+	if p.blocks == nil {
+		p.makeBlocks(mem, address)
+	}
+	if block := &p.blocks[index/blockCells]; *block&split == 0 {
+		p.split(block, index, 0)
+	}
+	p.cells[index] = c
+}
+
+func (p *page) makeBlocks(mem *memory, address uint64) {
+	p.blocks = make([]cell, (mem.pageBytes(address)-1)>>mem.granule/blockCells+1)
 }
 
 // consecutive reports whether the first blockCells lanes are neighbours, and so are their elements.
@@ -199,16 +256,18 @@ func consecutive(lanes, addresses []uint32, size uint32) bool {
 		a[5]-a[4] == size && a[6]-a[5] == size && a[7]-a[6] == size
 }
 
-// block returns the cell of the block that holds address, or nil if its page is packed.
+// block returns the cell of the block that holds address, or nil if its page is packed or there is none.
 func (s *screening) block(address uint64) *cell {
-	if s.page == nil || s.number != address>>pageShift {
-		s.turnTo(address)
+	if !s.at(address) {
+		if s.open(address); s.page == nil {
+			return nil
+		}
 	}
 	if s.page.blocks == nil {
 		if s.page.packed != nil {
 			return nil
 		}
-		s.page.blocks = make([]cell, (s.memory.pageBytes(address)-1)>>s.memory.granule/blockCells+1)
+		s.page.makeBlocks(s.memory, address)
 	}
 	block := &s.page.blocks[address&(pageSize-1)>>(s.memory.granule&3)/blockCells]
 	if s.memory.local && (*block^s.mark)>>stampShift != 0 {
@@ -217,23 +276,18 @@ func (s *screening) block(address uint64) *cell {
 	return block
 }
 
-func (s *screening) turnTo(address uint64) {
-	if s.page != nil {
-		s.page.mu.Unlock()
-	}
-	s.page, s.number = s.pages.page(address), address>>pageShift
-	s.page.mu.Lock()
-	if s.writes {
-		s.memory.preserve(s.page, address)
+func (s *screening) open(address uint64) {
+	if s.turnTo(address); s.writes && s.page != nil {
+		s.preserve()
 	}
 }
 
 // split gives each location of a block, among them index, a cell of its own.
-func (s *screening) split(block *cell, index uint64) {
-	if s.page.cells == nil {
-		s.page.cells = make([]cell, len(s.page.blocks)*blockCells)
+func (p *page) split(block *cell, index uint64, mark cell) {
+	if p.cells == nil {
+		p.cells = make([]cell, len(p.blocks)*blockCells)
 	}
-	cells := (*[blockCells]cell)(s.page.cells[index&^(blockCells-1):])
+	cells := (*[blockCells]cell)(p.cells[index&^(blockCells-1):])
 	if *block == 0 {
 		*cells = [blockCells]cell{}
 	} else {
@@ -241,7 +295,7 @@ func (s *screening) split(block *cell, index uint64) {
 			cells[j] = *block + cell(j)<<laneShift
 		}
 	}
-	*block = s.mark | split
+	*block = mark | split
 }
 
 func (s *screening) update(c, lane cell) cell {
