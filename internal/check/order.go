@@ -63,6 +63,7 @@ type order struct {
 	group  uint64
 	now    uint32
 	agents []*agent  // by local index
+	unsent bool      // whether a fence has released since the last workgroup barrier
 	box    []message // kept for its capacity
 
 	// These hold the release sequence of each atomic object: the part that is for
@@ -83,12 +84,9 @@ func newOrder(p *plan, class ir.Classes, b *budget) *order {
 }
 
 func (o *order) start(group uint64) {
-	o.group = group
+	o.group, o.unsent = group, false
 	clear(o.passing)
-	fresh := new(agent)
-	for i := range o.agents {
-		o.agents[i] = fresh
-	}
+	fill(o.agents, new(agent))
 }
 
 // alike reports whether so many invocations from first on share an agent and a subgroup.
@@ -134,7 +132,7 @@ func (o *order) releaseFence(g *agent, invocation uint32, a *ir.Access) {
 			kept = append(kept, old)
 		}
 	}
-	g.releases = kept
+	g.releases, o.unsent = kept, true
 }
 
 // from returns the view that r gives of who, which made it.
@@ -205,19 +203,27 @@ func (o *order) acquireFence(g *agent, a *ir.Access) {
 // share one, which also share a subgroup if bySubgroup is set.
 func (o *order) cohorts(base uint32, lanes []uint32, bySubgroup bool, change func(*agent, invocations)) {
 	for len(lanes) > 0 {
-		who := invocations{o.group, base + lanes[0], base + lanes[0] + 1}
-		old := o.agents[who.first]
-		for lanes = lanes[1:]; len(lanes) > 0 && base+lanes[0] == who.end && o.agents[who.end] == old; lanes = lanes[1:] {
-			if bySubgroup && who.end&(o.f.SubgroupSize-1) == 0 {
-				break
-			}
-			who.end++
+		first := base + lanes[0]
+		agents := o.agents[first:][:len(lanes)]
+		if size := o.f.SubgroupSize; bySubgroup {
+			agents = agents[:min(len(agents), int(size-first%size))]
 		}
-		g := *old
-		change(&g, who)
-		for i := who.first; i < who.end; i++ {
-			o.agents[i] = &g
+		n, old := 1, agents[0]
+		for n < len(agents) && agents[n] == old && lanes[n]-lanes[0] == uint32(n) {
+			n++
 		}
+		g := new(*old)
+		change(g, invocations{o.group, first, first + uint32(n)})
+		fill(agents[:n], g)
+		lanes = lanes[n:]
+	}
+}
+
+// fill doubles what it has filled, since one copy costs the collector less than many stores.
+func fill(agents []*agent, g *agent) {
+	agents[0] = g
+	for n := 1; n < len(agents); n *= 2 {
+		copy(agents[n:], agents[:n])
 	}
 }
 
@@ -242,6 +248,9 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		acquired = ir.ScopeInvocation
 	}
 	o.now++
+	if !o.unsent && !o.does(a, ir.Acquire|ir.Release) {
+		return
+	}
 	box := o.box[:0]
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
 		o.acquireFence(g, a)
@@ -250,6 +259,9 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 			box = o.send(box, &g.releases[i], who, scope)
 		}
 	})
+	if scope == ir.ScopeWorkgroup {
+		o.unsent = false
+	}
 	o.cohorts(base, lanes, bySubgroup, func(g *agent, who invocations) {
 		o.receive(g, who.first, box, allClasses, scope, acquired)
 		o.acquireFence(g, a)
