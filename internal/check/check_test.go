@@ -40,6 +40,7 @@ func TestShadowIsSmall(t *testing.T) {
 		{"read only", "v = load 1, vid, 0 buffer stride=4", 4, 0.05},
 		{"consecutive words", "store 2, vid, 0, vid buffer stride=4", 4, 1.5},
 		{"scattered words", "v = xor vid, 21\nstore 2, v, 0, vid buffer stride=4", 4, 3.5},
+		{"consecutive vectors", "store 2, vid, 0, vid, vid, vid, vid buffer stride=16", 16, 1.2},
 		{"consecutive bytes", "store 2, vid, 0, vid buffer size=1 stride=1", 1, 2.5},
 		{"scattered bytes", "v = xor vid, 21\nstore 2, v, 0, vid buffer size=1 stride=1", 1, 7.5},
 	} {

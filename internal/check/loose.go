@@ -4,6 +4,9 @@ import (
 	"iter"
 )
 
+// mostEntries is how many the widest location has.
+const mostEntries = 1 << widestGranule / 4
+
 // entry is the shadow of a location whose page is touched too little to be worth one of its own.
 type entry struct {
 	original [4]byte

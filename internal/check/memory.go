@@ -36,7 +36,7 @@ type memory struct {
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
 func newMemory(bytes []byte, size uint64) *memory {
-	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: 3}
+	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: widestGranule}
 }
 
 // binding says where a region lies. A region that nothing can write has no memory.
@@ -56,12 +56,12 @@ func (d *dispatch) findMemories() {
 	}
 	all = append(all, d.mergeBuffers()...)
 
-	var anywhere [ir.Workgroup + 1][]*kind // whose region is not constant
+	var anywhere [ir.Workgroup + 1][]int // the kinds whose region is not constant
 	for i := range d.kinds {
 		if k := &d.kinds[i]; k.region == 0 {
-			anywhere[k.space] = append(anywhere[k.space], k)
+			anywhere[k.space] = append(anywhere[k.space], i)
 		} else if int(k.region) < len(d.bindings) && d.bindings[k.region].memory != nil {
-			d.bindings[k.region].memory.include(k)
+			d.bindings[k.region].memory.include(k, d.granules[i])
 		}
 	}
 	for _, m := range all {
@@ -69,8 +69,8 @@ func (d *dispatch) findMemories() {
 		if m.local {
 			space = ir.Workgroup
 		}
-		for _, k := range anywhere[space] {
-			m.include(k)
+		for _, i := range anywhere[space] {
+			m.include(&d.kinds[i], d.granules[i])
 		}
 		if !m.written {
 			continue
@@ -114,17 +114,18 @@ func (d *dispatch) mergeBuffers() []*memory {
 		offset := start(bytes) - start(m.bytes)
 		m.size = max(m.size, offset+uint64(len(bytes)))
 		m.bytes = unsafe.Slice(&m.bytes[0], m.size) // slices that overlap are of one array
+		m.granule = min(m.granule, uint(bits.TrailingZeros64(offset)))
 		d.bindings[id] = binding{m, offset}
 	}
 	return merged
 }
 
 // include notes that accesses of kind k may reach m.
-func (m *memory) include(k *kind) {
+func (m *memory) include(k *kind, granule uint) {
 	m.classes |= k.class
 	m.sharing = max(m.sharing, k.sharing())
 	m.narrowest = min(m.narrowest, k.scope)
-	m.granule = min(m.granule, uint(bits.TrailingZeros8(k.size)))
+	m.granule = min(m.granule, granule)
 	m.atomics = m.atomics || k.atomic
 	m.written = m.written || k.writes
 }

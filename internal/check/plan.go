@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/interp"
@@ -12,10 +13,11 @@ type plan struct {
 	f       *ir.Func
 	options Options
 
-	probes  []probe
-	watches map[*ir.Instr]interp.Watch
-	kinds   []kind
-	loops   []loop
+	probes   []probe
+	watches  map[*ir.Instr]interp.Watch
+	kinds    []kind
+	granules []uint // by kind: the least granuleOf its accesses
+	loops    []loop
 
 	poisonable []bool // by value
 	// acquires has bit s set if something can receive a release at scope s.
@@ -51,7 +53,6 @@ type kind struct {
 	space  ir.Space
 	region ir.RegionID // zero if it is not constant
 	class  ir.Classes
-	size   uint8
 
 	reads, writes bool
 	atomic        bool
@@ -102,7 +103,8 @@ func (b *planner) survey(in *ir.Instr) {
 		return
 	}
 	if in.Op.IsAccess() && a.Space != ir.Private {
-		b.number(b.classify(in))
+		n := b.number(b.classify(in))
+		b.granules[n] = min(b.granules[n], b.granuleOf(in))
 	}
 	if a.Semantics&ir.Acquire != 0 || a.Flags&ir.Atomic != 0 {
 		b.acquires |= 1 << a.Scope
@@ -137,17 +139,31 @@ func (b *planner) number(k kind) uint32 {
 	n, ok := b.numbers[k]
 	if !ok {
 		n = uint32(len(b.kinds))
-		b.kinds = append(b.kinds, k)
+		b.kinds, b.granules = append(b.kinds, k), append(b.granules, widestGranule)
 		b.numbers[k] = n
 	}
 	return n
+}
+
+// widestGranule is that of a vector of four words.
+const widestGranule = 4
+
+// granuleOf returns log₂ of the largest aligned pieces that an access touches only whole.
+func (p *plan) granuleOf(in *ir.Instr) uint {
+	a := in.Access
+	element := bits.TrailingZeros8(a.Size)
+	offset, known := p.f.Constant(in.Args[ir.ArgOffset])
+	if !known {
+		return uint(element)
+	}
+	return uint(max(element, bits.TrailingZeros32(elementsOf(in)*uint32(a.Size)|a.Stride|a.Disp|uint32(offset))))
 }
 
 // classify puts an access in the terms of the Vulkan memory model, whichever the module uses.
 func (p *plan) classify(in *ir.Instr) kind {
 	a := in.Access
 	k := kind{
-		site: in.Site, space: a.Space, class: a.Class, size: a.Size,
+		site: in.Site, space: a.Space, class: a.Class,
 		reads: in.Op != ir.OpStore, writes: in.Op != ir.OpLoad, atomic: a.Flags&ir.Atomic != 0,
 	}
 	if region, known := p.f.Constant(in.Args[ir.ArgRegion]); known {

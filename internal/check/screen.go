@@ -134,10 +134,13 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 			}
 		}
 		for part := uint32(0); part < span; part += size {
-			if s.memory.packed {
-				s.scatterBytes(b.base, lanes[:n], addresses, offset+uint64(part))
-			} else {
-				s.scatter(b.base, lanes[:n], addresses, offset+uint64(part))
+			switch at := offset + uint64(part); {
+			case s.memory.local:
+				s.scatterLocal(b.base, lanes[:n], addresses, at)
+			case s.memory.packed:
+				s.scatterBytes(b.base, lanes[:n], addresses, at)
+			default:
+				s.scatter(b.base, lanes[:n], addresses, at)
 			}
 		}
 		lanes, addresses = lanes[n:], addresses[n:]
@@ -145,48 +148,63 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 	return s.addresses&uint64(size-1) == 0
 }
 
-// scatter records one location for each lane.
+// scatter records one location of a buffer for each lane.
 func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint64) {
-	// A block is ready if it is split, and for workgroup memory, in this epoch.
-	ready, relevant := s.mark|split, cell(split)
-	if s.memory.local {
-		relevant |= ^cell(1<<stampShift - 1)
-	}
-	granule, number := s.memory.granule&3, ^uint64(0)
-	var blocks, cells []cell
-	var all uint64
-	var fresh int64
+	granule := s.memory.granule & 7
 	for i, address := range addresses[:len(lanes)] {
 		at := offset + uint64(address)
-		index := at & (pageSize - 1) >> granule
-		all |= at
-		if at>>pageShift != number || (blocks[index/blockCells]^ready)&relevant != 0 {
+		index := at % pageSize >> granule
+		s.addresses |= at
+		if !s.at(at) || s.page.cells == nil || s.page.blocks[index/blockCells]&split == 0 {
 			block := s.block(at)
 			if block == nil {
 				s.updateLoose(at, base+lanes[i])
-				number = ^uint64(0)
 				continue
 			}
 			if *block&split == 0 {
 				s.page.split(block, index, s.mark)
 			}
-			number, blocks, cells = s.number, s.page.blocks, s.page.cells
 		}
-		if cells[index] == 0 {
-			fresh++
+		c := &s.page.cells[index]
+		if *c == 0 {
+			s.fresh++
 		}
-		cells[index] = s.update(cells[index], cell(base+lanes[i])<<laneShift)
+		*c = s.update(*c, cell(base+lanes[i])<<laneShift)
 	}
-	s.addresses, s.fresh = s.addresses|all, s.fresh+fresh
 }
 
-// updateLoose records a location that has no page.
+// updateLoose records a location that has no page. Its first entry has the cell,
+// and the others only preserve their words.
 func (s *screening) updateLoose(address uint64, invocation uint32) {
+	size := uint64(1) << s.memory.granule
+	address &^= size - 1
 	e := s.entry(address)
 	e.setCell(s.update(e.cell(), cell(invocation)<<laneShift))
-	if s.memory.granule == 3 {
-		s.entry(address&^7 + 4) // to preserve the other half
+	for at := address + 4; at < min(address+size, s.memory.size); at += 4 {
+		s.entry(at)
 	}
+}
+
+// scatterLocal is scatter for workgroup memory.
+func (s *screening) scatterLocal(base uint32, lanes, addresses []uint32, offset uint64) {
+	// A block is ready if it is split, and in this epoch.
+	const relevant = split | ^cell(1<<stampShift-1)
+	ready, granule, number := s.mark|split, s.memory.granule&7, ^uint64(0)
+	var blocks, cells []cell
+	var all uint64
+	for i, address := range addresses[:len(lanes)] {
+		at := offset + uint64(address)
+		index := at & (pageSize - 1) >> granule
+		if at>>pageShift != number || (blocks[index/blockCells]^ready)&relevant != 0 {
+			if block := s.block(at); *block&split == 0 {
+				s.page.split(block, index, s.mark)
+			}
+			number, blocks, cells = s.number, s.page.blocks, s.page.cells
+		}
+		cells[index] = s.update(cells[index], cell(base+lanes[i])<<laneShift)
+		all |= at
+	}
+	s.addresses |= all
 }
 
 // scatterBytes is scatter for packed cells.
@@ -269,7 +287,7 @@ func (s *screening) block(address uint64) *cell {
 		}
 		s.page.makeBlocks(s.memory, address)
 	}
-	block := &s.page.blocks[address&(pageSize-1)>>(s.memory.granule&3)/blockCells]
+	block := &s.page.blocks[address&(pageSize-1)>>(s.memory.granule&7)/blockCells]
 	if s.memory.local && (*block^s.mark)>>stampShift != 0 {
 		*block = 0 // no other workgroup can care for its past
 	}

@@ -20,8 +20,8 @@ type slot[V entry | sequence] struct {
 	value V
 }
 
-// full reports whether t lacks room for two more, which the widest location takes.
-func (t *table[V]) full() bool { return 100*(t.count+2) > mostLoad*len(t.slots) }
+// full reports whether t lacks room for the entries of the widest location.
+func (t *table[V]) full() bool { return 100*(t.count+mostEntries) > mostLoad*len(t.slots) }
 
 // bytes returns the most that so many values take.
 func (t *table[V]) bytes(count int) int64 {
@@ -78,7 +78,7 @@ func (t *table[V]) all() iter.Seq2[uint32, *V] {
 // regrow makes room, keeps only the count keys that are wanted, and returns how many more bytes t takes.
 func (t *table[V]) regrow(count int, wanted func(key uint32) bool) int64 {
 	old := *t
-	*t = table[V]{make([]slot[V], (count+4)*100/leastLoad), count}
+	*t = table[V]{make([]slot[V], (count+2*mostEntries)*100/leastLoad), count}
 	for key, value := range old.all() {
 		if count == old.count || wanted(key) {
 			*t.find(key) = slot[V]{key, *value}
