@@ -7,6 +7,9 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
+// widestAccess is the bytes of a vector of four 64-bit elements.
+const widestAccess = 32
+
 // batch is lanes of an access that reach the same number of elements of one region.
 type batch struct {
 	wave      *interp.Wave

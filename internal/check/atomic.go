@@ -91,7 +91,7 @@ func (o *order) publish(at location, r *release, invocation uint32, limit ir.Sco
 			r = &release{view: v}
 		}
 		o.lasting.set(at, r, who)
-		box = box[:last]
+		box, o.silentSince = box[:last], uint32(o.group)+1
 	}
 	if len(box) > 0 {
 		o.passing[at] = append(o.passing[at][:0], box...)

@@ -52,7 +52,7 @@ func (e *event) ofWord(j uint32) event {
 func (e *event) start() uint64 { return e.at.offset + uint64(e.address) }
 
 // data returns the bytes that a store writes, in buffer.
-func (e *event) data(buffer *[margin]byte) []byte {
+func (e *event) data(buffer *[widestAccess]byte) []byte {
 	size := uint32(e.in.Access.Size)
 	for k := range e.elements {
 		binary.LittleEndian.PutUint64(buffer[k*size:], e.wave.Get(e.in.Args[ir.ArgData+k], e.lane))
@@ -89,7 +89,7 @@ func (m *monitor) record(b *batch, kind uint32, at binding) {
 		}
 		m.remember(&e)
 		if early {
-			copy(b.wave.Memory(k.space, b.region)[e.address:], e.data(new([margin]byte)))
+			copy(b.wave.Memory(k.space, b.region)[e.address:], e.data(new([widestAccess]byte)))
 		}
 	}
 }
@@ -283,6 +283,10 @@ func (m *monitor) supersede(e *event, first *record, r record) {
 		case m.trim(e, old, &r):
 			h.remove(link)
 		case old.group != r.group:
+			// Nothing can be ordered after a silent workgroup, so it hides what is older.
+			for old.group >= m.silentSince && old.older != 0 && h.record(old.older).bytes()&^old.bytes() == 0 {
+				h.remove(&old.older)
+			}
 			return // the many records of other workgroups are not worth a search
 		default:
 			link = &old.older

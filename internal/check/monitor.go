@@ -33,6 +33,7 @@ type monitor struct {
 	orders       [3]*order // by class, where a history needs it
 	localHistory history
 	serial       uint64   // counts accesses, a lane at a time, alike in every pass
+	silentSince  uint32   // no finished workgroup from this one on has released to others
 	blamed       []uint32 // the kinds that the present event has been found to race with
 
 	poison   poisonState
@@ -120,6 +121,7 @@ func (m *monitor) start(group uint64) {
 	}
 	for _, o := range m.orders {
 		if o != nil {
+			m.silentSince = max(m.silentSince, o.silentSince)
 			o.start(group)
 		}
 	}

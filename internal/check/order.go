@@ -70,6 +70,8 @@ type order struct {
 	// all workgroups if it and the class are both shared by them, and the rest.
 	lasting sequences
 	passing map[location][]message
+	// silentSince is the workgroup after the last that has added to lasting.
+	silentSince uint32
 }
 
 func newOrder(p *plan, class ir.Classes, b *budget) *order {

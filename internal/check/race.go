@@ -34,7 +34,7 @@ func (m *monitor) race(e *event, r *record, other uint32, word uint64, mask uint
 	m.blamed = append(m.blamed, r.kind())
 	x, y := &m.kinds[r.kind()], &m.kinds[e.kind]
 	differs := !x.writes || y.reads || y.atomic ||
-		!bytes.HasPrefix(e.wave.Memory(y.space, e.region)[e.address:], e.data(new([margin]byte)))
+		!bytes.HasPrefix(e.wave.Memory(y.space, e.region)[e.address:], e.data(new([widestAccess]byte)))
 	if f := m.findings.again(findingKey{diag.DataRace, y.site, x.site}); f != nil {
 		f.differs = f.differs || differs
 		return

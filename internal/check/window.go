@@ -14,8 +14,8 @@ import (
 // only what came after the moment when it was given up.
 
 const (
-	// margin is how far an access can reach past the window that it starts in.
-	margin = blockBytes
+	// margin is how far an access can reach past the window that it starts in, in whole blocks.
+	margin = (widestAccess + blockBytes - 1) / blockBytes * blockBytes
 	// patientPasses is how many keep to the budget. Each later one doubles it, so
 	// that a few words read by very many invocations cannot take quadratic time.
 	patientPasses = 16
