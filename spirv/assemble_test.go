@@ -125,6 +125,8 @@ func TestNestedNamesStayShort(t *testing.T) {
 func FuzzAssemble(f *testing.F) {
 	f.Add(readFile(f, "testdata/syntax.spvasm"))
 	f.Add("%f = OpTypeFloat 16 %c = OpConstant %f 0x1.8p-3 OpName %c \"\\\"\"")
+	f.Add(`%0 = OpString "a"`) // an odd length preserves the zeros
+	f.Add("%1 = OpUndef %0")
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := spirv.Assemble(text, spirv.AssembleOptions{PreserveNumericIDs: len(text)%2 == 1})
 		if err != nil {

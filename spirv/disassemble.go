@@ -72,6 +72,11 @@ func (d *Disassembler) check(inst *Instruction) error {
 	if err := inst.CheckOperands(&d.ctx); err != nil {
 		return err
 	}
+	if info := inst.Op.Info(); info.HasResult && inst.Result == 0 {
+		return errors.New("the result id is 0")
+	} else if info.HasType && inst.Type == 0 {
+		return errors.New("the id of the result type is 0")
+	}
 	if inst.Op == OpConstant || inst.Op == OpSpecConstant {
 		if wordsFor(uint32(d.ctx.numberType(inst.Type).width)) != len(inst.Operands) {
 			return errors.New("its type is not a number of the size of its value")
