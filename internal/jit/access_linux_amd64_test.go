@@ -141,6 +141,19 @@ func (c *accessCase) copy(in bool) {
 
 func (c *accessCase) barrier() { c.Emit(ir.OpBarrier, 0).Access = &ir.Access{Scope: ir.ScopeWorkgroup} }
 
+// makeUniformBuffer has the target be sure of its size and never change.
+func (c *accessCase) makeUniformBuffer() {
+	c.F.Regions[target].Size, c.access.Flags = c.size, ir.Invariant
+}
+
+// tableWords is the least size of the other region, where lookUp is used.
+const tableWords = 8
+
+// lookUp returns the word that x picks, by a load that needs no check whatever inactive lanes hold.
+func (c *accessCase) lookUp(x ir.Value) ir.Value {
+	return c.word(other, c.Op(ir.OpAnd, x, c.U32(tableWords-1)))
+}
+
 func (c *accessCase) do(at ir.Address) {
 	self, t := c.F.Builtin(ir.LocalIndex), c.access.ElementType()
 	var data []ir.Value
@@ -158,7 +171,11 @@ func (c *accessCase) do(at ir.Address) {
 		c.Atomic(pick(c.r, ir.OpAdd, ir.OpUMin, ir.OpSMax, ir.OpXor), c.access, at, data[0])
 	default:
 		out := ir.Access{Size: max(c.access.Size, 4), Stride: 32}
-		c.Store(out, ir.Address{Region: c.U32(output), Index: self, Offset: c.U32(0)}, c.Load(c.access, at, c.count)...)
+		loaded := slices.Clone(c.Load(c.access, at, c.count))
+		if t == ir.B32 && c.F.Regions[other].Size != 0 {
+			loaded[0] = c.Op(ir.OpXor, loaded[0], c.lookUp(loaded[0]))
+		}
+		c.Store(out, ir.Address{Region: c.U32(output), Index: self, Offset: c.U32(0)}, loaded...)
 	}
 }
 
@@ -183,6 +200,13 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 		f.AddRegion(ir.Region{})
 	}
 	f.AddRegion(ir.Region{Space: max(c.access.Space, ir.Workgroup), Size: c.size})
+
+	if c.op == ir.OpLoad && c.access.Space == ir.Buffer && c.access.Flags == 0 && r.IntN(2) == 0 {
+		c.makeUniformBuffer()
+	}
+	if c.size >= 4*tableWords && r.IntN(3) == 0 {
+		f.Regions[other].Size = c.size
+	}
 
 	region := c.constant(local)
 	switch c.access.Space {
