@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"runtime"
+	"runtime/pprof"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -10,10 +13,57 @@ import (
 func TestTheGangLeavesAndComesBack(t *testing.T) {
 	for range 2 {
 		meet(t, 4)
-		for gang.size.Load() > 0 {
-			time.Sleep(patience / 10)
-		}
+		awaitDisbanding()
 	}
+}
+
+func awaitDisbanding() {
+	for gang.size.Load() > 0 {
+		time.Sleep(patience / 10)
+	}
+}
+
+func TestTheGangIsNoLargerThanTheMachine(t *testing.T) {
+	meet(t, runtime.NumCPU()+50)
+	if size := int(gang.size.Load()); size >= runtime.NumCPU() {
+		t.Errorf("%d helpers hold a thread each, on %d cores", size, runtime.NumCPU())
+	}
+}
+
+// A bubble would wait for its share of the gang as long as anything else dispatches.
+func TestABubbleStartsNoGang(t *testing.T) {
+	awaitDisbanding()
+	synctest.Test(t, func(t *testing.T) {
+		meet(t, 4)
+		if size := gang.size.Load(); size != 0 {
+			t.Errorf("the gang has %d members", size)
+		}
+	})
+}
+
+func TestDispatchesThatWaitHoldNoThreads(t *testing.T) {
+	threads := pprof.Lookup("threadcreate")
+	before, dispatches := threads.Count(), 200+4*runtime.GOMAXPROCS(0)
+	var callers, waiting sync.WaitGroup
+	release := make(chan struct{})
+	waiting.Add(dispatches)
+	for range dispatches {
+		helped := make(chan struct{})
+		var hired atomic.Int32
+		pool := &Pool{NewWorker: func() Worker {
+			if hired.Add(1) == 1 { // the caller
+				return &recorder{each: func(uint64, *atomic.Uint32) { <-helped; waiting.Done() }}
+			}
+			return &recorder{each: func(uint64, *atomic.Uint32) { close(helped); <-release }}
+		}}
+		callers.Go(func() { pool.Run(t.Context(), &Job{Groups: [3]uint32{2, 1, 1}, Threads: 2}) })
+	}
+	waiting.Wait()
+	if made := threads.Count() - before; made > dispatches/2 {
+		t.Errorf("%d dispatches took %d threads", dispatches, made)
+	}
+	close(release)
+	callers.Wait()
 }
 
 // Users' tests may dispatch inside a bubble, while the gang lives outside it.

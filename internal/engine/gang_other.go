@@ -2,15 +2,10 @@
 
 package engine
 
-import "sync"
+// Without a futex there is no gang, and every helper is a new goroutine.
 
-type countdown = sync.WaitGroup
+func (c *crew) summon(int) int { return 0 }
 
-// summon has n goroutines call c.help.
-func (c *crew) summon(n int) {
-	for range n {
-		go c.help()
-	}
-}
+func (c *crew) announceEnd() {}
 
 func (c *crew) dismiss() {}

@@ -33,6 +33,7 @@ type crew struct {
 	members []*member
 	faults  []*Faults // of the members that took part
 	cancel  func()
+	helper  func() // help, in a form that a go statement need not allocate for
 
 	job       *Job
 	threads   uint64
@@ -98,7 +99,7 @@ func (p *Pool) hire(threads int) *crew {
 	c := p.idle.Get()
 	if c == nil {
 		c = new(crew)
-		c.cancel = func() { c.stop.Store(1) }
+		c.cancel, c.helper = func() { c.stop.Store(1) }, c.help
 	}
 	for len(c.members) < threads {
 		c.members = append(c.members, &member{Worker: p.NewWorker()})
@@ -116,13 +117,15 @@ func (c *crew) run(members []*member) {
 	if helpers := len(members) - 1; helpers == 0 {
 		c.work(members[0])
 	} else {
-		c.busy.Add(helpers)
+		c.busy.start(helpers)
 		c.offers.Store(int32(helpers))
-		c.summon(helpers)
+		for range helpers - c.summon(helpers) {
+			go c.helper()
+		}
 		c.work(members[0])
-		c.busy.Add(-int(c.offers.Swap(0)))
-		c.busy.Wait()
+		c.busy.subtract(c.offers.Swap(0))
 		c.dismiss()
+		c.busy.wait()
 	}
 
 	c.faults = c.faults[:0]
@@ -138,7 +141,9 @@ func (c *crew) help() {
 	for n := c.offers.Load(); n > 0; n = c.offers.Load() {
 		if c.offers.CompareAndSwap(n, n-1) {
 			c.work(c.members[n])
-			c.busy.Add(-1)
+			if c.busy.subtract(1) {
+				c.announceEnd()
+			}
 			return
 		}
 	}

@@ -88,3 +88,23 @@ func TestEveryThreadTakesPart(t *testing.T) {
 	}
 	callers.Wait()
 }
+
+func TestHelpersCostNoAllocation(t *testing.T) {
+	pool := &Pool{NewWorker: func() Worker { return new(idler) }}
+	job := &Job{Groups: [3]uint32{1 << 12, 1, 1}, Threads: runtime.NumCPU() + 3}
+	least := 1.0 // of several, as the runtime allocates goroutines until it has some to reuse
+	for range 20 {
+		least = min(least, testing.AllocsPerRun(1, func() {
+			pool.Run(context.Background(), job)
+			runtime.Gosched()
+		}))
+	}
+	if least != 0 {
+		t.Error("a dispatch allocates")
+	}
+}
+
+// idler is a worker that does nothing.
+type idler struct{ recorder }
+
+func (*idler) Run(_, _ uint64) {}

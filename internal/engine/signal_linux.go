@@ -73,21 +73,3 @@ func entersyscallblock()
 
 //go:linkname exitsyscall runtime.exitsyscall
 func exitsyscall()
-
-// countdown is a sync.WaitGroup for one waiter, which wakes it without Go's scheduler.
-type countdown struct {
-	left atomic.Int32
-	zero signal
-}
-
-func (c *countdown) Add(n int) {
-	if c.left.Add(int32(n)) == 0 {
-		c.zero.raise(1)
-	}
-}
-
-func (c *countdown) Wait() {
-	for seen := c.zero.count(); c.left.Load() > 0; seen = c.zero.count() {
-		c.zero.await(seen, time.Hour)
-	}
-}
