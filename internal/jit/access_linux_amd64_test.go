@@ -226,8 +226,13 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 		offset = c.apply(ir.OpMul, c.expression(1), c.constant(unit))
 	}
 	cond := c.Bool(true)
-	if r.IntN(2) == 0 {
+	switch r.IntN(8) {
+	case 0, 1, 2:
 		wanted = c.apply(pick(r, ir.OpULt, ir.OpSLe, ir.OpNe), c.expression(1), c.uniform())
+		cond = wanted.v
+	case 3, 4: // an edge, beyond which lanes are inactive
+		index = c.apply(ir.OpSub, index, c.uniform())
+		wanted = c.apply(ir.OpULt, index, c.constant((c.size-min(c.size, c.access.Disp))/c.access.Stride))
 		cond = wanted.v
 	}
 	on := c.enable(wanted, region, index, offset)

@@ -181,6 +181,16 @@ func TestEnginesAgree(t *testing.T) {
 	})
 }
 
+// Push constants that end before their block does get code of their own, with checks.
+func TestEnginesAgreeOnShortPushConstants(t *testing.T) {
+	all := engines()
+	forEachSeed(t, max(1, *count/5), func(seed uint64) error {
+		p := Generate(seed, Options{OutOfBounds: true})
+		p.Push = p.Push[:1+seed%uint64(len(p.Push)-1)]
+		return compare(t.Context(), p, true, all)
+	})
+}
+
 func TestCheckerFindsNothing(t *testing.T) {
 	pair := []engine{engines()[0], {"the checker", lockstep.Options{Check: true, Strict: true}}}
 	forEachSeed(t, *count, func(seed uint64) error {
