@@ -83,7 +83,6 @@ type dispatch struct {
 	memories []*memory
 	bindings []binding // by region
 	monitors []*monitor
-	progress uint64 // of the job, when it began
 
 	budget        budget
 	window        window
@@ -100,9 +99,6 @@ func (k *Kernel) newDispatch(job *engine.Job, allowance int64) *dispatch {
 		d.job.Threads = runtime.GOMAXPROCS(0)
 	}
 	d.job.Threads = int(min(uint64(d.job.Threads), job.NumGroups()))
-	if job.Progress != nil {
-		d.progress = job.Progress.Load()
-	}
 	d.findMemories()
 	return d
 }
@@ -142,12 +138,12 @@ func (d *dispatch) prepareAnother() bool {
 	}
 	for _, m := range d.monitors {
 		clear(m.orders[:]) // findings may keep the monitor
+		if d.job.Progress != nil {
+			d.job.Progress.Add(-m.claimed)
+		}
 	}
 	d.monitors, d.budget.sequences = nil, 0
 	d.bufferHistory.reset()
-	if d.job.Progress != nil {
-		d.job.Progress.Store(d.progress)
-	}
 	return true
 }
 

@@ -172,10 +172,22 @@ func exitTests(f *ir.Func, loop *ir.Instr) (sites []ir.SiteID) {
 	return sites
 }
 
-// unfinished is a timeout that no loop is to blame for.
-func (d *dispatch) unfinished(finished uint64) *finding {
-	return &finding{kind: diag.Hang, describe: func(r *report, _ *finding) diag.Diagnostic {
-		message := fmt.Sprintf("only %d of %d workgroups have finished at the timeout", finished, d.job.NumGroups())
+// outOfTime is a timeout that no loop is to blame for.
+func outOfTime(message string) *finding {
+	return &finding{kind: diag.Hang, describe: func(*report, *finding) diag.Diagnostic {
 		return diag.Diagnostic{Note: diag.Note{Message: message}, Help: "allow more time, or check a smaller dispatch"}
 	}}
+}
+
+const unjudged = "part of the buffers is not yet checked for races"
+
+// withUnjudged adds to a timeout that some passes never ran.
+func withUnjudged(f *finding) *finding {
+	describe := f.describe
+	f.describe = func(r *report, f *finding) diag.Diagnostic {
+		d := describe(r, f)
+		d.Message += "; " + unjudged
+		return d
+	}
+	return f
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"hash/maphash"
 	"slices"
 
@@ -207,24 +208,36 @@ func (m *monitor) stuckLoops(since uint64) []int {
 	return stuck
 }
 
-// timeout describes where the dispatch stood when its time ran out: in the
-// earliest workgroup that had been looping for long, if any had. It returns nil
-// if the dispatch had just finished.
+// timeout describes what was left to do when time ran out, or returns nil if nothing was.
 func (d *dispatch) timeout() *finding {
-	var first *monitor
 	var finished uint64
 	for _, m := range d.monitors {
 		finished += m.finished
+	}
+	ended, lastPass := finished == d.job.NumGroups(), d.window.end == everywhere
+	switch {
+	case ended && lastPass:
+		return nil
+	case ended || d.window.pass > 0: // the first pass came to an end, so no loop is to blame
+		return outOfTime("at the timeout, " + unjudged)
+	case lastPass:
+		return d.standing(finished)
+	}
+	return withUnjudged(d.standing(finished))
+}
+
+// standing describes where an unfinished dispatch stood: in the earliest
+// workgroup that had been looping for long, if any had.
+func (d *dispatch) standing(finished uint64) *finding {
+	var first *monitor
+	for _, m := range d.monitors {
 		w := &m.watchdog
 		if m.running.Load() == m.group && w.ticks-w.began >= patience && (first == nil || m.group < first.group) {
 			first = m
 		}
 	}
-	if finished == d.job.NumGroups() {
-		return nil
-	}
 	if first == nil {
-		return d.unfinished(finished)
+		return outOfTime(fmt.Sprintf("only %d of %d workgroups have finished at the timeout", finished, d.job.NumGroups()))
 	}
 	w := &first.watchdog
 	return first.hang(first.stuckLoops(w.began+(w.ticks-w.began)/2), false)

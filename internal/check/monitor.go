@@ -18,7 +18,8 @@ type monitor struct {
 	stop     *atomic.Uint32
 	group    uint64
 	running  atomic.Uint64 // group, for other threads to see; the greatest number when idle
-	finished uint64        // workgroups
+	claimed  uint64        // workgroups, all of which the pool counts as progress
+	finished uint64        // of those
 	findings findings
 
 	everyone  []uint32 // the local indices
@@ -88,6 +89,7 @@ func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
 
 // Run implements engine.Worker.
 func (m *monitor) Run(first, end uint64) {
+	m.claimed += end - first
 	for group := first; group < end && m.stop.Load() == 0; group++ {
 		m.start(group)
 		m.Worker.Run(group, group+1)

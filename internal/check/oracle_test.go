@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/interp"
@@ -130,6 +131,9 @@ func (o *oracle) After(w *interp.Wave, probe uint32) {
 		op.cell.address = w.Get(in.Args[ir.ArgIndex], lane)*uint64(op.Stride) + w.Get(in.Args[ir.ArgOffset], lane) + uint64(op.Disp)
 		if op.Space == ir.Workgroup {
 			op.cell.group = o.group
+		} else { // buffers may overlap
+			bytes := w.Memory(op.Space, ir.RegionID(op.cell.region))
+			op.cell = oracleCell{address: uint64(uintptr(unsafe.Pointer(&bytes[op.cell.address])))}
 		}
 		if op.atomic() && op.reads {
 			op.sequence = slices.Clone(o.sequences[op.cell])

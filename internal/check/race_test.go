@@ -149,6 +149,8 @@ type litmus struct {
 	care int
 	// chains says that accesses are seldom coherent, and that semantics make them available and visible.
 	chains bool
+	// plain emits a load or a store.
+	plain func(*litmus)
 }
 
 const litmusBytes = 512
@@ -183,7 +185,8 @@ func (g *litmus) place(a *ir.Access, index ir.Value) ir.Address {
 	return ir.Address{Region: g.U32(region), Index: index, Offset: g.U32(0)}
 }
 
-func (g *litmus) plain() {
+// crowded is a narrow access to the first few words of either memory.
+func (g *litmus) crowded() {
 	a := ir.Access{Size: pick[uint8](g, 4, 1, 2, 4), Scope: pick(g, ir.ScopeDevice, ir.ScopeWorkgroup, ir.ScopeSubgroup)}
 	a.Flags = pick(g, ir.Coherent|ir.NonPrivate, ir.Coherent|ir.NonPrivate, ir.NonPrivate, 0)
 	if g.chains {
@@ -232,7 +235,7 @@ func (g *litmus) statement(converged bool) {
 	g.Site = g.F.AddSite(ir.Site{Instruction: len(g.F.Sites)})
 	switch n := g.r.IntN(12); {
 	case n < 3:
-		g.plain()
+		g.plain(g)
 	case n < 5:
 		g.atomic()
 	case n < 6:
@@ -259,12 +262,14 @@ func (g *litmus) some() {
 	}, nil)
 }
 
-func newLitmus(seed uint64) (*ir.Func, engine.Job) {
+func newLitmus(seed uint64) (*ir.Func, engine.Job) { return buildLitmus(seed, (*litmus).crowded) }
+
+func buildLitmus(seed uint64, plain func(*litmus)) (*ir.Func, engine.Job) {
 	r := rand.New(rand.NewPCG(seed, 4))
 	f := ir.NewFunc("litmus", [3]uint32{[]uint32{1, 2, 6, 8, 16}[r.IntN(5)], 1, 1}, 4<<r.IntN(2))
 	f.AddRegion(ir.Region{Name: "buffer"})
 	f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: litmusBytes})
-	g := &litmus{Builder: ir.NewBuilder(f), r: r, care: 3 + r.IntN(5), chains: r.IntN(3) == 0}
+	g := &litmus{Builder: ir.NewBuilder(f), r: r, care: 3 + r.IntN(5), chains: r.IntN(3) == 0, plain: plain}
 	statements := func() {
 		for range 2 + r.IntN(9) {
 			g.statement(true)
