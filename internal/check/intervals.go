@@ -21,13 +21,13 @@ func (k *kind) sharing() sharing {
 	return coherent
 }
 
-// orders reports whether a workgroup barrier orders all accesses to some memory
-// that are before it with all that are after it. Every invocation has released
-// the classes in fenced since its last access.
-func (p *plan) orders(barrier *ir.Access, fenced, classes ir.Classes, s sharing) bool {
+// orders reports whether a barrier orders all accesses to some memory that are
+// before it with all that are after it, among the invocations that meet there.
+// Each has released the classes in fenced since its last access.
+func (p *plan) orders(barrier *ir.Instr, fenced, classes ir.Classes, s sharing) bool {
 	var own ir.Semantics
-	if barrier.Scope >= ir.ScopeWorkgroup && classes&^barrier.Classes == 0 {
-		own = p.semantics(barrier)
+	if a := barrier.Access; a.Scope >= executionScope(barrier) && classes&^a.Classes == 0 {
+		own = p.semantics(a)
 	}
 	if s == coherent {
 		return (own&ir.Release != 0 || classes&^fenced == 0) && (own&ir.Acquire != 0 || !p.options.Strict)
@@ -102,7 +102,7 @@ func (s *intervals) body(body []*ir.Instr, here int) {
 			s.parents[s.find(here)] = s.find(s.ends[in.Target])
 		case in.Op == ir.OpRepeat:
 			s.parents[s.find(here)] = s.find(s.heads[in.Target])
-		case in.Op == ir.OpBarrier && s.orders(in.Access, 0, ir.ClassWorkgroup, s.sharing):
+		case in.Op == ir.OpBarrier && s.orders(in, 0, ir.ClassWorkgroup, s.sharing):
 			here = s.fresh()
 		case in.Op.IsAccess() && in.Access.Space == ir.Workgroup:
 			s.accesses, s.places = append(s.accesses, in), append(s.places, here)

@@ -44,8 +44,8 @@ type monitor struct {
 
 // shadow is one thread's state for a memory.
 type shadow struct {
-	pages []*page // of workgroup memory
-	epoch uint64
+	pages  []*page // of workgroup memory
+	epochs epochs
 }
 
 func (d *dispatch) newMonitor() *monitor {
@@ -65,6 +65,7 @@ func (d *dispatch) newMonitor() *monitor {
 		m.everyone[i] = uint32(i)
 	}
 	for i, mem := range d.memories {
+		m.shadows[i].epochs.bySubgroup = make([]uint64, (uint32(n)-1)/d.f.SubgroupSize+1)
 		if mem.local {
 			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
 		}
@@ -110,11 +111,7 @@ func (m *monitor) start(group uint64) {
 	m.localHistory.reset()
 	for i, mem := range m.memories {
 		shadow := &m.shadows[i]
-		if !mem.local {
-			shadow.epoch = 0
-			continue
-		}
-		shadow.epoch++
+		shadow.epochs.start(mem, group)
 		for j := 0; mem.recorded && j < len(shadow.pages); j++ {
 			if p := shadow.pages[j]; p != nil {
 				clear(p.blockHeads)
@@ -162,6 +159,9 @@ func (m *monitor) fence(w *interp.Wave, in *ir.Instr) {
 	if w.Whole() && a.Semantics&ir.Release != 0 && a.Scope >= ir.ScopeWorkgroup {
 		m.fenced[m.waveIndex(w)] |= a.Classes
 	}
+	if in.Op == ir.OpSubgroupBarrier {
+		m.subgroupBarrier(w, in)
+	}
 	for _, o := range m.orders {
 		switch {
 		case o == nil:
@@ -184,10 +184,8 @@ func (m *monitor) Barrier(in *ir.Instr) {
 		fenced &= classes
 	}
 	for i, mem := range m.memories {
-		// An epoch that cannot be counted goes on, which can only raise a doubt.
-		shadow := &m.shadows[i]
-		if m.plan.orders(in.Access, fenced, mem.classes, mem.sharing) && (mem.local || (shadow.epoch+1)>>mem.epochBits == 0) {
-			shadow.epoch++
+		if e := &m.shadows[i].epochs; m.plan.orders(in, fenced, mem.classes, mem.sharing) && e.advance(mem) {
+			e.since = e.now
 		}
 	}
 	for _, o := range m.orders {

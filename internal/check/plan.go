@@ -28,6 +28,8 @@ type plan struct {
 	releasesToSubgroup bool
 	// narrowestDomain is the least scope that an availability or visibility chain can pass through.
 	narrowestDomain ir.Scope
+	// subgroupBarriers says that there are any.
+	subgroupBarriers bool
 }
 
 // probe is an instruction that monitors hear of.
@@ -112,6 +114,7 @@ func (b *planner) survey(in *ir.Instr) {
 	if in.Op == ir.OpBarrier || in.Op == ir.OpSubgroupBarrier {
 		b.acquires |= 1 << executionScope(in)
 	}
+	b.subgroupBarriers = b.subgroupBarriers || in.Op == ir.OpSubgroupBarrier
 	chains := b.semantics(a)&(ir.MakeAvailable|ir.MakeVisible) != 0
 	b.chains = b.chains || chains
 	if a.Scope == ir.ScopeSubgroup && (chains || in.Op.IsAccess()) {

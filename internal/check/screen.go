@@ -1,91 +1,16 @@
 package check
 
-import (
-	"encoding/binary"
-	"math/bits"
-
-	"github.com/lockstep/lockstep/internal/ir"
-)
-
-// cell sums up the accesses to a location. From the low end:
-//
-//	4 bits   the uses by invocations in the latest epoch
-//	4 bits   the uses by workgroups, ever
-//	1 bit    split
-//	12 bits  the invocation that was first in that epoch
-//	43 bits  the stamp: the workgroup, from 1, and then its epoch
-//
-// An epoch ends at a barrier that orders the memory. The cell of a block stands
-// for blockCells locations that consecutive invocations used alike, and names
-// the first; once that is untrue it is split.
-type cell uint64
-
-const (
-	readPlainly cell = 1 << iota
-	writtenAtomically
-	writtenPlainly
-	bySeveral
-
-	useBits    = 4
-	useMask    = 1<<useBits - 1
-	usesOnly   = (bySeveral - 1) * (1<<useBits | 1)
-	split      = 1 << (2 * useBits)
-	laneShift  = 2*useBits + 1
-	laneMask   = (1<<12 - 1) << laneShift
-	stampShift = laneShift + 12
-
-	// conflicting has bit u set if the uses u can be a race.
-	conflicting = 1<<(bySeveral|readPlainly|writtenAtomically) | 0xf<<(bySeveral|writtenPlainly)
-
-	blockCells = 8
-)
-
-// use returns what an access is to invocations that are only in scope apart with it.
-func (k *kind) use(apart ir.Scope) cell {
-	switch atomic := k.atomic && k.scope >= apart; {
-	case atomic && k.writes:
-		return writtenAtomically
-	case atomic:
-		return 0
-	case k.writes:
-		return writtenPlainly
-	}
-	return readPlainly
-}
-
-// packedCell is a cell with a shorter stamp, and no more bits for the invocation than
-// it needs. A page of a buffer whose single bytes are scattered has these and no
-// blocks, which keeps it under eight bytes a byte.
-type packedCell [6]byte
-
-func (p *packedCell) get(gap uint) cell {
-	c := cell(binary.LittleEndian.Uint32(p[:])) | cell(binary.LittleEndian.Uint16(p[4:]))<<32
-	low := cell(1<<stampShift-1) >> (gap & 63)
-	return c&low | c&^low<<(gap&63)
-}
-
-func (p *packedCell) set(c cell, gap uint) {
-	const low = 1<<stampShift - 1
-	c = c&low | c&^low>>(gap&63)
-	binary.LittleEndian.PutUint32(p[:], uint32(c))
-	binary.LittleEndian.PutUint16(p[4:], uint16(c>>32))
-}
-
-// chooseCells decides whether m has packed cells, and how much of a stamp is left for the epoch.
-func (m *memory) chooseCells(groups uint64, invocations int) {
-	used, width := stampShift+bits.Len64(groups), 64
-	gap := stampShift - laneShift - bits.Len(uint(invocations-1))
-	if packed := 8*len(packedCell{}) + gap; !m.local && m.granule == 0 && used <= packed {
-		m.packed, m.laneGap, width = true, uint(gap), packed
-	}
-	m.epochBits = uint(max(0, width-used))
-}
+import "github.com/lockstep/lockstep/internal/ir"
 
 // screening is one access on its way through the screen.
 type screening struct {
 	cursor
 	writes bool
+	// bySubgroup says that a block must lie in one subgroup, whose barriers then hold for all of it.
+	bySubgroup bool
 
+	epochs     *epochs
+	subgroup   cell // its size, in the place of an invocation
 	mark       cell // the stamp and the uses
 	groupShift uint
 	addresses  uint64 // all of them, or-ed
@@ -95,13 +20,14 @@ type screening struct {
 
 // screen records a batch, and reports whether it cannot be part of a race.
 func (m *monitor) screen(b *batch, k *kind, at binding) bool {
-	mem, shadow := at.memory, &m.shadows[at.memory.id]
+	mem, epochs := at.memory, &m.shadows[at.memory.id].epochs
 	s := screening{
-		cursor: m.newCursor(mem), writes: k.writes,
-		mark: cell(shadow.epoch)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
+		cursor: m.newCursor(mem), writes: k.writes, bySubgroup: m.subgroupBarriers,
+		epochs: epochs, subgroup: cell(m.f.SubgroupSize) << laneShift,
+		mark: cell(epochs.now)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
 	}
 	if !mem.local {
-		s.mark |= cell(m.group+1)<<s.groupShift | k.use(ir.ScopeDevice)<<useBits
+		s.mark |= k.use(ir.ScopeDevice) << everShift
 	}
 	aligned := s.batch(b, at.offset)
 	if !aligned && !mem.local {
@@ -109,13 +35,13 @@ func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	}
 	s.touched += s.fresh << mem.granule
 	m.close(&s.cursor)
-	return mem.ignored || aligned && s.seen&uint64(conflicting) == 0
+	return mem.ignored || aligned && s.seen&conflicting == 0
 }
 
 func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 	lanes, addresses := b.lanes, b.addresses
-	if b.uniform {
-		lanes = lanes[:min(len(lanes), 2)]
+	if b.uniform && len(lanes) > 2 {
+		lanes = []uint32{lanes[0], lanes[len(lanes)-1]} // no two are further apart
 	}
 	size, span := uint32(1)<<s.memory.granule, b.bytes()
 	for len(lanes) > 0 {
@@ -123,11 +49,13 @@ func (s *screening) batch(b *batch, offset uint64) (aligned bool) {
 		if span == size && consecutive(lanes, addresses, size) {
 			at := offset + uint64(addresses[0])
 			n = blockCells - int(at>>s.memory.granule%blockCells)
-			if block := s.block(at); n == blockCells && block != nil && *block&split == 0 {
+			first := cell(b.base+lanes[0]) << laneShift
+			together := !s.bySubgroup || first^(first+(blockCells-1)<<laneShift) < s.subgroup
+			if block := s.block(at); n == blockCells && together && block != nil && *block&split == 0 {
 				if *block == 0 {
 					s.fresh += blockCells
 				}
-				*block = s.update(*block, cell(b.base+lanes[0])<<laneShift)
+				*block = s.update(*block, first)
 				s.addresses |= at
 				lanes, addresses = lanes[n:], addresses[n:]
 				continue
@@ -162,7 +90,7 @@ func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint6
 				continue
 			}
 			if *block&split == 0 {
-				s.page.split(block, index, s.mark)
+				s.page.split(block, index)
 			}
 		}
 		c := &s.page.cells[index]
@@ -187,21 +115,26 @@ func (s *screening) updateLoose(address uint64, invocation uint32) {
 
 // scatterLocal is scatter for workgroup memory.
 func (s *screening) scatterLocal(base uint32, lanes, addresses []uint32, offset uint64) {
-	// A block is ready if it is split, and in this epoch.
-	const relevant = split | ^cell(1<<stampShift-1)
-	ready, granule, number := s.mark|split, s.memory.granule&7, ^uint64(0)
+	// A block is ready if it was split in this interval.
+	ready, granule, number := cell(s.epochs.since)<<stampShift|split, s.memory.granule&7, ^uint64(0)
 	var blocks, cells []cell
 	var all uint64
 	for i, address := range addresses[:len(lanes)] {
 		at := offset + uint64(address)
 		index := at & (pageSize - 1) >> granule
-		if at>>pageShift != number || (blocks[index/blockCells]^ready)&relevant != 0 {
+		if at>>pageShift != number || blocks[index/blockCells] != ready {
 			if block := s.block(at); *block&split == 0 {
-				s.page.split(block, index, s.mark)
+				s.page.split(block, index)
+				*block = ready
 			}
 			number, blocks, cells = s.number, s.page.blocks, s.page.cells
 		}
-		cells[index] = s.update(cells[index], cell(base+lanes[i])<<laneShift)
+		switch c, mine := cells[index], s.mark|cell(base+lanes[i])<<laneShift; {
+		case c.unshared(mine):
+			cells[index] = c | mine
+		case !c.saturated(s.mark):
+			cells[index] = s.share(c, mine&laneMask)
+		}
 		all |= at
 	}
 	s.addresses |= all
@@ -255,7 +188,7 @@ func (p *page) setCell(mem *memory, address uint64, c cell) {
 		p.makeBlocks(mem, address)
 	}
 	if block := &p.blocks[index/blockCells]; *block&split == 0 {
-		p.split(block, index, 0)
+		p.split(block, index)
 	}
 	p.cells[index] = c
 }
@@ -288,7 +221,7 @@ func (s *screening) block(address uint64) *cell {
 		s.page.makeBlocks(s.memory, address)
 	}
 	block := &s.page.blocks[address&(pageSize-1)>>(s.memory.granule&7)/blockCells]
-	if s.memory.local && (*block^s.mark)>>stampShift != 0 {
+	if s.memory.local && uint64(*block>>stampShift) < s.epochs.since {
 		*block = 0 // no other workgroup can care for its past
 	}
 	return block
@@ -301,7 +234,7 @@ func (s *screening) open(address uint64) {
 }
 
 // split gives each location of a block, among them index, a cell of its own.
-func (p *page) split(block *cell, index uint64, mark cell) {
+func (p *page) split(block *cell, index uint64) {
 	if p.cells == nil {
 		p.cells = make([]cell, len(p.blocks)*blockCells)
 	}
@@ -313,28 +246,5 @@ func (p *page) split(block *cell, index uint64, mark cell) {
 			cells[j] = *block + cell(j)<<laneShift
 		}
 	}
-	*block = mark | split
-}
-
-func (s *screening) update(c, lane cell) cell {
-	if mine := s.mark | lane; c == 0 || (c^mine)&^usesOnly == 0 {
-		return c | mine // nobody else has been here
-	}
-	return s.share(c, lane)
-}
-
-func (s *screening) share(c, lane cell) cell {
-	switch changed := c ^ s.mark; {
-	case changed>>stampShift != 0:
-		c = c&(useMask<<useBits) | s.mark | lane
-		if changed>>(s.groupShift&63) != 0 {
-			c |= bySeveral << useBits
-		}
-	case c&laneMask != lane:
-		c |= s.mark | bySeveral
-	default:
-		c |= s.mark
-	}
-	s.seen |= 1<<(c&useMask) | 1<<(c>>useBits&useMask)
-	return c
+	*block = split
 }

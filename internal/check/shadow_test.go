@@ -177,7 +177,7 @@ func TestGatheredPagesKeepTheirPast(t *testing.T) {
 
 // The workgroups of so large a dispatch would take too long, so only two are run.
 func TestPackedCellsTellWorkgroupsApart(t *testing.T) {
-	for _, groups := range []uint64{1 << 23, 1<<32 - 1} {
+	for _, groups := range []uint64{1 << 23, 1<<30 - 1} {
 		job := engine.Job{Groups: [3]uint32{uint32(groups), 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 64)}}
 		d := Compile(parse(t, "v = xor local.index, 21\nstore 2, v, 0, v buffer size=1 stride=1"), Options{}).newDispatch(&job, allowance)
 		m := d.newMonitor()
