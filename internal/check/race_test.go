@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"flag"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -324,5 +325,32 @@ func TestReportDoesNotDependOnThreads(t *testing.T) {
 	}
 	if findings < 30 {
 		t.Errorf("only %d findings were compared", findings)
+	}
+}
+
+// Every workgroup reads a word, some then release, and the last acquires from those and writes it.
+func TestOneSilentReaderIsARace(t *testing.T) {
+	const groups, everyone = 5, 1<<4 - 1
+	for releasers := range everyone + 1 {
+		f := parse(t, fmt.Sprintf(`
+			vleader:bool = eq local.index, 0
+			if L1 vleader {
+				v = load 2, 0, 0 buffer flags=coherent
+				vbit = shr %d, group.x
+				vlow = and vbit, 1
+				vreleases:bool = eq vlow, 1
+				if L2 vreleases {
+					vcount = atomic add 1, 0, 0, 1 buffer flags=atomic scope=device semantics=release orders=buffer
+				}
+				vlast:bool = eq group.x, %d
+				if L3 vlast {
+					vseen = load 1, 0, 0 buffer flags=atomic scope=device semantics=acquire orders=buffer
+					store 2, 0, 0, v buffer flags=coherent
+				}
+			}`, releasers, groups-1))
+		job := engine.Job{Groups: [3]uint32{groups, 1, 1}, Memory: [][]byte{nil, make([]byte, 4), make([]byte, 4)}}
+		if findings := mustCheck(t, f, job, Options{}); len(findings) > 0 != (releasers != everyone) {
+			t.Errorf("releasers %04b: got %+v", releasers, findings)
+		}
 	}
 }
