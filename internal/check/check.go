@@ -1,7 +1,7 @@
 // Package check runs a kernel on the interpreter and reports what it does wrong.
 //
 // Races are found in two steps. A screen runs on all cores and tries to prove,
-// from workgroup barriers alone, that no two invocations conflict. It keeps one
+// from barriers alone, that no two invocations conflict. It keeps one
 // cell for a word, or for eight that consecutive lanes touch, and names nobody.
 // Where the proof fails, the buffers are put back and the dispatch runs again
 // with a history of that memory, which the Vulkan memory model judges by vector
@@ -104,7 +104,8 @@ func (k *Kernel) newDispatch(job *engine.Job, allowance int64) *dispatch {
 }
 
 func (d *dispatch) judge(ctx context.Context) ([]diag.Diagnostic, error) {
-	for d.run(ctx); d.prepareAnother(); {
+	d.run(ctx)
+	for d.prepareAnother() {
 		d.run(ctx)
 	}
 	return d.conclude(ctx)
@@ -116,8 +117,9 @@ func (d *dispatch) run(ctx context.Context) {
 		d.monitors = append(d.monitors, d.newMonitor())
 		return d.monitors[len(d.monitors)-1]
 	}}
-	var faults []engine.Fault
-	if faults, d.err = pool.Run(ctx, &d.job); d.window.pass > 0 {
+	faults, err := pool.Run(ctx, &d.job)
+	d.err = err
+	if d.window.pass > 0 {
 		for _, m := range d.monitors {
 			d.report.mergeRaces(&m.findings) // the first pass saw all the rest
 		}

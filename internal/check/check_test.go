@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -121,5 +122,22 @@ func TestExplain(t *testing.T) {
 		if !strings.Contains(strings.Join(got, "\n")+"\n", want) {
 			t.Errorf("got %q, want %q among them", got, want)
 		}
+	}
+}
+
+// Time has 32 bits, which the fences of a whole dispatch could use up.
+func TestEachWorkgroupHasItsOwnTime(t *testing.T) {
+	job := engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 256)}}
+	d := Compile(parse(t, `
+		store 2, vid, 0, vid buffer stride=4
+		barrier scope=workgroup semantics=acquire|release orders=buffer
+		vother = xor vid, 33
+		v = load 2, vother, 0 buffer stride=4`), Options{}).newDispatch(&job, allowance)
+	d.memories[0].recorded = true
+	m := d.newMonitor()
+	m.orderOf(ir.ClassBuffer).now = math.MaxUint32
+	m.Begin(&job, new(atomic.Uint32))
+	if m.Run(0, 1); len(m.findings.list) > 0 {
+		t.Error("a false alarm when the time wraps around")
 	}
 }

@@ -200,13 +200,18 @@ func (m *monitor) compare(e *event, head uint32, word uint64, bytes uint8) {
 
 // follows reports whether no access in r is unordered with e.
 func (m *monitor) follows(e *event, r *record, onlyConflicts bool) bool {
-	if !e.block || e.order.alike(e.invocation, blockCells) {
-		if _, found := m.unordered(e, r, onlyConflicts); !found || !e.block {
-			return !found
-		}
+	ordered := func(e *event) bool {
+		_, found := m.unordered(e, r, onlyConflicts)
+		return !found
+	}
+	if !e.block {
+		return ordered(e)
+	}
+	if e.order.alike(e.invocation, blockCells) && ordered(e) {
+		return true
 	}
 	for j := range uint32(blockCells) {
-		if one := e.ofWord(j); !m.follows(&one, r, onlyConflicts) {
+		if one := e.ofWord(j); !ordered(&one) {
 			return false
 		}
 	}

@@ -1,8 +1,6 @@
 package check
 
-import (
-	"iter"
-)
+import "iter"
 
 // mostEntries is how many the widest location has.
 const mostEntries = 1 << widestGranule / 4

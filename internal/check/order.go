@@ -61,7 +61,7 @@ type order struct {
 	limit ir.Scope // the widest that the class is shared in
 
 	group  uint64
-	now    uint32
+	now    uint32    // counts the fences and releases of the workgroup
 	agents []*agent  // by local index
 	unsent bool      // whether a fence has released since the last workgroup barrier
 	box    []message // kept for its capacity
@@ -86,7 +86,7 @@ func newOrder(p *plan, class ir.Classes, b *budget) *order {
 }
 
 func (o *order) start(group uint64) {
-	o.group, o.unsent = group, false
+	o.group, o.now, o.unsent = group, 0, false
 	clear(o.passing)
 	fill(o.agents, new(agent))
 }

@@ -155,7 +155,8 @@ func (c *cursor) touch(first, end uint64, writes bool) {
 		}
 		if c.page == nil {
 			c.entry(first)
-			first = first | (c.memory.entryBytes() - 1) + 1
+			size := c.memory.entryBytes()
+			first += size - first%size
 			continue
 		}
 		if writes {
@@ -183,10 +184,18 @@ func (p *page) mark(first, last uint64) int {
 func (m *memory) restore() {
 	for i := range m.shards {
 		for number, p := range m.shards[i].pages {
-			copy(m.bytes[number<<pageShift:], p.original)
+			m.putBack(number<<pageShift, p.original)
 		}
 		for address, e := range m.entries(uint64(i)) {
-			copy(m.bytes[address:], e.original[:m.entryBytes()])
+			m.putBack(address, e.original[:m.entryBytes()])
 		}
+	}
+}
+
+// putBack leaves alone what has not changed, since a buffer that is only read need not be writable.
+func (m *memory) putBack(address uint64, original []byte) {
+	original = original[:min(uint64(len(original)), m.size-address)]
+	if !bytes.HasPrefix(m.bytes[address:], original) {
+		copy(m.bytes[address:], original)
 	}
 }

@@ -66,7 +66,8 @@ func (m *monitor) fitWindow() {
 	const samples = 1 << 10
 	w, h := &m.window, &m.bufferHistory
 	m.budget.records = int64(h.used) * recordSize
-	if h.live <= w.floor || int64(h.live)>>max(0, w.pass+1-patientPasses)*recordSize <= m.budget.forRecords() {
+	doublings := max(0, w.pass+1-patientPasses)
+	if h.live <= w.floor || (int64(h.live)*recordSize)>>doublings <= m.budget.forRecords() {
 		return
 	}
 	var sample []position
