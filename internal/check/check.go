@@ -157,9 +157,10 @@ func (d *dispatch) escalate() bool {
 	}
 	for _, mem := range d.memories {
 		mem.restore()
-		clear(mem.shards)
+		clear(mem.pages)
+		clear(mem.loose)
 	}
-	d.budget = budget{allowance: d.budget.allowance}
+	d.budget = budget{allowance: d.budget.allowance, directories: d.budget.directories}
 	d.window, d.bufferHistory = window{end: everywhere}, history{}
 	for _, m := range d.monitors {
 		for _, mem := range m.suspects {

@@ -63,7 +63,7 @@ func (e *event) data(buffer *[widestAccess]byte) []byte {
 // record shows a batch to the history of its memory.
 func (m *monitor) record(b *batch, kind uint32, at binding) {
 	mem, k := at.memory, &m.kinds[kind]
-	c := m.newCursor(mem)
+	c := m.newCursor(mem, b)
 	defer m.close(&c)
 	if !mem.local {
 		if m.window.pass == 0 {
@@ -123,18 +123,23 @@ func (m *monitor) remember(e *event) {
 		if !c.at(at) {
 			c.turnTo(at)
 		}
-		var head *uint32
-		if c.page != nil {
-			head = c.page.wordHead(mem, at, e.history)
-		} else {
-			head = &c.entry(at).head
-		}
 		bytes := uint8(1<<min(end-at, 4)-1) << (at % 4) & wholeWord
-		if judged {
-			m.compare(e, *head, at&^3, bytes)
+		if c.page != nil {
+			m.rememberWord(e, c.page.wordHead(mem, at, e.history), at&^3, bytes, judged)
+			continue
 		}
-		m.add(e, head, bytes)
+		loose := c.entry(at)
+		head := loose.head()
+		m.rememberWord(e, &head, at&^3, bytes, judged)
+		loose.setHead(head)
 	}
+}
+
+func (m *monitor) rememberWord(e *event, head *uint32, word uint64, bytes uint8, judged bool) {
+	if judged {
+		m.compare(e, *head, word, bytes)
+	}
+	m.add(e, head, bytes)
 }
 
 // rememberBlock is remember for the invocations from that of e on, and the

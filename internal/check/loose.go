@@ -1,99 +1,150 @@
 package check
 
-import "iter"
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+	"sort"
+)
 
-// mostEntries is how many the widest location has.
-const mostEntries = 1 << widestGranule / 4
+// loose is the shadow of a page that is touched too little to be worth a whole
+// one: an entry for each location, in the order of their addresses.
+// What lies beyond its length is all zeros.
+type loose []byte
 
-// entry is the shadow of a location whose page is touched too little to be worth one of its own.
-type entry struct {
-	original [4]byte
-	// head is that of the word's records if the memory has a history. If not, it
-	// and high are the halves of a cell, which in one piece would need padding.
-	head, high uint32
+// entry is the offset of a location in its page, its original bytes, and then
+// its cell, or the head of its records if the memory has a history.
+type entry []byte
+
+const (
+	offsetBytes = 2
+	// firstEntries is how many get room at once, if the budget allows.
+	firstEntries = 16
+)
+
+func (e entry) offset() uint64 { return uint64(binary.LittleEndian.Uint16(e)) }
+
+func (e entry) original(m *memory) []byte { return e[offsetBytes:][:m.locationBytes()] }
+
+func (e entry) head() uint32        { return binary.LittleEndian.Uint32(e[len(e)-4:]) }
+func (e entry) setHead(head uint32) { binary.LittleEndian.PutUint32(e[len(e)-4:], head) }
+
+func (e entry) cell(m *memory) cell {
+	if m.packed {
+		return (*packedCell)(e[offsetBytes+1:]).get(m.laneGap)
+	}
+	return cell(binary.LittleEndian.Uint64(e[len(e)-8:]))
 }
 
-func (e *entry) cell() cell     { return cell(e.high)<<32 | cell(e.head) }
-func (e *entry) setCell(c cell) { e.head, e.high = uint32(c), uint32(c>>32) }
+func (e entry) setCell(m *memory, c cell) {
+	if m.packed {
+		(*packedCell)(e[offsetBytes+1:]).set(c, m.laneGap)
+	} else {
+		binary.LittleEndian.PutUint64(e[len(e)-8:], uint64(c))
+	}
+}
 
-// entryBytes returns how much of m an entry stands for.
-func (m *memory) entryBytes() uint64 {
+// locationBytes returns how much of m an entry stands for.
+func (m *memory) locationBytes() uint64 {
 	if m.recorded {
 		return 4
 	}
-	return 1 << min(m.granule, 2)
+	return 1 << m.granule
 }
 
-// keyOf leaves out the bits of an address that its shard implies.
-func keyOf(address uint64) uint32 {
-	return uint32(address>>(pageShift+shardShift)<<pageShift|address%pageSize) + 1
+func (m *memory) entryBytes() int {
+	shadow := 8
+	switch {
+	case m.recorded:
+		shadow = 4
+	case m.packed:
+		shadow = len(packedCell{})
+	}
+	return offsetBytes + int(m.locationBytes()) + shadow
 }
 
-// addressOf is the inverse of keyOf.
-func addressOf(key uint32, shard uint64) uint64 {
-	high := uint64(key-1) >> pageShift << shardShift
-	return (high|shardOf(high|shard))<<pageShift | uint64(key-1)%pageSize
-}
-
-// entries yields those of a shard, with their addresses.
-func (m *memory) entries(shard uint64) iter.Seq2[uint64, *entry] {
-	return func(yield func(uint64, *entry) bool) {
-		for key, e := range m.shards[shard].loose.all() {
-			if !yield(addressOf(key, shard), e) {
+// entries yields those of a page, with their addresses.
+func (m *memory) entries(number uint64) iter.Seq2[uint64, entry] {
+	return func(yield func(uint64, entry) bool) {
+		for e := range slices.Chunk(entry(m.loose[number]), m.entryBytes()) {
+			if !yield(number<<pageShift+e.offset(), e) {
 				return
 			}
 		}
 	}
 }
 
-// entry returns the one for an address that c has turned to and found no page for.
-func (c *cursor) entry(address uint64) *entry {
-	size := c.memory.entryBytes()
-	address &^= size - 1
-	e, fresh := c.shard.loose.insert(keyOf(address))
-	if fresh {
-		copy(e.original[:size], c.memory.bytes[address:])
-		c.touched += int64(size)
+// search returns where the entry for an offset is or belongs, in bytes.
+func (l loose) search(offset uint64, width int) int {
+	if len(l) == 0 || entry(l[len(l)-width:]).offset() < offset {
+		return len(l)
 	}
+	return width * sort.Search(len(l)/width, func(i int) bool { return entry(l[i*width:]).offset() >= offset })
+}
+
+// entry returns the one for an address that c has turned to and found no page for.
+func (c *cursor) entry(address uint64) entry {
+	mem := c.memory
+	l, width, size := &mem.loose[c.number], mem.entryBytes(), mem.locationBytes()
+	address &^= size - 1
+	rest := (*l)[l.search(address%pageSize, width):]
+	e := entry(rest[:width])
+	if len(rest) > 0 {
+		if e.offset() == address%pageSize {
+			return e
+		}
+		copy(rest[width:len(rest)+width], rest)
+		clear(e)
+	}
+	*l = (*l)[:len(*l)+width]
+	binary.LittleEndian.PutUint16(e, uint16(address%pageSize))
+	copy(e.original(mem), mem.bytes[address:])
+	c.touched += int64(size)
 	return e
 }
 
-// regrow makes room for entries in the shard, after moving out the pages that can now be paid for.
-func (c *cursor) regrow() {
-	s, shard := c.shard, shardOf(c.number)
-	counts := make([]uint16, c.memory.size>>(pageShift+shardShift)+1) // by page of the shard
-	for key := range s.loose.all() {
-		counts[(key-1)>>pageShift]++
+// makeRoom gives the place that c has turned to a page, or else room for one more entry.
+func (c *cursor) makeRoom() {
+	mem := c.memory
+	l, width := &mem.loose[c.number], mem.entryBytes()
+	if len(*l)+width <= cap(*l) {
+		return
 	}
-	left := s.loose.count
-	for i, count := range counts {
-		if count > 0 && c.budget.buyPage(c.memory.pageCost(), s.loose.bytes(int(count))) {
-			start := addressOf(uint32(i)<<pageShift+1, shard)
-			c.memory.gather(s.newPage(start>>pageShift), start, &s.loose)
-			left, counts[i] = left-int(count), 0
-		}
+	had := int64(cap(*l))
+	filling := c.dense || uint64(len(*l)/width)*mem.locationBytes() >= pageSize/sparseness
+	if cost := mem.pageCost() - had; cost <= 0 || (filling || c.budget.negligible()) && c.budget.affords(cost) {
+		c.page = mem.gather(c.number)
+		c.budget.spent.Add(cost)
+		return
 	}
-	c.budget.spent.Add(s.loose.regrow(left, func(key uint32) bool { return counts[(key-1)>>pageShift] > 0 }))
+	spare := max(len(*l), firstEntries*width)
+	if !c.budget.affords(int64(spare)) {
+		spare = len(*l) / 16
+	}
+	*l = append(slices.Grow(loose(nil), len(*l)+width+spare), *l...)
+	c.budget.spent.Add(int64(cap(*l)) - had)
 }
 
-// gather fills the new page at start from its entries.
-func (m *memory) gather(p *page, start uint64, loose *table[entry]) {
-	p.original = make([]byte, m.pageBytes(start))
-	size := m.entryBytes()
-	for offset := uint64(0); offset < uint64(len(p.original)); offset += size {
-		at := start + offset
-		e := loose.get(keyOf(at))
-		if e == nil {
-			// The others are not read, since another thread may be writing them.
-			copy(p.original[offset:], m.bytes[at:min(at+size, m.size)])
-			continue
+// gather makes a page, in place of its entries.
+func (m *memory) gather(number uint64) *page {
+	p := new(page)
+	if len(m.loose[number]) > 0 {
+		start := number << pageShift
+		p.original = make([]byte, m.pageBytes(start))
+		// Only the gaps are read, since another thread may be writing the rest.
+		done := start
+		for at, e := range m.entries(number) {
+			copy(p.original[done-start:], m.bytes[done:at])
+			done = at + uint64(copy(p.original[at-start:], e.original(m)))
+			if m.recorded {
+				p.mark(at, at)
+				*p.wordHead(m, at, nil) = e.head()
+			} else if c := e.cell(m); c != 0 {
+				p.setCell(m, at, c)
+			}
 		}
-		copy(p.original[offset:], e.original[:size])
-		if m.recorded {
-			p.mark(at, at)
-			*p.wordHead(m, at, nil) = e.head
-		} else if e.cell() != 0 {
-			p.setCell(m, at, e.cell())
-		}
+		copy(p.original[done-start:], m.bytes[done:])
 	}
+	m.pages[number], m.loose[number] = p, nil
+	return p
 }

@@ -30,8 +30,11 @@ type memory struct {
 	recorded  bool // by a history, not the screen
 	settled   bool // by the first pass
 
-	// shards shadow a buffer. Each monitor has its own pages for workgroup memory.
-	shards []shard
+	// These shadow a buffer, by the number of a page: that has either a page or
+	// loose entries. Each monitor has its own pages for workgroup memory.
+	pages []*page
+	loose []loose
+	locks []pageLock
 }
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
@@ -79,7 +82,9 @@ func (d *dispatch) findMemories() {
 		m.id = len(d.memories)
 		d.memories = append(d.memories, m)
 		if !m.local {
-			m.shards = newShards(m.size)
+			n := m.pageCount()
+			m.pages, m.loose, m.locks = make([]*page, n), make([]loose, n), make([]pageLock, min(n, mostLocks))
+			d.budget.directories += int64(n) * directoryBytes
 		}
 	}
 	for id, b := range d.bindings {

@@ -44,7 +44,7 @@ type monitor struct {
 
 // shadow is one thread's state for a memory.
 type shadow struct {
-	pages  []*page // of workgroup memory
+	pages  []*page // its own, of workgroup memory
 	epochs epochs
 }
 
@@ -66,8 +66,8 @@ func (d *dispatch) newMonitor() *monitor {
 	}
 	for i, mem := range d.memories {
 		m.shadows[i].epochs.bySubgroup = make([]uint64, (uint32(n)-1)/d.f.SubgroupSize+1)
-		if mem.local {
-			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
+		if m.shadows[i].pages = mem.pages; mem.local {
+			m.shadows[i].pages = make([]*page, mem.pageCount())
 		}
 		for c := range m.orders {
 			if mem.recorded && !mem.settled && mem.classes>>c&1 != 0 && m.orders[c] == nil {
@@ -112,7 +112,7 @@ func (m *monitor) start(group uint64) {
 	for i, mem := range m.memories {
 		shadow := &m.shadows[i]
 		shadow.epochs.start(mem, group)
-		for j := 0; mem.recorded && j < len(shadow.pages); j++ {
+		for j := 0; mem.local && mem.recorded && j < len(shadow.pages); j++ {
 			if p := shadow.pages[j]; p != nil {
 				clear(p.blockHeads)
 			}

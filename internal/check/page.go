@@ -4,14 +4,20 @@ import (
 	"bytes"
 	"math/bits"
 	"sync"
+	"unsafe"
 )
 
 const (
 	pageShift = 12
 	pageSize  = 1 << pageShift
 
-	shardShift = 8
-	mostShards = 1 << shardShift
+	// directoryBytes is what each page of a buffer takes, even untouched: a pointer and a slice.
+	directoryBytes = 32
+	// sparseness is how many times more than is touched a page may cover, and still be worth making.
+	sparseness = 8
+
+	lockShift = 8
+	mostLocks = 1 << lockShift
 )
 
 // page is the shadow of pageSize bytes. Its parts are made when first needed.
@@ -30,7 +36,7 @@ func (m *memory) pageBytes(address uint64) uint64 { return min(pageSize, m.size-
 
 // pageCost returns the most that a page of a buffer takes, its records aside.
 func (m *memory) pageCost() int64 {
-	const header = 192 // with its place in a map
+	const header = int64(unsafe.Sizeof(page{}))
 	cells := int64(pageSize >> m.granule)
 	switch {
 	case m.recorded:
@@ -41,47 +47,47 @@ func (m *memory) pageCost() int64 {
 	return header + pageSize + 8*(cells+cells/blockCells)
 }
 
-// shard holds the shadow of some of a buffer's pages, under one lock. Each has
-// either a page or loose entries, and nothing at all until it is touched.
-type shard struct {
-	mu    sync.Mutex
-	pages map[uint64]*page // by number
-	loose table[entry]
-	_     [16]byte // fills the cache line
+// pageLock guards the shadow of some of a buffer's pages.
+type pageLock struct {
+	sync.Mutex
+	_ [56]byte // fills the cache line
 }
 
-func newShards(size uint64) []shard {
-	return make([]shard, min(mostShards, (size+pageSize-1)>>pageShift))
+// lockOf spreads pages that are neighbours, or a power of two apart.
+func (m *memory) lockOf(number uint64) *pageLock {
+	return &m.locks[(number^number>>lockShift^number>>(2*lockShift))%mostLocks]
 }
 
-// shardOf spreads pages that are neighbours, or a power of two apart.
-func shardOf(number uint64) uint64 {
-	return (number ^ number>>shardShift ^ number>>(2*shardShift)) % mostShards
-}
+func (m *memory) pageCount() uint64 { return (m.size + pageSize - 1) >> pageShift }
 
 // cursor finds the shadow of the addresses of one batch.
 type cursor struct {
 	memory *memory
-	own    []*page // of workgroup memory
+	pages  []*page
 	budget *budget
+	dense  bool // whether the batch looks like one of those that fill their pages
 
-	shard   *shard // locked
-	page    *page  // nil if its locations are loose
+	lock    *pageLock // held
+	page    *page     // nil if its locations are loose
 	number  uint64
 	touched int64 // bytes, for the first time
 }
 
-func (m *monitor) newCursor(mem *memory) cursor {
-	return cursor{memory: mem, own: m.shadows[mem.id].pages, budget: &m.budget}
+func (m *monitor) newCursor(mem *memory, b *batch) cursor {
+	dense := true
+	if a := b.addresses; len(a) > 1 {
+		dense = max(a[0], a[1])-min(a[0], a[1]) <= sparseness*b.bytes()
+	}
+	return cursor{memory: mem, pages: m.shadows[mem.id].pages, budget: &m.budget, dense: dense}
 }
 
 // close unlocks c, and credits the budget with what it has touched. That is done
 // seldom, since all threads share it.
 func (m *monitor) close(c *cursor) {
-	if c.shard == nil {
+	if c.lock == nil {
 		return
 	}
-	c.shard.mu.Unlock()
+	c.lock.Unlock()
 	if m.touched += c.touched; m.touched >= pageSize {
 		m.budget.touched.Add(m.touched)
 		m.touched = 0
@@ -91,41 +97,23 @@ func (m *monitor) close(c *cursor) {
 // at reports whether c has the page that holds address.
 func (c *cursor) at(address uint64) bool { return c.page != nil && c.number == address>>pageShift }
 
-// turnTo finds the page that holds address, or else room for its entries.
+// turnTo finds the page that holds address, or else room for its entry.
 func (c *cursor) turnTo(address uint64) {
-	mem := c.memory
 	c.number = address >> pageShift
-	if mem.local {
-		if c.own[c.number] == nil {
-			c.own[c.number] = new(page)
+	if c.memory.local {
+		if c.pages[c.number] == nil {
+			c.pages[c.number] = new(page)
 		}
-		c.page = c.own[c.number]
-		return
-	}
-	s := &mem.shards[shardOf(c.number)]
-	if s != c.shard {
-		if c.shard != nil {
-			c.shard.mu.Unlock()
+	} else if lock := c.memory.lockOf(c.number); lock != c.lock {
+		if c.lock != nil {
+			c.lock.Unlock()
 		}
-		c.shard = s
-		s.mu.Lock()
+		c.lock = lock
+		lock.Lock()
 	}
-	switch c.page = s.pages[c.number]; {
-	case c.page != nil:
-	case s.loose.count == 0 && c.budget.buyPage(mem.pageCost(), 0):
-		c.page = s.newPage(c.number)
-	case s.loose.full():
-		c.regrow()
-		c.page = s.pages[c.number]
+	if c.page = c.pages[c.number]; c.page == nil {
+		c.makeRoom()
 	}
-}
-
-func (s *shard) newPage(number uint64) *page {
-	if s.pages == nil {
-		s.pages = make(map[uint64]*page)
-	}
-	s.pages[number] = new(page)
-	return s.pages[number]
 }
 
 // preserve is called before the page is written, so that restore can undo that.
@@ -155,7 +143,7 @@ func (c *cursor) touch(first, end uint64, writes bool) {
 		}
 		if c.page == nil {
 			c.entry(first)
-			size := c.memory.entryBytes()
+			size := c.memory.locationBytes()
 			first += size - first%size
 			continue
 		}
@@ -182,12 +170,12 @@ func (p *page) mark(first, last uint64) int {
 
 // restore puts back the bytes that the dispatch began with.
 func (m *memory) restore() {
-	for i := range m.shards {
-		for number, p := range m.shards[i].pages {
-			m.putBack(number<<pageShift, p.original)
+	for number, p := range m.pages {
+		if p != nil {
+			m.putBack(uint64(number)<<pageShift, p.original)
 		}
-		for address, e := range m.entries(uint64(i)) {
-			m.putBack(address, e.original[:m.entryBytes()])
+		for address, e := range m.entries(uint64(number)) {
+			m.putBack(address, e.original(m))
 		}
 	}
 }

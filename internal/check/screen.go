@@ -22,7 +22,7 @@ type screening struct {
 func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	mem, epochs := at.memory, &m.shadows[at.memory.id].epochs
 	s := screening{
-		cursor: m.newCursor(mem), writes: k.writes, bySubgroup: m.subgroupBarriers,
+		cursor: m.newCursor(mem, b), writes: k.writes, bySubgroup: m.subgroupBarriers,
 		epochs: epochs, subgroup: cell(m.f.SubgroupSize) << laneShift,
 		mark: cell(epochs.now)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
 	}
@@ -101,16 +101,10 @@ func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint6
 	}
 }
 
-// updateLoose records a location that has no page. Its first entry has the cell,
-// and the others only preserve their words.
+// updateLoose records a location that has no page.
 func (s *screening) updateLoose(address uint64, invocation uint32) {
-	size := uint64(1) << s.memory.granule
-	address &^= size - 1
 	e := s.entry(address)
-	e.setCell(s.update(e.cell(), cell(invocation)<<laneShift))
-	for at := address + 4; at < min(address+size, s.memory.size); at += 4 {
-		s.entry(at)
-	}
+	e.setCell(s.memory, s.update(e.cell(s.memory), cell(invocation)<<laneShift))
 }
 
 // scatterLocal is scatter for workgroup memory.

@@ -6,8 +6,8 @@ import "unsafe"
 // workgroups. That lasts as long as the dispatch, and no pass can do without it,
 // so it is kept small: invocations that release alike share one sender.
 type sequences struct {
-	tables  map[position]*table[sequence] // by section, so that growing copies little
-	senders []sender                      // the first is none
+	tables  map[position]*table // by section, so that growing copies little
+	senders []sender            // the first is none
 	free    []uint32
 	latest  uint32
 	budget  *budget
@@ -46,7 +46,7 @@ func (o *outlook) bytes() int64 {
 }
 
 func newSequences(b *budget) sequences {
-	return sequences{tables: make(map[position]*table[sequence]), senders: make([]sender, 1), budget: b}
+	return sequences{tables: make(map[position]*table), senders: make([]sender, 1), budget: b}
 }
 
 func (at location) key() (section position, key uint32) {
@@ -96,14 +96,10 @@ func (s *sequences) set(at location, r *release, who invocations) {
 	section, key := at.key()
 	t := s.tables[section]
 	if t == nil {
-		t = new(table[sequence])
+		t = new(table)
 		s.tables[section] = t
 	}
-	if t.full() {
-		s.budget.sequences += t.regrow(t.count, nil)
-	}
-	q, _ := t.insert(key)
-	*q = sequence{s.latest, who.first, r.time}
+	s.budget.sequences += t.put(key, sequence{s.latest, who.first, r.time})
 }
 
 // end forgets what an object releases.

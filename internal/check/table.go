@@ -1,35 +1,26 @@
 package check
 
-import (
-	"iter"
-	"unsafe"
-)
+import "unsafe"
 
 // A table is kept between these percentages of its slots.
 const leastLoad, mostLoad = 68, 85
 
-// table is a hash table with linear probing. A slot of 16 bytes never takes more
+// table is a hash table of sequences, with linear probing. A slot of 16 bytes never takes more
 // than 24, where in a Go map it can take 39.
-type table[V entry | sequence] struct {
-	slots []slot[V]
+type table struct {
+	slots []slot
 	count int
 }
 
-type slot[V entry | sequence] struct {
+type slot struct {
 	key   uint32 // zero if it is vacant
-	value V
+	value sequence
 }
 
-// full reports whether t lacks room for the entries of the widest location.
-func (t *table[V]) full() bool { return 100*(t.count+mostEntries) > mostLoad*len(t.slots) }
-
-// bytes returns the most that so many values take.
-func (t *table[V]) bytes(count int) int64 {
-	return int64(count) * int64(unsafe.Sizeof(slot[V]{})) * 100 / leastLoad
-}
+func (t *table) full() bool { return 100*(t.count+1) > mostLoad*len(t.slots) }
 
 // find returns the slot with a key, or the vacant one where it belongs.
-func (t *table[V]) find(key uint32) *slot[V] {
+func (t *table) find(key uint32) *slot {
 	const golden = 0x9e3779b97f4a7c15
 	hash := uint64(key) * golden
 	hash = (hash ^ hash>>32) * golden >> 32
@@ -44,7 +35,7 @@ func (t *table[V]) find(key uint32) *slot[V] {
 }
 
 // get returns the value of a key, or nil.
-func (t *table[V]) get(key uint32) *V {
+func (t *table) get(key uint32) *sequence {
 	if t.count == 0 {
 		return nil
 	}
@@ -54,35 +45,21 @@ func (t *table[V]) get(key uint32) *V {
 	return nil
 }
 
-// insert returns the value of a key, and whether it is new. The table must not be full.
-func (t *table[V]) insert(key uint32) (*V, bool) {
-	s := t.find(key)
-	fresh := s.key == 0
-	if fresh {
-		s.key = key
-		t.count++
-	}
-	return &s.value, fresh
-}
-
-func (t *table[V]) all() iter.Seq2[uint32, *V] {
-	return func(yield func(uint32, *V) bool) {
-		for i := range t.slots {
-			if s := &t.slots[i]; s.key != 0 && !yield(s.key, &s.value) {
-				return
+// put sets the value of a key, and returns how many more bytes t takes.
+func (t *table) put(key uint32, value sequence) (grown int64) {
+	if old := t.slots; t.full() {
+		t.slots = make([]slot, (t.count+4)*100/leastLoad)
+		for _, s := range old {
+			if s.key != 0 {
+				*t.find(s.key) = s
 			}
 		}
+		grown = int64(len(t.slots)-len(old)) * int64(unsafe.Sizeof(slot{}))
 	}
-}
-
-// regrow makes room, keeps only the count keys that are wanted, and returns how many more bytes t takes.
-func (t *table[V]) regrow(count int, wanted func(key uint32) bool) int64 {
-	old := *t
-	*t = table[V]{make([]slot[V], (count+2*mostEntries)*100/leastLoad), count}
-	for key, value := range old.all() {
-		if count == old.count || wanted(key) {
-			*t.find(key) = slot[V]{key, *value}
-		}
+	s := t.find(key)
+	if s.key == 0 {
+		t.count++
 	}
-	return int64(len(t.slots)-len(old.slots)) * int64(unsafe.Sizeof(slot[V]{}))
+	*s = slot{key, value}
+	return grown
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"iter"
-	"maps"
 	"math"
 	"slices"
 )
@@ -77,7 +76,6 @@ func (m *monitor) fitWindow() {
 			sample = append(sample, at)
 		}
 	}
-	slices.Sort(sample)
 	if end := sample[len(sample)*7/8]&^(blockBytes-1) + blockBytes; end < w.end {
 		w.abandoned = append(w.abandoned, abandoned{end, w.end, m.serial})
 		for _, head := range m.heads(end + margin) {
@@ -88,43 +86,47 @@ func (m *monitor) fitWindow() {
 	w.floor = h.live + h.live/16
 }
 
-// heads yields those of the buffers that have records, from a position on, in an order that repeats.
+// heads yields those of the buffers that have records, in order from a position on.
 func (d *dispatch) heads(from position) iter.Seq2[position, *uint32] {
 	return func(yield func(position, *uint32) bool) {
 		for _, mem := range d.memories {
-			for i := 0; mem.recorded && i < len(mem.shards); i++ {
-				for address, head := range mem.heads(uint64(i)) {
-					if at := mem.position(address); at >= from && !yield(at, head) {
-						return
-					}
+			offer := func(address uint64, head *uint32) bool {
+				at := mem.position(address)
+				return *head == 0 || at < from || yield(at, head)
+			}
+			for i := 0; mem.recorded && i < len(mem.pages); i++ {
+				if mem.position(uint64(i+1)<<pageShift) > from && !mem.eachHead(uint64(i), offer) {
+					return
 				}
 			}
 		}
 	}
 }
 
-func (m *memory) heads(shard uint64) iter.Seq2[uint64, *uint32] {
-	s := &m.shards[shard]
-	return func(yield func(uint64, *uint32) bool) {
-		offer := func(address uint64, head *uint32) bool { return *head == 0 || yield(address, head) }
-		for address, e := range m.entries(shard) {
-			if !offer(address, &e.head) {
-				return
+// eachHead calls visit with the heads of one page, until that returns false.
+func (m *memory) eachHead(number uint64, visit func(address uint64, head *uint32) bool) bool {
+	p := m.pages[number]
+	if p == nil {
+		var head uint32
+		for address, e := range m.entries(number) {
+			head = e.head()
+			more := visit(address, &head)
+			if e.setHead(head); !more {
+				return false
 			}
 		}
-		for _, number := range slices.Sorted(maps.Keys(s.pages)) {
-			p := s.pages[number]
-			for block := range p.blockHeads {
-				heads := p.blockHeads[block:][:1]
-				if heads[0] == splitHead {
-					heads = p.heads[block*blockCells:][:blockCells]
-				}
-				for j := range heads {
-					if !offer(number<<pageShift+uint64(block*blockBytes+4*j), &heads[j]) {
-						return
-					}
-				}
+		return true
+	}
+	for block := range p.blockHeads {
+		heads := p.blockHeads[block:][:1]
+		if heads[0] == splitHead {
+			heads = p.heads[block*blockCells:][:blockCells]
+		}
+		for j := range heads {
+			if !visit(number<<pageShift+uint64(block*blockBytes+4*j), &heads[j]) {
+				return false
 			}
 		}
 	}
+	return true
 }

@@ -62,7 +62,7 @@ func grantPages(d *dispatch, numbers []uint64) {
 	for _, mem := range d.memories {
 		for _, number := range numbers {
 			if !mem.local && d.window.pass == 0 {
-				mem.shards[shardOf(number)].newPage(number)
+				mem.gather(number)
 			}
 		}
 	}
@@ -72,9 +72,10 @@ func grantPages(d *dispatch, numbers []uint64) {
 func forms(d *dispatch) map[string]bool {
 	used := make(map[string]bool)
 	for _, mem := range d.memories {
-		for i := range mem.shards {
-			used["loose entries"] = used["loose entries"] || mem.shards[i].loose.count > 0
-			for _, p := range mem.shards[i].pages {
+		for i, p := range mem.pages {
+			if p == nil {
+				used["loose entries"] = used["loose entries"] || len(mem.loose[i]) > 0
+			} else {
 				used["lists of words"] = used["lists of words"] || p.heads != nil
 				used["lists of blocks"] = used["lists of blocks"] || slices.ContainsFunc(p.blockHeads, func(h uint32) bool { return h != 0 && h != splitHead })
 			}
