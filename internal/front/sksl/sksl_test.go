@@ -302,3 +302,15 @@ void main() {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestLargeConstantIndices(t *testing.T) {
+	got := make([]float32, 70_000)
+	got[65_536], got[69_999] = 1, 2
+	run(t, "large.sksl", `layout(local_size_x = 1) in;
+layout(binding = 0) buffer Dst { float dst[70000]; };
+float last(float all[70000]) { return all[69999]; }
+void main() { dst[65537] = dst[65536] + last(dst); }`, got)
+	if got[1] != 0 || got[65_537] != 3 {
+		t.Errorf("elements 1 and 65537 are %g and %g, want 0 and 3", got[1], got[65_537])
+	}
+}

@@ -1,6 +1,8 @@
 package sksl
 
 import (
+	"math"
+
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
@@ -236,6 +238,9 @@ func (c *compiler) part(whole value, i int) value {
 		i, whole.expr = int(whole.expr.Picks[i]), whole.expr.Args[0]
 	}
 	t := whole.at(i)
+	if i > math.MaxUint16 { // an element that Field cannot number
+		return c.derive(whole, t, operation(op.Index, t.Type, whole.span(), whole, number(uintType, float64(i), whole.span())))
+	}
 	x := operation(op.Member, t.Type, whole.span(), whole)
 	x.Field = uint16(i)
 	return c.derive(whole, t, x)
