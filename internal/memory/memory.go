@@ -9,6 +9,9 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 )
 
+// arena is the step in which the runtime reserves addresses for its heap.
+const arena = 64 << 20
+
 // Bytes returns zeroed bytes that start on a cache line, so that no vector load
 // of an aligned element straddles two. It panics as Expect does.
 func Bytes(size int) []byte {
@@ -24,10 +27,7 @@ func Bytes(size int) []byte {
 // system refuses it memory, so Expect asks first, and if the answer is no it
 // panics with an error that diag.Recover passes on.
 func Expect(size int) {
-	const (
-		small = 16 << 20 // not worth a system call
-		arena = 64 << 20 // the step in which Go's heap grows
-	)
+	const small = 16 << 20 // not worth a system call
 	if size >= small && !systemHas(size+2*arena) && !heapHas(size) {
 		panic(diag.Errorf(diag.Limit, diag.Position{}, "out of memory: %d MiB more is past what the system allows this process", size>>20))
 	}

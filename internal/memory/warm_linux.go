@@ -10,7 +10,7 @@ import (
 
 // When its heap is full, the runtime maps a multiple of growth, out of addresses
 // that it reserves an arena at a time.
-const growth, arena = 4 << 20, 64 << 20
+const growth = 4 << 20
 
 // Warm readies the heap of a new process for about size bytes of small objects,
 // whose page faults would otherwise take a third of a compiler's time. Advice to
