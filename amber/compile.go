@@ -75,7 +75,10 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 		text = s.Placed()
 	}
 	if s.Language == source.Assembly && options.Version == 0 {
-		module.Version = earliestValidVersion(module)
+		// What is to be optimised needs only the version, and may be invalid until then.
+		if loaded, err := loadAtEarliestVersion(module, text); len(optimization) == 0 {
+			return loaded, err
+		}
 	}
 	if len(optimization) > 0 {
 		if module, err = optimize(r.ctx, module, optimization); err != nil {
@@ -86,18 +89,20 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 	return lockstep.NewShader(module, text)
 }
 
-// earliestValidVersion is for assembly that would have had its version from
+// loadAtEarliestVersion gives module the earliest version at which it is valid,
+// or else its minimum. It is for assembly that would have had its version from
 // Amber's command line. Amber ignores a "; Version:" comment, so scripts have
 // stale ones; and a version may only lift a rule, which no instruction shows.
-func earliestValidVersion(module *spirv.Module) spirv.Version {
+func loadAtEarliestVersion(module *spirv.Module, text string) (*lockstep.Shader, error) {
 	const step = spirv.Version1_1 - spirv.Version1_0
-	trial := *module
-	for trial.Version = module.MinimumVersion(); trial.Version.Known(); trial.Version += step {
-		if _, err := lockstep.NewShader(&trial, ""); err == nil {
-			return trial.Version
+	minimum := module.MinimumVersion()
+	for module.Version = minimum; module.Version.Known(); module.Version += step {
+		if loaded, err := lockstep.NewShader(module, text); err == nil {
+			return loaded, nil
 		}
 	}
-	return module.MinimumVersion()
+	module.Version = minimum
+	return lockstep.NewShader(module, text)
 }
 
 // optimize passes a module through spirv-opt.
