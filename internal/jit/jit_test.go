@@ -22,7 +22,7 @@ func eachISA(t *testing.T, test func(t *testing.T, isa ISA)) {
 }
 
 // compile returns the kernel of f, which is legal for the JIT.
-func compile(t testing.TB, f *ir.Func, isa ISA) engine.Kernel {
+func compile(t *testing.T, f *ir.Func, isa ISA) engine.Kernel {
 	k, err := Compile(f, Options{ISA: isa, Verify: true})
 	if err != nil {
 		t.Fatal(err)

@@ -63,7 +63,11 @@ func BenchmarkCompileMany(b *testing.B) {
 						b.Fatal(err)
 					}
 					b.StartTimer()
-					compile(b, f, Best())
+					k, err := Compile(f, Options{ISA: Best()}) // without the verifier, which is not linear
+					if err != nil {
+						b.Fatal(err)
+					}
+					b.Cleanup(func() { k.Close() })
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/thing")
 			})
