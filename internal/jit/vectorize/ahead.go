@@ -84,39 +84,41 @@ func (c *compiler) walkOf(load *ir.Instr, steps steps) (walk, bool) {
 	if _, fixed := c.f.Constant(load.Args[ir.ArgRegion]); !fixed || a.Space == ir.Private || a.Size != 4 || bytes > 8 {
 		return w, false
 	}
-	if def := c.f.Def(index); def.Op == ir.OpUMin && steps[index] == irregular { // WebGPU's clamp
-		if index, w.bound = def.Args[0], def.Args[1]; steps[index] == 0 {
+	if def := c.f.Def(index); def.Op == ir.OpUMin && steps.get(index) == irregular { // WebGPU's clamp
+		if index, w.bound = def.Args[0], def.Args[1]; steps.get(index) == 0 {
 			index, w.bound = w.bound, index
 		}
-		if steps[w.bound] != 0 || steps[index] != 1 {
+		if steps.get(w.bound) != 0 || steps.get(index) != 1 {
 			return w, false
 		}
 	}
-	indexStep, offsetStep := steps[index], steps[load.Args[ir.ArgOffset]]
+	indexStep, offsetStep := steps.get(index), steps.get(load.Args[ir.ArgOffset])
 	return w, indexStep != irregular && offsetStep != irregular && indexStep*int64(a.Stride)+offsetStep == int64(bytes)
 }
 
-// steps gives what each iteration adds to the values of a loop, modulo 2³².
-// Those that it lacks come from outside.
-type steps map[ir.Value]int64
+// steps gives what each iteration adds to the values of a loop, modulo 2³². It is
+// zero for those from outside.
+type steps struct{ *notes }
 
 const (
 	irregular = -1 // the step of a value that has no constant one up to maxStep
 	maxStep   = 8
 )
 
+func (s steps) get(v ir.Value) int64 { return int64(s.notes.get(v)) }
+
 func (s steps) set(v ir.Value, step int64) {
 	if step < 0 || step > maxStep {
 		step = irregular
 	}
-	s[v] = step
+	s.notes.set(v, int32(step))
 }
 
 // findSteps covers the parameters of a loop, and what its body defines outside any construct.
 func (c *compiler) findSteps(loop *ir.Instr) steps {
-	s := make(steps)
+	s := steps{c.notes.cleared(c.f)}
 	for i, p := range loop.Params {
-		s[p] = irregular
+		s.set(p, irregular)
 		if v := c.step(loop, i); v != 0 {
 			if step, known := c.f.Constant(v); known && c.f.Type(p) == ir.B32 {
 				s.set(p, int64(step))
@@ -133,14 +135,14 @@ func (c *compiler) findSteps(loop *ir.Instr) steps {
 
 func (c *compiler) stepOf(in *ir.Instr, s steps) int64 {
 	switch {
-	case !in.Op.IsArithmetic() || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return s[v] == irregular }):
+	case !in.Op.IsArithmetic() || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return s.get(v) == irregular }):
 		return irregular
-	case !slices.ContainsFunc(in.Args, func(v ir.Value) bool { return s[v] != 0 }):
+	case !slices.ContainsFunc(in.Args, func(v ir.Value) bool { return s.get(v) != 0 }):
 		return 0
 	case !isLinear(in.Op):
 		return irregular
 	}
-	x, y := uint32(s[in.Args[0]]), uint32(s[in.Args[1]])
+	x, y := uint32(s.get(in.Args[0])), uint32(s.get(in.Args[1]))
 	if in.Op == ir.OpMul || in.Op == ir.OpShl {
 		factor, known := c.f.Constant(in.Args[1])
 		if !known {
@@ -178,7 +180,7 @@ func (c *compiler) queueOf(a *access) *queue {
 	if len(c.frames) == 0 || a.isUniform() {
 		return nil
 	}
-	queues := c.frames[len(c.frames)-1].queues
+	queues := c.innermost().queues
 	if i := slices.IndexFunc(queues, func(q queue) bool { return q.load == a.in }); i >= 0 {
 		return &queues[i]
 	}
