@@ -2,7 +2,6 @@ package lockstep_test
 
 import (
 	"encoding/binary"
-	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep"
@@ -49,15 +48,8 @@ func TestShortParametersAreConfined(t *testing.T) {
 			if i < bound.first { sum += bound.second; }
 			sums[i] = sum;
 		}`
-	shader, err := lockstep.Read(t.Context(), "short.wgsl", strings.NewReader(source), lockstep.LoadOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, engine := range []lockstep.Engine{lockstep.Interpreter, ""} {
-		p, err := shader.Compile(t.Context(), lockstep.Options{Engine: engine})
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, options := range engines() {
+		p := compile(t, source, options)
 		for _, c := range []struct {
 			pushed, bound []uint32
 			sum           uint32

@@ -17,7 +17,7 @@ import (
 // frame is the state of one dispatch, kept so that the next allocates nothing.
 type frame struct {
 	descriptors [][]*Binding // by resource of the interface, then by index
-	short       bool         // the push constants or a uniform buffer end before their block does
+	short       bool         // the push constants or a uniform buffer may end before their block does
 	key         []byte
 	variant     *variant // that job.Memory is laid out for
 	job         engine.Job

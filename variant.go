@@ -94,6 +94,7 @@ func (f *frame) appendKey(key []byte, needs *Interface) []byte {
 // variantFor returns the code for a frame's descriptors, and how long it took
 // to get if it was not at hand.
 func (p *Program) variantFor(f *frame) (*variant, time.Duration, error) {
+	f.short = f.short || p.options.Check // the checker takes no size on trust, so one variant serves
 	f.key = f.appendKey(f.key[:0], p.entry.needs)
 	if f.variant != nil && f.variant.key == string(f.key) {
 		return f.variant, 0, nil
@@ -145,7 +146,7 @@ func (p *Program) compileVariant(f *frame) (*variant, error) {
 // describe tells lowering what appendKey tells the cache.
 func (f *frame) describe(how *lower.Options, needs *Interface) {
 	sureSize := func(r *Resource) uint32 {
-		if f.short || how.Check || r.Type.Size > limits.BufferBytes {
+		if f.short || r.Type.Size > limits.BufferBytes {
 			return 0
 		}
 		return uint32(r.Type.Size)
