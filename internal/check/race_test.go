@@ -293,7 +293,7 @@ func buildLitmus(seed uint64, plain func(*litmus)) (*ir.Func, engine.Job) {
 
 func TestSynchronisationMatchesTheOracle(t *testing.T) {
 	t.Parallel()
-	programs, racy := 2000**scale, uint64(0)
+	programs, racy := 4000**scale, uint64(0)
 	for seed := range programs {
 		f, job := newLitmus(seed)
 		strict, unchecked := seed%2 == 0, cloneJob(job)
