@@ -1,6 +1,10 @@
 package ir
 
-import "math"
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/slab"
+)
 
 // Builder appends instructions to a body, folding arithmetic on constants.
 type Builder struct {
@@ -9,37 +13,19 @@ type Builder struct {
 	Body []*Instr // being built
 
 	// Instructions and their operands are cut from slabs, which halves compile time.
-	instrs []Instr
-	values []Value
+	instrs slab.Of[Instr]
+	values slab.Of[Value]
 }
-
-// Each slab is twice the size of the last, up to the largest that Go allocates as a small object.
-const (
-	minSlab   = 16
-	maxInstrs = 372
-	maxValues = 8192
-)
 
 // NewBuilder returns a builder with an empty body.
 func NewBuilder(f *Func) *Builder { return &Builder{F: f} }
 
 // Values returns a copy of values that the builder owns.
-func (b *Builder) Values(values ...Value) []Value {
-	if cap(b.values)-len(b.values) < len(values) {
-		b.values = make([]Value, 0, max(min(2*cap(b.values), maxValues), 4*minSlab, len(values)))
-	}
-	start := len(b.values)
-	b.values = append(b.values, values...)
-	return b.values[start:len(b.values):len(b.values)]
-}
+func (b *Builder) Values(values ...Value) []Value { return b.values.List(values...) }
 
 // Emit appends an instruction that has no results yet.
 func (b *Builder) Emit(op Op, imm uint64, args ...Value) *Instr {
-	if len(b.instrs) == cap(b.instrs) {
-		b.instrs = make([]Instr, 0, max(min(2*cap(b.instrs), maxInstrs), minSlab))
-	}
-	b.instrs = b.instrs[:len(b.instrs)+1]
-	in := &b.instrs[len(b.instrs)-1]
+	in := &b.instrs.Make(1)[0]
 	in.setOp(op)
 	in.Site, in.Imm, in.Args = b.Site, imm, b.Values(args...)
 	b.Body = appendDoubling(b.Body, in)
