@@ -59,6 +59,7 @@ type emitter struct {
 
 	numeric   [types.KindVector][5]spirv.ID // scalars and vectors, by their scalar and Count
 	types     map[typeKey]spirv.ID          // the rest
+	laidOut   map[*types.Type]bool          // see chooseLaidOut
 	isStd140  map[*types.Type]bool
 	globals   []global                     // by tree.Variable.Slot
 	constants map[*constant.Value]spirv.ID // composites only
@@ -86,6 +87,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		Options: options, log: log, module: m, b: spirv.NewBuilder(options.Version),
 		budget:    limits.SourceExpansion + 4*len(log.Text),
 		types:     map[typeKey]spirv.ID{},
+		laidOut:   map[*types.Type]bool{},
 		isStd140:  map[*types.Type]bool{},
 		globals:   make([]global, len(m.Globals)),
 		constants: map[*constant.Value]spirv.ID{},
@@ -96,6 +98,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 	// A comment may hold a zero byte, which would end a SPIR-V string.
 	e.file = e.b.Source(options.Language, 0, log.Name, strings.ReplaceAll(log.Text, "\x00", " "))
 	log.Try(func() {
+		e.chooseLaidOut()
 		e.declareOverrides()
 		entries := make([]harden.Entry, len(m.Entries))
 		for i, entry := range m.Entries {

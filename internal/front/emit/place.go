@@ -191,15 +191,17 @@ func (f *function) reached(p place) place {
 	return p
 }
 
-// isWhole reports whether p is accessed by one instruction. A composite with a
-// layout has another SPIR-V type than its value, and is stored by its parts.
-// That also keeps a store away from padding.
-func (p place) isWhole() bool {
+// isWhole reports whether p has the SPIR-V type of its value, so that one
+// instruction can access it. A block never has: it is declared for its variable.
+func (f *function) isWhole(p place) bool {
 	if p.words {
 		return p.typ.IsScalar()
 	}
-	return !p.hasLayout() || p.typ.Kind <= types.KindVector || p.typ.Kind == types.KindMatrix && p.typ.Elem.Count != 3
+	return !p.hasLayout() || len(p.path) > 0 && f.isValueType(p.typ, p.global.Layout)
 }
+
+// mayPad reports whether p has to be stored part by part, to leave padding alone.
+func (p place) mayPad() bool { return p.hasLayout() && !p.global.Layout.IsPacked(p.typ) }
 
 // unrolledScalars is the size up to which an array is copied without a loop.
 const unrolledScalars = 64
@@ -215,16 +217,16 @@ func (f *function) load(p place) spirv.ID {
 		picks := p.picks
 		p.picks = nil
 		return f.shuffle(p.typ.Elem, f.load(p), picks...)
-	case p.isWhole() && p.words:
+	case f.isWhole(p) && p.words:
 		return f.loadScalar(p)
-	case p.isWhole():
+	case f.isWhole(p):
 		return f.Load(f.pointer(p))
 	case needsLoop(p.typ):
 		value := f.temporary(p.typ, 0)
 		f.copyElements(value, p)
 		return f.load(value)
 	case !p.words && p.typ.Scalars() <= unrolledScalars:
-		return f.withoutLayout(p.typ, f.Load(f.pointer(p)), make([]uint32, 0, 8))
+		return f.asValue(p.typ, p.global.Layout, f.Load(f.pointer(p)), make([]uint32, 0, 8))
 	}
 	p = f.reached(p)
 	parts := make([]spirv.ID, p.typ.Count)
@@ -234,17 +236,15 @@ func (f *function) load(p place) spirv.ID {
 	return f.construct(p.typ, parts...)
 }
 
-// withoutLayout returns a part, of type t, of a value that was loaded with its layout.
-func (f *function) withoutLayout(t *types.Type, whole spirv.ID, path []uint32) spirv.ID {
+// asValue returns a part, of type t, of a composite that was loaded with the given layout.
+func (f *function) asValue(t *types.Type, layout types.Layout, whole spirv.ID, path []uint32) spirv.ID {
 	f.spend()
-	if t.Kind <= types.KindMatrix && len(path) == 0 {
-		return whole
-	} else if t.Kind <= types.KindMatrix {
+	if len(path) > 0 && f.isValueType(t, layout) {
 		return f.Extract(f.typeOf(t), whole, path...)
 	}
 	parts := make([]spirv.ID, t.Count)
 	for i := range parts {
-		parts[i] = f.withoutLayout(t.At(i), whole, append(path, uint32(i)))
+		parts[i] = f.asValue(t.At(i), layout, whole, append(path, uint32(i)))
 	}
 	return f.construct(t, parts...)
 }
@@ -258,9 +258,9 @@ func (f *function) store(p place, value spirv.ID) {
 		for i, pick := range picks {
 			f.store(f.part(p, int(pick)), f.extract(p.typ.Elem, value, i))
 		}
-	case p.isWhole() && p.words:
+	case f.isWhole(p) && p.words:
 		f.storeScalar(p, value)
-	case p.isWhole():
+	case f.isWhole(p) && !p.mayPad():
 		f.Store(f.pointer(p), value)
 	case needsLoop(p.typ):
 		f.copyElements(p, f.temporary(p.typ, value))

@@ -8,14 +8,56 @@ import (
 )
 
 // typeKey tells apart the copies of a type: Vulkan wants offsets and strides on
-// those in buffers, and on no others.
+// those in buffers, and allows them on few others.
 type typeKey struct {
 	*types.Type
 	explicit bool
 	layout   types.Layout
 }
 
-// typeOf returns the type of values, and of memory that has no layout.
+// chooseLaidOut finds the arrays and structures whose values can have the type
+// that they have in a buffer, and so need no converting. Up to SPIR-V 1.4, Vulkan
+// allows a layout in function and private variables, but not in workgroup ones
+// ("Shader Interfaces").
+func (e *emitter) chooseLaidOut() {
+	if e.Version > spirv.Version1_4 {
+		return
+	}
+	for _, v := range e.module.Globals {
+		if v.Space == types.Workgroup {
+			e.choose(v.Type, false)
+		}
+	}
+	for _, v := range e.module.Globals {
+		if isBlock(v.Space) && v.Layout == types.Std430 {
+			e.choose(v.Type, true)
+		}
+	}
+}
+
+// choose decides for t and its parts, where that is still to do. It reports
+// whether t can be part of a value that is laid out.
+func (e *emitter) choose(t *types.Type, wanted bool) bool {
+	if t.Kind != types.KindArray && t.Kind != types.KindStruct {
+		return true
+	}
+	laidOut, known := e.laidOut[t]
+	if !known {
+		laidOut = (t.Kind == types.KindStruct || e.choose(t.Elem, wanted)) && wanted
+		for _, m := range t.Members {
+			laidOut = e.choose(m.Type, wanted) && laidOut
+		}
+		e.laidOut[t] = laidOut
+	}
+	return laidOut
+}
+
+// isValueType reports whether t has the same SPIR-V type in a buffer as its values have.
+func (e *emitter) isValueType(t *types.Type, layout types.Layout) bool {
+	return t.Kind <= types.KindMatrix || layout == types.Std430 && e.laidOut[t]
+}
+
+// typeOf returns the type of values, and of memory outside buffers.
 func (e *emitter) typeOf(t *types.Type) spirv.ID { return e.typeFor(typeKey{Type: t}) }
 
 func (e *emitter) typeFor(key typeKey) spirv.ID {
@@ -28,6 +70,8 @@ func (e *emitter) typeFor(key typeKey) spirv.ID {
 	}
 	if key.Kind != types.KindArray && key.Kind != types.KindStruct {
 		key = typeKey{Type: key.Type}
+	} else if !key.explicit && e.laidOut[key.Type] {
+		key.explicit, key.layout = true, types.Std430
 	}
 	id := e.types[key]
 	if id == 0 {

@@ -20,6 +20,15 @@ func (l Layout) Size(t *Type) uint64 { return t.extents[l].size }
 // Align returns the alignment of t in bytes.
 func (l Layout) Align(t *Type) uint64 { return t.extents[l].align }
 
+// IsPacked reports whether t has scalars of one size, and no padding.
+func (l Layout) IsPacked(t *Type) bool {
+	smallest := Float
+	if t.HasHalf() {
+		smallest = Half
+	}
+	return l.Size(t) == t.Scalars()*l.Size(smallest)
+}
+
 // Stride returns the distance between the parts of a vector, matrix or array.
 func (l Layout) Stride(t *Type) uint64 {
 	if t.Kind == KindVector {

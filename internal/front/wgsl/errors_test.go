@@ -102,9 +102,9 @@ func TestLimits(t *testing.T) {
 			return inMain(chain(n, "", "var v%d = %d;") + chain(n, "loop {", "v%d++; if v1 > %d { break; }") + "} workgroupBarrier();")
 		}, 1000, 6000},
 		"copies": {func(n int) string {
-			return chain(n, "alias S0 = u32;", "struct S%d { a: S%d, b: S%[2]d }") +
-				fmt.Sprintf("@group(0) @binding(0) var<storage> s: S%d;", n) + inMain("_ = s;")
-		}, 10, 28},
+			return chain(n, "alias S0 = vec3u;", "struct S%d { a: S%d, b: S%[2]d }") +
+				fmt.Sprintf("@group(0) @binding(0) var<storage, read_write> s: S%d;", n) + inMain("s = s;")
+		}, 10, 26},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := wgsl.Compile("fine.wgsl", c.program(c.fine), wgsl.Options{}); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
+	"github.com/lockstep/lockstep/internal/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -119,6 +120,44 @@ func TestStoresLeavePaddingAlone(t *testing.T) {
 	want := []uint32{0, 1, 2, 3, 0, 0, 0, 7, 0, 0, 0, 11, 0, 0, 0, 15}
 	if got := run(t, compile(t, s, lockstep.Options{}), counting()[:16]); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Whether a value shares its type with a buffer depends on the version, and on
+// what else holds that type or a part of it.
+func TestCompositesMoveBetweenAllMemories(t *testing.T) {
+	const source = `
+		struct Packed { v: vec3u, w: u32, a: array<u32, 4> }
+		struct Padded { n: u32, p: Packed }
+		struct Flagged { on: bool, p: Padded }
+		@group(0) @binding(0) var<storage, read_write> out: array<Padded, 2>;
+		@group(0) @binding(1) var<storage> in: Padded;
+		var<private> kept: Flagged;
+		var<workgroup> group: %s;
+		%s`
+	want := []uint32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 13, 14, 15, 4, 5, 6, 7, 8, 9, 10, 11}
+	for shared, relay := range map[string]string{
+		"u32":               "group = kept.p.n; kept.p.n = group;",
+		"array<u32, 4>":     "group = in.p.a; kept.p.p.a = group;",
+		"Packed":            "group = in.p; kept.p.p = group;",
+		"array<Flagged, 2>": "group[1] = kept; kept = group[1];",
+	} {
+		text := fmt.Sprintf(source, shared, inMain("kept = Flagged(true, in);"+relay+"out[1] = kept.p; out[0].p = out[1].p;"))
+		for _, name := range []string{"vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2"} {
+			target, _ := spirv.ParseTarget(name)
+			s, err := lockstep.Parse(t.Context(), "a.wgsl", []byte(text), lockstep.LoadOptions{Version: target.Version})
+			if err == nil {
+				_, err = validate.Module(s.Module(), validate.Options{Target: target})
+			}
+			if err != nil {
+				t.Fatalf("%s for %s: %v", shared, name, err)
+			}
+			out := counting()[:len(want)]
+			clear(out[4:12])
+			if got := run(t, compile(t, portable(t, s), lockstep.Options{Check: true}), out, counting()); !slices.Equal(got, want) {
+				t.Errorf("%s for %s: got %v, want %v", shared, name, got, want)
+			}
+		}
 	}
 }
 
