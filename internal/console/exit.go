@@ -58,10 +58,12 @@ func (s Streams) Run(ctx context.Context, command func() error) int {
 const interruptGrace = 500 * time.Millisecond
 
 // CatchInterrupts makes Ctrl-C call stop, and end the process if that does not.
+// Catching starts two threads, which the command does not wait for. Until then a
+// signal just ends the process, which harms no existing file.
 func CatchInterrupts(stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 		<-signals
 		stop()
 		time.Sleep(interruptGrace)
@@ -71,8 +73,7 @@ func CatchInterrupts(stop func()) {
 }
 
 // CatchInterruptsSoon is CatchInterrupts for a command that may be over in less
-// time than catching takes, which is that of starting two threads. Until then a
-// signal just ends the process, which harms no existing file.
+// time than catching takes.
 func CatchInterruptsSoon(stop func()) {
 	time.AfterFunc(10*time.Millisecond, func() { CatchInterrupts(stop) })
 }
