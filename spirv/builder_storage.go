@@ -15,9 +15,9 @@ type pool struct{ chunk []Instruction }
 
 // put stores inst. The result has it alone, with the capacity of those to come.
 func (p *pool) put(inst Instruction) []Instruction {
-	const shortest, longest = 4, 512
+	const shortest, growth, longest = 8, 8, 512 // as in package slab
 	if len(p.chunk) == cap(p.chunk) {
-		p.chunk = make([]Instruction, 0, min(max(2*cap(p.chunk), shortest), longest))
+		p.chunk = make([]Instruction, 0, min(max(growth*cap(p.chunk), shortest), longest))
 	}
 	p.chunk = append(p.chunk, inst)
 	return p.chunk[len(p.chunk)-1:]

@@ -9,8 +9,9 @@ type Of[T any] struct {
 	used  int // of chunk
 }
 
-// Chunks double in length, so that a small program pays for little.
-const shortest, longest = 8, 512
+// Chunks grow, so that a small program pays for little. They grow in few steps
+// because the runtime takes fresh pages for each size that it is first asked for.
+const shortest, growth, longest = 8, 8, 512
 
 // New returns a pointer to a copy of v.
 func (s *Of[T]) New(v T) *T {
@@ -46,7 +47,7 @@ func (s *Of[T]) List(values ...T) []T {
 }
 
 func (s *Of[T]) grow(n int) {
-	s.chunk, s.used = make([]T, max(n, min(max(2*len(s.chunk), shortest), longest))), 0
+	s.chunk, s.used = make([]T, max(n, min(max(growth*len(s.chunk), shortest), longest))), 0
 }
 
 // Stack builds lists whose lengths are not known in advance, and which nest as
