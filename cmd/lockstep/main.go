@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	memory.GrowStack()
 	memory.PostponeCollection()
 	os.Exit(cli.Main())
 }

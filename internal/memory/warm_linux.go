@@ -39,8 +39,20 @@ func warmPastBlocks(size int) {
 	}
 	// What comes before the next huge page could only have small ones.
 	end := uintptr(unsafe.Pointer(&block[len(block)-1]))
-	runtime.KeepAlive(make([]byte, -end%hugePage))
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, end, uintptr(size+2*growth), unix.MADV_HUGEPAGE) // it is only advice
+	skip := -end % hugePage
+	runtime.KeepAlive(make([]byte, skip))
+	advise(end, size+2*growth, unix.MADV_HUGEPAGE)
+	// Clearing a huge page takes as long as parsing a thousand lines, so another core does it.
+	go func() {
+		for offset := 0; offset < size; offset += hugePage {
+			advise(end+skip+uintptr(offset), 1, unix.MADV_POPULATE_WRITE)
+		}
+	}()
+}
+
+// advise is for advice that changes no contents, so a refusal does not matter.
+func advise(address uintptr, size, advice int) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, address, uintptr(size), uintptr(advice))
 }
 
 // warmFreedBlock frees one untouched block for the allocator to carve up. The
