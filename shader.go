@@ -91,7 +91,7 @@ func readSource(name string, r io.Reader, options LoadOptions) (source.Shader, e
 	if options.Language == Detect {
 		return source.Read(name, r, options.Case)
 	}
-	content, err := source.ReadAll(name, r)
+	content, err := textfile.ReadAll(name, r)
 	if options.Language == Binary {
 		return source.Shader{Language: Binary, File: name, Text: string(content)}, err
 	}

@@ -115,7 +115,7 @@ func Parse(name string, r io.Reader) (script *Script, err error) {
 			script, err = nil, b.err
 		}
 	}()
-	data, err := source.ReadAll(name, r)
+	data, err := textfile.ReadAll(name, r)
 	if err != nil {
 		return nil, err
 	}
@@ -225,5 +225,5 @@ func readRegular(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return source.ReadAll(path, f)
+	return textfile.ReadAll(path, f)
 }

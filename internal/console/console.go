@@ -6,8 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/textfile"
 )
 
 // Streams are the standard streams of a command, which the path "-" stands for.
@@ -36,9 +35,6 @@ func (s Streams) Read(path string) ([]byte, string, error) {
 		return nil, name, err
 	}
 	defer r.Close()
-	content, err := io.ReadAll(io.LimitReader(r, limits.SourceBytes+1))
-	if len(content) > limits.SourceBytes {
-		return nil, name, diag.Errorf(diag.Limit, diag.Position{File: name}, "the file is longer than the limit of %d bytes", limits.SourceBytes)
-	}
+	content, err := textfile.ReadAll(name, r)
 	return content, name, err
 }

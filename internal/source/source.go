@@ -4,13 +4,10 @@ package source
 
 import (
 	"bufio"
-	"bytes"
 	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/internal/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -46,7 +43,7 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 	if testCase != "" {
 		return Shader{}, diag.Errorf(diag.Usage, diag.Position{File: name}, "a case can be picked only from a dEQP log")
 	}
-	data, err := readAll(name, in, sizeOf(r))
+	data, err := textfile.ReadRest(name, in, r)
 	if err != nil {
 		return Shader{}, err
 	}
@@ -54,36 +51,6 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 		return Shader{Language: Binary, File: name, Text: string(data)}, nil
 	}
 	return fromText(name, textfile.Decode(data))
-}
-
-// ReadAll is io.ReadAll within the limit on the size of a source file.
-func ReadAll(name string, r io.Reader) ([]byte, error) { return readAll(name, r, sizeOf(r)) }
-
-// readAll reads about size bytes, and refuses too many before it reads any.
-func readAll(name string, r io.Reader, size int64) ([]byte, error) {
-	if size > limits.SourceBytes {
-		return nil, tooLarge(name)
-	}
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err := data.ReadFrom(io.LimitReader(r, limits.SourceBytes+1))
-	if data.Len() > limits.SourceBytes {
-		return nil, tooLarge(name)
-	}
-	return data.Bytes(), err
-}
-
-// sizeOf returns the size of a file that knows it, or else 0.
-func sizeOf(r io.Reader) int64 {
-	if f, ok := r.(fs.File); ok {
-		if info, err := f.Stat(); err == nil {
-			return max(info.Size(), 0)
-		}
-	}
-	return 0
-}
-
-func tooLarge(name string) error {
-	return diag.Errorf(diag.Limit, diag.Position{File: name}, "the file is larger than the limit of %d MiB", limits.SourceBytes>>20)
 }
 
 func fromText(name, text string) (Shader, error) {
