@@ -3,12 +3,9 @@ package toolchain_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/testenv"
 	"github.com/lockstep/lockstep/spirv"
@@ -47,49 +44,27 @@ func syntheticModule(functions int) *spirv.Module {
 // BenchmarkToolchain times as, dis and val as whole processes. SPIRV-Tools' program
 // and both of ours take turns, and each figure is a median of wall time.
 func BenchmarkToolchain(b *testing.B) {
-	dir := b.TempDir()
+	dir := testenv.BuildCommands(b)
 	in := func(name string) string { return filepath.Join(dir, name) }
-	mustRun(b, testenv.Tool(b, "go"), "build", "-o", dir, "../../cmd/...")
 	for _, kilobytes := range []int{1, 4, 1000, 10_000} {
 		if err := os.WriteFile(in("in.spv"), syntheticModule(kilobytes).Encode(), 0o666); err != nil {
 			b.Fatal(err)
 		}
-		mustRun(b, in("lockstep"), "dis", in("in.spv"), "-o", in("in.spvasm"))
+		testenv.Run(b, in("lockstep"), "dis", in("in.spv"), "-o", in("in.spvasm"))
 		for _, args := range [][]string{
 			{"as", in("in.spvasm"), "-o", in("out")},
 			{"dis", in("in.spv"), "-o", in("out")},
 			{"val", in("in.spv"), "--target-env", "vulkan1.1"},
 		} {
 			b.Run(fmt.Sprintf("%s/%dKB", args[0], kilobytes), func(b *testing.B) {
-				peer := testenv.Tool(b, "spirv-"+args[0])
-				var theirs, small, whole []time.Duration
-				for b.Loop() {
-					theirs = append(theirs, mustRun(b, peer, args[1:]...))
-					small = append(small, mustRun(b, in("lockstep-spirv"), args...))
-					whole = append(whole, mustRun(b, in("lockstep"), args...))
-				}
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(median(theirs), "SPIRV-Tools-ms")
-				b.ReportMetric(median(theirs)/median(small), "lockstep-spirv-speedup")
-				b.ReportMetric(median(theirs)/median(whole), "lockstep-speedup")
+				ms := testenv.TakeTurns(b,
+					append([]string{testenv.Tool(b, "spirv-"+args[0])}, args[1:]...),
+					append([]string{in("lockstep-spirv")}, args...),
+					append([]string{in("lockstep")}, args...))
+				b.ReportMetric(ms[0], "SPIRV-Tools-ms")
+				b.ReportMetric(ms[0]/ms[1], "lockstep-spirv-speedup")
+				b.ReportMetric(ms[0]/ms[2], "lockstep-speedup")
 			})
 		}
 	}
-}
-
-// median is in milliseconds.
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
-}
-
-func mustRun(b *testing.B, program string, args ...string) time.Duration {
-	b.Helper()
-	cmd := exec.Command(program, args...)
-	cmd.Stderr = os.Stderr
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		b.Fatalf("%v: %v", cmd, err)
-	}
-	return time.Since(start)
 }

@@ -2,7 +2,6 @@ package wgsl_test
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,9 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
+	"github.com/lockstep/lockstep/internal/testenv"
 )
-
-var keep = flag.String("keep", "", "write the shaders of BenchmarkCompile to this `directory`")
 
 var styles = []string{"mixed", "kernels", "helpers", "unrolled", "constants", "structures"}
 
@@ -43,27 +41,41 @@ func longShader(t testing.TB, style string, lines int) string {
 	return text.String()
 }
 
-func BenchmarkCompile(b *testing.B) {
+func eachLongShader(b *testing.B, benchmark func(b *testing.B, text string)) {
 	for _, style := range styles {
 		for _, lines := range []int{2000, 20_000} {
-			name := fmt.Sprint(style, "-", lines)
-			b.Run(name, func(b *testing.B) {
-				text := longShader(b, style, lines)
-				if *keep != "" {
-					if err := os.WriteFile(filepath.Join(*keep, name+".wgsl"), []byte(text), 0o666); err != nil {
-						b.Fatal(err)
-					}
-				}
-				b.SetBytes(int64(len(text)))
-				b.ReportAllocs()
-				for b.Loop() {
-					if _, err := wgsl.Compile("long.wgsl", text, wgsl.Options{}); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
+			b.Run(fmt.Sprint(style, "-", lines), func(b *testing.B) { benchmark(b, longShader(b, style, lines)) })
 		}
 	}
+}
+
+func BenchmarkCompile(b *testing.B) {
+	eachLongShader(b, func(b *testing.B, text string) {
+		b.SetBytes(int64(len(text)))
+		b.ReportAllocs()
+		for b.Loop() {
+			if _, err := wgsl.Compile("long.wgsl", text, wgsl.Options{}); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// BenchmarkAgainstNaga times whole processes, from a WGSL file to a SPIR-V one.
+func BenchmarkAgainstNaga(b *testing.B) {
+	naga, dir := testenv.Tool(b, "naga"), testenv.BuildCommands(b)
+	in := func(name string) string { return filepath.Join(dir, name) }
+	eachLongShader(b, func(b *testing.B, text string) {
+		if err := os.WriteFile(in("in.wgsl"), []byte(text), 0o666); err != nil {
+			b.Fatal(err)
+		}
+		ms := testenv.TakeTurns(b,
+			[]string{naga, in("in.wgsl"), in("theirs.spv")},
+			[]string{in("lockstep"), "compile", in("in.wgsl"), "-o", in("ours.spv")})
+		b.ReportMetric(ms[0], "naga-ms")
+		b.ReportMetric(ms[1], "lockstep-ms")
+		b.ReportMetric(ms[0]/ms[1], "speedup")
+	})
 }
 
 func TestLongShadersAreValidAndRepeat(t *testing.T) {
