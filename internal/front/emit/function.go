@@ -142,7 +142,7 @@ func (f *function) copyIfIndexed(v *tree.Variable) {
 		f.findIndexed()
 	}
 	if l := &f.locals[v.Slot]; l.indexed {
-		l.place = f.places.New(f.temporary(v.Type, l.value))
+		l.place = f.places.New(f.variableAt(v.Type, l.value, v.Span))
 		f.describe(l.place.root, v)
 	}
 }
@@ -226,10 +226,8 @@ func (f *function) declare(v *tree.Variable) {
 		var value spirv.ID
 		if v.Init != nil {
 			value = f.value(v.Init)
-		} else if !f.source.Sourceless { // a finding may trace an unset value to it
-			f.AmongVariables(f.line(v.Span))
 		}
-		l.place = f.places.New(f.temporary(v.Type, value))
+		l.place = f.places.New(f.variableAt(v.Type, value, v.Span))
 		f.describe(l.place.root, v)
 	case isPlace(v.Type):
 		l.place = f.places.New(f.place(v.Init))

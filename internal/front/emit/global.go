@@ -50,7 +50,7 @@ func (e *emitter) variable(v *tree.Variable) *global {
 	} else if v.Space == types.Workgroup && e.ZeroWorkgroup {
 		initializer = e.b.ConstNull(t)
 	}
-	if v.Space == types.Private && v.Init == nil { // a finding may trace an unset value to it
+	if v.Space == types.Private || v.Space == types.Workgroup { // for the reasons of variableAt
 		e.b.Declare(e.line(v.Span))
 		defer e.b.Declare(spirv.Instruction{Op: spirv.OpNoLine})
 	}

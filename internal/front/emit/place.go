@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/front/op"
+	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/spirv"
@@ -34,6 +35,15 @@ type step struct {
 
 // temporary returns a new function variable, holding value unless that is 0.
 func (f *function) temporary(t *types.Type, value spirv.ID) place {
+	return f.variableAt(t, value, f.position)
+}
+
+// variableAt is temporary for a variable that is declared at s. It has that position
+// if a finding may trace an unset value to it, or an error its want of memory.
+func (f *function) variableAt(t *types.Type, value spirv.ID, s report.Span) place {
+	if (value == 0 || t.Scalars() > unrolledScalars) && !f.source.Sourceless {
+		f.AmongVariables(f.line(s))
+	}
 	p := place{typ: t, root: f.Variable(f.typeOf(t), 0)}
 	if value != 0 {
 		f.Store(p.root, value)

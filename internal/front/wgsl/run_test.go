@@ -196,6 +196,25 @@ func TestFindingsUseTheSourcesNames(t *testing.T) {
 	}
 }
 
+func TestWantOfMemoryHasTheVariablesLine(t *testing.T) {
+	const head = `
+		alias Huge = array<u32, 5000000>;
+		@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+		@group(0) @binding(1) var<storage, read_write> padded: array<array<vec3u, 300000>, 2>;`
+	const use = "\nv[out[0]] = 1; out[1] = v[out[2]];"
+	for _, rest := range []string{
+		"\nvar<private> v = Huge();" + inMain(use),
+		"\nvar<workgroup> v: Huge;" + inMain(use),
+		inMain("var early: array<u32, 99>;\nvar v: Huge;" + use),
+		inMain("\npadded[0] = padded[1];"),
+	} {
+		_, err := load(t, "a.wgsl", head+rest).Compile(t.Context(), lockstep.Options{})
+		if err == nil || !strings.HasPrefix(err.Error(), "a.wgsl:5:") || !strings.Contains(err.Error(), " memory") {
+			t.Errorf("%s: got %v, want an error about memory in line 5", rest, err)
+		}
+	}
+}
+
 func TestSubgroups(t *testing.T) {
 	s := load(t, "a.wgsl", prelude+`
 		@compute @workgroup_size(8) @subgroup_size(4)
