@@ -152,7 +152,7 @@ func (l *lowerer) eachRun(p *pointer, cells []cell, move func(a ir.Access, first
 			}
 		}
 		move(l.accessAt(p, c), first, n)
-		l.spend(1)
+		l.spend(n)
 	}
 }
 

@@ -62,6 +62,12 @@ func TestLimits(t *testing.T) {
 		hugeArray("Private", length).expectError(t, diag.Limit, "private memory for an invocation")
 		hugeArray("Workgroup", length).expectError(t, diag.Limit, "workgroup memory")
 	}
+	tree := sketch{globals: "%s0 = OpTypeStruct %u32x4\n", body: "OpStore %v %zeros"}
+	for i := range 19 {
+		tree.globals += fmt.Sprintf("%%s%d = OpTypeStruct %%s%d %%s%[2]d\n", i+1, i)
+	}
+	tree.globals += "%zeros = OpConstantNull %s19\n%p = OpTypePointer Workgroup %s19\n%v = OpVariable %p Workgroup"
+	tree.expectError(t, diag.Limit, "its composites split")
 	many := hugeArray("Private", "100000")
 	many.size = 1024
 	many.expectError(t, diag.Limit, "private memory for a workgroup")
