@@ -223,7 +223,7 @@ func ParseSpecialization(constants []layout.Constant, arguments []string) (locks
 		}
 		i := slices.IndexFunc(constants, func(c layout.Constant) bool { return id != "" && c.Name == id || fmt.Sprint(c.ID) == id })
 		if i < 0 {
-			return nil, usagef("the shader has no specialisation constant %q", id).WithHelp("'lockstep info' lists them")
+			return nil, usagef("the shader has no specialisation constant or override %q", id).WithHelp("'lockstep info' lists them")
 		}
 		s, err := parseScalar(constants[i].Type, text)
 		if errors.Is(err, errRounded) {
