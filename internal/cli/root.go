@@ -11,7 +11,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 // command is a subcommand that has not been built yet.
@@ -32,13 +31,8 @@ func register(name string, build func() *cobra.Command) {
 func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	args := os.Args[1:]
-	if len(args) > 0 && toolchain.Find(args[0]) != nil {
-		console.CatchInterruptsSoon(cancel)
-	} else {
-		console.CatchInterrupts(cancel)
-	}
-	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+	console.CatchInterrupts(cancel)
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs one command line and returns its exit status.

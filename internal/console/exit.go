@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/interrupt"
 )
 
 // Status is an exit status, and the error of a command that has already said
@@ -58,22 +57,11 @@ func (s Streams) Run(ctx context.Context, command func() error) int {
 const interruptGrace = 500 * time.Millisecond
 
 // CatchInterrupts makes Ctrl-C call stop, and end the process if that does not.
-// Catching starts two threads, which the command does not wait for. Until then a
-// signal just ends the process, which harms no existing file.
 func CatchInterrupts(stop func()) {
-	go func() {
-		signals := make(chan os.Signal, 1)
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-		<-signals
+	interrupt.Catch(func() {
 		stop()
 		time.Sleep(interruptGrace)
 		removeTemporaries()
 		os.Exit(int(Interrupted))
-	}()
-}
-
-// CatchInterruptsSoon is CatchInterrupts for a command that may be over in less
-// time than catching takes.
-func CatchInterruptsSoon(stop func()) {
-	time.AfterFunc(10*time.Millisecond, func() { CatchInterrupts(stop) })
+	})
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+
+	"github.com/lockstep/lockstep/internal/interrupt"
 )
 
 // Output is a file to write; the path "-" is standard output.
@@ -104,6 +106,7 @@ func newStagedFile(path string) stagedFile {
 		path = target
 	}
 	s := stagedFile{filepath.Join(filepath.Dir(path), ".lockstep-"+strconv.FormatUint(rand.Uint64(), 36)), path}
+	interrupt.Await()
 	temporaries.Store(s, nil)
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lockstep/lockstep/internal/interrupt"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -17,6 +18,7 @@ func Compile(ctx context.Context, in Input) (*spirv.Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	interrupt.Await()
 	scratch, err := os.MkdirTemp("", "lockstep-glslang-")
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ import (
 func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	console.CatchInterruptsSoon(cancel)
+	console.CatchInterrupts(cancel)
 	streams := console.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	return streams.Run(ctx, func() error { return choose(ctx, streams, os.Args[0], os.Args[1:]) })
 }
