@@ -193,7 +193,7 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 				}
 			}
 			if bound.memory.recorded && !bound.memory.settled {
-				c := m.newCursor(bound.memory, b)
+				c := m.newCursor(bound.memory, &bound.memory.heads, b)
 				e := m.newEvent(b, kind, &c)
 				e.moveTo(i, m.serial)
 				m.remember(&e)

@@ -16,7 +16,7 @@ func (o *order) lasts(at location) bool { return !at.memory.local && o.limit == 
 // overwrite ends the release sequences of the objects that a plain store touches.
 func (o *order) overwrite(at location, size uint32) {
 	end := at.address + uint64(size)
-	for at.address &^= 3; at.address < end && len(o.passing)+len(o.lasting.tables) > 0; at.address += 4 {
+	for at.address &^= 3; at.address < end && len(o.passing)+len(o.lasting.objects) > 0; at.address += 4 {
 		o.endSequence(at)
 	}
 }
@@ -29,8 +29,8 @@ func (o *order) endSequence(at location) {
 }
 
 // lastingView returns what an object releases to all workgroups.
-func (o *order) lastingView(at location) (view, bool) {
-	r, who, ok := o.lasting.get(at)
+func (o *order) lastingView(at location, reader uint32) (view, bool) {
+	r, who, ok := o.lasting.get(at, reader)
 	if !ok {
 		return view{}, false
 	}
@@ -42,7 +42,7 @@ func (o *order) lastingView(at location) (view, bool) {
 // atomicRead does what an invocation's atomic read of an object of class via does to order.
 func (o *order) atomicRead(a *ir.Access, via ir.Classes, at location, invocation uint32) {
 	box := append(o.box[:0], o.passing[at]...)
-	if v, ok := o.lastingView(at); ok {
+	if v, ok := o.lastingView(at, invocation); ok {
 		box = append(box, message{o.audience(ir.ScopeDevice, invocation), allClasses, v})
 	}
 	if o.box = box; len(box) == 0 && !o.does(a, ir.MakeVisible) {
@@ -86,11 +86,11 @@ func (o *order) publish(at location, r *release, invocation uint32, limit ir.Sco
 	box := o.send(append(o.box[:0], o.passing[at]...), r, who, limit)
 	o.box = box
 	if last := len(box) - 1; last >= 0 && box[last].audience.scope == ir.ScopeDevice && o.lasts(at) {
-		if v, ok := o.lastingView(at); ok {
+		if v, ok := o.lastingView(at, invocation); ok {
 			v.join(&box[last].view)
 			r = &release{view: v}
 		}
-		o.lasting.set(at, r, who)
+		o.lasting.set(at, *r, who)
 		box, o.silentSince = box[:last], uint32(o.group)+1
 	}
 	if len(box) > 0 {

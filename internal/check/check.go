@@ -145,7 +145,7 @@ func (d *dispatch) prepareAnother() bool {
 		}
 	}
 	d.monitors, d.budget.sequences = nil, 0
-	d.bufferHistory.reset()
+	d.bufferHistory, d.budget.records = history{}, 0
 	return true
 }
 
@@ -155,13 +155,7 @@ func (d *dispatch) escalate() bool {
 	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.stalled }) {
 		return false
 	}
-	for _, mem := range d.memories {
-		mem.restore()
-		clear(mem.pages)
-		clear(mem.loose)
-	}
-	d.budget = budget{allowance: d.budget.allowance, directories: d.budget.directories}
-	d.window, d.bufferHistory = window{end: everywhere}, history{}
+	d.budget, d.window = budget{allowance: d.budget.allowance}, window{end: everywhere}
 	for _, m := range d.monitors {
 		for _, mem := range m.suspects {
 			mem.recorded = true
@@ -170,11 +164,20 @@ func (d *dispatch) escalate() bool {
 			d.job.Threads = 1
 		}
 	}
+	serial := false
 	for _, mem := range d.memories {
 		mem.recorded = mem.recorded || d.attempts == mostAttempts && !mem.ignored
-		if mem.recorded && !mem.local {
-			d.job.Threads = 1
+		serial = serial || mem.recorded && !mem.local
+	}
+	for _, mem := range d.memories {
+		if !mem.local {
+			mem.restore()
+			mem.resetShadow()
+			mem.releases = serial && mem.atomics && d.exports
 		}
+	}
+	if serial {
+		d.job.Threads = 1
 	}
 	return true
 }
@@ -186,12 +189,12 @@ func (d *dispatch) nextPass() bool {
 		return false
 	}
 	for _, mem := range d.memories {
-		mem.restore()
-		mem.settled = mem.local || !mem.recorded
+		if mem.settled = mem.local || !mem.recorded; !mem.local {
+			mem.restore()
+		}
 	}
-	for _, head := range d.heads(0) {
-		*head = 0
-	}
+	d.budget.endPass()
+	d.cutHeads(0)
 	return true
 }
 

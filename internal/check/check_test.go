@@ -141,3 +141,16 @@ func TestEachWorkgroupHasItsOwnTime(t *testing.T) {
 		t.Error("a false alarm when the time wraps around")
 	}
 }
+
+func TestUntouchedBytesHaveNoShadow(t *testing.T) {
+	k := Compile(parse(t, "store 2, vid, 0, vid buffer stride=4194304"), Options{})
+	job := engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 256<<20)}}
+	bytes := allocated(func() {
+		if findings, err := k.newDispatch(&job, 0).judge(t.Context()); err != nil || len(findings) > 0 {
+			t.Fatal(findings, err)
+		}
+	})
+	if bytes > 64<<10 {
+		t.Errorf("64 words take %d bytes", bytes)
+	}
+}

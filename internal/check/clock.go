@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+	"unsafe"
 )
 
 const (
@@ -14,42 +15,79 @@ const (
 
 // clock is a vector clock: for each invocation of the dispatch, a time before
 // which its accesses are known. It is a trie on the workgroup, never modified, so
-// that the clocks of a chain of workgroups share nearly all of their nodes. No
-// node has an only child. Nil knows nothing.
+// that the clocks of a chain of workgroups share nearly all of their nodes. A leaf
+// holds for every workgroup that it covers, so a run of them that are known alike
+// takes only a few. No node has an only child. Nil knows nothing.
 type clock struct {
 	group    uint32 // the first that it can cover
 	height   uint8  // it covers fan to this power
+	bytes    int64  // with all below it
 	children *[fan]*clock
 	steps    []step // of a leaf
 }
+
+// A node is one allocation, with its children or with steps that are few.
+type (
+	clockBranch struct {
+		clock
+		array [fan]*clock
+	}
+	clockLeaf struct {
+		clock
+		array [2]step
+	}
+)
 
 func (c *clock) covers(group uint32) bool { return (c.group^group)>>(fanShift*c.height) == 0 }
 
 // branch returns which child of a node of some height covers a workgroup.
 func branch(group uint32, height uint8) uint32 { return group >> (fanShift * (height - 1)) % fan }
 
-// newBranch returns a node and its children in one allocation.
+// newBranch returns the clock with these children, at a height above a workgroup.
 func newBranch(group uint32, height uint8, children *[fan]*clock) *clock {
-	both := &struct {
-		clock
-		array [fan]*clock
-	}{clock{group: group >> (fanShift * height) << (fanShift * height), height: height}, *children}
-	both.children = &both.array
-	return &both.clock
+	var last *clock
+	count, alike, bytes := 0, 0, int64(unsafe.Sizeof(clockBranch{}))
+	for _, child := range children {
+		if child == nil {
+			continue
+		}
+		if child.children == nil && child.height == height-1 && (last == nil || slices.Equal(child.steps, last.steps)) {
+			alike++
+		}
+		last, count, bytes = child, count+1, bytes+child.bytes
+	}
+	switch group = group >> (fanShift * height) << (fanShift * height); {
+	case count <= 1:
+		return last
+	case alike == fan:
+		return newLeaf(group, height, last.steps...)
+	}
+	b := &clockBranch{clock{group: group, height: height, bytes: bytes}, *children}
+	b.children = &b.array
+	return &b.clock
 }
 
-// newLeaf does the same for steps, if they are few.
-func newLeaf(group uint32, steps ...step) *clock {
-	const few = 3
-	if len(steps) > few {
-		return &clock{group: group, steps: slices.Clone(steps)}
+func newLeaf(group uint32, height uint8, steps ...step) *clock {
+	l := &clockLeaf{clock: clock{group: group, height: height, bytes: int64(unsafe.Sizeof(clockLeaf{}))}}
+	if l.steps = append(l.array[:0], steps...); len(steps) > len(l.array) {
+		l.bytes += int64(cap(l.steps)) * int64(unsafe.Sizeof(step{}))
 	}
-	both := &struct {
-		clock
-		array [few]step
-	}{clock: clock{group: group}}
-	both.steps = both.array[:copy(both.array[:], steps)]
-	return &both.clock
+	return &l.clock
+}
+
+func (c *clock) size() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.bytes
+}
+
+// pathSize returns about how many bytes a change to one workgroup copies.
+func (c *clock) pathSize() int64 {
+	if c == nil || c.children == nil {
+		return c.size()
+	}
+	return int64(c.height+1) * int64(unsafe.Sizeof(clockBranch{}))
 }
 
 // step gives the time for the invocations from the end of the step before up to
@@ -68,9 +106,9 @@ func newClock(who invocations, time uint32) *clock {
 	case time == 0:
 		return nil
 	case who.first == 0:
-		return newLeaf(uint32(who.group), step{who.end, time})
+		return newLeaf(uint32(who.group), 0, step{who.end, time})
 	}
-	return newLeaf(uint32(who.group), step{who.first, 0}, step{who.end, time})
+	return newLeaf(uint32(who.group), 0, step{who.first, 0}, step{who.end, time})
 }
 
 // join returns what either clock knows, which is one of the two if possible.
@@ -81,8 +119,8 @@ func (c *clock) join(other *clock) *clock {
 	case c == nil:
 		return other
 	}
-	height := max(c.height, other.height, uint8(bits.Len32(c.group^other.group)+fanShift-1)/fanShift)
-	if height == 0 {
+	height, leaves := c.meet(other)
+	if leaves {
 		var buffer [8]step
 		steps := joinSteps(buffer[:0], c.steps, other.steps)
 		if slices.Equal(steps, other.steps) {
@@ -91,7 +129,7 @@ func (c *clock) join(other *clock) *clock {
 		if slices.Equal(steps, c.steps) {
 			return c
 		}
-		return newLeaf(c.group, steps...)
+		return newLeaf(c.group, height, steps...)
 	}
 	mine, theirs := c.childrenAt(height), other.childrenAt(height)
 	children := mine
@@ -109,21 +147,79 @@ func (c *clock) join(other *clock) *clock {
 	return newBranch(c.group, height, &children)
 }
 
-// childrenAt returns the children that c would have as a node of at least its height.
+// meet returns the least height at which a node covers both clocks, and whether both are leaves of that height.
+func (c *clock) meet(other *clock) (height uint8, leaves bool) {
+	height = max(c.height, other.height, uint8(bits.Len32(c.group^other.group)+fanShift-1)/fanShift)
+	return height, min(c.height, other.height) == height && c.children == nil && other.children == nil
+}
+
+// childrenAt returns the children that c would have as a branch of at least its height.
 func (c *clock) childrenAt(height uint8) (children [fan]*clock) {
-	if c.height == height {
-		return *c.children
+	switch {
+	case c.height < height:
+		children[branch(c.group, height)] = c
+	case c.children != nil:
+		children = *c.children
+	default:
+		parts := new([fan]clock)
+		for i := range parts {
+			parts[i] = clock{group: c.group + uint32(i)<<(fanShift*(height-1)), height: height - 1, bytes: c.bytes, steps: c.steps}
+			children[i] = &parts[i]
+		}
 	}
-	children[branch(c.group, height)] = c
 	return children
 }
 
-// leaf returns the part of c for a workgroup.
-func (c *clock) leaf(group uint64) *clock {
-	for ; c != nil && c.covers(uint32(group)); c = c.children[branch(uint32(group), c.height)] {
-		if c.height == 0 {
-			return c
+// before returns what c knows of the workgroups before end.
+func (c *clock) before(end uint32) *clock {
+	switch {
+	case c == nil || c.group >= end:
+		return nil
+	case !c.covers(end):
+		return c
+	}
+	children := c.childrenAt(c.height)
+	for i, child := range &children {
+		children[i] = child.before(end)
+	}
+	return newBranch(c.group, c.height, &children)
+}
+
+// agrees reports whether c and other know the same of the workgroups before end.
+func (c *clock) agrees(other *clock, end uint32) bool {
+	switch {
+	case c == other:
+		return true
+	case c == nil || other == nil || max(c.group, other.group) >= end:
+		return !c.knowsBefore(end) && !other.knowsBefore(end)
+	}
+	height, leaves := c.meet(other)
+	if leaves {
+		return slices.Equal(c.steps, other.steps)
+	}
+	mine, theirs := c.childrenAt(height), other.childrenAt(height)
+	return slices.EqualFunc(mine[:], theirs[:], func(a, b *clock) bool { return a.agrees(b, end) })
+}
+
+func (c *clock) knowsBefore(end uint32) bool {
+	return c != nil && c.group < end &&
+		(c.children == nil || slices.ContainsFunc(c.children[:], func(child *clock) bool { return child.knowsBefore(end) }))
+}
+
+// stepsOf returns what c knows of a workgroup.
+func (c *clock) stepsOf(group uint32) []step {
+	for ; c != nil && c.covers(group); c = c.children[branch(group, c.height)] {
+		if c.children == nil {
+			return c.steps
 		}
+	}
+	return nil
+}
+
+// moved returns the clock that knows only of one workgroup, and that is what c knows of another.
+func (c *clock) moved(from, to uint32) *clock {
+	if steps := c.stepsOf(from); steps != nil {
+		return newLeaf(to, 0, steps...)
 	}
 	return nil
 }
@@ -154,11 +250,8 @@ func joinSteps(joined, a, b []step) []step {
 
 // unknown returns the first of who whose accesses at time c does not know of, or else who.end.
 func (c *clock) unknown(who invocations, time uint32) uint32 {
-	if c = c.leaf(who.group); c == nil {
-		return who.first
-	}
-	first := who.first
-	for _, s := range c.steps[sort.Search(len(c.steps), func(i int) bool { return c.steps[i].end > first }):] {
+	steps, first := c.stepsOf(uint32(who.group)), who.first
+	for _, s := range steps[sort.Search(len(steps), func(i int) bool { return steps[i].end > first }):] {
 		if first >= who.end || s.time <= time {
 			break
 		}
@@ -169,14 +262,15 @@ func (c *clock) unknown(who invocations, time uint32) uint32 {
 
 // only returns what c knows of who.
 func (c *clock) only(who invocations) *clock {
-	if c = c.leaf(who.group); c == nil {
+	known := c.stepsOf(uint32(who.group))
+	if known == nil {
 		return nil
 	}
 	var steps []step
 	if who.first > 0 {
 		steps = append(steps, step{end: who.first})
 	}
-	for _, s := range c.steps {
+	for _, s := range known {
 		if s.end > who.first {
 			steps = append(steps, step{min(s.end, who.end), s.time})
 		}
@@ -184,5 +278,5 @@ func (c *clock) only(who invocations) *clock {
 			break
 		}
 	}
-	return newLeaf(c.group, steps...)
+	return newLeaf(uint32(who.group), 0, steps...)
 }

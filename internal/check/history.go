@@ -63,11 +63,11 @@ func (e *event) data(buffer *[widestAccess]byte) []byte {
 // record shows a batch to the history of its memory.
 func (m *monitor) record(b *batch, kind uint32, at binding) {
 	mem, k := at.memory, &m.kinds[kind]
-	c := m.newCursor(mem, b)
-	defer m.close(&c)
 	if !mem.local {
 		if m.window.pass == 0 {
+			c := m.newCursor(mem, &mem.ledger, b)
 			c.touchAll(b, at.offset, k.writes)
+			m.close(&c)
 		}
 		m.fitWindow()
 	}
@@ -76,6 +76,8 @@ func (m *monitor) record(b *batch, kind uint32, at binding) {
 	}
 	// Storing early lets a later lane see whether it writes the same.
 	early := k.writes && !(len(b.lanes) == len(b.wave.Lanes()) && b.ascends())
+	c := m.newCursor(mem, &mem.heads, b)
+	defer m.close(&c)
 	e := m.newEvent(b, kind, &c)
 	for i := 0; i < len(b.lanes); i++ {
 		start := at.offset + uint64(b.addresses[i])
@@ -128,7 +130,7 @@ func (m *monitor) remember(e *event) {
 			m.rememberWord(e, c.page.wordHead(mem, at, e.history), at&^3, bytes, judged)
 			continue
 		}
-		loose := c.entry(at)
+		loose, _ := c.leaf.insert(at &^ 3)
 		head := loose.head()
 		m.rememberWord(e, &head, at&^3, bytes, judged)
 		loose.setHead(head)
@@ -174,8 +176,8 @@ func (m *monitor) mayRace(e *event, head uint32) bool {
 		if !m.kinds[h.record(head).kind()].conflicts(&m.kinds[e.kind], ir.ScopeDevice) {
 			continue
 		}
-		for n := head; n != 0; n = h.record(n).older {
-			if !m.follows(e, h.record(n), true) {
+		for r := range h.ofKind(head) {
+			if !m.follows(e, r, true) {
 				return true
 			}
 		}
@@ -190,8 +192,7 @@ func (m *monitor) compare(e *event, head uint32, word uint64, bytes uint8) {
 		if !m.kinds[h.record(head).kind()].conflicts(&m.kinds[e.kind], ir.ScopeDevice) {
 			continue
 		}
-		for n := head; n != 0; n = h.record(n).older {
-			r := h.record(n)
+		for r := range h.ofKind(head) {
 			if r.bytes()&bytes == 0 {
 				continue
 			}
@@ -285,13 +286,17 @@ func (m *monitor) supersede(e *event, first *record, r record) {
 		r.older, r.other = first.older, first.other
 		*first = r
 	default:
-		r.older, r.other = h.add(*first), first.other
+		r.older, r.other = h.demote(*first, first.group != r.group), first.other
 		*first = r
 	}
 	for link := &first.older; *link != 0; {
 		switch old := h.record(*link); {
 		case m.trim(e, old, &r):
-			h.remove(link)
+			if old.other > 0 {
+				old.group, old.other = old.group-1, old.other-1
+			} else {
+				h.remove(link)
+			}
 		case old.group != r.group:
 			// Nothing can be ordered after a silent workgroup, so it hides what is older.
 			for old.group >= m.silentSince && old.older != 0 && h.record(old.older).bytes()&^old.bytes() == 0 {

@@ -26,15 +26,14 @@ type memory struct {
 	laneGap   uint     // the bits of a cell's invocation that a packedCell leaves out
 	written   bool
 	atomics   bool // whether any reach it
+	releases  bool // whether those can start sequences that a history needs
 	ignored   bool
 	recorded  bool // by a history, not the screen
 	settled   bool // by the first pass
 
-	// These shadow a buffer, by the number of a page: that has either a page or
-	// loose entries. Each monitor has its own pages for workgroup memory.
-	pages []*page
-	loose []loose
-	locks []pageLock
+	// These shadow a buffer. Each monitor has its own pages for workgroup memory.
+	ledger pagedTree
+	heads  pagedTree // of the lists of its history, in the window
 }
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
@@ -82,9 +81,7 @@ func (d *dispatch) findMemories() {
 		m.id = len(d.memories)
 		d.memories = append(d.memories, m)
 		if !m.local {
-			n := m.pageCount()
-			m.pages, m.loose, m.locks = make([]*page, n), make([]loose, n), make([]pageLock, min(n, mostLocks))
-			d.budget.directories += int64(n) * directoryBytes
+			m.resetShadow()
 		}
 	}
 	for id, b := range d.bindings {

@@ -66,8 +66,8 @@ func (d *dispatch) newMonitor() *monitor {
 	}
 	for i, mem := range d.memories {
 		m.shadows[i].epochs.bySubgroup = make([]uint64, (uint32(n)-1)/d.f.SubgroupSize+1)
-		if m.shadows[i].pages = mem.pages; mem.local {
-			m.shadows[i].pages = make([]*page, mem.pageCount())
+		if mem.local {
+			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
 		}
 		for c := range m.orders {
 			if mem.recorded && !mem.settled && mem.classes>>c&1 != 0 && m.orders[c] == nil {

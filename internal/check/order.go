@@ -9,16 +9,6 @@ import (
 // This file follows "Synchronizes-With" and "Inter-Thread-Happens-Before" in the
 // memory model appendix of the Vulkan specification.
 
-// view is what an invocation knows of the accesses to one storage class.
-type view struct {
-	happened *clock
-	domains  *domains
-}
-
-func (v *view) join(other *view) {
-	v.happened, v.domains = v.happened.join(other.happened), v.domains.join(other.domains)
-}
-
 // agent is the state of any number of invocations that have synchronised alike.
 // It is copied to be changed.
 type agent struct {
@@ -77,7 +67,7 @@ type order struct {
 func newOrder(p *plan, class ir.Classes, b *budget) *order {
 	o := &order{
 		plan: p, class: class, limit: ir.ScopeDevice, agents: make([]*agent, p.f.Invocations()),
-		lasting: newSequences(b), passing: make(map[location][]message),
+		lasting: newSequences(p.f.Invocations(), b), passing: make(map[location][]message),
 	}
 	if class == ir.ClassWorkgroup {
 		o.limit = ir.ScopeWorkgroup

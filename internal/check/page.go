@@ -1,189 +1,132 @@
 package check
 
-import (
-	"bytes"
-	"math/bits"
-	"sync"
-	"unsafe"
-)
+import "unsafe"
 
 const (
 	pageShift = 12
 	pageSize  = 1 << pageShift
 
-	// directoryBytes is what each page of a buffer takes, even untouched: a pointer and a slice.
-	directoryBytes = 32
 	// sparseness is how many times more than is touched a page may cover, and still be worth making.
 	sparseness = 8
-
-	lockShift = 8
-	mostLocks = 1 << lockShift
+	// firstEntries is how many get room at once, if the budget allows.
+	firstEntries = 16
 )
 
 // page is the shadow of pageSize bytes. Its parts are made when first needed.
 type page struct {
-	original []byte // of a buffer that has been written
+	original []byte   // of a buffer that has been written
+	touched  []uint64 // a bit for each byte, where there are no cells to tell
 
 	blocks, cells []cell       // of the screen
 	packed        []packedCell // in place of those
 
-	blockHeads, heads []uint32 // of the history
-	touched           []uint64 // a bit for each word, in a buffer with a history
+	blockHeads, heads []uint32 // of a history
 }
+
+const pageHeader = int64(unsafe.Sizeof(page{}))
 
 // pageBytes returns how many bytes the page that holds address covers.
 func (m *memory) pageBytes(address uint64) uint64 { return min(pageSize, m.size-address&^(pageSize-1)) }
 
-// pageCost returns the most that a page of a buffer takes, its records aside.
-func (m *memory) pageCost() int64 {
-	const header = int64(unsafe.Sizeof(page{}))
-	cells := int64(pageSize >> m.granule)
-	switch {
-	case m.recorded:
-		return header + pageSize + 4*(pageWords+pageWords/blockCells) + pageWords/8
-	case m.packed:
-		return header + pageSize + cells*int64(len(packedCell{}))
-	}
-	return header + pageSize + 8*(cells+cells/blockCells)
+// pagedTree is a tree whose entries give way to pages where those are smaller, or
+// are faster and the budget allows.
+type pagedTree struct {
+	tree
+	locationBytes uint64 // how much of the buffer an entry stands for
+	pageCost      int64  // the most that a page takes
+	gather        func(leaf) *page
 }
-
-// pageLock guards the shadow of some of a buffer's pages.
-type pageLock struct {
-	sync.Mutex
-	_ [56]byte // fills the cache line
-}
-
-// lockOf spreads pages that are neighbours, or a power of two apart.
-func (m *memory) lockOf(number uint64) *pageLock {
-	return &m.locks[(number^number>>lockShift^number>>(2*lockShift))%mostLocks]
-}
-
-func (m *memory) pageCount() uint64 { return (m.size + pageSize - 1) >> pageShift }
 
 // cursor finds the shadow of the addresses of one batch.
 type cursor struct {
 	memory *memory
-	pages  []*page
+	pages  []*page    // of workgroup memory
+	tree   *pagedTree // of a buffer
 	budget *budget
-	dense  bool // whether the batch looks like one of those that fill their pages
+	gap    uint32 // between the batch's first two addresses, a guess at how full it leaves a page
+	dense  bool   // whether that is full enough
 
-	lock    *pageLock // held
-	page    *page     // nil if its locations are loose
+	leaf    leaf  // locked
+	page    *page // nil if the leaf has entries
 	number  uint64
 	touched int64 // bytes, for the first time
 }
 
-func (m *monitor) newCursor(mem *memory, b *batch) cursor {
-	dense := true
+func (m *monitor) newCursor(mem *memory, t *pagedTree, b *batch) cursor {
+	var gap uint32
 	if a := b.addresses; len(a) > 1 {
-		dense = max(a[0], a[1])-min(a[0], a[1]) <= sparseness*b.bytes()
+		gap = max(a[0], a[1]) - min(a[0], a[1])
 	}
-	return cursor{memory: mem, pages: m.shadows[mem.id].pages, budget: &m.budget, dense: dense}
+	return cursor{memory: mem, pages: m.shadows[mem.id].pages, tree: t, budget: &m.budget, gap: gap, dense: gap <= sparseness*b.bytes()}
 }
 
 // close unlocks c, and credits the budget with what it has touched. That is done
 // seldom, since all threads share it.
 func (m *monitor) close(c *cursor) {
-	if c.lock == nil {
+	if c.leaf.node == nil {
 		return
 	}
-	c.lock.Unlock()
+	c.leaf.Unlock()
+	if c.memory.releases {
+		m.budget.releasable += c.touched
+	}
 	if m.touched += c.touched; m.touched >= pageSize {
 		m.budget.touched.Add(m.touched)
 		m.touched = 0
+		m.fitScreen()
 	}
 }
 
 // at reports whether c has the page that holds address.
 func (c *cursor) at(address uint64) bool { return c.page != nil && c.number == address>>pageShift }
 
-// turnTo finds the page that holds address, or else room for its entry.
+// turnTo finds the page that holds address, or else a leaf with room for its entry.
 func (c *cursor) turnTo(address uint64) {
 	c.number = address >> pageShift
 	if c.memory.local {
 		if c.pages[c.number] == nil {
 			c.pages[c.number] = new(page)
 		}
-	} else if lock := c.memory.lockOf(c.number); lock != c.lock {
-		if c.lock != nil {
-			c.lock.Unlock()
-		}
-		c.lock = lock
-		lock.Lock()
+		c.page = c.pages[c.number]
+		return
 	}
-	if c.page = c.pages[c.number]; c.page == nil {
-		c.makeRoom()
+	for {
+		// A leaf may branch while this waits for its lock.
+		for l := &c.leaf; l.node == nil || !l.covers(address) || l.children.Load() != nil; l.Lock() {
+			if l.node != nil {
+				l.Unlock()
+			}
+			*l = c.tree.leaf(address)
+		}
+		if c.page = c.leaf.page; c.page != nil || !c.leaf.full() {
+			return
+		}
+		c.budget.spent.Add(c.makeRoom())
 	}
 }
 
-// preserve is called before the page is written, so that restore can undo that.
-func (c *cursor) preserve() {
-	if start := c.number << pageShift; c.page.original == nil && !c.memory.local {
-		c.page.original = bytes.Clone(c.memory.bytes[start:][:c.memory.pageBytes(start)])
-	}
-}
-
-// touchAll counts and preserves the bytes of a batch in a buffer, as the screen does on its way.
-func (c *cursor) touchAll(b *batch, offset uint64, writes bool) {
-	span := b.bytes()
-	for rest := b.addresses; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n] >= rest[n-1] && rest[n]-rest[n-1] <= span {
-			n++
+// makeRoom takes a full leaf a step towards a page or another entry, and returns the cost.
+func (c *cursor) makeRoom() int64 {
+	l, t := &c.leaf, c.tree
+	if l.shift > pageShift {
+		// Smaller leaves can have pages, and threads seldom wait for their locks.
+		if c.budget.affords(branchBytes) {
+			return l.branch()
 		}
-		c.touch(offset+uint64(rest[0]), offset+uint64(rest[n-1])+uint64(span), writes)
-		rest = rest[n:]
-	}
-}
-
-func (c *cursor) touch(first, end uint64, writes bool) {
-	for first < end {
-		if !c.at(first) {
-			c.turnTo(first)
-		}
-		if c.page == nil {
-			c.entry(first)
-			size := c.memory.locationBytes()
-			first += size - first%size
-			continue
-		}
-		if writes {
-			c.preserve()
-		}
-		last := min(end-1, first|(4*64-1))
-		c.touched += 4 * int64(c.page.mark(first, last))
-		first = last + 1
-	}
-}
-
-// mark sets the bits of touched from one address to another in the same
-// element, and returns how many were clear.
-func (p *page) mark(first, last uint64) int {
-	if p.touched == nil {
-		p.touched = make([]uint64, pageWords/64)
-	}
-	element := &p.touched[first%pageSize/4/64]
-	fresh := (2<<(last/4%64) - 1<<(first/4%64)) &^ *element
-	*element |= fresh
-	return bits.OnesCount64(fresh)
-}
-
-// restore puts back the bytes that the dispatch began with.
-func (m *memory) restore() {
-	for number, p := range m.pages {
-		if p != nil {
-			m.putBack(uint64(number)<<pageShift, p.original)
-		}
-		for address, e := range m.entries(uint64(number)) {
-			m.putBack(address, e.original(m))
+	} else {
+		cost := t.pageCost - int64(cap(l.loose))
+		filling := c.dense || uint64(l.count())*t.locationBytes >= pageSize/sparseness
+		if cost <= 0 || (filling || c.budget.negligible()) && c.budget.affords(cost) {
+			l.page, l.loose = t.gather(*l), nil
+			return cost
 		}
 	}
-}
-
-// putBack leaves alone what has not changed, since a buffer that is only read need not be writable.
-func (m *memory) putBack(address uint64, original []byte) {
-	original = original[:min(uint64(len(original)), m.size-address)]
-	if !bytes.HasPrefix(m.bytes[address:], original) {
-		copy(m.bytes[address:], original)
+	entries := firstEntries
+	if !c.dense {
+		entries = max(entries, int(pageSize/c.gap))
 	}
+	if spare := max(len(l.loose), (entries-1)*l.stride); c.budget.affords(int64(spare)) {
+		return l.expand(spare)
+	}
+	return l.expand(0)
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"math"
 	"unsafe"
 )
@@ -14,7 +15,9 @@ type record struct {
 	time       uint32
 	first, end uint16
 	older      uint32 // the next record of this kind
-	other      uint32 // in the first of a kind, the first of the next kind
+	// In the first of a kind, other is the first of the next kind. In the rest, it
+	// counts the workgroups just before this one that the record also stands for.
+	other uint32
 }
 
 const recordSize = int64(unsafe.Sizeof(record{}))
@@ -68,6 +71,36 @@ func (h *history) remove(link *uint32) {
 	h.live--
 }
 
+// demote returns the number of a record that can follow the first of a kind, with what that held.
+func (h *history) demote(first record, finished bool) uint32 {
+	if finished && first.older != 0 {
+		if old := h.record(first.older); old.group+1 == first.group && old.tag == first.tag &&
+			old.time == first.time && old.first == first.first && old.end == first.end {
+			old.group, old.other = first.group, old.other+1
+			return first.older
+		}
+	}
+	first.other = 0
+	return h.add(first)
+}
+
+// ofKind yields the records from the first of a kind on, as one for each workgroup.
+func (h *history) ofKind(head uint32) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		r := *h.record(head)
+		for r.other = 0; yield(&r); {
+			switch {
+			case r.other > 0:
+				r.group, r.other = r.group-1, r.other-1
+			case r.older != 0:
+				r = *h.record(r.older)
+			default:
+				return
+			}
+		}
+	}
+}
+
 // drop empties a list.
 func (h *history) drop(head *uint32) {
 	for *head != 0 {
@@ -79,48 +112,15 @@ func (h *history) drop(head *uint32) {
 	}
 }
 
-func (h *history) length(head uint32) (length uint32) {
-	for ; head != 0; head = h.record(head).other {
-		for n := head; n != 0; n = h.record(n).older {
-			length++
-		}
-	}
-	return length
-}
-
 // forWord returns a copy of the list of a block, for one of its words.
 func (h *history) forWord(head uint32, word uint16) (copied uint32) {
 	for other := &copied; head != 0; head = h.record(head).other {
 		for n, link := head, other; n != 0; n = h.record(n).older {
 			r := h.record(n)
-			*link = h.add(record{tag: r.tag, group: r.group, time: r.time, first: r.first + word, end: r.end + word})
+			*link = h.add(record{tag: r.tag, group: r.group, time: r.time, first: r.first + word, end: r.end + word, other: r.other})
 			link = &h.record(*link).older
 		}
 		other = &h.record(*other).other
 	}
 	return copied
-}
-
-// blockHead returns the head of the block that holds address.
-func (p *page) blockHead(mem *memory, address uint64) *uint32 {
-	if p.blockHeads == nil {
-		p.blockHeads = make([]uint32, (mem.pageBytes(address)+blockBytes-1)/blockBytes)
-	}
-	return &p.blockHeads[address%pageSize/blockBytes]
-}
-
-// wordHead returns the head of the word that holds address, and so splits its block.
-func (p *page) wordHead(mem *memory, address uint64, h *history) *uint32 {
-	word := address % pageSize / 4
-	if block := p.blockHead(mem, address); *block != splitHead {
-		if p.heads == nil {
-			p.heads = make([]uint32, len(p.blockHeads)*blockCells)
-		}
-		heads := p.heads[word&^(blockCells-1):][:blockCells]
-		heads[0], *block = *block, splitHead
-		for j := uint16(1); j < blockCells; j++ {
-			heads[j] = h.forWord(heads[0], j)
-		}
-	}
-	return &p.heads[word]
 }

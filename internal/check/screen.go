@@ -22,7 +22,7 @@ type screening struct {
 func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	mem, epochs := at.memory, &m.shadows[at.memory.id].epochs
 	s := screening{
-		cursor: m.newCursor(mem, b), writes: k.writes, bySubgroup: m.subgroupBarriers,
+		cursor: m.newCursor(mem, &mem.ledger, b), writes: k.writes, bySubgroup: m.subgroupBarriers,
 		epochs: epochs, subgroup: cell(m.f.SubgroupSize) << laneShift,
 		mark: cell(epochs.now)<<stampShift | k.use(ir.ScopeWorkgroup), groupShift: stampShift + mem.epochBits,
 	}
@@ -103,7 +103,7 @@ func (s *screening) scatter(base uint32, lanes, addresses []uint32, offset uint6
 
 // updateLoose records a location that has no page.
 func (s *screening) updateLoose(address uint64, invocation uint32) {
-	e := s.entry(address)
+	e := s.enter(address, address+s.tree.locationBytes)
 	e.setCell(s.memory, s.update(e.cell(s.memory), cell(invocation)<<laneShift))
 }
 

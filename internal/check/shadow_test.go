@@ -23,18 +23,19 @@ import (
 )
 
 // hardCase is a kernel in testdata/shadow, whose shadow is hard to keep small. It
-// has the comments of a benchmark kernel, and one for the bytes that it touches.
-// It races if its name says so.
+// has the comments of a benchmark kernel, one for the bytes that it touches, and
+// one for the runs that it may take if those are many. It races if its name says so.
 type hardCase struct {
-	kernel  *Kernel
-	job     *engine.Job
-	touched int
-	races   bool
+	kernel   *Kernel
+	job      *engine.Job
+	touched  int
+	mostRuns int
+	races    bool
 }
 
-func hardCases(t testing.TB) []string {
+func hardCases(t testing.TB, directory string) []string {
 	testenv.Tool(t, "glslangValidator")
-	paths, err := filepath.Glob("testdata/shadow/*.comp")
+	paths, err := filepath.Glob(filepath.Join("testdata", directory, "*.comp"))
 	if len(paths) == 0 {
 		t.Fatalf("no kernels: %v", err)
 	}
@@ -56,10 +57,15 @@ func loadHardCase(t testing.TB, path string, times, over int) *hardCase {
 	for i, buffer := range w.Buffers {
 		w.Buffers[i] = buffer[:len(buffer)/over]
 	}
-	c := &hardCase{races: strings.HasPrefix(testenv.Stem(path), "racy")}
+	c := &hardCase{mostRuns: 10, races: strings.HasPrefix(testenv.Stem(path), "racy")}
 	_, touches, _ := strings.Cut(string(text), "// touches:")
 	if _, err := fmt.Sscan(touches, &c.touched); err != nil {
 		t.Fatal(err)
+	}
+	if _, runs, found := strings.Cut(string(text), "// runs:"); found {
+		if _, err := fmt.Sscan(runs, &c.mostRuns); err != nil {
+			t.Fatal(err)
+		}
 	}
 	f, job := w.lower(t, opt.Checker)
 	c.kernel = Compile(f, Options{VulkanModel: strings.Contains(string(text), "use_vulkan_memory_model")})
@@ -100,27 +106,24 @@ func (c *hardCase) measure(t testing.TB, allowance int64) (m measurement) {
 
 func TestShadowKeepsToItsBound(t *testing.T) {
 	const (
-		small    = 64 << 10  // as the allowance, so that it hides nothing
-		threads  = 128 << 10 // their registers and the like
-		mostRuns = 10
+		small   = 64 << 10  // as the allowance, so that it hides nothing
+		threads = 128 << 10 // their registers and the like
 	)
-	for _, path := range hardCases(t) {
-		c := loadHardCase(t, path, 1, 4)
-		c.job.Threads = 1
-		m := c.measure(t, small)
-		ratio := 8
-		if testenv.Stem(path) == "sparse_bytes" {
-			ratio = 10 // an exception to the bound: each takes nine
-		}
-		if most := ratio*c.touched + small + threads; m.heap > most || m.runs > mostRuns {
-			t.Errorf("%s: %d bytes of shadow in %d runs, want at most %d in %d", path, m.heap, m.runs, most, mostRuns)
-		}
-		if !c.races {
-			continue
-		}
-		if want := c.measure(t, 1<<40).findings; !reflect.DeepEqual(m.findings, want) {
-			t.Errorf("%s: got %+v, but with no bound %+v", path, m.findings, want)
-		}
+	for _, path := range hardCases(t, "shadow") {
+		t.Run(testenv.Stem(path), func(t *testing.T) {
+			c := loadHardCase(t, path, 1, 4)
+			c.job.Threads = 1
+			m := c.measure(t, small)
+			if most := 8*c.touched + small + threads; m.heap > most || m.runs > c.mostRuns {
+				t.Errorf("%d bytes of shadow in %d runs, want at most %d in %d", m.heap, m.runs, most, c.mostRuns)
+			}
+			if !c.races {
+				return
+			}
+			if want := c.measure(t, 1<<40).findings; !reflect.DeepEqual(m.findings, want) {
+				t.Errorf("got %+v, but with no bound %+v", m.findings, want)
+			}
+		})
 	}
 }
 
@@ -200,7 +203,7 @@ func TestPackedCellsTellWorkgroupsApart(t *testing.T) {
 // BenchmarkCheckedHardCases also reports the live heap and the number of runs.
 // The heap over the bytes touched is measured again without the allowance.
 func BenchmarkCheckedHardCases(b *testing.B) {
-	for _, path := range hardCases(b) {
+	for _, path := range append(hardCases(b, "shadow"), hardCases(b, "shadow/outside")...) {
 		for _, times := range []int{1, 10} {
 			b.Run(fmt.Sprintf("%s/%dx", testenv.Stem(path), times), func(b *testing.B) {
 				c := loadHardCase(b, path, times, 1)
@@ -212,11 +215,15 @@ func BenchmarkCheckedHardCases(b *testing.B) {
 						b.Fatal(err)
 					}
 				}
-				m := c.measure(b, allowance)
+				m, bare := c.measure(b, allowance), c.measure(b, 0)
+				if m.heap > 8*c.touched+allowance && filepath.Base(filepath.Dir(path)) != "outside" {
+					b.Errorf("%d bytes of shadow for %d touched", m.heap, c.touched)
+				}
 				b.ReportMetric(float64(m.runs), "runs")
 				b.ReportMetric(float64(m.heap)/(1<<20), "shadow-MiB")
 				b.ReportMetric(float64(c.touched)/(1<<20), "touched-MiB")
-				b.ReportMetric(float64(c.measure(b, 0).heap)/float64(c.touched), "bare-shadow/byte")
+				b.ReportMetric(float64(bare.heap)/float64(c.touched), "bare-shadow/byte")
+				b.ReportMetric(float64(bare.runs), "bare-runs")
 			})
 		}
 	}

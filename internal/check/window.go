@@ -12,13 +12,8 @@ import (
 // of that whenever it has too many. The next pass takes over there, and reports
 // only what came after the moment when it was given up.
 
-const (
-	// margin is how far an access can reach past the window that it starts in, in whole blocks.
-	margin = (widestAccess + blockBytes - 1) / blockBytes * blockBytes
-	// patientPasses is how many keep to the budget. Each later one doubles it, so
-	// that a few words read by very many invocations cannot take quadratic time.
-	patientPasses = 16
-)
+// margin is how far an access can reach past the window that it starts in, in whole blocks.
+const margin = (widestAccess + blockBytes - 1) / blockBytes * blockBytes
 
 // position is an address among all the memories of a dispatch.
 type position uint64
@@ -60,42 +55,38 @@ func (w *window) advance() bool {
 	return true
 }
 
-// fitWindow gives up about an eighth of the records, if there are too many.
+// fitWindow gives up an eighth of the records, if there are too many.
 func (m *monitor) fitWindow() {
-	const samples = 1 << 10
 	w, h := &m.window, &m.bufferHistory
 	m.budget.records = int64(h.used) * recordSize
-	doublings := max(0, w.pass+1-patientPasses)
-	if h.live <= w.floor || (int64(h.live)*recordSize)>>doublings <= m.budget.forRecords() {
+	if h.live <= w.floor || int64(h.live)*recordSize <= m.budget.forRecords() {
 		return
 	}
-	var sample []position
-	step, seen := h.live/samples+1, uint32(0)
-	for at, head := range m.heads(w.first) {
-		for seen += h.length(*head); seen >= step; seen -= step {
-			sample = append(sample, at)
+	kept, cut := h.live/8*7, w.end+margin
+	for at, head := range m.heads() {
+		if at < w.first+blockBytes+margin || at < cut && h.live <= kept {
+			break
 		}
+		cut = at &^ (blockBytes - 1)
+		h.drop(head)
 	}
-	if end := sample[len(sample)*7/8]&^(blockBytes-1) + blockBytes; end < w.end {
-		w.abandoned = append(w.abandoned, abandoned{end, w.end, m.serial})
-		for _, head := range m.heads(end + margin) {
-			h.drop(head)
-		}
-		w.end = end
+	if end := cut - margin; end < w.end {
+		m.cutHeads(cut)
+		w.abandoned, w.end = append(w.abandoned, abandoned{end, w.end, m.serial}), end
 	}
 	w.floor = h.live + h.live/16
 }
 
-// heads yields those of the buffers that have records, in order from a position on.
-func (d *dispatch) heads(from position) iter.Seq2[position, *uint32] {
+// heads yields those of the buffers that have records, from the highest down.
+func (d *dispatch) heads() iter.Seq2[position, *uint32] {
 	return func(yield func(position, *uint32) bool) {
-		for _, mem := range d.memories {
-			offer := func(address uint64, head *uint32) bool {
-				at := mem.position(address)
-				return *head == 0 || at < from || yield(at, head)
+		for _, mem := range slices.Backward(d.memories) {
+			if mem.local {
+				continue
 			}
-			for i := 0; mem.recorded && i < len(mem.pages); i++ {
-				if mem.position(uint64(i+1)<<pageShift) > from && !mem.eachHead(uint64(i), offer) {
+			offer := func(address uint64, head *uint32) bool { return *head == 0 || yield(mem.position(address), head) }
+			for l := range mem.heads.leaves() {
+				if !l.eachHead(offer) {
 					return
 				}
 			}
@@ -103,30 +94,12 @@ func (d *dispatch) heads(from position) iter.Seq2[position, *uint32] {
 	}
 }
 
-// eachHead calls visit with the heads of one page, until that returns false.
-func (m *memory) eachHead(number uint64, visit func(address uint64, head *uint32) bool) bool {
-	p := m.pages[number]
-	if p == nil {
-		var head uint32
-		for address, e := range m.entries(number) {
-			head = e.head()
-			more := visit(address, &head)
-			if e.setHead(head); !more {
-				return false
-			}
-		}
-		return true
-	}
-	for block := range p.blockHeads {
-		heads := p.blockHeads[block:][:1]
-		if heads[0] == splitHead {
-			heads = p.heads[block*blockCells:][:blockCells]
-		}
-		for j := range heads {
-			if !visit(number<<pageShift+uint64(block*blockBytes+4*j), &heads[j]) {
-				return false
-			}
+// cutHeads frees those from a position on, whose records have been dropped.
+func (d *dispatch) cutHeads(from position) {
+	for _, mem := range d.memories {
+		if !mem.local {
+			address := uint64(from - min(from, mem.position(0)))
+			d.budget.spent.Add(-mem.heads.cut(address, mem.heads.pageCost))
 		}
 	}
-	return true
 }

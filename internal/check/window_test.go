@@ -61,8 +61,13 @@ func newSprawl(seed uint64) (*ir.Func, func() *engine.Job) {
 func grantPages(d *dispatch, numbers []uint64) {
 	for _, mem := range d.memories {
 		for _, number := range numbers {
-			if !mem.local && d.window.pass == 0 {
-				mem.gather(number)
+			for _, t := range []*pagedTree{&mem.ledger, &mem.heads} {
+				if !mem.local {
+					c := cursor{memory: mem, tree: t, budget: &budget{allowance: allowance}, dense: true}
+					c.turnTo(number << pageShift)
+					c.leaf.Unlock()
+					d.budget.spent.Add(c.budget.spent.Load())
+				}
 			}
 		}
 	}
@@ -72,9 +77,9 @@ func grantPages(d *dispatch, numbers []uint64) {
 func forms(d *dispatch) map[string]bool {
 	used := make(map[string]bool)
 	for _, mem := range d.memories {
-		for i, p := range mem.pages {
-			if p == nil {
-				used["loose entries"] = used["loose entries"] || len(mem.loose[i]) > 0
+		for l := range mem.heads.leaves() {
+			if p := l.page; p == nil {
+				used["loose entries"] = used["loose entries"] || len(l.loose) > 0
 			} else {
 				used["lists of words"] = used["lists of words"] || p.heads != nil
 				used["lists of blocks"] = used["lists of blocks"] || slices.ContainsFunc(p.blockHeads, func(h uint32) bool { return h != 0 && h != splitHead })

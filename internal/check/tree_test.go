@@ -1,0 +1,50 @@
+package check
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// A lone byte must leave room for a history within its eight.
+func TestTreeIsSmallAtAnyDistance(t *testing.T) {
+	for shift := 12; shift <= 40; shift += 2 {
+		r, size := rand.New(rand.NewPCG(uint64(shift), 7)), uint64(1)<<shift-1
+		var tr tree
+		tr.init(size, 1)
+		want, bytes := make(map[uint64]byte), int64(0)
+		for range 20 * crowd {
+			address := r.Uint64N(size)
+			l := tr.leaf(address)
+			for ; l.full(); l = tr.leaf(address) {
+				bytes += l.expand(0)
+			}
+			e, _ := l.insert(address)
+			e[0]++
+			want[address]++
+		}
+		// The few nodes that cover more than 4 GiB have wider offsets.
+		if most := int64(7+shift/33) * int64(len(want)); bytes > most {
+			t.Errorf("2^%d: %d entries take %d bytes", shift, len(want), bytes)
+		}
+		for _, from := range []uint64{size, r.Uint64N(size), 0} {
+			bytes -= tr.cut(from, 0)
+			maps.DeleteFunc(want, func(address uint64, _ byte) bool { return address >= from })
+			got, order := make(map[uint64]byte), []uint64{}
+			for l := range tr.leaves() {
+				var own []uint64
+				for address, e := range l.entries() {
+					got[address], own = e[0], append(own, address)
+				}
+				order = append(own, order...)
+			}
+			if !maps.Equal(got, want) || len(order) != len(want) || !slices.IsSorted(order) {
+				t.Fatalf("2^%d: %d entries are left below %d, want %d in order", shift, len(order), from, len(want))
+			}
+		}
+		if bytes != 0 {
+			t.Errorf("2^%d: an empty tree takes %d bytes", shift, bytes)
+		}
+	}
+}
