@@ -58,12 +58,10 @@ type emitter struct {
 	budget   int         // of operations that may still be emitted
 
 	numeric   [types.KindVector][5]spirv.ID // scalars and vectors, by their scalar and Count
-	types     map[typeKey]spirv.ID          // the rest
-	laidOut   map[*types.Type]bool          // see chooseLaidOut
-	isStd140  map[*types.Type]bool
-	globals   []global                     // by tree.Variable.Slot
-	constants map[*constant.Value]spirv.ID // composites only
-	tables    map[spirv.ID]spirv.ID        // a private copy of each constant that is indexed at run time
+	known     map[*types.Type]*typeInfo     // the rest
+	globals   []global                      // by tree.Variable.Slot
+	constants map[*constant.Value]spirv.ID  // composites only
+	tables    map[spirv.ID]spirv.ID         // a private copy of each constant that is indexed at run time
 	inputs    map[tree.Input]spirv.ID
 	computed  []*tree.Variable // the globals whose first values an entry point has to compute
 	lastLane  spirv.ID         // a private variable; see (*function).lastInvocation
@@ -77,6 +75,8 @@ type emitter struct {
 	functions  slab.Of[function]
 	localLists slab.Of[local]
 	places     slab.Of[place]
+	typeInfos  slab.Of[typeInfo]
+	words      slab.Of[uint32]
 	paths      slab.Of[step]
 }
 
@@ -86,9 +86,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 	e := &emitter{
 		Options: options, log: log, module: m, b: spirv.NewBuilder(options.Version),
 		budget:    limits.SourceExpansion + 4*len(log.Text),
-		types:     map[typeKey]spirv.ID{},
-		laidOut:   map[*types.Type]bool{},
-		isStd140:  map[*types.Type]bool{},
+		known:     map[*types.Type]*typeInfo{},
 		globals:   make([]global, len(m.Globals)),
 		constants: map[*constant.Value]spirv.ID{},
 		tables:    map[spirv.ID]spirv.ID{},

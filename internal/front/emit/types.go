@@ -15,6 +15,26 @@ type typeKey struct {
 	layout   types.Layout
 }
 
+// typeInfo is what is known of a type that is not a scalar or a vector.
+type typeInfo struct {
+	plain    spirv.ID
+	explicit [types.Std140 + 1]spirv.ID // by layout
+
+	laidOut, chosen      bool // see chooseLaidOut
+	fitsStd140, compared bool
+}
+
+func (e *emitter) info(t *types.Type) *typeInfo {
+	info := e.known[t]
+	if info == nil {
+		info = e.typeInfos.New(typeInfo{})
+		e.known[t] = info
+	}
+	return info
+}
+
+func hasCopies(t *types.Type) bool { return t.Kind == types.KindArray || t.Kind == types.KindStruct }
+
 // chooseLaidOut finds the arrays and structures whose values can have the type
 // that they have in a buffer, and so need no converting. Up to SPIR-V 1.4, Vulkan
 // allows a layout in function and private variables, but not in workgroup ones
@@ -38,47 +58,43 @@ func (e *emitter) chooseLaidOut() {
 // choose decides for t and its parts, where that is still to do. It reports
 // whether t can be part of a value that is laid out.
 func (e *emitter) choose(t *types.Type, wanted bool) bool {
-	if t.Kind != types.KindArray && t.Kind != types.KindStruct {
+	if !hasCopies(t) {
 		return true
 	}
-	laidOut, known := e.laidOut[t]
-	if !known {
-		laidOut = (t.Kind == types.KindStruct || e.choose(t.Elem, wanted)) && wanted
+	info := e.info(t)
+	if !info.chosen {
+		laidOut := (t.Kind == types.KindStruct || e.choose(t.Elem, wanted)) && wanted
 		for _, m := range t.Members {
 			laidOut = e.choose(m.Type, wanted) && laidOut
 		}
-		e.laidOut[t] = laidOut
+		info.laidOut, info.chosen = laidOut, true
 	}
-	return laidOut
+	return info.laidOut
 }
 
 // isValueType reports whether t has the same SPIR-V type in a buffer as its values have.
 func (e *emitter) isValueType(t *types.Type, layout types.Layout) bool {
-	return t.Kind <= types.KindMatrix || layout == types.Std430 && e.laidOut[t]
+	return t.Kind <= types.KindMatrix || layout == types.Std430 && e.info(t).laidOut
 }
 
 // typeOf returns the type of values, and of memory outside buffers.
 func (e *emitter) typeOf(t *types.Type) spirv.ID { return e.typeFor(typeKey{Type: t}) }
 
 func (e *emitter) typeFor(key typeKey) spirv.ID {
+	var id *spirv.ID
 	if key.Kind <= types.KindVector {
-		id := &e.numeric[key.Scalar().Kind][key.Count]
-		if *id == 0 {
-			*id = e.declareType(key)
-		}
-		return *id
+		id = &e.numeric[key.Scalar().Kind][key.Count]
+	} else if info := e.info(key.Type); key.explicit && hasCopies(key.Type) {
+		id = &info.explicit[key.layout]
+	} else if info.laidOut {
+		id, key = &info.explicit[types.Std430], typeKey{key.Type, true, types.Std430}
+	} else {
+		id = &info.plain
 	}
-	if key.Kind != types.KindArray && key.Kind != types.KindStruct {
-		key = typeKey{Type: key.Type}
-	} else if !key.explicit && e.laidOut[key.Type] {
-		key.explicit, key.layout = true, types.Std430
+	if *id == 0 {
+		*id = e.declareType(key)
 	}
-	id := e.types[key]
-	if id == 0 {
-		id = e.declareType(key)
-		e.types[key] = id
-	}
-	return id
+	return *id
 }
 
 func (k typeKey) with(t *types.Type) typeKey { return typeKey{t, k.explicit, k.layout} }
@@ -149,38 +165,44 @@ func (e *emitter) structType(t typeKey) spirv.ID {
 	}
 	for i, m := range t.Members {
 		if m.Relaxed {
-			e.b.DecorateMember(id, i, spirv.DecorationRelaxedPrecision)
+			e.decorateMember(id, i, spirv.DecorationRelaxedPrecision)
 		}
 		if e.b.MemberName(id, i, m.Name); !t.explicit {
 			continue
 		}
-		e.b.DecorateMember(id, i, spirv.DecorationOffset, uint32(t.layout.Offset(t.Type, i)))
+		e.decorateMember(id, i, spirv.DecorationOffset, uint32(t.layout.Offset(t.Type, i)))
 		inner := m.Type
 		for inner.Kind == types.KindArray {
 			inner = inner.Elem
 		}
 		if inner.Kind == types.KindMatrix {
-			e.b.DecorateMember(id, i, spirv.DecorationColMajor)
-			e.b.DecorateMember(id, i, spirv.DecorationMatrixStride, uint32(t.layout.Stride(inner)))
+			e.decorateMember(id, i, spirv.DecorationColMajor)
+			e.decorateMember(id, i, spirv.DecorationMatrixStride, uint32(t.layout.Stride(inner)))
 		}
 	}
 	return id
 }
 
+// decorateMember is the builder's, less its search for a repeat, which a new structure cannot have.
+func (e *emitter) decorateMember(structure spirv.ID, member int, d spirv.Decoration, operands ...uint32) {
+	words := append(e.words.Make(3 + len(operands))[:0], uint32(structure), uint32(member), uint32(d))
+	e.b.Declare(spirv.Instruction{Op: spirv.OpMemberDecorate, Operands: append(words, operands...)})
+}
+
 // fitsStd140 reports whether std140 puts each part of t where std430 does.
 func (e *emitter) fitsStd140(t *types.Type) bool {
-	fits, known := e.isStd140[t]
-	if known {
-		return fits
+	info := e.info(t)
+	if info.compared {
+		return info.fitsStd140
 	}
-	fits = true
+	fits := true
 	if t.Kind == types.KindMatrix || t.Kind == types.KindArray {
 		fits = types.Std140.Stride(t) == types.Std430.Stride(t) && e.fitsStd140(t.Elem)
 	}
 	for i, m := range t.Members {
 		fits = fits && types.Std140.Offset(t, i) == types.Std430.Offset(t, i) && e.fitsStd140(m.Type)
 	}
-	e.isStd140[t] = fits
+	info.fitsStd140, info.compared = fits, true
 	return fits
 }
 

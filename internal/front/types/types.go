@@ -68,6 +68,7 @@ type Type struct {
 	scalars uint64
 	extents [layouts]extent
 	byName  map[string]int // of a structure with many members
+	views   *Type          // the next in a list of the pointers and references to one type
 }
 
 // shape identifies every type but a structure.
@@ -151,9 +152,10 @@ func Matrix(scalar *Type, columns, rows int) *Type { return &grid()[scalar.Kind]
 // Set makes the other types of one program. Its zero value is ready for use.
 type Set struct {
 	known map[shape]*Type
-	// views holds the pointers and references to each type. Every use of a
-	// variable asks for one, and a whole shape is slow to hash.
-	views  map[*Type][]*Type
+	// views begins the list for each type that is not an array or structure, and so
+	// may be shared with other programs. Every use of a variable asks for a view,
+	// and a whole shape is slow to hash.
+	views  map[*Type]**Type
 	memory slab.Of[Type]
 }
 
@@ -171,18 +173,29 @@ func (s *Set) intern(key shape) *Type {
 }
 
 func (s *Set) view(kind Kind, space Space, store *Type, access Access) *Type {
-	views := s.views[store]
-	for _, t := range views {
+	link := s.viewsOf(store)
+	for t := *link; t != nil; t = t.views {
 		if t.Kind == kind && t.Space == space && t.Access == access {
 			return t
 		}
 	}
-	if s.views == nil {
-		s.views = map[*Type][]*Type{}
+	*link = s.memory.New(Type{shape: shape{Kind: kind, Space: space, Elem: store, Access: access}, views: *link})
+	return *link
+}
+
+func (s *Set) viewsOf(t *Type) **Type {
+	if t.Kind == KindArray || t.Kind == KindStruct {
+		return &t.views
 	}
-	t := s.memory.New(Type{shape: shape{Kind: kind, Space: space, Elem: store, Access: access}})
-	s.views[store] = append(views, t)
-	return t
+	link := s.views[t]
+	if link == nil {
+		if s.views == nil {
+			s.views = map[*Type]**Type{}
+		}
+		link = new(*Type)
+		s.views[t] = link
+	}
+	return link
 }
 
 // Array returns an array. With neither count nor length it is runtime-sized.

@@ -100,6 +100,8 @@ type memory struct {
 	operands  slab.Of[*tree.Expr]
 	values    slab.Of[constant.Value]
 	variables slab.Of[tree.Variable]
+	members   slab.Of[types.Member]
+	portLists slab.Of[port]
 	assigns   slab.Of[tree.Assign]
 	stmts     slab.Stack[tree.Stmt]
 	uses      slab.Stack[*global]
@@ -123,7 +125,7 @@ func Resolve(log *report.List, file *syntax.File, pipeline Pipeline) *Program {
 		pipeline:  pipeline,
 		specIDs:   map[*syntax.Var]uint32{},
 		named:     map[*tree.Variable]*types.Length{},
-		ports:     map[*types.Type][]port{},
+		ports:     make(map[*types.Type][]port, file.Structures),
 		converted: map[conversion]*constant.Value{},
 	}
 	r.program.Lengths = map[*types.Length]*tree.Expr{}

@@ -314,8 +314,7 @@ func (r *resolver) structure(d *syntax.Struct) *types.Type {
 	if len(d.Members) > limits.SourceOperands {
 		r.Refusef(diag.Limit, d.Span, "a structure can have at most %d members", limits.SourceOperands)
 	}
-	members := make([]types.Member, len(d.Members))
-	ports := make([]port, len(d.Members))
+	members, ports := r.members.Make(len(d.Members)), r.portLists.Make(len(d.Members))
 	first := make(map[string]report.Span, len(d.Members))
 	complete := true
 	for i, m := range d.Members {

@@ -10,10 +10,10 @@ import "github.com/lockstep/lockstep/internal/front/report"
 
 // File is a parsed module.
 type File struct {
-	Enables, Requires []Name
-	Filters           []Filter
-	Globals           []Global
-	Symbols           int // how many there are
+	Enables, Requires   []Name
+	Filters             []Filter
+	Globals             []Global
+	Symbols, Structures int // how many there are
 }
 
 // Global is a module-scope declaration.

@@ -27,6 +27,7 @@ func (p *parser) global(file *File) {
 	case KeyStruct:
 		p.noAttributes(attributes)
 		s := p.structure()
+		file.Structures++
 		g.Decl, g.Name = s, s.Name
 	case KeyAlias:
 		p.noAttributes(attributes)
