@@ -15,8 +15,8 @@ func (o *order) lasts(at location) bool { return !at.memory.local && o.limit == 
 
 // overwrite ends the release sequences of the objects that a plain store touches.
 func (o *order) overwrite(at location, size uint32) {
-	end := at.address + uint64(size)
-	for at.address &^= 3; at.address < end && len(o.passing)+len(o.lasting.objects) > 0; at.address += 4 {
+	end, step := at.address+uint64(size), uint64(1)<<at.memory.atomicShift
+	for at.address &^= step - 1; at.address < end && len(o.passing)+len(o.lasting.objects) > 0; at.address += step {
 		o.endSequence(at)
 	}
 }

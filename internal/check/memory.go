@@ -17,19 +17,20 @@ type memory struct {
 	bytes []byte // of a buffer
 	size  uint64
 
-	classes   ir.Classes
-	sharing   sharing
-	narrowest ir.Scope // of any access
-	granule   uint     // log₂ of the bytes that the screen takes as one location
-	epochBits uint     // of a stamp
-	packed    bool     // whether scattered accesses get a packedCell
-	laneGap   uint     // the bits of a cell's invocation that a packedCell leaves out
-	written   bool
-	atomics   bool // whether any reach it
-	releases  bool // whether those can start sequences that a history needs
-	ignored   bool
-	recorded  bool // by a history, not the screen
-	settled   bool // by the first pass
+	classes     ir.Classes
+	sharing     sharing
+	narrowest   ir.Scope // of any access
+	granule     uint     // log₂ of the bytes that the screen takes as one location
+	atomicShift uint     // log₂ of what the address of every atomic object is a multiple of
+	epochBits   uint     // of a stamp
+	packed      bool     // whether scattered accesses get a packedCell
+	laneGap     uint     // the bits of a cell's invocation that a packedCell leaves out
+	written     bool
+	atomics     bool // whether any reach it
+	releases    bool // whether those can start sequences that a history needs
+	ignored     bool
+	recorded    bool // by a history, not the screen
+	settled     bool // by the first pass
 
 	// These shadow a buffer. Each monitor has its own pages for workgroup memory.
 	ledger pagedTree
@@ -38,7 +39,7 @@ type memory struct {
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
 func newMemory(bytes []byte, size uint64) *memory {
-	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: widestGranule}
+	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: widestGranule, atomicShift: widestGranule}
 }
 
 // binding says where a region lies. A region that nothing can write has no memory.
@@ -117,6 +118,7 @@ func (d *dispatch) mergeBuffers() []*memory {
 		m.size = max(m.size, offset+uint64(len(bytes)))
 		m.bytes = unsafe.Slice(&m.bytes[0], m.size) // slices that overlap are of one array
 		m.granule = min(m.granule, uint(bits.TrailingZeros64(offset)))
+		m.atomicShift = m.granule
 		d.bindings[id] = binding{m, offset}
 	}
 	return merged
@@ -128,6 +130,8 @@ func (m *memory) include(k *kind, granule uint) {
 	m.sharing = max(m.sharing, k.sharing())
 	m.narrowest = min(m.narrowest, k.scope)
 	m.granule = min(m.granule, granule)
-	m.atomics = m.atomics || k.atomic
+	if k.atomic {
+		m.atomics, m.atomicShift = true, min(m.atomicShift, granule)
+	}
 	m.written = m.written || k.writes
 }

@@ -155,3 +155,38 @@ func TestEachOfManyReadersCounts(t *testing.T) {
 		}
 	}
 }
+
+// A plain store follows a release. A reader that gets its value acquires nothing.
+func TestStoreEndsOnlyTheSequencesThatItTouches(t *testing.T) {
+	for _, width := range []int{2, 4, 8} {
+		for _, flag := range []int{8, 8 + width} {
+			for stored := 4; stored < 28; stored++ {
+				f := parse(t, fmt.Sprintf(`
+					vsends:bool = eq vid, 0
+					if L1 vsends {
+						store 2, 0, 0, 1 buffer flags=coherent
+						store 1, 0, %[2]d, %[5]s buffer size=%[1]d flags=atomic scope=device semantics=release orders=buffer
+						store 1, 0, %[3]d, 1 buffer size=1 flags=coherent
+					}
+					vreceives:bool = eq vid, 64
+					if L2 vreceives {
+						vflag:%[4]s = load 1, 0, %[2]d buffer size=%[1]d flags=atomic scope=device semantics=acquire orders=buffer
+						v = load 2, 0, 0 buffer flags=coherent
+					}`, width, flag, stored, []string{"b32", "b64"}[width/8], []string{"1", "1L"}[width/8]))
+				site := 0
+				ir.Walk(f.Body, func(in *ir.Instr) {
+					site++
+					in.Site = f.AddSite(ir.Site{Instruction: site})
+				})
+				want := 0
+				if flag <= stored && stored < flag+width {
+					want = 2 // on the flag and on the word behind it
+				}
+				job := engine.Job{Groups: [3]uint32{2, 1, 1}, Memory: [][]byte{nil, make([]byte, 32), make([]byte, 4)}}
+				if findings := mustCheck(t, f, job, Options{}); len(findings) != want {
+					t.Errorf("%d bytes at %d, store at %d: got %+v, want %d races", width, flag, stored, findings, want)
+				}
+			}
+		}
+	}
+}
