@@ -7,8 +7,8 @@ import "sync/atomic"
 const allowance = 32 << 20
 
 // budget keeps the shadow of the buffers within that bound. Where it cannot pay
-// for a page there are entries, where it cannot pay for the screen there is a
-// history, and where it cannot pay for a history there are more passes. So it
+// for a page there are entries, where it cannot pay for the screen there are halves
+// or a history, and where it cannot pay for a history there are more passes. So it
 // decides only time and space, never a verdict.
 type budget struct {
 	allowance int64
@@ -57,9 +57,9 @@ func (b *budget) spendOnSequences(cost int64) {
 	b.mostSequences = max(b.mostSequences, b.sequences)
 }
 
-// fitScreen gives up a run in which cells have outgrown the budget. They cannot be
-// divided among passes, since runs on several threads differ. So the buffer whose
-// cells are dearest for each byte gets a history, which can.
+// fitScreen gives up a run in which cells have outgrown the budget. Single bytes,
+// whose cells are the dearest, are then screened by halves. Failing that, the buffer
+// with the smallest locations gets a history, which can be divided without limit.
 func (m *monitor) fitScreen() {
 	if m.budget.left() >= 0 {
 		return
@@ -70,7 +70,12 @@ func (m *monitor) fitScreen() {
 			dearest = mem
 		}
 	}
-	if dearest != nil {
+	switch {
+	case dearest == nil:
+	case dearest.packed && dearest.otherHalf == nil:
+		m.cramped = true
+		m.stop.Store(1)
+	default:
 		m.doubt(dearest)
 	}
 }

@@ -88,6 +88,7 @@ type dispatch struct {
 	window        window
 	bufferHistory history
 
+	half     uint8 // the pages of single bytes that the screen is at, if it goes by halves
 	attempts int
 	report   *report // of the last attempt, and the passes since
 	err      error   // of the last run
@@ -135,7 +136,7 @@ func (d *dispatch) run(ctx context.Context) {
 
 // prepareAnother reports whether the last run left something to judge, and if so undoes it.
 func (d *dispatch) prepareAnother() bool {
-	if d.err != nil || !d.escalate() && !d.nextPass() {
+	if d.err != nil || !d.escalate() && !d.nextHalf() && !d.nextPass() {
 		return false
 	}
 	for _, m := range d.monitors {
@@ -152,10 +153,9 @@ func (d *dispatch) prepareAnother() bool {
 // escalate reports whether the last run left a doubt, and if so prepares a
 // slower one that settles it.
 func (d *dispatch) escalate() bool {
-	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.stalled }) {
+	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.stalled || m.cramped }) {
 		return false
 	}
-	d.budget, d.window = budget{allowance: d.budget.allowance}, window{end: everywhere}
 	for _, m := range d.monitors {
 		for _, mem := range m.suspects {
 			mem.recorded = true
@@ -163,23 +163,51 @@ func (d *dispatch) escalate() bool {
 		if m.stalled {
 			d.job.Threads = 1
 		}
-	}
-	serial := false
-	for _, mem := range d.memories {
-		mem.recorded = mem.recorded || d.attempts == mostAttempts && !mem.ignored
-		serial = serial || mem.recorded && !mem.local
-	}
-	for _, mem := range d.memories {
-		if !mem.local {
-			mem.restore()
-			mem.resetShadow()
-			mem.releases = serial && mem.atomics && d.exports
+		if m.cramped || d.half != 0 {
+			d.half = evenPages
 		}
 	}
-	if serial {
+	for _, mem := range d.memories {
+		mem.recorded = mem.recorded || d.attempts >= mostAttempts && !mem.ignored
+	}
+	d.startOver()
+	return true
+}
+
+// nextHalf reports whether the last run screened only the first half of some buffer, and if so prepares for the second.
+func (d *dispatch) nextHalf() bool {
+	if d.half != evenPages {
+		return false
+	}
+	d.half = oddPages
+	d.startOver()
+	return true
+}
+
+// startOver undoes a run, and forgets all that it learnt.
+func (d *dispatch) startOver() {
+	d.budget, d.window = budget{allowance: d.budget.allowance}, window{end: everywhere}
+	serial := slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded && !mem.local })
+	var halved, atomics bool
+	for _, mem := range d.memories {
+		if mem.local {
+			continue
+		}
+		mem.restore()
+		mem.resetShadow()
+		mem.releases, atomics = serial && mem.atomics && d.exports, atomics || mem.atomics
+		if d.half != 0 && mem.packed && !mem.recorded {
+			mem.halve(d.half)
+			halved = true
+		}
+	}
+	if !halved {
+		d.half = 0
+	}
+	// Both halves must see one execution. Without atomics, any two agree up to a race, which one half then finds.
+	if serial || halved && atomics {
 		d.job.Threads = 1
 	}
-	return true
 }
 
 // nextPass reports whether the last run gave up part of the history, and if so

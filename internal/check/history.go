@@ -65,9 +65,7 @@ func (m *monitor) record(b *batch, kind uint32, at binding) {
 	mem, k := at.memory, &m.kinds[kind]
 	if !mem.local {
 		if m.window.pass == 0 {
-			c := m.newCursor(mem, &mem.ledger, b)
-			c.touchAll(b, at.offset, k.writes)
-			m.close(&c)
+			m.account(mem, b, at.offset, k.writes)
 		}
 		m.fitWindow()
 	}

@@ -26,7 +26,22 @@ func (m *memory) resetShadow() {
 	m.ledger.init(m.size, 1<<m.granule+cellBytes)
 	m.heads = pagedTree{locationBytes: 4, pageCost: pageHeader + 4*(pageWords+pageWords/blockCells), gather: m.gatherHeads}
 	m.heads.init(m.size, 4)
+	m.otherHalf, m.skipped = nil, 0
 }
+
+const (
+	evenPages = 1 << iota
+	oddPages
+)
+
+// halve makes an empty ledger keep cells only for its even or its odd pages.
+func (m *memory) halve(screened uint8) {
+	other := &memory{bytes: m.bytes, size: m.size, recorded: true}
+	other.resetShadow()
+	m.otherHalf, m.skipped, other.skipped = other, screened^(evenPages|oddPages), screened
+}
+
+func (m *memory) skips(address uint64) bool { return m.skipped>>(address>>pageShift&1)&1 != 0 }
 
 func (e entry) original(m *memory) []byte { return e[:1<<m.granule] }
 
@@ -86,6 +101,13 @@ func (c *cursor) preserve() {
 	}
 }
 
+// account counts and preserves the bytes of a batch in a ledger that has no cells.
+func (m *monitor) account(mem *memory, b *batch, offset uint64, writes bool) {
+	c := m.newCursor(mem, &mem.ledger, b)
+	c.touchAll(b, offset, writes)
+	m.close(&c)
+}
+
 // touchAll counts and preserves the bytes of a batch in a buffer, as the screen does on its way.
 func (c *cursor) touchAll(b *batch, offset uint64, writes bool) {
 	span := b.bytes()
@@ -101,6 +123,10 @@ func (c *cursor) touchAll(b *batch, offset uint64, writes bool) {
 
 func (c *cursor) touch(first, end uint64, writes bool) {
 	for first < end {
+		if c.memory.skips(first) {
+			first += pageSize - first%pageSize
+			continue
+		}
 		if !c.at(first) {
 			c.turnTo(first)
 		}
@@ -132,6 +158,9 @@ func (p *page) mark(first, last uint64) int {
 
 // restore puts back the bytes that the dispatch began with.
 func (m *memory) restore() {
+	if m.otherHalf != nil {
+		m.otherHalf.restore()
+	}
 	for l := range m.ledger.leaves() {
 		if l.page != nil {
 			m.putBack(l.start, l.page.original)

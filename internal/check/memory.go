@@ -35,6 +35,11 @@ type memory struct {
 	// These shadow a buffer. Each monitor has its own pages for workgroup memory.
 	ledger pagedTree
 	heads  pagedTree // of the lists of its history, in the window
+
+	// A buffer that is screened by halves has a ledger of alternate pages, and
+	// leaves the rest to otherHalf, which has no cells.
+	otherHalf *memory
+	skipped   uint8 // bit 0 for even pages, and bit 1 for odd ones
 }
 
 // newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.

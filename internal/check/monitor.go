@@ -30,6 +30,7 @@ type monitor struct {
 	fenced   []ir.Classes // by wave: released since its last access
 	suspects []*memory    // that the screen could not clear
 	touched  int64        // bytes that the budget is yet to hear of
+	cramped  bool         // the budget cannot pay for the cells of all single bytes at once
 
 	orders       [3]*order // by class, where a history needs it
 	localHistory history

@@ -35,6 +35,9 @@ func (m *monitor) screen(b *batch, k *kind, at binding) bool {
 	}
 	s.touched += s.fresh << mem.granule
 	m.close(&s.cursor)
+	if mem.otherHalf != nil {
+		m.account(mem.otherHalf, b, at.offset, k.writes)
+	}
 	return mem.ignored || aligned && s.seen&conflicting == 0
 }
 
@@ -139,6 +142,9 @@ func (s *screening) scatterBytes(base uint32, lanes, addresses []uint32, offset 
 	for i, address := range addresses[:len(lanes)] {
 		at := offset + uint64(address)
 		if !s.at(at) {
+			if s.memory.skips(at) {
+				continue
+			}
 			s.open(at)
 		}
 		if s.page == nil {
@@ -204,6 +210,9 @@ func consecutive(lanes, addresses []uint32, size uint32) bool {
 // block returns the cell of the block that holds address, or nil if its page is packed or there is none.
 func (s *screening) block(address uint64) *cell {
 	if !s.at(address) {
+		if s.memory.skips(address) {
+			return nil
+		}
 		if s.open(address); s.page == nil {
 			return nil
 		}

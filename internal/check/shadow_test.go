@@ -182,6 +182,30 @@ func TestGatheredPagesKeepTheirPast(t *testing.T) {
 	}
 }
 
+// Every fourth byte is doubled, and then the last invocation reads two, perhaps from two pages.
+func TestHalvesScreenEveryPage(t *testing.T) {
+	const size = 1 << 18
+	for at, races := range map[int]int{pageSize + 1: 0, 2*pageSize - 2: 0, 0: 1, pageSize: 1, pageSize - 1: 1, 2*pageSize - 1: 1} {
+		f := parse(t, fmt.Sprintf(`
+			vold = load 2, vid, 0 buffer size=1 stride=4
+			vnew = add vold, vold
+			store 2, vid, 0, vnew buffer size=1 stride=4
+			vlast:bool = eq vid, %d
+			if L1 vlast {
+				va, vb = load 2, 0, %d buffer size=1
+			}`, size/4-1, at))
+		out := bytes.Repeat([]byte{3}, size)
+		d := Compile(f, Options{}).newDispatch(&engine.Job{Groups: [3]uint32{size / 4 / 64, 1, 1}, Memory: [][]byte{nil, nil, out}, Threads: 3}, 32<<10)
+		findings, err := d.judge(t.Context())
+		if err != nil || len(findings) != races || d.memories[0].recorded != (races > 0) || races == 0 && d.half != oddPages {
+			t.Errorf("at %d: got %+v, %v in %d runs, want %d races", at, findings, err, d.attempts, races)
+		}
+		if !bytes.Equal(out, bytes.Repeat([]byte{6, 3, 3, 3}, size/4)) {
+			t.Errorf("at %d: checking changed the result", at)
+		}
+	}
+}
+
 // The workgroups of so large a dispatch would take too long, so only two are run.
 func TestPackedCellsTellWorkgroupsApart(t *testing.T) {
 	for _, groups := range []uint64{1 << 23, 1<<30 - 1} {

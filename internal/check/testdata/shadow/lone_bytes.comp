@@ -3,7 +3,6 @@
 // groups: 512,1,1
 // buffer 0: u32 8388608 zero out
 // touches: 131072
-// runs: 30
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 layout(local_size_x = 256) in;
 layout(binding = 0) buffer Data { uint8_t data[]; };
