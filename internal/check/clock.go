@@ -17,10 +17,12 @@ const (
 // which its accesses are known. It is a trie on the workgroup, never modified, so
 // that the clocks of a chain of workgroups share nearly all of their nodes. A leaf
 // holds for every workgroup that it covers, so a run of them that are known alike
-// takes only a few. No node has an only child. Nil knows nothing.
+// takes only a few. No node has an only child. Nil knows nothing. A root may
+// instead be a union, which supports only join, stepsOf and what is built on them.
 type clock struct {
 	group    uint32 // the first that it can cover
 	height   uint8  // it covers fan to this power
+	parts    uint16 // of a union, which any other node is not
 	bytes    int64  // with all below it
 	children *[fan]*clock
 	steps    []step // of a leaf
@@ -111,13 +113,14 @@ func newClock(who invocations, time uint32) *clock {
 	return newLeaf(uint32(who.group), 0, step{who.first, 0}, step{who.end, time})
 }
 
-// join returns what either clock knows, which is one of the two if possible.
-func (c *clock) join(other *clock) *clock {
-	switch {
-	case c == other || other == nil:
-		return c
-	case c == nil:
+// merge is join for clocks that are not unions. Each pair of nodes that differ
+// takes one from effort, and if that ends below zero the result is of no use.
+func (c *clock) merge(other *clock, effort *int) *clock {
+	if c == nil {
 		return other
+	}
+	if *effort--; *effort < 0 {
+		return c
 	}
 	height, leaves := c.meet(other)
 	if leaves {
@@ -135,7 +138,7 @@ func (c *clock) join(other *clock) *clock {
 	children := mine
 	for i, child := range &theirs {
 		if child != nil && child != children[i] {
-			children[i] = children[i].join(child)
+			children[i] = children[i].merge(child, effort)
 		}
 	}
 	switch children {
@@ -208,6 +211,9 @@ func (c *clock) knowsBefore(end uint32) bool {
 
 // stepsOf returns what c knows of a workgroup.
 func (c *clock) stepsOf(group uint32) []step {
+	if c != nil && c.parts > 0 {
+		return c.stepsOfUnion(group)
+	}
 	for ; c != nil && c.covers(group); c = c.children[branch(group, c.height)] {
 		if c.children == nil {
 			return c.steps

@@ -123,6 +123,9 @@ func (s *sequences) get(at location, reader uint32) (r release, who invocations,
 func (s *sequences) set(at location, r release, who invocations) {
 	group := uint32(who.group)
 	r.view.domains = r.view.domains.sharedIn(ir.ScopeDevice)
+	for c := range r.view.pairs(view{}) {
+		c.settle()
+	}
 	if r.time != 0 {
 		r.flushed = r.flushed.replace(r.time, atRelease)
 	}
