@@ -134,6 +134,9 @@ func (m *monitor) access(w *interp.Wave, p *probe) {
 	in := p.in
 	poison := p.poison && m.beginAccess(w, p)
 	shared := p.shared
+	if shared && m.window.pass == countingPass {
+		m.countInputs(w, in)
+	}
 	if regions, region := w.Vector(in.Args[ir.ArgRegion]); shared && regions == nil {
 		shared = uint64(region) < uint64(len(m.bindings)) && m.bindings[region].memory != nil
 	}
@@ -147,6 +150,15 @@ func (m *monitor) access(w *interp.Wave, p *probe) {
 		if at := m.bindings[b.region]; shared && at.memory != nil {
 			m.fenced[m.waveIndex(w)] &^= at.memory.classes
 			m.track(b, p.kind, at)
+		}
+	}
+}
+
+// countInputs credits the budget with what an access reads of buffers that nothing writes.
+func (m *monitor) countInputs(w *interp.Wave, in *ir.Instr) {
+	for b := range m.batches(w, in) {
+		if at := m.inputs[b.region]; at.memory != nil {
+			m.account(at.memory, b, at.offset, false)
 		}
 	}
 }

@@ -12,7 +12,7 @@ const allowance = 32 << 20
 // decides only time and space, never a verdict.
 type budget struct {
 	allowance int64
-	touched   atomic.Int64 // bytes of the buffers that have a shadow
+	touched   atomic.Int64 // bytes of the buffers that have a ledger
 	spent     atomic.Int64 // on ledgers and heads
 
 	// Only a run on one thread spends on these.
@@ -61,7 +61,7 @@ func (b *budget) spendOnSequences(cost int64) {
 // whose cells are the dearest, are then screened by halves. Failing that, the buffer
 // with the smallest locations gets a history, which can be divided without limit.
 func (m *monitor) fitScreen() {
-	if m.budget.left() >= 0 {
+	if m.window.pass > 0 || m.budget.left() >= 0 {
 		return
 	}
 	var dearest *memory

@@ -82,6 +82,7 @@ type dispatch struct {
 	job      engine.Job
 	memories []*memory
 	bindings []binding // by region
+	inputs   []binding // the same, of the buffers that nothing can write
 	monitors []*monitor
 
 	budget        budget
@@ -219,6 +220,12 @@ func (d *dispatch) nextPass() bool {
 	for _, mem := range d.memories {
 		if mem.settled = mem.local || !mem.recorded; !mem.local {
 			mem.restore()
+		}
+	}
+	for _, in := range d.inputs {
+		if in.memory != nil && d.window.pass == countingPass {
+			in.memory.recorded = true // so that its ledger has no cells
+			in.memory.resetShadow()
 		}
 	}
 	d.budget.endPass()

@@ -90,9 +90,12 @@ func (d *dispatch) findMemories() {
 			m.resetShadow()
 		}
 	}
+	d.inputs = make([]binding, len(d.bindings))
 	for id, b := range d.bindings {
 		if b.memory != nil && !b.memory.written {
-			d.bindings[id].memory = nil
+			if d.bindings[id].memory = nil; !b.memory.local {
+				d.inputs[id] = b
+			}
 		}
 	}
 	if m := d.bindings[d.options.Unchecked].memory; m != nil {

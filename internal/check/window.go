@@ -15,6 +15,11 @@ import (
 // margin is how far an access can reach past the window that it starts in, in whole blocks.
 const margin = (widestAccess + blockBytes - 1) / blockBytes * blockBytes
 
+// countingPass is the one that also counts the bytes touched in buffers that nothing
+// writes. A history often grows with those, and without them so would the number of
+// passes. Counting takes time, so it waits until one pass has proved too few.
+const countingPass = 1
+
 // position is an address among all the memories of a dispatch.
 type position uint64
 
