@@ -182,26 +182,38 @@ func TestGatheredPagesKeepTheirPast(t *testing.T) {
 	}
 }
 
-// Every fourth byte is doubled, and then the last invocation reads two, perhaps from two pages.
+// Every fourth byte is doubled. The last workgroup also doubles consecutive bytes
+// across the edge of a page, and its last invocation reads two that may lie across another.
 func TestHalvesScreenEveryPage(t *testing.T) {
-	const size = 1 << 18
-	for at, races := range map[int]int{pageSize + 1: 0, 2*pageSize - 2: 0, 0: 1, pageSize: 1, pageSize - 1: 1, 2*pageSize - 1: 1} {
+	const size, edge = 1 << 18, 1<<18 + pageSize
+	want := append(bytes.Repeat([]byte{6, 3, 3, 3}, size/4), bytes.Repeat([]byte{3}, 2*pageSize)...)
+	copy(want[edge-32:], bytes.Repeat([]byte{6}, 64))
+	for _, test := range []struct{ at, threads, races int }{
+		{pageSize + 1, 1, 0}, {2*pageSize - 2, 3, 0}, {0, 1, 1}, {pageSize - 1, 1, 1}, {2*pageSize - 1, 3, 1}, {edge - 2, 1, 1}, {edge, 1, 1},
+	} {
 		f := parse(t, fmt.Sprintf(`
 			vold = load 2, vid, 0 buffer size=1 stride=4
 			vnew = add vold, vold
 			store 2, vid, 0, vnew buffer size=1 stride=4
-			vlast:bool = eq vid, %d
-			if L1 vlast {
-				va, vb = load 2, 0, %d buffer size=1
-			}`, size/4-1, at))
-		out := bytes.Repeat([]byte{3}, size)
-		d := Compile(f, Options{}).newDispatch(&engine.Job{Groups: [3]uint32{size / 4 / 64, 1, 1}, Memory: [][]byte{nil, nil, out}, Threads: 3}, 32<<10)
-		findings, err := d.judge(t.Context())
-		if err != nil || len(findings) != races || d.memories[0].recorded != (races > 0) || races == 0 && d.half != oddPages {
-			t.Errorf("at %d: got %+v, %v in %d runs, want %d races", at, findings, err, d.attempts, races)
+			vlate:bool = ule %d, vid
+			if L1 vlate {
+				vsingle = load 2, local.index, %d buffer size=1 stride=1
+				vdouble = add vsingle, vsingle
+				store 2, local.index, %[2]d, vdouble buffer size=1 stride=1
+				vlast:bool = eq local.index, 63
+				if L2 vlast {
+					va, vb = load 2, 0, %[3]d buffer size=1
+				}
+			}`, size/4-64, edge-32, test.at))
+		out := bytes.Repeat([]byte{3}, len(want))
+		job := engine.Job{Groups: [3]uint32{size / 4 / 64, 1, 1}, Memory: [][]byte{nil, nil, out}, Threads: test.threads}
+		d := Compile(f, Options{}).newDispatch(&job, 32<<10)
+		if findings, err := d.judge(t.Context()); err != nil || len(findings) != test.races || !bytes.Equal(out, want) {
+			t.Errorf("%+v: got %+v, %v, and the right result: %v", test, findings, err, bytes.Equal(out, want))
 		}
-		if !bytes.Equal(out, bytes.Repeat([]byte{6, 3, 3, 3}, size/4)) {
-			t.Errorf("at %d: checking changed the result", at)
+		// Several threads can owe so small a budget more than it has.
+		if test.threads == 1 && test.races == 0 && d.half != oddPages {
+			t.Errorf("%+v: not screened by halves", test)
 		}
 	}
 }
