@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -82,8 +83,8 @@ func addCommands(root *cobra.Command, args []string) {
 	for _, c := range commands {
 		root.AddCommand(c.build())
 	}
-	root.Version = console.Build()
-	root.SetVersionTemplate("{{.Version}}\n")
+	// Cobra's wording stays: a template of ours would make the linker keep every exported method.
+	root.Version = strings.TrimPrefix(console.Build(), root.Name()+" ")
 	addStockCommands(root)
 }
 
