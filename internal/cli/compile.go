@@ -3,6 +3,7 @@ package cli
 import (
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/source"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -18,6 +20,18 @@ func init() { register("compile", newCompileCommand) }
 
 // heapPerByte is about how much a compiler allocates for each byte of source.
 const heapPerByte = 96
+
+// warmToCompile readies the heap, if the command line is one of compile. That
+// takes another core a while, so it comes before the flags are parsed.
+func warmToCompile(args []string) {
+	i := slices.IndexFunc(args, source.NamesSource)
+	if i < 0 || args[0] != "compile" {
+		return
+	}
+	if info, err := os.Stat(args[i]); err == nil {
+		memory.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
+	}
+}
 
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions
@@ -37,9 +51,6 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
-			}
-			if info, err := os.Stat(args[0]); err == nil {
-				memory.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
 			}
 			shader, err := readShader(cmd, args[0], load)
 			if err == nil && specs != nil {

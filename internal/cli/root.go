@@ -32,8 +32,10 @@ func register(name string, build func() *cobra.Command) {
 func Main() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	args := os.Args[1:]
+	warmToCompile(args)
 	console.CatchInterrupts(cancel)
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs one command line and returns its exit status.

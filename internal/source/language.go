@@ -70,7 +70,7 @@ func (l Language) Known() bool {
 
 // languageOf goes by the end of a file's name and, failing that, by its text.
 func languageOf(name, text string) (Language, bool) {
-	extension := strings.ToLower(filepath.Ext(name))
+	extension := extensionOf(name)
 	i := slices.IndexFunc(frontEnds, func(f frontEnd) bool { return slices.Contains(f.extensions, extension) })
 	if i < 0 {
 		i = slices.IndexFunc(frontEnds, func(f frontEnd) bool { return f.marker != "" && strings.Contains(text, f.marker) })
@@ -80,6 +80,11 @@ func languageOf(name, text string) (Language, bool) {
 	}
 	return frontEnds[i].language, true
 }
+
+// NamesSource reports whether a file of the given name is taken for source.
+func NamesSource(name string) bool { return slices.Contains(sourceExtensions(), extensionOf(name)) }
+
+func extensionOf(name string) string { return strings.ToLower(filepath.Ext(name)) }
 
 func sourceExtensions() (all []string) {
 	for _, f := range frontEnds {
