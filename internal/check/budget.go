@@ -8,15 +8,15 @@ const allowance = 32 << 20
 
 // budget keeps the shadow of the buffers within that bound. Where it cannot pay
 // for a page there are entries, where it cannot pay for the screen there are halves
-// or a history, and where it cannot pay for a history there are more passes. So it
-// decides only time and space, never a verdict.
+// or a history, where it cannot pay for a history there are more passes, and where it
+// cannot pay for sequences there is a scout. So it decides only time and space, never a verdict.
 type budget struct {
 	allowance int64
 	touched   atomic.Int64 // bytes of the buffers that have a ledger
 	spent     atomic.Int64 // on ledgers and heads
 
 	// Only a run on one thread spends on these.
-	records, sequences int64
+	records, sequences, lastReaders int64
 	// Nothing else can be freed for sequences, so room is kept for them: in the first
 	// pass for all the bytes touched that may get one, and later for as many as it had.
 	releasable, mostSequences int64
@@ -26,7 +26,7 @@ type budget struct {
 
 // left keeps back half a byte a byte for the allocator's rounding.
 func (b *budget) left() int64 {
-	return b.allowance + b.touched.Load()*15/2 - b.spent.Load() - b.records - max(b.releasable*9/2, b.mostSequences)
+	return b.allowance + b.touched.Load()*15/2 - b.spent.Load() - b.records - b.lastReaders - max(b.releasable*9/2, b.mostSequences)
 }
 
 // affords reports whether more may be spent than is needed, to save time.
@@ -55,6 +55,15 @@ func (b *budget) endPass() {
 func (b *budget) spendOnSequences(cost int64) {
 	b.sequences += cost
 	b.mostSequences = max(b.mostSequences, b.sequences)
+}
+
+// unheard is the shadow that may be due for bytes that a thread has yet to tell the budget of.
+const unheard = 8 * pageSize
+
+// needsScout reports whether the budget is spent, and sequences have gone well
+// beyond the room that is kept for them. Otherwise a scout could add more than it frees.
+func (b *budget) needsScout() bool {
+	return b.sequences > b.releasable*9/2+b.allowance/8+unheard && b.left() < 0
 }
 
 // fitScreen gives up a run in which cells have outgrown the budget. Single bytes,

@@ -89,6 +89,9 @@ type dispatch struct {
 	window        window
 	bufferHistory history
 
+	scouting    bool
+	lastReaders objects // nil until there is a scout
+
 	half     uint8 // the pages of single bytes that the screen is at, if it goes by halves
 	attempts int
 	report   *report // of the last attempt, and the passes since
@@ -121,6 +124,9 @@ func (d *dispatch) run(ctx context.Context) {
 	}}
 	faults, err := pool.Run(ctx, &d.job)
 	d.err = err
+	if d.scouting {
+		return // should time run out, the run that was given up has more to report
+	}
 	if d.window.pass > 0 {
 		for _, m := range d.monitors {
 			d.report.mergeRaces(&m.findings) // the first pass saw all the rest
@@ -137,7 +143,7 @@ func (d *dispatch) run(ctx context.Context) {
 
 // prepareAnother reports whether the last run left something to judge, and if so undoes it.
 func (d *dispatch) prepareAnother() bool {
-	if d.err != nil || !d.escalate() && !d.nextHalf() && !d.nextPass() {
+	if d.err != nil || !d.escalate() && !d.nextScout() && !d.nextHalf() && !d.nextPass() {
 		return false
 	}
 	for _, m := range d.monitors {
@@ -185,9 +191,9 @@ func (d *dispatch) nextHalf() bool {
 	return true
 }
 
-// startOver undoes a run, and forgets all that it learnt.
+// startOver undoes a run, and forgets all that it learnt but the last readers.
 func (d *dispatch) startOver() {
-	d.budget, d.window = budget{allowance: d.budget.allowance}, window{end: everywhere}
+	d.budget, d.window = budget{allowance: d.budget.allowance, lastReaders: d.budget.lastReaders}, window{end: everywhere}
 	serial := slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded && !mem.local })
 	var halved, atomics bool
 	for _, mem := range d.memories {

@@ -69,8 +69,8 @@ func (m *monitor) record(b *batch, kind uint32, at binding) {
 		}
 		m.fitWindow()
 	}
-	if k.atomic {
-		return // what it does is known only afterwards
+	if k.atomic || m.scouting {
+		return // what an atomic does is known only afterwards
 	}
 	// Storing early lets a later lane see whether it writes the same.
 	early := k.writes && !(len(b.lanes) == len(b.wave.Lanes()) && b.ascends())

@@ -31,6 +31,7 @@ type monitor struct {
 	suspects []*memory    // that the screen could not clear
 	touched  int64        // bytes that the budget is yet to hear of
 	cramped  bool         // the budget cannot pay for the cells of all single bytes at once
+	outgrown bool         // nor for the sequences, without a scout
 
 	orders       [3]*order // by class, where a history needs it
 	localHistory history
@@ -71,7 +72,7 @@ func (d *dispatch) newMonitor() *monitor {
 			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
 		}
 		for c := range m.orders {
-			if mem.recorded && !mem.settled && mem.classes>>c&1 != 0 && m.orders[c] == nil {
+			if mem.recorded && !mem.settled && !d.scouting && mem.classes>>c&1 != 0 && m.orders[c] == nil {
 				m.orders[c] = newOrder(d.plan, 1<<c, &d.budget)
 			}
 		}
@@ -93,6 +94,9 @@ func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
 func (m *monitor) Run(first, end uint64) {
 	m.claimed += end - first
 	for group := first; group < end && m.stop.Load() == 0; group++ {
+		if !m.fitSequences() {
+			return
+		}
 		m.start(group)
 		m.Worker.Run(group, group+1)
 		if m.stop.Load() != 0 {
@@ -123,6 +127,9 @@ func (m *monitor) start(group uint64) {
 		if o != nil {
 			m.silentSince = max(m.silentSince, o.silentSince)
 			o.start(group)
+			if m.lastReaders != nil {
+				o.lasting.sweep(m.lastReaders, uint32(group))
+			}
 		}
 	}
 }
@@ -150,6 +157,8 @@ func (m *monitor) After(w *interp.Wave, id uint32) {
 	switch p := &m.probes[id]; {
 	case p.in.Op == ir.OpLoop:
 		m.lap(w, p.loop)
+	case m.scouting:
+		m.scout(w, p)
 	case m.orders != [len(m.orders)]*order{}:
 		m.afterAtomic(w, p)
 	}

@@ -9,14 +9,15 @@ import (
 )
 
 // sequences holds what each atomic object of the buffers releases to all
-// workgroups. That lasts as long as the dispatch, and no pass can do without it.
+// workgroups. That may last as long as the dispatch, and no pass can do without it.
 // So a release is kept in three parts, of which only the first is the object's own:
 // a sequence, its sender, and their lineage.
 type sequences struct {
-	objects map[*memory]*tree // of sequences
-	senders []sender          // the first is none
+	objects objects  // of sequences
+	senders []sender // the first is none
 	free    []uint32
 	budget  *budget
+	swept   int64 // what the budget had spent on sequences after the last sweep
 
 	alone  lineage  // of the releases that know of no earlier workgroup
 	heard  []uint32 // by local index, the sender that it last read from
@@ -68,32 +69,14 @@ type lineage struct {
 }
 
 func newSequences(invocations int, b *budget) sequences {
-	return sequences{objects: make(map[*memory]*tree), senders: make([]sender, 1), heard: make([]uint32, invocations), budget: b}
+	return sequences{objects: make(objects), senders: make([]sender, 1), heard: make([]uint32, invocations), budget: b}
 }
 
 func (s *sequences) find(at location) entry {
-	if t := s.objects[at.memory]; t != nil {
-		l := t.leaf(at.address)
-		if e := l.find(at.address); e != nil && e.sequence().sender != 0 {
-			return e
-		}
+	if e := s.objects.find(at); e != nil && e.sequence().sender != 0 {
+		return e
 	}
 	return nil
-}
-
-func (s *sequences) insert(at location) entry {
-	t := s.objects[at.memory]
-	if t == nil {
-		t = new(tree)
-		t.init(at.memory.size, sequenceBytes)
-		s.objects[at.memory] = t
-	}
-	l := t.leaf(at.address)
-	for ; l.full(); l = t.leaf(at.address) {
-		s.budget.spendOnSequences(l.expand(0))
-	}
-	e, _ := l.insert(at.address)
-	return e
 }
 
 // get returns the release that an object passes on to an invocation, and who made it.
@@ -140,7 +123,8 @@ func (s *sequences) set(at location, r release, who invocations) {
 	l.view, l.group = r.view, group
 	s.senders[n].users++
 
-	e := s.insert(at)
+	e, cost := s.objects.insert(at, sequenceBytes)
+	s.budget.spendOnSequences(cost)
 	s.leave(e.sequence().sender)
 	e.setSequence(sequence{n, group, r.time, uint16(who.first)})
 }

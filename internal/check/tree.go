@@ -173,6 +173,20 @@ func (l *leaf) expand(spare int) int64 {
 	return l.replace(l.loose, l.stride+max(spare, len(l.loose)/16))
 }
 
+// deleteFunc removes the entries for which del returns true.
+func (l *leaf) deleteFunc(del func(address uint64, e entry) bool) int64 {
+	kept := l.loose[:0]
+	for i := 0; i < len(l.loose); i += l.stride {
+		if !del(l.address(i), l.entryAt(i)) {
+			kept = append(kept, l.loose[i:i+l.stride]...)
+		}
+	}
+	if len(kept) == len(l.loose) {
+		return 0
+	}
+	return l.replace(kept, 0)
+}
+
 func (l *leaf) replace(loose []byte, room int) int64 {
 	had := cap(l.loose)
 	l.loose = append(slices.Grow([]byte(nil), len(loose)+room), loose...)
