@@ -24,8 +24,11 @@ const heapPerByte = 96
 // warmToCompile readies the heap, if the command line is one of compile. That
 // takes another core a while, so it comes before the flags are parsed.
 func warmToCompile(args []string) {
+	if len(args) == 0 || args[0] != "compile" {
+		return
+	}
 	i := slices.IndexFunc(args, source.NamesSource)
-	if i < 0 || args[0] != "compile" {
+	if i < 0 {
 		return
 	}
 	if info, err := os.Stat(args[i]); err == nil {
