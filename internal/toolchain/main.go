@@ -32,7 +32,7 @@ func Main() int {
 func choose(ctx context.Context, streams console.Streams, path string, args []string) error {
 	const program = "lockstep-spirv"
 	name, _ := strings.CutPrefix(strings.TrimSuffix(filepath.Base(path), ".exe"), "spirv-")
-	if tool := Find(name); tool != nil {
+	if tool := find(name); tool != nil {
 		return tool.runAlone(ctx, streams, "spirv-"+name, args)
 	}
 	if len(args) == 2 && args[0] == "help" {
@@ -50,7 +50,7 @@ func choose(ctx context.Context, streams console.Streams, path string, args []st
 		_, err := fmt.Fprintln(streams.Out, console.Build())
 		return err
 	}
-	if tool := Find(args[0]); tool != nil {
+	if tool := find(args[0]); tool != nil {
 		return tool.runAlone(ctx, streams, program+" "+tool.Name, args[1:])
 	}
 	return usageError(program, fmt.Sprintf("unknown command %q", args[0]))

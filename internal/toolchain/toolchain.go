@@ -26,8 +26,8 @@ type Tool struct {
 // Tools lists every tool.
 var Tools = []*Tool{&assembler, &disassembler, &validator}
 
-// Find returns the tool of a name, or nil.
-func Find(name string) *Tool {
+// find returns the tool of a name, or nil.
+func find(name string) *Tool {
 	for _, tool := range Tools {
 		if tool.Name == name {
 			return tool
