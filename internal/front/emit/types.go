@@ -33,8 +33,6 @@ func (e *emitter) info(t *types.Type) *typeInfo {
 	return info
 }
 
-func hasCopies(t *types.Type) bool { return t.Kind == types.KindArray || t.Kind == types.KindStruct }
-
 // chooseLaidOut finds the arrays and structures whose values can have the type
 // that they have in a buffer, and so need no converting. Up to SPIR-V 1.4, Vulkan
 // allows a layout in function and private variables, but not in workgroup ones
@@ -58,7 +56,7 @@ func (e *emitter) chooseLaidOut() {
 // choose decides for t and its parts, where that is still to do. It reports
 // whether t can be part of a value that is laid out.
 func (e *emitter) choose(t *types.Type, wanted bool) bool {
-	if !hasCopies(t) {
+	if !t.IsAggregate() {
 		return true
 	}
 	info := e.info(t)
@@ -84,7 +82,7 @@ func (e *emitter) typeFor(key typeKey) spirv.ID {
 	var id *spirv.ID
 	if key.Kind <= types.KindVector {
 		id = &e.numeric[key.Scalar().Kind][key.Count]
-	} else if info := e.info(key.Type); key.explicit && hasCopies(key.Type) {
+	} else if info := e.info(key.Type); key.explicit && key.IsAggregate() {
 		id = &info.explicit[key.layout]
 	} else if info.laidOut {
 		id, key = &info.explicit[types.Std430], typeKey{key.Type, true, types.Std430}

@@ -184,7 +184,7 @@ func (s *Set) view(kind Kind, space Space, store *Type, access Access) *Type {
 }
 
 func (s *Set) viewsOf(t *Type) **Type {
-	if t.Kind == KindArray || t.Kind == KindStruct {
+	if t.IsAggregate() {
 		return &t.views
 	}
 	link := s.views[t]
@@ -284,6 +284,9 @@ func (t *Type) IsInteger() bool { return KindAbstractInt <= t.Kind && t.Kind <= 
 
 // IsFloat reports whether t is a floating-point scalar.
 func (t *Type) IsFloat() bool { return KindAbstractFloat <= t.Kind && t.Kind <= KindHalf }
+
+// IsAggregate reports whether t is an array or a structure.
+func (t *Type) IsAggregate() bool { return t.Kind == KindArray || t.Kind == KindStruct }
 
 // IsHandle reports whether t is a texture or a sampler.
 func (t *Type) IsHandle() bool { return t.Kind == KindTexture || t.Kind == KindSampler }
