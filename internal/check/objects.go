@@ -21,10 +21,5 @@ func (o objects) insert(at location, entryBytes int) (e entry, cost int64) {
 		t.init(at.memory.size, entryBytes)
 		o[at.memory] = t
 	}
-	l := t.leaf(at.address)
-	for ; l.full(); l = t.leaf(at.address) {
-		cost += l.expand(0)
-	}
-	e, _ = l.insert(at.address)
-	return e, cost
+	return t.insert(at.address)
 }

@@ -68,7 +68,18 @@ func (t *tree) leaf(address uint64) leaf {
 	return n.at(address&^(1<<(shift&63)-1), shift, t.entryBytes)
 }
 
-// leaves yields them from the highest down.
+// insert returns the entry for an address, and how many more bytes t takes. It is
+// for a tree that has one thread and no pages.
+func (t *tree) insert(address uint64) (e entry, cost int64) {
+	l := t.leaf(address)
+	for ; l.full(); l = t.leaf(address) {
+		cost += l.expand(0)
+	}
+	e, _ = l.insert(address)
+	return e, cost
+}
+
+// leaves yields the leaves from the highest down.
 func (t *tree) leaves() iter.Seq[leaf] {
 	return func(yield func(leaf) bool) {
 		for l := t.leaf(1<<t.shift - 1); yield(l) && l.start > 0; l = t.leaf(l.start - 1) {

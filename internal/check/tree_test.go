@@ -16,11 +16,8 @@ func TestTreeIsSmallAtAnyDistance(t *testing.T) {
 		want, bytes := make(map[uint64]byte), int64(0)
 		for range 20 * crowd {
 			address := r.Uint64N(size)
-			l := tr.leaf(address)
-			for ; l.full(); l = tr.leaf(address) {
-				bytes += l.expand(0)
-			}
-			e, _ := l.insert(address)
+			e, cost := tr.insert(address)
+			bytes += cost
 			e[0]++
 			want[address]++
 		}
