@@ -69,12 +69,8 @@ func reportRatio(b *testing.B, unit string, scale float64, numerator, denominato
 			times[i] = append(times[i], j.run(b))
 		}
 	}
-	b.ReportMetric(scale*median(times[0])/median(times[1]), unit)
-	b.ReportMetric(median(times[1]), "ns/op")
-}
-
-func median[T time.Duration | float64](values []T) float64 {
-	return float64(slices.Sorted(slices.Values(values))[len(values)/2])
+	b.ReportMetric(scale*testenv.Median(times[0])/testenv.Median(times[1]), unit)
+	b.ReportMetric(testenv.Median(times[1]), "ns/op")
 }
 
 func openDriver(b *testing.B) lockstep.Options {
@@ -218,8 +214,8 @@ func BenchmarkThreads(b *testing.B) {
 				ceilings = append(ceilings, throughput(b, alone)/one)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(speedups), "x-one-thread")
-			b.ReportMetric(median(ceilings), "x-ceiling")
+			b.ReportMetric(testenv.Median(speedups), "x-one-thread")
+			b.ReportMetric(testenv.Median(ceilings), "x-ceiling")
 		})
 	}
 }

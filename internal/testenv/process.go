@@ -41,8 +41,12 @@ func TakeTurns(b *testing.B, commands ...[]string) []float64 {
 	b.ReportMetric(0, "ns/op")
 	medians := make([]float64, len(commands))
 	for i, all := range times {
-		slices.Sort(all)
-		medians[i] = all[len(all)/2].Seconds() * 1000
+		medians[i] = Median(all) / float64(time.Millisecond)
 	}
 	return medians
+}
+
+// Median returns the middle one of some measurements.
+func Median[T time.Duration | float64](values []T) float64 {
+	return float64(slices.Sorted(slices.Values(values))[len(values)/2])
 }
