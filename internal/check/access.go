@@ -166,11 +166,10 @@ func (m *monitor) countInputs(w *interp.Wave, in *ir.Instr) {
 // track shows a batch to the screen or the history of its memory.
 func (m *monitor) track(b *batch, kind uint32, at binding) {
 	mem, k := at.memory, &m.kinds[kind]
-	for _, o := range m.orders {
-		if o != nil && mem.atomics && k.writes && !k.atomic {
-			for _, address := range b.addresses {
-				o.overwrite(location{mem, at.offset + uint64(address)}, b.bytes())
-			}
+	m.fitKnowledge()
+	if k.writes && !k.atomic && mem.atomics && m.sequences.lists[mem] != nil {
+		for _, address := range b.addresses {
+			m.sequences.overwrite(location{mem, at.offset + uint64(address)}, b.bytes())
 		}
 	}
 	switch {
@@ -199,6 +198,10 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 				}
 			}
 			k, at := &m.kinds[kind], location{bound.memory, bound.offset + uint64(b.addresses[i])}
+			if k.reads && m.sequences.forgot(at) {
+				m.giveUp(true)
+				return
+			}
 			for _, o := range m.orders {
 				if o != nil && k.reads {
 					o.atomicRead(a, k.class, at, b.base+lane)
@@ -211,6 +214,9 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 				m.remember(&e)
 				m.close(&c)
 			}
+			if !k.reads {
+				m.sequences.end(at) // only a write that also reads continues it
+			}
 			for _, o := range m.orders {
 				if o != nil && k.writes {
 					o.atomicWrite(a, k, at, b.base+lane)
@@ -218,6 +224,11 @@ func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 			}
 		}
 		m.serial += uint64(len(b.lanes))
+	}
+	for _, o := range m.orders {
+		if o != nil {
+			o.endAtomic(in.Access)
+		}
 	}
 }
 

@@ -6,31 +6,37 @@ import "sync/atomic"
 // times the bytes that it touches. It lets pages be made before they fill.
 const allowance = 32 << 20
 
+// slack covers the shadow that may be due for bytes that a thread has yet to tell the budget of.
+const slack = 8 * pageSize
+
 // budget keeps the shadow of the buffers within that bound. Where it cannot pay
 // for a page there are entries, where it cannot pay for the screen there are halves
-// or a history, where it cannot pay for a history there are more passes, and where it
-// cannot pay for sequences there is a scout. So it decides only time and space, never a verdict.
+// or a history, and where it cannot pay for a history there are windows and then
+// spans. So it decides time and space, and never which races are found.
 type budget struct {
 	allowance int64
+	slack     int64        // what knowledge and undivided records may take before anything is done about them
 	touched   atomic.Int64 // bytes of the buffers that have a ledger
 	spent     atomic.Int64 // on ledgers and heads
+	knowledge atomic.Int64 // the quotas of all threads
 
-	// Only a run on one thread spends on these.
-	records, sequences, lastReaders int64
-	// Nothing else can be freed for sequences, so room is kept for them: in the first
-	// pass for all the bytes touched that may get one, and later for as many as it had.
-	releasable, mostSequences int64
-	// overrun is granted to records once clocks have passed the bound, since starving them would only cost time.
-	overrun int64
+	// Only a run on one thread changes the rest.
+	records int64
+	// Nothing else can be freed for knowledge, so room is kept for it: in the first
+	// pass for all the bytes touched that may be atomic objects, and later as reserved.
+	releasable, reserved int64
 }
 
-// left keeps back half a byte a byte for the allocator's rounding.
-func (b *budget) left() int64 {
-	return b.allowance + b.touched.Load()*15/2 - b.spent.Load() - b.records - b.lastReaders - max(b.releasable*9/2, b.mostSequences)
+// spare keeps back half a byte a byte for the allocator's rounding.
+func (b *budget) spare() int64 {
+	return b.allowance + b.touched.Load()*15/2 - b.spent.Load() - b.records
 }
+
+func (b *budget) kept() int64 { return max(b.releasable*9/2, b.reserved) }
+func (b *budget) left() int64 { return b.spare() - max(b.kept(), b.knowledge.Load()) }
 
 // affords reports whether more may be spent than is needed, to save time.
-// That gets only a share, since it is not taken back when a history or sequences need it.
+// That gets only a share, since it is not taken back when a history needs it.
 func (b *budget) affords(cost int64) bool {
 	share := b.allowance*7/8 + b.touched.Load()*5 - b.releasable*5/2
 	return cost <= min(share-b.spent.Load(), b.left()-b.records/3)
@@ -41,36 +47,42 @@ func (b *budget) negligible() bool { return b.spent.Load() < b.allowance/16 }
 
 // forRecords returns how many bytes the records of a pass may take. Those that are
 // dropped are reused but not freed, so a quarter is kept for heads that come later.
-func (b *budget) forRecords() int64 { return max(b.left()+b.records, b.leastForRecords()) * 3 / 4 }
+func (b *budget) forRecords() int64 { return max(b.left()+b.records, b.least()) * 3 / 4 }
 
-func (b *budget) leastForRecords() int64 { return b.allowance/8 + b.touched.Load()/2 + b.overrun }
+// least is what a history may take however little is left.
+func (b *budget) least() int64 { return b.allowance/8 + b.touched.Load()/2 }
 
-// endPass must be called while the records of the pass still count.
-func (b *budget) endPass() {
-	if b.releasable = 0; b.left() < -b.leastForRecords() {
-		b.overrun = b.mostSequences
-	}
+// renew replaces a thread's quota, given the bytes that it knows.
+func (b *budget) renew(quota, known int64) int64 {
+	free := b.spare() - b.knowledge.Load() + quota - known
+	renewed := known + max(min(known, free/2), known/8)
+	b.knowledge.Add(renewed - quota)
+	return renewed
 }
 
-func (b *budget) spendOnSequences(cost int64) {
-	b.sequences += cost
-	b.mostSequences = max(b.mostSequences, b.sequences)
+// crowded reports whether messages that take so many bytes are worth the risk of forgetting some.
+func (b *budget) crowded(messages int64) bool {
+	return messages > b.allowance/4+b.touched.Load()+b.slack
 }
 
-// unheard is the shadow that may be due for bytes that a thread has yet to tell the budget of.
-const unheard = 8 * pageSize
+// overdrawn reports whether records or knowledge have passed the bound.
+func (b *budget) overdrawn() bool {
+	knowledge := b.knowledge.Load()
+	return b.spare() < knowledge && b.records+knowledge > b.least()+b.slack
+}
 
-// needsScout reports whether the budget is spent, and sequences have gone well
-// beyond the room that is kept for them. Otherwise a scout could add more than it frees.
-func (b *budget) needsScout() bool {
-	return b.sequences > b.releasable*9/2+b.allowance/8+unheard && b.left() < 0
+// divide returns the room for a span, and keeps half of it from the records. The last must have been dropped.
+func (b *budget) divide() int64 {
+	room := max(b.spare(), b.least()+b.slack)
+	b.releasable, b.reserved = 0, room/2
+	return room
 }
 
 // fitScreen gives up a run in which cells have outgrown the budget. Single bytes,
 // whose cells are the dearest, are then screened by halves. Failing that, the buffer
 // with the smallest locations gets a history, which can be divided without limit.
 func (m *monitor) fitScreen() {
-	if m.window.pass > 0 || m.budget.left() >= 0 {
+	if m.window.pass > 0 || m.budget.spare() >= m.budget.kept() {
 		return
 	}
 	var dearest *memory

@@ -53,13 +53,15 @@ type Options struct {
 // Kernel is an ir.Func that is ready to be checked, from any number of goroutines at once.
 type Kernel struct {
 	*plan
-	program *interp.Program
+	program   *interp.Program
+	newWorker func(interp.Monitor) engine.Worker
 }
 
 // Compile prepares f, from which no pass may have taken accesses.
 func Compile(f *ir.Func, o Options) *Kernel {
 	p := newPlan(f, o)
-	return &Kernel{p, interp.Instrument(f, p.watch)}
+	program := interp.Instrument(f, p.watch)
+	return &Kernel{p, program, program.NewWorker}
 }
 
 // Run does one dispatch and returns its findings, in the order of their places.
@@ -87,19 +89,20 @@ type dispatch struct {
 
 	budget        budget
 	window        window
+	span          span
+	mindful       bool // whether a release has been read after it was forgotten
 	bufferHistory history
-
-	scouting    bool
-	lastReaders objects // nil until there is a scout
 
 	half     uint8 // the pages of single bytes that the screen is at, if it goes by halves
 	attempts int
 	report   *report // of the last attempt, and the passes since
+	races    *report // of the present span; the same, if that is the whole dispatch
 	err      error   // of the last run
 }
 
 func (k *Kernel) newDispatch(job *engine.Job, allowance int64) *dispatch {
-	d := &dispatch{Kernel: k, job: *job, budget: budget{allowance: allowance}, window: window{end: everywhere}}
+	d := &dispatch{Kernel: k, job: *job, budget: budget{allowance: allowance, slack: slack}, window: window{end: everywhere}}
+	d.span = span{invocations: interval{0, job.NumGroups() * uint64(k.f.Invocations())}, times: always}
 	if job.Threads <= 0 {
 		d.job.Threads = runtime.GOMAXPROCS(0)
 	}
@@ -124,17 +127,15 @@ func (d *dispatch) run(ctx context.Context) {
 	}}
 	faults, err := pool.Run(ctx, &d.job)
 	d.err = err
-	if d.scouting {
-		return // should time run out, the run that was given up has more to report
-	}
 	if d.window.pass > 0 {
 		for _, m := range d.monitors {
-			d.report.mergeRaces(&m.findings) // the first pass saw all the rest
+			d.races.mergeRaces(&m.findings) // the first pass saw all the rest
 		}
 		return
 	}
 	d.attempts++
 	d.report = newReport(d.f, &d.job, d.options)
+	d.races = d.report
 	for _, m := range d.monitors {
 		d.report.merge(&m.findings)
 	}
@@ -143,31 +144,31 @@ func (d *dispatch) run(ctx context.Context) {
 
 // prepareAnother reports whether the last run left something to judge, and if so undoes it.
 func (d *dispatch) prepareAnother() bool {
-	if d.err != nil || !d.escalate() && !d.nextScout() && !d.nextHalf() && !d.nextPass() {
+	if d.err != nil || !d.escalate() && !d.nextHalf() && !d.nextPass() && !d.nextSpan() {
 		return false
 	}
 	for _, m := range d.monitors {
-		clear(m.orders[:]) // findings may keep the monitor
+		m.forget() // findings may keep the monitor
 		if d.job.Progress != nil {
 			d.job.Progress.Add(-m.claimed)
 		}
 	}
-	d.monitors, d.budget.sequences = nil, 0
-	d.bufferHistory, d.budget.records = history{}, 0
+	d.monitors = nil
 	return true
 }
 
 // escalate reports whether the last run left a doubt, and if so prepares a
 // slower one that settles it.
 func (d *dispatch) escalate() bool {
-	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.stalled || m.cramped }) {
+	needsOneThread := func(m *monitor) bool { return m.stalled || m.outgrown != nil && len(d.monitors) > 1 }
+	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.cramped || needsOneThread(m) }) {
 		return false
 	}
 	for _, m := range d.monitors {
 		for _, mem := range m.suspects {
 			mem.recorded = true
 		}
-		if m.stalled {
+		if needsOneThread(m) {
 			d.job.Threads = 1
 		}
 		if m.cramped || d.half != 0 {
@@ -191,10 +192,13 @@ func (d *dispatch) nextHalf() bool {
 	return true
 }
 
-// startOver undoes a run, and forgets all that it learnt but the last readers.
+// startOver undoes a first pass, and forgets all that it learnt.
 func (d *dispatch) startOver() {
-	d.budget, d.window = budget{allowance: d.budget.allowance, lastReaders: d.budget.lastReaders}, window{end: everywhere}
-	serial := slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded && !mem.local })
+	d.budget, d.window, d.bufferHistory = budget{allowance: d.budget.allowance, slack: d.budget.slack}, window{end: everywhere}, history{}
+	if slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded && !mem.local }) {
+		d.job.Threads = 1
+	}
+	ordered := slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded })
 	var halved, atomics bool
 	for _, mem := range d.memories {
 		if mem.local {
@@ -202,7 +206,7 @@ func (d *dispatch) startOver() {
 		}
 		mem.restore()
 		mem.resetShadow()
-		mem.releases, atomics = serial && mem.atomics && d.exports, atomics || mem.atomics
+		mem.releases, atomics = ordered && d.job.Threads == 1 && mem.atomics && d.releases, atomics || mem.atomics
 		if d.half != 0 && mem.packed && !mem.recorded {
 			mem.halve(d.half)
 			halved = true
@@ -212,19 +216,26 @@ func (d *dispatch) startOver() {
 		d.half = 0
 	}
 	// Both halves must see one execution. Without atomics, any two agree up to a race, which one half then finds.
-	if serial || halved && atomics {
+	if halved && atomics {
 		d.job.Threads = 1
 	}
 }
 
-// nextPass reports whether the last run gave up part of the history, and if so
-// prepares to judge that. It writes the same bytes, so what was preserved still serves.
+// nextPass reports whether the last run gave up part of its window, and if so prepares to judge that.
 func (d *dispatch) nextPass() bool {
-	if !d.window.advance() {
+	if len(d.monitors) != 1 || d.monitors[0].outgrown != nil || !d.window.advance() {
 		return false
 	}
+	d.budget.releasable, d.budget.reserved = 0, d.monitors[0].mostKnown*5/4
+	d.preparePass()
+	return true
+}
+
+// preparePass undoes a run for a later pass. That writes the same bytes, so what was preserved still serves.
+func (d *dispatch) preparePass() {
 	for _, mem := range d.memories {
-		if mem.settled = mem.local || !mem.recorded; !mem.local {
+		// Workgroup memory is judged whole, in the first window of each span.
+		if mem.settled = !mem.recorded || mem.local && d.window.first > 0; !mem.local {
 			mem.restore()
 		}
 	}
@@ -234,12 +245,13 @@ func (d *dispatch) nextPass() bool {
 			in.memory.resetShadow()
 		}
 	}
-	d.budget.endPass()
-	d.cutHeads(0)
-	return true
+	d.dropHistory()
 }
 
 func (d *dispatch) conclude(ctx context.Context) ([]diag.Diagnostic, error) {
+	if d.races != d.report {
+		d.report.absorb(d.races)
+	}
 	if d.err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return d.report.diagnostics(), d.err
 	}

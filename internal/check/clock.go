@@ -22,8 +22,10 @@ const (
 type clock struct {
 	group    uint32 // the first that it can cover
 	height   uint8  // it covers fan to this power
+	mark     uint8  // of the last census that counted it
 	parts    uint16 // of a union, which any other node is not
 	bytes    int64  // with all below it
+	tally    *tally // that pays for it, and for every node that is made from it
 	children *[fan]*clock
 	steps    []step // of a leaf
 }
@@ -36,9 +38,25 @@ type (
 	}
 	clockLeaf struct {
 		clock
-		array [2]step
+		array [3]step
 	}
 )
+
+// These are as the allocator rounds them.
+const (
+	clockBranchBytes = (int64(unsafe.Sizeof(clockBranch{})) + 15) &^ 15
+	clockLeafBytes   = (int64(unsafe.Sizeof(clockLeaf{})) + 15) &^ 15
+)
+
+func (c *clock) ownBytes() int64 {
+	switch {
+	case c.children != nil:
+		return clockBranchBytes
+	case cap(c.steps) > len(clockLeaf{}.array):
+		return clockLeafBytes + int64(cap(c.steps))*int64(unsafe.Sizeof(step{}))
+	}
+	return clockLeafBytes
+}
 
 func (c *clock) covers(group uint32) bool { return (c.group^group)>>(fanShift*c.height) == 0 }
 
@@ -48,7 +66,7 @@ func branch(group uint32, height uint8) uint32 { return group >> (fanShift * (he
 // newBranch returns the clock with these children, at a height above a workgroup.
 func newBranch(group uint32, height uint8, children *[fan]*clock) *clock {
 	var last *clock
-	count, alike, bytes := 0, 0, int64(unsafe.Sizeof(clockBranch{}))
+	count, alike, bytes := 0, 0, clockBranchBytes
 	for _, child := range children {
 		if child == nil {
 			continue
@@ -62,34 +80,20 @@ func newBranch(group uint32, height uint8, children *[fan]*clock) *clock {
 	case count <= 1:
 		return last
 	case alike == fan:
-		return newLeaf(group, height, last.steps...)
+		return newLeaf(last.tally, group, height, last.steps...)
 	}
-	b := &clockBranch{clock{group: group, height: height, bytes: bytes}, *children}
+	b := &clockBranch{clock{group: group, height: height, bytes: bytes, tally: last.tally}, *children}
 	b.children = &b.array
+	b.tally.add(clockBranchBytes)
 	return &b.clock
 }
 
-func newLeaf(group uint32, height uint8, steps ...step) *clock {
-	l := &clockLeaf{clock: clock{group: group, height: height, bytes: int64(unsafe.Sizeof(clockLeaf{}))}}
-	if l.steps = append(l.array[:0], steps...); len(steps) > len(l.array) {
-		l.bytes += int64(cap(l.steps)) * int64(unsafe.Sizeof(step{}))
-	}
+func newLeaf(t *tally, group uint32, height uint8, steps ...step) *clock {
+	l := &clockLeaf{clock: clock{group: group, height: height, tally: t}}
+	l.steps = append(l.array[:0], steps...)
+	l.bytes = l.ownBytes()
+	t.add(l.bytes)
 	return &l.clock
-}
-
-func (c *clock) size() int64 {
-	if c == nil {
-		return 0
-	}
-	return c.bytes
-}
-
-// pathSize returns about how many bytes a change to one workgroup copies.
-func (c *clock) pathSize() int64 {
-	if c == nil || c.children == nil {
-		return c.size()
-	}
-	return int64(c.height+1) * int64(unsafe.Sizeof(clockBranch{}))
 }
 
 // step gives the time for the invocations from the end of the step before up to
@@ -103,14 +107,14 @@ type invocations struct {
 }
 
 // newClock returns the clock that knows only of who, up to time.
-func newClock(who invocations, time uint32) *clock {
+func newClock(t *tally, who invocations, time uint32) *clock {
 	switch {
 	case time == 0:
 		return nil
 	case who.first == 0:
-		return newLeaf(uint32(who.group), 0, step{who.end, time})
+		return newLeaf(t, uint32(who.group), 0, step{who.end, time})
 	}
-	return newLeaf(uint32(who.group), 0, step{who.first, 0}, step{who.end, time})
+	return newLeaf(t, uint32(who.group), 0, step{who.first, 0}, step{who.end, time})
 }
 
 // merge is join for clocks that are not unions. Each pair of nodes that differ
@@ -122,8 +126,9 @@ func (c *clock) merge(other *clock, effort *int) *clock {
 	if *effort--; *effort < 0 {
 		return c
 	}
-	height, leaves := c.meet(other)
-	if leaves {
+	// This is the least at which a node covers both.
+	height := max(c.height, other.height, uint8(bits.Len32(c.group^other.group)+fanShift-1)/fanShift)
+	if min(c.height, other.height) == height && c.children == nil && other.children == nil {
 		var buffer [8]step
 		steps := joinSteps(buffer[:0], c.steps, other.steps)
 		if slices.Equal(steps, other.steps) {
@@ -132,7 +137,7 @@ func (c *clock) merge(other *clock, effort *int) *clock {
 		if slices.Equal(steps, c.steps) {
 			return c
 		}
-		return newLeaf(c.group, height, steps...)
+		return newLeaf(c.tally, c.group, height, steps...)
 	}
 	mine, theirs := c.childrenAt(height), other.childrenAt(height)
 	children := mine
@@ -150,12 +155,6 @@ func (c *clock) merge(other *clock, effort *int) *clock {
 	return newBranch(c.group, height, &children)
 }
 
-// meet returns the least height at which a node covers both clocks, and whether both are leaves of that height.
-func (c *clock) meet(other *clock) (height uint8, leaves bool) {
-	height = max(c.height, other.height, uint8(bits.Len32(c.group^other.group)+fanShift-1)/fanShift)
-	return height, min(c.height, other.height) == height && c.children == nil && other.children == nil
-}
-
 // childrenAt returns the children that c would have as a branch of at least its height.
 func (c *clock) childrenAt(height uint8) (children [fan]*clock) {
 	switch {
@@ -164,49 +163,11 @@ func (c *clock) childrenAt(height uint8) (children [fan]*clock) {
 	case c.children != nil:
 		children = *c.children
 	default:
-		parts := new([fan]clock)
-		for i := range parts {
-			parts[i] = clock{group: c.group + uint32(i)<<(fanShift*(height-1)), height: height - 1, bytes: c.bytes, steps: c.steps}
-			children[i] = &parts[i]
+		for i := range children {
+			children[i] = newLeaf(c.tally, c.group+uint32(i)<<(fanShift*(height-1)), height-1, c.steps...)
 		}
 	}
 	return children
-}
-
-// before returns what c knows of the workgroups before end.
-func (c *clock) before(end uint32) *clock {
-	switch {
-	case c == nil || c.group >= end:
-		return nil
-	case !c.covers(end):
-		return c
-	}
-	children := c.childrenAt(c.height)
-	for i, child := range &children {
-		children[i] = child.before(end)
-	}
-	return newBranch(c.group, c.height, &children)
-}
-
-// agrees reports whether c and other know the same of the workgroups before end.
-func (c *clock) agrees(other *clock, end uint32) bool {
-	switch {
-	case c == other:
-		return true
-	case c == nil || other == nil || max(c.group, other.group) >= end:
-		return !c.knowsBefore(end) && !other.knowsBefore(end)
-	}
-	height, leaves := c.meet(other)
-	if leaves {
-		return slices.Equal(c.steps, other.steps)
-	}
-	mine, theirs := c.childrenAt(height), other.childrenAt(height)
-	return slices.EqualFunc(mine[:], theirs[:], func(a, b *clock) bool { return a.agrees(b, end) })
-}
-
-func (c *clock) knowsBefore(end uint32) bool {
-	return c != nil && c.group < end &&
-		(c.children == nil || slices.ContainsFunc(c.children[:], func(child *clock) bool { return child.knowsBefore(end) }))
 }
 
 // stepsOf returns what c knows of a workgroup.
@@ -218,14 +179,6 @@ func (c *clock) stepsOf(group uint32) []step {
 		if c.children == nil {
 			return c.steps
 		}
-	}
-	return nil
-}
-
-// moved returns the clock that knows only of one workgroup, and that is what c knows of another.
-func (c *clock) moved(from, to uint32) *clock {
-	if steps := c.stepsOf(from); steps != nil {
-		return newLeaf(to, 0, steps...)
 	}
 	return nil
 }
@@ -284,5 +237,5 @@ func (c *clock) only(who invocations) *clock {
 			break
 		}
 	}
-	return newLeaf(uint32(who.group), 0, steps...)
+	return newLeaf(c.tally, uint32(who.group), 0, steps...)
 }

@@ -23,15 +23,6 @@ type domains struct {
 // flushTimes is when an invocation last made its own writes available, by scope.
 type flushTimes [ir.ScopeDevice + 1]uint32
 
-func (f flushTimes) replace(old, new uint32) flushTimes {
-	for scope, time := range f {
-		if time == old {
-			f[scope] = new
-		}
-	}
-	return f
-}
-
 func (d *domains) clone() *domains {
 	if d == nil {
 		return new(domains)
@@ -106,12 +97,12 @@ func (v *view) clockFor(x, y *kind, apart ir.Scope) *clock {
 
 // makeAvailable starts a chain for the invocation's own writes, and continues
 // those of others that have reached one of its domains.
-func (o *order) makeAvailable(g *agent, invocation uint32, a *ir.Access) {
+func (o *order) makeAvailable(g *agent, invocation uint32, a *ir.Access, time uint32) {
 	if !o.does(a, ir.MakeAvailable) {
 		return
 	}
 	for to := ir.ScopeSubgroup; to <= a.Scope; to++ {
-		g.flushed[to] = o.now
+		g.flushed[to] = time
 		for via := o.narrowestDomain; via < to; via++ {
 			for own := range via + 1 {
 				far := g.available(own, to)
@@ -134,13 +125,13 @@ func (o *order) instance(scope ir.Scope, invocation uint32) invocations {
 }
 
 // withOwn returns d with the writes of who that were made available at the given times, by scope.
-func (d *domains) withOwn(who invocations, flushed flushTimes) *domains {
-	if flushed[ir.ScopeSubgroup] == 0 {
+func (o *order) withOwn(d *domains, who invocations, flushed flushTimes) *domains {
+	if _, latest := o.part.clip(who, flushed[ir.ScopeSubgroup]); latest == 0 {
 		return d
 	}
 	d = d.clone()
 	for to := ir.ScopeSubgroup; to <= ir.ScopeDevice; to++ {
-		writes := newClock(who, flushed[to])
+		writes := o.clockOf(o.part.clip(who, flushed[to]))
 		for own := range to {
 			d.available[own][to] = d.available[own][to].join(writes)
 		}

@@ -214,7 +214,7 @@ func (d *dispatch) timeout() *finding {
 	for _, m := range d.monitors {
 		finished += m.finished
 	}
-	ended, lastPass := finished == d.job.NumGroups(), d.window.end == everywhere && d.half != evenPages && !d.scouting
+	ended, lastPass := finished == d.job.NumGroups(), d.window.end == everywhere && d.half != evenPages && d.lastSpan()
 	switch {
 	case ended && lastPass:
 		return nil

@@ -35,6 +35,28 @@ func (p *page) wordHead(mem *memory, address uint64, h *history) *uint32 {
 	return &p.heads[word]
 }
 
+// findHead returns the head of the list that has the word at address, and which word
+// of its block that is if the list is the block's. It makes nothing.
+func (c *cursor) findHead(address uint64) (head, word uint32) {
+	var p *page
+	if c.memory.local {
+		p = c.pages[address>>pageShift]
+	} else {
+		l := c.tree.leaf(address)
+		if e := l.find(address &^ 3); e != nil {
+			return e.head(), 0
+		}
+		p = l.page
+	}
+	if p == nil || p.blockHeads == nil {
+		return 0, 0
+	}
+	if head = p.blockHeads[address%pageSize/blockBytes]; head != splitHead {
+		return head, uint32(address % blockBytes / 4)
+	}
+	return p.heads[address%pageSize/4], 0
+}
+
 // gatherHeads returns a page that can stand for the entries of l.
 func (m *memory) gatherHeads(l leaf) *page {
 	p := new(page)

@@ -69,7 +69,7 @@ func (m *monitor) record(b *batch, kind uint32, at binding) {
 		}
 		m.fitWindow()
 	}
-	if k.atomic || m.scouting {
+	if k.atomic || m.outgrown != nil {
 		return // what an atomic does is known only afterwards
 	}
 	// Storing early lets a later lane see whether it writes the same.
@@ -112,18 +112,30 @@ func (m *monitor) judges(e *event) bool {
 	return e.at.memory.local || m.window.judges(e.at.memory.position(e.start()), e.serial)
 }
 
-// remember compares an event with the history of its bytes, and adds it.
+// remember compares an event with the history of its bytes, and adds it if it is in the span.
 func (m *monitor) remember(e *event) {
-	mem, c, judged := e.at.memory, e.cursor, m.judges(e)
+	mem, c, remembered := e.at.memory, e.cursor, e.order.part.has(e.invocation, e.order.now)
+	if !remembered && e.history.live == 0 {
+		return
+	}
+	judged := m.judges(e)
 	m.blamed = m.blamed[:0]
 	for at, end := e.start(), e.start()+uint64(e.bytes()); at < end; at = at&^3 + 4 {
 		if !m.keeps(mem, at) {
 			continue
 		}
+		bytes := uint8(1<<min(end-at, 4)-1) << (at % 4) & wholeWord
+		if !remembered {
+			if one := *e; judged {
+				var head uint32
+				head, one.word = c.findHead(at)
+				m.compare(&one, head, at&^3, bytes)
+			}
+			continue
+		}
 		if !c.at(at) {
 			c.turnTo(at)
 		}
-		bytes := uint8(1<<min(end-at, 4)-1) << (at % 4) & wholeWord
 		if c.page != nil {
 			m.rememberWord(e, c.page.wordHead(mem, at, e.history), at&^3, bytes, judged)
 			continue
@@ -145,7 +157,10 @@ func (m *monitor) rememberWord(e *event, head *uint32, word uint64, bytes uint8,
 // rememberBlock is remember for the invocations from that of e on, and the
 // block that starts at its address. It reports whether that has a list to take them.
 func (m *monitor) rememberBlock(e event) bool {
-	c, start := e.cursor, e.start()
+	c, start, o := e.cursor, e.start(), e.order
+	if !o.part.has(e.invocation, o.now) || !o.part.has(e.invocation+blockCells-1, o.now) {
+		return false
+	}
 	if !c.at(start) {
 		if c.turnTo(start); c.page == nil {
 			return false

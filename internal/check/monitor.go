@@ -31,13 +31,20 @@ type monitor struct {
 	suspects []*memory    // that the screen could not clear
 	touched  int64        // bytes that the budget is yet to hear of
 	cramped  bool         // the budget cannot pay for the cells of all single bytes at once
-	outgrown bool         // nor for the sequences, without a scout
+	outgrown *outgrowth   // nor for the history of the span
 
 	orders       [3]*order // by class, where a history needs it
+	sequences    sequences
 	localHistory history
 	serial       uint64   // counts accesses, a lane at a time, alike in every pass
 	silentSince  uint32   // no finished workgroup from this one on has released to others
 	blamed       []uint32 // the kinds that the present event has been found to race with
+
+	tally     tally
+	quota     int64 // for that
+	known     int64 // at the last census
+	mostKnown int64 // the most that a census has found
+	censuses  int
 
 	poison   poisonState
 	watchdog watchdog
@@ -61,7 +68,7 @@ func (d *dispatch) newMonitor() *monitor {
 		poison:    newPoisonState(d.f),
 		watchdog:  newWatchdog(len(d.loops)),
 	}
-	m.Worker = d.program.NewWorker(m)
+	m.Worker, m.sequences = d.newWorker(m), newSequences(&m.tally)
 	m.running.Store(math.MaxUint64)
 	for i := range m.everyone {
 		m.everyone[i] = uint32(i)
@@ -72,8 +79,8 @@ func (d *dispatch) newMonitor() *monitor {
 			m.shadows[i].pages = make([]*page, (mem.size+pageSize-1)>>pageShift)
 		}
 		for c := range m.orders {
-			if mem.recorded && !mem.settled && !d.scouting && mem.classes>>c&1 != 0 && m.orders[c] == nil {
-				m.orders[c] = newOrder(d.plan, 1<<c, &d.budget)
+			if mem.recorded && !mem.settled && mem.classes>>c&1 != 0 && m.orders[c] == nil {
+				m.orders[c] = newOrder(d.plan, 1<<c, &m.sequences)
 			}
 		}
 	}
@@ -94,12 +101,9 @@ func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
 func (m *monitor) Run(first, end uint64) {
 	m.claimed += end - first
 	for group := first; group < end && m.stop.Load() == 0; group++ {
-		if !m.fitSequences() {
-			return
-		}
 		m.start(group)
 		m.Worker.Run(group, group+1)
-		if m.stop.Load() != 0 {
+		if m.noteTime(); m.stop.Load() != 0 {
 			return
 		}
 		m.finished++
@@ -126,12 +130,16 @@ func (m *monitor) start(group uint64) {
 	for _, o := range m.orders {
 		if o != nil {
 			m.silentSince = max(m.silentSince, o.silentSince)
-			o.start(group)
-			if m.lastReaders != nil {
-				o.lasting.sweep(m.lastReaders, uint32(group))
-			}
+			o.start(group, m.span.part(group, uint64(len(m.everyone))))
 		}
 	}
+	m.sequences.group = group
+}
+
+// forget drops what the thread knows, and so stops it from judging any history.
+func (m *monitor) forget() {
+	clear(m.orders[:])
+	m.sequences, m.tally = sequences{}, 0
 }
 
 // Before implements interp.Monitor.
@@ -157,8 +165,6 @@ func (m *monitor) After(w *interp.Wave, id uint32) {
 	switch p := &m.probes[id]; {
 	case p.in.Op == ir.OpLoop:
 		m.lap(w, p.loop)
-	case m.scouting:
-		m.scout(w, p)
 	case m.orders != [len(m.orders)]*order{}:
 		m.afterAtomic(w, p)
 	}

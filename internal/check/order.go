@@ -32,14 +32,18 @@ type release struct {
 type message struct {
 	audience audience
 	via      ir.Classes // of the atomic that brought it, or all if a barrier did
-	view     view
+	// own stands for the sender's accesses before this time, until they are added to view.
+	// So the invocations that release alike to objects of their own can share one message.
+	own  uint32
+	view view
 }
 
-// audience is an instance of a scope. What the scope does not need is zero.
+// audience is the invocations of the running workgroup that are in one instance of
+// a scope, and the storage class whose order they can learn of.
 type audience struct {
+	class    ir.Classes
 	scope    ir.Scope
-	group    uint64
-	subgroup uint32
+	subgroup uint16 // if the scope is no wider
 }
 
 const allClasses = ir.ClassBuffer | ir.ClassWorkgroup | ir.ClassImage
@@ -50,35 +54,49 @@ type order struct {
 	class ir.Classes
 	limit ir.Scope // the widest that the class is shared in
 
+	sequences *sequences
+
 	group  uint64
+	part   part      // of the span
 	now    uint32    // counts the fences and releases of the workgroup
 	agents []*agent  // by local index
 	unsent bool      // whether a fence has released since the last workgroup barrier
 	box    []message // kept for its capacity
+	latest ownClock  // so that equal clocks are often identical
 
-	// These hold the release sequence of each atomic object: the part that is for
-	// all workgroups if it and the class are both shared by them, and the rest.
-	lasting sequences
-	passing map[location][]message
-	// silentSince is the workgroup after the last that has added to lasting.
+	// silentSince is the workgroup after the last that has released to others.
 	silentSince uint32
 }
 
-func newOrder(p *plan, class ir.Classes, b *budget) *order {
-	o := &order{
-		plan: p, class: class, limit: ir.ScopeDevice, agents: make([]*agent, p.f.Invocations()),
-		lasting: newSequences(p.f.Invocations(), b), passing: make(map[location][]message),
-	}
+// ownClock is the clock that knows only of who, up to a time.
+type ownClock struct {
+	who   invocations
+	time  uint32
+	clock *clock
+}
+
+func newOrder(p *plan, class ir.Classes, s *sequences) *order {
+	o := &order{plan: p, class: class, limit: ir.ScopeDevice, sequences: s, agents: make([]*agent, p.f.Invocations())}
 	if class == ir.ClassWorkgroup {
 		o.limit = ir.ScopeWorkgroup
 	}
 	return o
 }
 
-func (o *order) start(group uint64) {
-	o.group, o.now, o.unsent = group, 0, false
-	clear(o.passing)
+func (o *order) start(group uint64, p part) {
+	o.group, o.part, o.now, o.unsent = group, p, 0, false
 	fill(o.agents, new(agent))
+}
+
+// clockOf returns the clock that knows only of who, up to a time.
+func (o *order) clockOf(who invocations, time uint32) *clock {
+	if time == 0 {
+		return nil
+	}
+	if o.latest.who != who || o.latest.time != time {
+		o.latest = ownClock{who, time, newClock(o.sequences.tally, who, time)}
+	}
+	return o.latest.clock
 }
 
 // alike reports whether so many invocations from first on share an agent and a subgroup.
@@ -88,12 +106,9 @@ func (o *order) alike(first, count uint32) bool {
 }
 
 func (o *order) audience(scope ir.Scope, invocation uint32) audience {
-	a := audience{scope: scope}
-	if scope < ir.ScopeDevice {
-		a.group = o.group
-	}
+	a := audience{class: o.class, scope: scope}
 	if scope < ir.ScopeWorkgroup {
-		a.subgroup = invocation / o.f.SubgroupSize
+		a.subgroup = uint16(invocation / o.f.SubgroupSize)
 	}
 	return a
 }
@@ -103,18 +118,18 @@ func (o *order) does(a *ir.Access, s ir.Semantics) bool {
 	return o.semantics(a)&s != 0 && a.Classes&o.class != 0 && a.Scope > ir.ScopeInvocation
 }
 
-// release returns the release operation of a, if there is one, at the present time.
-func (o *order) release(g *agent, invocation uint32, a *ir.Access) (release, bool) {
+// release returns the release operation of a, if there is one, which follows the accesses before a time.
+func (o *order) release(g *agent, invocation uint32, a *ir.Access, time uint32) (release, bool) {
 	if !o.does(a, ir.Release) {
 		return release{}, false
 	}
-	o.makeAvailable(g, invocation, a)
-	return release{a.Scope, a.Classes, o.now, g.flushed, g.view}, true
+	o.makeAvailable(g, invocation, a, time)
+	return release{a.Scope, a.Classes, time, g.flushed, g.view}, true
 }
 
 // releaseFence remembers the release of a, for later atomics and barriers to send.
 func (o *order) releaseFence(g *agent, invocation uint32, a *ir.Access) {
-	r, ok := o.release(g, invocation, a)
+	r, ok := o.release(g, invocation, a, o.now)
 	if !ok {
 		return
 	}
@@ -127,30 +142,39 @@ func (o *order) releaseFence(g *agent, invocation uint32, a *ir.Access) {
 	g.releases, o.unsent = kept, true
 }
 
-// from returns the view that r gives of who, which made it.
-func (r *release) from(who invocations) view {
-	return view{r.view.happened.join(newClock(who, r.time)), r.view.domains.withOwn(who, r.flushed)}
+// message returns what a release tells of the span, and those in it who made that.
+func (o *order) message(r *release, who invocations) (m message, sender invocations) {
+	sender, own := o.part.clip(who, r.time)
+	return message{via: allClasses, own: own, view: view{r.view.happened, o.withOwn(r.view.domains, who, r.flushed)}}, sender
 }
 
-// send adds the release r of who to box, for each scope up to limit that it can be acquired in.
-func (o *order) send(box []message, r *release, who invocations, limit ir.Scope) []message {
-	v := r.from(who)
-	limit = min(limit, r.scope, o.limit)
+// spellOut adds the sender's own accesses to the view of m.
+func (o *order) spellOut(m *message, sender invocations) {
+	m.view.happened, m.own = m.view.happened.join(o.clockOf(sender, m.own)), 0
+}
+
+// send adds an invocation's message to box, for each scope up to limit that it can be acquired in.
+func (o *order) send(box []message, m message, invocation uint32, limit ir.Scope) []message {
+	if m.view.happened == nil && m.own == 0 {
+		return box
+	}
+	limit = min(limit, o.limit)
 	for scope := ir.ScopeSubgroup; scope <= limit; scope++ {
 		if o.acquires>>scope&1 == 0 && (scope < limit || o.acquires>>scope == 0) {
 			continue
 		}
-		v.domains = v.domains.sharedIn(scope)
-		box = deliver(box, &message{o.audience(scope, who.first), allClasses, v})
+		m.audience, m.view.domains = o.audience(scope, invocation), m.view.domains.sharedIn(scope)
+		box = deliver(box, &m)
 	}
 	return box
 }
 
-// deliver adds m to box, in place.
+// deliver adds m to box, in place. Accesses that are not spelt out must all be of one sender.
 func deliver(box []message, m *message) []message {
 	for i := len(box) - 1; i >= 0; i-- {
 		if box[i].audience == m.audience && box[i].via == m.via {
 			box[i].view.join(&m.view)
+			box[i].own = max(box[i].own, m.own)
 			return box
 		}
 	}
@@ -170,7 +194,7 @@ func (o *order) receive(g *agent, invocation uint32, box []message, via ir.Class
 			if !owned {
 				g.pending, owned = slices.Clone(g.pending), true
 			}
-			g.pending = deliver(g.pending, &message{m.audience, via, m.view})
+			g.pending = deliver(g.pending, &message{audience: m.audience, via: via, view: m.view})
 		}
 	}
 }
@@ -248,7 +272,9 @@ func (o *order) barrier(in *ir.Instr, base uint32, lanes []uint32) {
 		o.acquireFence(g, a)
 		o.releaseFence(g, who.first, a)
 		for i := range g.releases {
-			box = o.send(box, &g.releases[i], who, scope)
+			m, sender := o.message(&g.releases[i], who)
+			o.spellOut(&m, sender)
+			box = o.send(box, m, who.first, min(scope, g.releases[i].scope))
 		}
 	})
 	if scope == ir.ScopeWorkgroup {

@@ -22,6 +22,8 @@ type plan struct {
 	poisonable []bool // by value
 	// acquires has bit s set if something can receive a release at scope s.
 	acquires uint8
+	// releases says that anything does.
+	releases bool
 	// exports says that a workgroup may release to others.
 	exports bool
 	// releasesToSubgroup says that something releases at subgroup scope.
@@ -121,6 +123,7 @@ func (b *planner) survey(in *ir.Instr) {
 		b.narrowestDomain = ir.ScopeSubgroup
 	}
 	if a.Semantics&ir.Release != 0 {
+		b.releases = true
 		b.exports = b.exports || a.Scope == ir.ScopeDevice
 		b.releasesToSubgroup = b.releasesToSubgroup || a.Scope == ir.ScopeSubgroup
 	}

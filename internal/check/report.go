@@ -94,6 +94,7 @@ type report struct {
 	options Options
 	merged  map[reportKey]*finding
 	keys    []reportKey
+	divided bool // whether races were judged by spans, so that their counts may fall short
 }
 
 type reportKey struct {
@@ -113,14 +114,23 @@ func (r *report) keyOf(f *finding) reportKey {
 	return key
 }
 
-func (r *report) add(f *finding) {
+func (r *report) add(f *finding) { r.combine(f, func(a, b uint64) uint64 { return a + b }) }
+
+// absorb adds the races of a span. An access can race with several spans, so their counts do not add up.
+func (r *report) absorb(span *report) {
+	for _, key := range span.keys {
+		r.combine(span.merged[key], func(a, b uint64) uint64 { return max(a, b) })
+	}
+}
+
+func (r *report) combine(f *finding, counts func(a, b uint64) uint64) {
 	key := r.keyOf(f)
 	kept := r.merged[key]
 	if kept == nil {
 		r.merged[key], r.keys = f, append(r.keys, key)
 		return
 	}
-	count, differs := kept.count+f.count, kept.differs || f.differs
+	count, differs := counts(kept.count, f.count), kept.differs || f.differs
 	if f.group < kept.group || f.group == kept.group && f.serial < kept.serial {
 		*kept = *f
 	}
@@ -179,7 +189,11 @@ func (r *report) diagnostics() []diag.Diagnostic {
 		f := r.merged[key]
 		d := f.describe(r, f)
 		d.ID = string(f.kind)
-		if f.count > 1 {
+		switch {
+		case f.count <= 1:
+		case r.divided && f.kind == diag.DataRace:
+			d.Message += fmt.Sprintf(" (at least %d times)", f.count)
+		default:
 			d.Message += fmt.Sprintf(" (%d times)", f.count)
 		}
 		all = append(all, d)

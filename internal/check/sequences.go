@@ -2,188 +2,201 @@ package check
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// sequences holds what each atomic object of the buffers releases to all
-// workgroups. That may last as long as the dispatch, and no pass can do without it.
-// So a release is kept in three parts, of which only the first is the object's own:
-// a sequence, its sender, and their lineage.
+// sequences holds what the release sequence of each atomic object passes on, as a
+// list of messages. Lists are never modified, and equal ones are mostly stored once.
+// So an object takes only its own entry if it relays what others have released, or
+// if many invocations release alike. A list that is no longer wanted stays until the next census.
 type sequences struct {
-	objects objects  // of sequences
-	senders []sender // the first is none
-	free    []uint32
-	budget  *budget
-	swept   int64 // what the budget had spent on sequences after the last sweep
+	tally *tally
+	group uint64            // the one that is running
+	lists map[*memory]*tree // of a head and a sender, by object
 
-	alone  lineage  // of the releases that know of no earlier workgroup
-	heard  []uint32 // by local index, the sender that it last read from
-	latest uint32   // the last sender that was not alone
+	postings  []posting // the first is none
+	survivors uint32    // how many of those the last census left
+	weight    int64     // the bytes that it found in them
+	forgetful bool      // whether any head has been forgotten
+
+	// These find the equal of what has been stored since the last census.
+	numbers map[posting]uint32
+	domains map[domains]*domains
 }
 
-// sequence is a sender's view from a workgroup, and the accesses of one invocation up to a time.
-type sequence struct {
-	sender, group, time uint32
-	invocation          uint16
+// posting is a message, and the rest of its list.
+type posting struct {
+	view     view
+	audience audience
+	own      uint32
+	group    uint32 // of the sender, unless that does not matter
+	next     uint32
 }
 
-const sequenceBytes = 14
+const (
+	listBytes    = 6
+	postingBytes = int64(unsafe.Sizeof(posting{}))
+	domainsBytes = int64(unsafe.Sizeof(domains{}))
+	// mapOverhead is about how many times the size of its keys a map takes, at most.
+	mapOverhead = 3
 
-func (e entry) sequence() sequence {
-	le := binary.LittleEndian
-	return sequence{le.Uint32(e), le.Uint32(e[4:]), le.Uint32(e[8:]), le.Uint16(e[12:])}
+	// forgotten is the head of a list that was dropped in the hope that nobody would read it.
+	forgotten = math.MaxUint32
+)
+
+func (e entry) sender() uint32              { return uint32(binary.LittleEndian.Uint16(e[4:])) }
+func (e entry) setSender(invocation uint32) { binary.LittleEndian.PutUint16(e[4:], uint16(invocation)) }
+
+// location is the place of an atomic object.
+type location struct {
+	memory  *memory
+	address uint64
 }
 
-func (e entry) setSequence(q sequence) {
-	le := binary.LittleEndian
-	le.AppendUint16(le.AppendUint32(le.AppendUint32(le.AppendUint32(e[:0], q.sender), q.group), q.time), q.invocation)
-}
+// lasts reports whether later workgroups can acquire what is released through m at some scope.
+func (m *memory) lasts(scope ir.Scope) bool { return scope == ir.ScopeDevice && !m.local }
 
-// sender is what releases know of their own workgroup. It does not say which that
-// is, so all that have synchronised alike share one.
-type sender struct {
-	own     view       // as if of workgroup 0
-	flushed flushTimes // or atRelease
-	lineage *lineage
-	users   int // sequences
-}
-
-// atRelease stands for the time of the sequence.
-const atRelease = ^uint32(0)
-
-// bytes allows for the spare capacity of senders.
-func (s *sender) bytes() int64 { return int64(unsafe.Sizeof(*s))*5/4 + s.own.growthFrom(view{}) }
-
-// lineage is what releases know of earlier workgroups. Workgroups run in order, so
-// along a chain that only grows at the end: the view of the latest link, cut off at
-// the workgroup of any other, is that one's too.
-type lineage struct {
-	view    view      // of the latest release
-	group   uint32    // which made it
-	senders [4]uint32 // its sender, and those before
-	users   int       // senders
-	bytes   int64     // an estimate, since clocks share their nodes
-}
-
-func newSequences(invocations int, b *budget) sequences {
-	return sequences{objects: make(objects), senders: make([]sender, 1), heard: make([]uint32, invocations), budget: b}
+func newSequences(t *tally) sequences {
+	return sequences{
+		tally: t, lists: make(map[*memory]*tree), postings: make([]posting, 1),
+		numbers: make(map[posting]uint32), domains: make(map[domains]*domains),
+	}
 }
 
 func (s *sequences) find(at location) entry {
-	if e := s.objects.find(at); e != nil && e.sequence().sender != 0 {
-		return e
+	t := s.lists[at.memory]
+	if t == nil {
+		return nil
 	}
-	return nil
+	l := t.leaf(at.address)
+	return l.find(at.address)
 }
 
-// get returns the release that an object passes on to an invocation, and who made it.
-func (s *sequences) get(at location, reader uint32) (r release, who invocations, ok bool) {
+func (s *sequences) forgot(at location) bool {
+	if !s.forgetful {
+		return false
+	}
 	e := s.find(at)
-	if e == nil {
-		return r, who, false
-	}
-	q := e.sequence()
-	from := &s.senders[q.sender]
-	l := from.lineage
-	if l != &s.alone {
-		s.heard[reader] = q.sender
-	}
-	r = release{time: q.time, flushed: from.flushed.replace(atRelease, q.time), view: l.view}
-	if q.group != l.group || q.sender != l.senders[0] {
-		own := from.own.each(func(c *clock) *clock { return c.moved(0, q.group) })
-		if r.view = own; l != &s.alone {
-			r.view = l.view.each(func(c *clock) *clock { return c.before(q.group) })
-			r.view.join(&own)
-		}
-	}
-	return r, invocations{uint64(q.group), uint32(q.invocation), uint32(q.invocation) + 1}, true
+	return e != nil && e.head() == forgotten
 }
 
-// set is the inverse of get, as far as other workgroups can tell.
-func (s *sequences) set(at location, r release, who invocations) {
-	group := uint32(who.group)
-	r.view.domains = r.view.domains.sharedIn(ir.ScopeDevice)
-	for c := range r.view.pairs(view{}) {
-		c.settle()
+// current returns a list without the messages for finished workgroups, which are at its front.
+func (s *sequences) current(mem *memory, n uint32) uint32 {
+	for n != 0 && !mem.lasts(s.postings[n].audience.scope) && s.postings[n].group != uint32(s.group) {
+		n = s.postings[n].next
 	}
-	if r.time != 0 {
-		r.flushed = r.flushed.replace(r.time, atRelease)
-	}
-	l := s.lineageOf(r.view, group, s.heard[who.first], s.latest)
-	n := s.senderOf(l, &r, group)
-	if l != &s.alone {
-		s.latest = n
-		grown := max(r.view.growthFrom(l.view), -l.bytes)
-		l.bytes += grown
-		s.budget.spendOnSequences(grown)
-	}
-	l.view, l.group = r.view, group
-	s.senders[n].users++
-
-	e, cost := s.objects.insert(at, sequenceBytes)
-	s.budget.spendOnSequences(cost)
-	s.leave(e.sequence().sender)
-	e.setSequence(sequence{n, group, r.time, uint16(who.first)})
-}
-
-// lineageOf returns one that a view from a workgroup continues: that of one of some senders, or a new one.
-func (s *sequences) lineageOf(v view, group uint32, senders ...uint32) *lineage {
-	if v.agrees(view{}, group) {
-		return &s.alone
-	}
-	for _, n := range senders {
-		if l := s.senders[n].lineage; l != nil && l != &s.alone && v.agrees(l.view, l.group) {
-			return l
-		}
-	}
-	s.budget.spendOnSequences(int64(unsafe.Sizeof(lineage{})))
-	return new(lineage)
-}
-
-// senderOf finds or makes the sender of a release from a workgroup, and puts it first in its lineage.
-func (s *sequences) senderOf(l *lineage, r *release, group uint32) (n uint32) {
-	i := slices.IndexFunc(l.senders[:], func(n uint32) bool {
-		old := &s.senders[n]
-		return old.lineage == l && old.flushed == r.flushed && r.view.knowsAlike(group, old.own, 0)
-	})
-	if i >= 0 {
-		n = l.senders[i]
-	} else {
-		if i = len(l.senders) - 1; len(s.free) > 0 {
-			n, s.free = s.free[len(s.free)-1], s.free[:len(s.free)-1]
-		} else {
-			n, s.senders = uint32(len(s.senders)), append(s.senders, sender{})
-		}
-		s.senders[n] = sender{own: r.view.each(func(c *clock) *clock { return c.moved(group, 0) }), flushed: r.flushed, lineage: l}
-		l.users++
-		s.budget.spendOnSequences(s.senders[n].bytes())
-	}
-	copy(l.senders[1:], l.senders[:i])
-	l.senders[0] = n
 	return n
 }
 
-// end forgets what an object releases.
-func (s *sequences) end(at location) {
-	if e := s.find(at); e != nil {
-		s.leave(e.sequence().sender)
-		clear(e)
+// get appends to box what an object passes on to the running workgroup, which must not
+// be forgotten. If any of that has accesses of the sender's own, it also says who that is.
+func (s *sequences) get(box []message, at location) (_ []message, sender invocations) {
+	e := s.find(at)
+	if e == nil {
+		return box, sender
+	}
+	for n := s.current(at.memory, e.head()); n != 0; n = s.postings[n].next {
+		p := &s.postings[n]
+		if box = append(box, message{p.audience, allClasses, p.own, p.view}); p.own != 0 {
+			sender = invocations{uint64(p.group), e.sender(), e.sender() + 1}
+		}
+	}
+	return box, sender
+}
+
+// set is the inverse of get, for a sender of the running workgroup.
+func (s *sequences) set(at location, box []message, sender uint32) {
+	var head uint32
+	for _, lasting := range []bool{true, false} {
+		for _, m := range slices.Backward(box) {
+			if lasting != at.memory.lasts(m.audience.scope) {
+				continue
+			}
+			p := posting{view: m.view, audience: m.audience, own: m.own, next: head}
+			if !lasting || m.own != 0 {
+				p.group = uint32(s.group)
+			}
+			head = s.number(p)
+		}
+	}
+	t := s.lists[at.memory]
+	if t == nil {
+		t = new(tree)
+		t.init(at.memory.size, listBytes)
+		s.lists[at.memory] = t
+	}
+	e, cost := t.insert(at.address)
+	e.setHead(head)
+	e.setSender(sender)
+	s.tally.add(cost)
+}
+
+// number finds or stores a posting.
+func (s *sequences) number(p posting) uint32 {
+	for c := range p.view.clocks() {
+		c.settle()
+	}
+	if d := p.view.domains; d != nil {
+		if p.view.domains = s.domains[*d]; p.view.domains == nil {
+			p.view.domains, s.domains[*d] = d, d
+			s.tally.add(mapOverhead * domainsBytes)
+		}
+	}
+	n, ok := s.numbers[p]
+	if !ok {
+		n, s.postings = uint32(len(s.postings)), append(s.postings, p)
+		s.numbers[p] = n
+		s.tally.add((1 + mapOverhead) * postingBytes)
+	}
+	return n
+}
+
+// end ends the sequence of an object.
+func (s *sequences) end(at location) { clear(s.find(at)) }
+
+// overwrite ends those of the objects that a plain store touches.
+func (s *sequences) overwrite(at location, size uint32) {
+	end, step := at.address+uint64(size), uint64(1)<<at.memory.atomicShift
+	for at.address &^= step - 1; at.address < end; at.address += step {
+		s.end(at)
 	}
 }
 
-// leave takes a user from a sender, if there is one.
-func (s *sequences) leave(n uint32) {
-	from := &s.senders[n]
-	if from.users--; n == 0 || from.users > 0 {
-		return
+// collect drops what nobody can receive, and starts a census with the rest. If
+// forget is set, it also drops the lists that have not changed since the last one.
+func (s *sequences) collect(c *census, forget bool) {
+	postings, moved := make([]posting, 1), make([]uint32, len(s.postings))
+	var move func(n uint32) uint32
+	move = func(n uint32) uint32 {
+		if p := s.postings[n]; n != 0 && moved[n] == 0 {
+			p.next = move(p.next)
+			moved[n], postings = uint32(len(postings)), append(postings, p)
+			c.view(p.view)
+		}
+		return moved[n]
 	}
-	freed, l := from.bytes(), from.lineage
-	if l.users--; l.users == 0 && l != &s.alone {
-		freed += l.bytes + int64(unsafe.Sizeof(*l))
+	var entries int64
+	for mem, t := range s.lists {
+		entries += t.deleteFunc(func(e entry) bool {
+			if e.head() == forgotten {
+				return false
+			}
+			n := s.current(mem, e.head())
+			if forget && n != 0 && n < s.survivors {
+				n, s.forgetful = forgotten, true
+			} else {
+				n = move(n)
+			}
+			e.setHead(n)
+			return n == 0
+		})
 	}
-	s.budget.spendOnSequences(-freed)
-	*from, s.free = sender{}, append(s.free, n)
+	c.bytes += int64(cap(postings))*postingBytes + int64(len(c.domains))*domainsBytes
+	s.weight, c.bytes = c.bytes, c.bytes+entries
+	s.postings, s.survivors = postings, uint32(len(postings))
+	s.numbers, s.domains = make(map[posting]uint32), make(map[domains]*domains)
 }

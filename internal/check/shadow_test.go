@@ -3,11 +3,15 @@ package check
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/bits"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,6 +19,7 @@ import (
 	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/glslang"
+	"github.com/lockstep/lockstep/internal/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/opt"
 	"github.com/lockstep/lockstep/internal/randprog"
@@ -33,9 +38,9 @@ type hardCase struct {
 	races    bool
 }
 
-func hardCases(t testing.TB, directory string) []string {
+func hardCases(t testing.TB) []string {
 	testenv.Tool(t, "glslangValidator")
-	paths, err := filepath.Glob(filepath.Join("testdata", directory, "*.comp"))
+	paths, err := filepath.Glob("testdata/shadow/*.comp")
 	if len(paths) == 0 {
 		t.Fatalf("no kernels: %v", err)
 	}
@@ -76,8 +81,9 @@ func loadHardCase(t testing.TB, path string, times, over int) *hardCase {
 // measurement is what came of a dispatch.
 type measurement struct {
 	findings []diag.Diagnostic
-	heap     int // the most that was live at the end of a run, which gives nothing back before then
+	heap     int // the most that was live, at the end of a run or as the shadow grew
 	runs     int
+	divided  bool
 }
 
 func liveHeap() int {
@@ -87,21 +93,63 @@ func liveHeap() int {
 	return int(stats.HeapAlloc)
 }
 
+// onlooker looks at a monitor before each instruction that it hears of.
+type onlooker struct {
+	*monitor
+	look func(*monitor)
+}
+
+func (o onlooker) Before(w *interp.Wave, id uint32) {
+	o.look(o.monitor)
+	o.monitor.Before(w, id)
+}
+
 // measure is Kernel.Run on a copy of the job, with another allowance.
 func (c *hardCase) measure(t testing.TB, allowance int64) (m measurement) {
-	job := cloneJob(*c.job)
-	before := liveHeap()
-	d := c.kernel.newDispatch(&job, allowance)
+	job, k := cloneJob(*c.job), *c.kernel
+	before, most := liveHeap(), int64(0)
+	weigh := func() { m.heap = max(m.heap, liveHeap()-before) }
+	k.newWorker = func(watcher interp.Monitor) engine.Worker {
+		return k.program.NewWorker(onlooker{watcher.(*monitor), func(mon *monitor) {
+			// Only a run with a history gives anything back before its end, and then it has one thread.
+			if spent := mon.budget.spent.Load() + mon.budget.records + int64(mon.tally); mon.job.Threads == 1 && spent > most+most/32+slack {
+				most = spent
+				weigh()
+			}
+		}})
+	}
+	d := k.newDispatch(&job, allowance)
 	for again := true; again; again = d.prepareAnother() {
 		d.run(t.Context())
-		m.heap, m.runs = max(m.heap, liveHeap()-before), m.runs+1
+		weigh()
+		m.runs++
 	}
 	var err error
 	if m.findings, err = d.conclude(t.Context()); err != nil || len(m.findings) > 0 != c.races {
 		t.Fatal(m.findings, err)
 	}
+	m.divided = d.report.divided
 	runtime.KeepAlive(c)
 	return m
+}
+
+var times = regexp.MustCompile(`(\d+) times\)$`)
+
+// agrees reports whether findings are those of a run with no bound. If races were
+// divided into spans, each may name other accesses at its places, and have a lower count.
+func agrees(got, want []diag.Diagnostic, divided bool) bool {
+	count := func(d diag.Diagnostic) (n int) {
+		if found := times.FindStringSubmatch(d.Message); found != nil {
+			n, _ = strconv.Atoi(found[1])
+		}
+		return n
+	}
+	return slices.EqualFunc(got, want, func(a, b diag.Diagnostic) bool {
+		if !divided || a.ID != string(diag.DataRace) {
+			return reflect.DeepEqual(a, b)
+		}
+		return a.Position == b.Position && maps.Equal(racesIn([]diag.Diagnostic{a}), racesIn([]diag.Diagnostic{b})) && count(a) <= count(b)
+	})
 }
 
 func TestShadowKeepsToItsBound(t *testing.T) {
@@ -109,7 +157,7 @@ func TestShadowKeepsToItsBound(t *testing.T) {
 		small   = 64 << 10  // as the allowance, so that it hides nothing
 		threads = 128 << 10 // their registers and the like
 	)
-	for _, path := range hardCases(t, "shadow") {
+	for _, path := range hardCases(t) {
 		t.Run(testenv.Stem(path), func(t *testing.T) {
 			c := loadHardCase(t, path, 1, 4)
 			c.job.Threads = 1
@@ -120,7 +168,7 @@ func TestShadowKeepsToItsBound(t *testing.T) {
 			if !c.races {
 				return
 			}
-			if want := c.measure(t, 1<<40).findings; !reflect.DeepEqual(m.findings, want) {
+			if want := c.measure(t, 1<<40).findings; !agrees(m.findings, want, m.divided) {
 				t.Errorf("got %+v, but with no bound %+v", m.findings, want)
 			}
 		})
@@ -136,7 +184,7 @@ func TestBudgetChangesNoReport(t *testing.T) {
 		want := mustCheck(t, f, roomy, o)
 		o.Describe = describeByInstruction
 		d := Compile(f, o).newDispatch(&job, []int64{0, 1 << 10, 11 << 10}[seed%3])
-		if got, err := d.judge(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := d.judge(t.Context()); err != nil || !agrees(got, want, d.report.divided) {
 			t.Fatalf("seed %d: got %+v, %v, want %+v", seed, got, err, want)
 		}
 		if !reflect.DeepEqual(job.Memory, roomy.Memory) {
@@ -239,7 +287,7 @@ func TestPackedCellsTellWorkgroupsApart(t *testing.T) {
 // BenchmarkCheckedHardCases also reports the live heap and the number of runs.
 // The heap over the bytes touched is measured again without the allowance.
 func BenchmarkCheckedHardCases(b *testing.B) {
-	for _, path := range append(hardCases(b, "shadow"), hardCases(b, "shadow/outside")...) {
+	for _, path := range hardCases(b) {
 		for _, times := range []int{1, 10} {
 			b.Run(fmt.Sprintf("%s/%dx", testenv.Stem(path), times), func(b *testing.B) {
 				c := loadHardCase(b, path, times, 1)
@@ -252,7 +300,7 @@ func BenchmarkCheckedHardCases(b *testing.B) {
 					}
 				}
 				m, bare := c.measure(b, allowance), c.measure(b, 0)
-				if m.heap > 8*c.touched+allowance && filepath.Base(filepath.Dir(path)) != "outside" {
+				if m.heap > 8*c.touched+allowance {
 					b.Errorf("%d bytes of shadow for %d touched", m.heap, c.touched)
 				}
 				b.ReportMetric(float64(m.runs), "runs")

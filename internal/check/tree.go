@@ -87,6 +87,16 @@ func (t *tree) leaves() iter.Seq[leaf] {
 	}
 }
 
+// deleteFunc removes the entries for which del returns true, and returns how many bytes t then takes.
+func (t *tree) deleteFunc(del func(entry) bool) (bytes int64) {
+	leaves := int64(0)
+	for l := range t.leaves() {
+		l.deleteFunc(del)
+		bytes, leaves = bytes+int64(cap(l.loose)), leaves+1
+	}
+	return bytes + (leaves-1)/(branches-1)*branchBytes
+}
+
 // cut drops the entries from an address on, and the pages that start there or
 // later. It returns the bytes that they took, given those of a page.
 func (t *tree) cut(from uint64, pageCost int64) (freed int64) {
@@ -185,17 +195,20 @@ func (l *leaf) expand(spare int) int64 {
 }
 
 // deleteFunc removes the entries for which del returns true.
-func (l *leaf) deleteFunc(del func(address uint64, e entry) bool) int64 {
-	kept := l.loose[:0]
+func (l *leaf) deleteFunc(del func(entry) bool) {
+	kept := 0
 	for i := 0; i < len(l.loose); i += l.stride {
-		if !del(l.address(i), l.entryAt(i)) {
-			kept = append(kept, l.loose[i:i+l.stride]...)
+		if del(l.entryAt(i)) {
+			continue
 		}
+		if kept < i {
+			copy(l.loose[kept:], l.loose[i:i+l.stride])
+		}
+		kept += l.stride
 	}
-	if len(kept) == len(l.loose) {
-		return 0
+	if kept < len(l.loose) {
+		l.replace(l.loose[:kept], 0)
 	}
-	return l.replace(kept, 0)
 }
 
 func (l *leaf) replace(loose []byte, room int) int64 {

@@ -1,21 +1,15 @@
 package check
 
-import (
-	"math"
-	"unsafe"
-)
+import "math"
 
 // Merging clocks that have little in common takes time for every workgroup that
 // they know of, and an invocation seldom asks about more than a few. So that is
 // put off. A union is a root with two children, and knows what either does. Its
 // bytes start as those of the larger, and pay for its parts and for each look into
-// them. When they run out, or other workgroups are to share it, it is settled.
+// them. When they run out, or an atomic object is to keep it, it is settled.
 
-const (
-	// joinEffort is enough to merge clocks that differ along a few paths.
-	joinEffort = 64
-	partBytes  = int64(unsafe.Sizeof(clockBranch{}))
-)
+// joinEffort is enough to merge clocks that differ along a few paths.
+const joinEffort = 64
 
 // join returns what either clock knows. If one knows all that the other does, it is often that one.
 func (c *clock) join(other *clock) *clock {
@@ -31,8 +25,9 @@ func (c *clock) join(other *clock) *clock {
 		}
 	}
 	parts := int64(max(c.parts, 1)) + int64(max(other.parts, 1))
-	u := &clockBranch{clock{parts: uint16(min(parts, math.MaxUint16)), bytes: max(c.bytes, other.bytes)}, [fan]*clock{c, other}}
-	if u.children = &u.array; parts > min(u.bytes/partBytes, math.MaxUint16) {
+	u := &clockBranch{clock{parts: uint16(min(parts, math.MaxUint16)), bytes: max(c.bytes, other.bytes), tally: c.tally}, [fan]*clock{c, other}}
+	u.tally.add(clockBranchBytes)
+	if u.children = &u.array; parts > min(u.bytes/clockBranchBytes, math.MaxUint16) {
 		u.settle()
 	}
 	return &u.clock
@@ -43,13 +38,15 @@ func (c *clock) settle() *clock {
 	if c != nil && c.parts > 0 {
 		parts, effort := c.children, math.MaxInt
 		*c = *parts[0].settle().merge(parts[1].settle(), &effort)
-		clear(parts[:])
+		if clear(parts[:]); c.children != nil {
+			*parts, c.children = *c.children, parts // so as not to keep the node that it copies
+		}
 	}
 	return c
 }
 
 func (c *clock) stepsOfUnion(group uint32) []step {
-	if c.bytes -= partBytes; c.bytes < 0 {
+	if c.bytes -= clockBranchBytes; c.bytes < 0 {
 		return c.settle().stepsOf(group)
 	}
 	a, b := c.children[0].stepsOf(group), c.children[1].stepsOf(group)

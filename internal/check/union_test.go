@@ -22,7 +22,7 @@ func TestJoinsKnowWhatEitherDid(t *testing.T) {
 			*m = model{}
 			first, end, gaps := r.IntN(groups/2), groups-r.IntN(groups/2), r.IntN(3)
 			for group, lane, time := first, r.Uint32N(lanes), 1+r.Uint32N(4); group < end; group += 1 + r.IntN(gaps+1) {
-				m.clock, m.times[group][lane] = m.join(newClock(invocations{uint64(group), lane, lane + 1}, time)), time
+				m.clock, m.times[group][lane] = m.join(newClock(new(tally), invocations{uint64(group), lane, lane + 1}, time)), time
 			}
 		} else {
 			m.clock = m.join(other.clock)

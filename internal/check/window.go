@@ -64,6 +64,7 @@ func (w *window) advance() bool {
 func (m *monitor) fitWindow() {
 	w, h := &m.window, &m.bufferHistory
 	m.budget.records = int64(h.used) * recordSize
+	m.fitSpan()
 	if h.live <= w.floor || int64(h.live)*recordSize <= m.budget.forRecords() {
 		return
 	}
@@ -97,6 +98,13 @@ func (d *dispatch) heads() iter.Seq2[position, *uint32] {
 			}
 		}
 	}
+}
+
+// dropHistory frees that of the buffers, when no thread has any knowledge left.
+func (d *dispatch) dropHistory() {
+	d.bufferHistory, d.budget.records = history{}, 0
+	d.budget.knowledge.Store(0)
+	d.cutHeads(0)
 }
 
 // cutHeads frees those from a position on, whose records have been dropped.

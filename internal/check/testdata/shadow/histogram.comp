@@ -4,7 +4,7 @@
 // buffer 0: u32 1048576 zero
 // buffer 1: u32 4096 zero out
 // touches: 4194304
-// runs: 5
+// runs: 8
 #pragma use_vulkan_memory_model
 #extension GL_KHR_memory_scope_semantics : require
 #define DEVICE gl_ScopeQueueFamily, gl_StorageSemanticsBuffer

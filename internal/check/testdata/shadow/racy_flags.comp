@@ -3,7 +3,7 @@
 // groups: 262144,1,1
 // buffer 0: u32 2097152 zero
 // touches: 524288
-// runs: 60
+// runs: 40
 #pragma use_vulkan_memory_model
 #extension GL_KHR_memory_scope_semantics : require
 layout(local_size_x = 1) in;

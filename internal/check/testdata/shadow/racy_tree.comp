@@ -4,6 +4,7 @@
 // buffer 0: u32 32768 zero out
 // buffer 1: u32 16384 zero
 // touches: 196608
+// runs: 16
 #pragma use_vulkan_memory_model
 #extension GL_KHR_memory_scope_semantics : require
 layout(local_size_x = 64) in;
