@@ -6,8 +6,9 @@
 // Where the proof fails, the buffers are put back and the dispatch runs again
 // with a history of that memory, which the Vulkan memory model judges by vector
 // clocks. A buffer with a history is run on one thread, so a report does not
-// depend on how threads interleave, and so can be run again for each part of a
-// history that is too large to keep at once.
+// depend on how threads interleave. A history that is too large to keep at once
+// is judged in passes over the same execution: by windows of addresses, and by
+// spans of invocations.
 //
 // Unset and undefined bits, here called poison, travel beside the values that
 // can hold them, but only once a workgroup has made some.

@@ -96,6 +96,7 @@ func (m *monitor) noteTime() {
 	}
 }
 
+// fitSpan gives up the span if what windows cannot divide has outgrown the budget.
 func (m *monitor) fitSpan() {
 	if m.outgrown == nil && m.budget.overdrawn() {
 		m.giveUp(false)

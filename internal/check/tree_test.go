@@ -45,3 +45,30 @@ func TestTreeIsSmallAtAnyDistance(t *testing.T) {
 		}
 	}
 }
+
+// The census trusts the size that deleteFunc returns.
+func TestTreeDeletesAndKnowsItsSize(t *testing.T) {
+	const size = 1 << 30
+	r := rand.New(rand.NewPCG(1, 7))
+	var tr tree
+	tr.init(size, 1)
+	values, inserted := make(map[uint64]byte), int64(0)
+	for range 20 * crowd {
+		address, value := r.Uint64N(size), byte(r.Uint32())
+		e, cost := tr.insert(address)
+		e[0], values[address], inserted = value, value, inserted+cost
+	}
+	if bytes := tr.deleteFunc(func(entry) bool { return false }); bytes != inserted {
+		t.Errorf("the tree takes %d bytes, but its insertions cost %d", bytes, inserted)
+	}
+	bytes := tr.deleteFunc(func(e entry) bool { return e[0]%4 != 0 })
+	for address, value := range values {
+		l := tr.leaf(address)
+		if e := l.find(address); (e != nil) != (value%4 == 0) || e != nil && e[0] != value {
+			t.Fatalf("address %d had %d, and has %v", address, value, e)
+		}
+	}
+	if freed := tr.cut(0, 0); bytes != freed || bytes > inserted/2 {
+		t.Errorf("a quarter of %d bytes is said to take %d, and frees %d", inserted, bytes, freed)
+	}
+}
