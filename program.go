@@ -83,7 +83,7 @@ var epoch = time.Now()
 // A shader that misbehaves still runs to its end: the error is nil, and the
 // result has Findings. If ctx ends first, the error is its cause, and the
 // result has the findings so far, with a "hang" under the checker if the cause
-// is a deadline.
+// is a deadline. It has them too if the checker ends at a limit.
 func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err error) {
 	defer diag.Recover(&err)
 	start := time.Since(epoch)

@@ -113,50 +113,46 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		inputs = j.set.Clone()
 	}
 	run, err := j.dispatch(cmd, j.program, j.set, j.repeat)
-	if err != nil {
-		return err
-	}
 	run.Findings = flags.findings.kept(run.Findings)
 	report := checkReport{valuesReport: j.withValues(run)}
-	if allSizes {
-		if report.Sizes, err = checkEachSize(j, &flags.findings, inputs, &run); err != nil {
-			return err
-		}
+	if err == nil && allSizes {
+		report.Sizes, err = checkEachSize(j, &flags.findings, inputs, &run)
 		report.Findings = mergeSizes(report.Sizes)
 	}
-	if err := j.writeFiles(&run, flags.findings.outputs(report.Findings)...); err != nil {
+	if err == nil {
+		err = j.writeFiles(&run, flags.findings.outputs(report.Findings)...)
+	}
+	if err != nil {
+		console.NewPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
 		return err
 	}
 	return printCheck(j, &report)
 }
 
 // checkEachSize runs the sizes other than the default, whose run is given.
-func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runReport) ([]sizeReport, error) {
-	var reports []sizeReport
+// With an error, it returns what it has found so far.
+func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runReport) (reports []sizeReport, err error) {
 	set := inputs.Clone()
 	for _, size := range subgroupSizes {
 		if size == lockstep.DefaultSubgroupSize {
 			reports = append(reports, sizeReport{Size: size, Findings: usual.Findings})
 			continue
 		}
+		if err != nil {
+			continue
+		}
 		options := j.options
 		options.SubgroupSize = size
-		program, err := j.shader.Compile(j.cmd.Context(), options)
-		if err != nil {
-			return nil, err
-		}
 		set.Restore(inputs)
-		run, err := j.dispatch(j.cmd, program, set, 1)
-		if err != nil {
-			return nil, err
-		}
+		var run runReport
+		run, err = j.dispatchOnce(j.cmd, j.shader, options, set)
 		report := sizeReport{Size: size, Findings: findings.kept(run.Findings)}
 		if run.finished() && usual.finished() {
 			report.Differences = differing(data.Compare(j.set, set, data.Tolerance{IgnoreFloats: true}))
 		}
 		reports = append(reports, report)
 	}
-	return reports, nil
+	return reports, err
 }
 
 // mergeSizes lists each finding once, with the sizes that it arose at.

@@ -226,16 +226,12 @@ func (f *diffFlags) explain(cmd *cobra.Command, report *diffReport, inputs *data
 	for _, s := range sides {
 		options := s.options
 		options.Engine, options.ISA, options.Device, options.Check, options.Debug = lockstep.Auto, lockstep.BestISA, nil, true, lockstep.Debug{}
-		var run runReport
-		program, err := s.shader.Compile(cmd.Context(), options)
-		if err == nil {
-			run, err = f.dispatch(cmd, program, inputs.Clone(), 1)
-		}
+		run, err := f.dispatchOnce(cmd, s.shader, options, inputs.Clone())
+		report.Findings = append(report.Findings, run.Findings...)
 		if err != nil {
-			report.Verdict = "the checker could not run: " + err.Error()
+			report.Verdict = "the checker could not finish: " + err.Error()
 			return cmd.Context().Err()
 		}
-		report.Findings = append(report.Findings, run.Findings...)
 	}
 	if len(report.Findings) > 0 {
 		report.Verdict = fmt.Sprintf("the checker has %s: that undefined behaviour may explain the difference", count(len(report.Findings), "finding"))

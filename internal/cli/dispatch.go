@@ -158,6 +158,15 @@ func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, 
 	return report, nil
 }
 
+// dispatchOnce compiles a shader and runs it on a set.
+func (f *dispatchFlags) dispatchOnce(cmd *cobra.Command, shader *lockstep.Shader, options lockstep.Options, set *data.Set) (runReport, error) {
+	program, err := shader.Compile(cmd.Context(), options)
+	if err != nil {
+		return runReport{}, err
+	}
+	return f.dispatch(cmd, program, set, 1)
+}
+
 func (r *runReport) add(result lockstep.Result) {
 	if r.DispatchMS == nil {
 		r.Printed = result.Printed
