@@ -52,9 +52,10 @@ type Options struct {
 	Robust bool
 	// Check runs the program under the checker, on the interpreter.
 	Check bool
-	// Strict makes the checker report two idioms that the Vulkan memory model
-	// forbids but drivers honour: a barrier with no acquire after it, and
-	// buffers without "coherent" shared inside a workgroup.
+	// Strict makes the checker report the idioms that the Vulkan memory model
+	// forbids but drivers honour: a barrier with no acquire after it, buffers
+	// without "coherent" shared inside a workgroup, and the stores to shared or
+	// coherent memory that glslang emits as private.
 	Strict bool
 
 	Debug Debug

@@ -37,9 +37,8 @@ const mostAttempts = 4
 type Options struct {
 	// VulkanModel says that the module uses the Vulkan memory model, not GLSL450.
 	VulkanModel bool
-	// Strict also reports two idioms that are formally races and work everywhere:
-	// a release before a barrier with no acquire after it, and buffers that one
-	// workgroup shares without "coherent".
+	// Strict also reports the idioms that are formally races and work everywhere.
+	// docs/checking.md lists them.
 	Strict bool
 	// Language is the one that cures are spelt in.
 	Language spirv.SourceLanguage
