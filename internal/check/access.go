@@ -185,6 +185,7 @@ func (m *monitor) track(b *batch, kind uint32, at binding) {
 // afterAtomic orders an atomic after what it acquires, and among what it releases.
 func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
 	in := p.in
+	m.lastAtomic = in.Site
 	for b := range m.batches(w, in) {
 		bound := m.bindings[b.region]
 		if bound.memory == nil || bound.memory.ignored {

@@ -179,7 +179,7 @@ func outOfTime(message string) *finding {
 	}}
 }
 
-const unjudged = "part of the buffers is not yet checked for races"
+const unjudged = "some accesses are not yet checked for races"
 
 // withUnjudged adds to a timeout that some passes never ran.
 func withUnjudged(f *finding) *finding {

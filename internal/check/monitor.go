@@ -46,6 +46,8 @@ type monitor struct {
 	mostKnown int64 // the most that a census has found
 	censuses  int
 
+	lastAtomic ir.SiteID // which takes the blame if knowledge cannot be kept within the budget
+
 	poison   poisonState
 	watchdog watchdog
 	stalled  bool // the workgroup seems to hang, but other threads were running

@@ -22,7 +22,7 @@ type plan struct {
 	poisonable []bool // by value
 	// acquires has bit s set if something can receive a release at scope s.
 	acquires uint8
-	// releases says that anything does.
+	// releases says that something has release semantics.
 	releases bool
 	// exports says that a workgroup may release to others.
 	exports bool

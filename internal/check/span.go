@@ -106,7 +106,7 @@ func (m *monitor) fitSpan() {
 // giveUp abandons the span. A run that has more to learn goes on without a history.
 func (m *monitor) giveUp(forgot bool) {
 	m.noteTime()
-	m.outgrown = &outgrowth{forgot, m.budget.records + m.known, m.group, m.batch.in.Site}
+	m.outgrown = &outgrowth{forgot, m.budget.records + m.known, m.group}
 	m.forget()
 	if m.job.Threads > 1 || m.window.pass > countingPass {
 		m.stop.Store(1)
@@ -115,12 +115,11 @@ func (m *monitor) giveUp(forgot bool) {
 	m.dropHistory()
 }
 
-// outgrowth says how much a span took when it was given up, and where that was.
+// outgrowth says how much a span took when it was given up, and in which workgroup.
 type outgrowth struct {
 	forgot bool // whether that was only for want of a forgotten release
 	bytes  int64
 	group  uint64
-	site   ir.SiteID
 }
 
 // lastSpan reports whether no span is left after that of the last run.
@@ -148,7 +147,7 @@ func (d *dispatch) nextSpan() bool {
 	case d.span.narrow(float64(m.outgrown.bytes)/room, (m.outgrown.group+1)*size):
 		d.report.divided = true
 	default:
-		d.err = d.tooMuchKnowledge(m.outgrown.site)
+		d.err = d.tooMuchKnowledge(m.lastAtomic)
 		return false
 	}
 	d.report.absorb(d.races)
