@@ -110,12 +110,12 @@ func TestWhatCannotBeDividedIsRefused(t *testing.T) {
 		store 1, vid, 0, 1 buffer stride=4 flags=atomic scope=device semantics=release orders=buffer
 		store 2, 0, 0, vid buffer flags=coherent`)
 	_, job := flagged(t)
-	findings, err := starved(Compile(f, Options{Describe: describeByInstruction}), job, 0, 0).judge(t.Context())
+	findings, err := starved(Compile(f, Options{}), job, 0, 0).judge(t.Context())
 	if !isLimit(err) || !strings.Contains(err.Error(), "eight times the bytes touched") || len(findings) == 0 {
 		t.Fatalf("got %+v, %v", findings, err)
 	}
 	atomic := f.Body[slices.IndexFunc(f.Body, func(in *ir.Instr) bool { return in.Op.IsAccess() && in.Access.Flags&ir.Atomic != 0 })]
-	if got, want := diag.Of(err)[0].Position, describeByInstruction(f.Sites[atomic.Site]).Position; got != want {
+	if got, want := diag.Of(err)[0].Position, f.Sites[atomic.Site].Position; got != want {
 		t.Errorf("refused at %v, not at the atomic, %v", got, want)
 	}
 }
