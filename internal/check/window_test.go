@@ -114,7 +114,7 @@ func TestPassesMatchTheOracle(t *testing.T) {
 					}
 				}
 			}
-			if got, err := d.conclude(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := d.conclude(t.Context()); err != nil || !agrees(got, want, d.report.divided) {
 				t.Fatalf("seed %d, pages %v: got %+v, %v, want %+v in\n%s", seed, pages, got, err, want, f)
 			}
 			if !reflect.DeepEqual(job.Memory, unchecked.Memory) {
