@@ -147,7 +147,7 @@ func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runR
 		var run runReport
 		run, err = j.dispatchOnce(j.cmd, j.shader, options, set)
 		report := sizeReport{Size: size, Findings: findings.kept(run.Findings)}
-		if run.finished() && usual.finished() {
+		if err == nil && run.finished() && usual.finished() {
 			report.Differences = differing(data.Compare(j.set, set, data.Tolerance{IgnoreFloats: true}))
 		}
 		reports = append(reports, report)
