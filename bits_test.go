@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 // The engines of one machine are compared elsewhere. One golden file for all

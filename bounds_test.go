@@ -6,7 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 // TestEveryKindOfMemoryIsConfined tries indices whose byte offsets would wrap back inside, too.

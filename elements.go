@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/texel"
 )
 
 // element names what lies at an address for a finding. Texels are named here

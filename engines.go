@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/engine"
-	"github.com/lockstep/lockstep/internal/interp"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/jit"
-	"github.com/lockstep/lockstep/internal/opt"
+	"github.com/lockstep/lockstep/internal/ir/opt"
 )
 
 // ISAs returns the instruction sets that the JIT can use on this machine, the best first.

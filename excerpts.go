@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/spirv"
 )

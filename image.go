@@ -1,6 +1,6 @@
 package lockstep
 
-import "github.com/lockstep/lockstep/internal/texel"
+import "github.com/lockstep/lockstep/internal/base/texel"
 
 // Format is a texel format, with the value of its VkFormat. Its Size method
 // gives the bytes of a texel, and Pack and Unpack convert one.

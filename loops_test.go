@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 // eachKindOfLoop tests some cases of testdata/loops.comp, with small subgroups and large.

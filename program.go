@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/engine"
-	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 )
 
 // Program is a compiled entry point. It is safe for concurrent use.

@@ -11,7 +11,7 @@ import (
 	"weak"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
 var oneGroup = [3]uint32{1, 1, 1}

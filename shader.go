@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/lower"
-	"github.com/lockstep/lockstep/internal/source"
-	"github.com/lockstep/lockstep/internal/textfile"
-	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/internal/ir/lower"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -148,7 +148,7 @@ func (s *Shader) Constants() []Constant {
 	if final, err := s.final(Options{}); err == nil {
 		s = final
 	}
-	return layout.Constants(s.index())
+	return reflect.Constants(s.index())
 }
 
 // WithDefaults returns a shader whose specialisation constants have the given
@@ -175,7 +175,7 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
 func (s *Shader) Features() []string {
-	return slices.Sorted(slices.Values(append(layout.Features(s.index()), validate.LayoutFeatures(s.module)...)))
+	return slices.Sorted(slices.Values(append(reflect.Features(s.index()), validate.LayoutFeatures(s.module)...)))
 }
 
 // Reflect describes an entry point, which may be "" if there is only one.
@@ -204,7 +204,7 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 	if err != nil {
 		return e, err
 	}
-	needs, err := layout.Reflect(s.index(), entry, module.Constant)
+	needs, err := reflect.Reflect(s.index(), entry, module.Constant)
 	if err != nil {
 		return e, err
 	}

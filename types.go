@@ -1,8 +1,8 @@
 package lockstep
 
 import (
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 type (
@@ -19,17 +19,17 @@ type (
 
 	// Interface is what an entry point needs: its WorkgroupSize, Resources,
 	// Push block and specialisation Constants.
-	Interface = layout.Interface
+	Interface = reflect.Interface
 	// Resource is one binding of an Interface, with its Name, Set, Binding,
 	// Kind, and the Type of a block or the ImageType of an image.
-	Resource = layout.Resource
+	Resource = reflect.Resource
 	// ResourceKind is a Vulkan descriptor type, or the push constants.
-	ResourceKind = layout.ResourceKind
+	ResourceKind = reflect.ResourceKind
 	// Type is a type with its Size, and the Stride of its elements or the
 	// offsets of its Fields.
-	Type = layout.Type
+	Type = reflect.Type
 	// Constant is a specialisation constant, with its ID, Name, Type and Default bits.
-	Constant = layout.Constant
+	Constant = reflect.Constant
 )
 
 // The classes of Error.
@@ -43,15 +43,15 @@ const (
 
 // The kinds of Resource.
 const (
-	SamplerResource      = layout.Sampler
-	CombinedImageSampler = layout.CombinedImageSampler
-	SampledImage         = layout.SampledImage
-	StorageImage         = layout.StorageImage
-	UniformTexelBuffer   = layout.UniformTexelBuffer
-	StorageTexelBuffer   = layout.StorageTexelBuffer
-	UniformBuffer        = layout.UniformBuffer
-	StorageBuffer        = layout.StorageBuffer
-	PushConstants        = layout.PushConstants
+	SamplerResource      = reflect.Sampler
+	CombinedImageSampler = reflect.CombinedImageSampler
+	SampledImage         = reflect.SampledImage
+	StorageImage         = reflect.StorageImage
+	UniformTexelBuffer   = reflect.UniformTexelBuffer
+	StorageTexelBuffer   = reflect.StorageTexelBuffer
+	UniformBuffer        = reflect.UniformBuffer
+	StorageBuffer        = reflect.StorageBuffer
+	PushConstants        = reflect.PushConstants
 )
 
 func usagef(format string, args ...any) *Error {

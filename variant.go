@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/check"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/cpu/check"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/limits"
-	"github.com/lockstep/lockstep/internal/lower"
+	"github.com/lockstep/lockstep/internal/ir/lower"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -158,7 +158,7 @@ func (f *frame) describe(how *lower.Options, needs *Interface) {
 	for i, descriptors := range f.descriptors {
 		r := &needs.Resources[i]
 		bound := lower.Bound{Count: len(descriptors)}
-		if r.Kind == layout.UniformBuffer {
+		if r.Kind == reflect.UniformBuffer {
 			bound.Size = sureSize(r)
 		}
 		for _, b := range descriptors {

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
-	"github.com/lockstep/lockstep/internal/source"
 	"github.com/lockstep/lockstep/spirv"
 )
 

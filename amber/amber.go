@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // Options say how to run a script. The zero value runs it to its end on the

@@ -18,7 +18,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/amber/ambertest"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 func TestScripts(t *testing.T) { ambertest.Run(t, "testdata", amber.Options{}) }

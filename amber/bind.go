@@ -2,8 +2,8 @@ package amber
 
 import (
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
 // bind gives a dispatch the resources that its shader uses.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/spirv"
 )
 

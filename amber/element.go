@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
 // element is the type of the items of a buffer, laid out.

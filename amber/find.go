@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/source"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/source"
 )
 
 // Find returns paths with each folder replaced by the scripts under it, in

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/source"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/source"
 )
 
 // amberParser parses AmberScript, as docs/amber_script.md of google/amber has it.

@@ -8,10 +8,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
-	"github.com/lockstep/lockstep/internal/texel"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // dataType lays out the type that name stands for.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/front/source"
 )
 
 // vkParser parses VkScript, as docs/vk_script.md of google/amber has it.

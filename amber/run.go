@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/base/alloc"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // runner is the state of one run of a script.
@@ -42,7 +42,7 @@ func (r *runner) execute() (err error) {
 		return nil
 	}
 	for _, b := range r.buffers {
-		r.memory = append(r.memory, memory.Bytes(b.size))
+		r.memory = append(r.memory, alloc.Bytes(b.size))
 		if b.fill != nil {
 			b.fill(r.memory[b.index])
 		}
@@ -171,7 +171,7 @@ func (w write) run(r *runner) error {
 	data := r.memory[w.buffer.index]
 	if w.end() > cap(data) {
 		// Doubling keeps a long run of small writes linear.
-		data = append(memory.Bytes(max(w.end(), min(2*len(data), w.buffer.reach)))[:0], data...)
+		data = append(alloc.Bytes(max(w.end(), min(2*len(data), w.buffer.reach)))[:0], data...)
 	}
 	data = data[:max(len(data), w.end())]
 	for i, value := range w.values {

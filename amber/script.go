@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
-	"github.com/lockstep/lockstep/internal/source"
-	"github.com/lockstep/lockstep/internal/texel"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/source"
 )
 
 // Script is a parsed script of either dialect. It can be run any number of

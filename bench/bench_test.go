@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/vulkan"
 )
 

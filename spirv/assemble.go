@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // AssembleOptions configures [Assemble].

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // Magic is the first word of every module.

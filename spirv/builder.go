@@ -3,7 +3,7 @@ package spirv
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/slab"
+	"github.com/lockstep/lockstep/internal/base/slab"
 )
 
 // Builder emits a module. Its methods can be called in any order: each

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/testenv"
-	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/internal/spv/validate"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -3,7 +3,7 @@ package spirv
 import (
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // Index answers questions about a module in constant or logarithmic time.

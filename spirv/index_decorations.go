@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 )
 
 // NoMember is the Member of a decoration that applies to an id as a whole.

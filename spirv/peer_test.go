@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/testenv"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
 )
 

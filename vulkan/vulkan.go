@@ -14,25 +14,25 @@ import (
 	"context"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/vulkan"
+	"github.com/lockstep/lockstep/internal/vk/gpu"
 )
 
 // Info describes a device: its Name, Type, Driver and Version, its subgroup
 // sizes, and its limits.
-type Info = vulkan.Info
+type Info = gpu.Info
 
 // Devices describes the machine's Vulkan devices. It is an error if there is
 // no loader, or no device.
-func Devices() ([]Info, error) { return vulkan.List() }
+func Devices() ([]Info, error) { return gpu.List() }
 
 // Device is a [lockstep.Device]. It is safe for concurrent use.
-type Device struct{ engine *vulkan.Device }
+type Device struct{ engine *gpu.Device }
 
 // Open opens the device that has name, in either case, as part of its own. Among
 // several it takes the first discrete GPU, else the first integrated one. The
 // device must have Vulkan 1.2.
 func Open(name string) (*Device, error) {
-	engine, err := vulkan.Open(name)
+	engine, err := gpu.Open(name)
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/amber/ambertest"
-	"github.com/lockstep/lockstep/internal/testenv"
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/vulkan"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/amber"
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // Run runs each script under dir as a parallel subtest, named by its path from

@@ -5,11 +5,11 @@ package main
 import (
 	"os"
 
-	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 func main() {
-	memory.PostponeCollection()
+	alloc.PostponeCollection()
 	os.Exit(toolchain.Main())
 }

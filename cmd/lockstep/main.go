@@ -4,12 +4,12 @@ package main
 import (
 	"os"
 
+	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/cli"
-	"github.com/lockstep/lockstep/internal/memory"
 )
 
 func main() {
-	memory.GrowStack()
-	memory.PostponeCollection()
+	alloc.GrowStack()
+	alloc.PostponeCollection()
 	os.Exit(cli.Main())
 }

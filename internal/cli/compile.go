@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/memory"
-	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -32,7 +32,7 @@ func warmToCompile(args []string) {
 		return
 	}
 	if info, err := os.Stat(args[i]); err == nil {
-		memory.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
+		alloc.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
 	}
 }
 

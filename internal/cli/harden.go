@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/harden"
+	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
 

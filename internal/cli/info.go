@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/front/source"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 func init() { register("info", newInfoCommand) }
@@ -67,13 +67,13 @@ type (
 		Run             string         `json:"run"`
 	}
 	resourceInfo struct {
-		ID       string          `json:"id"` // SET:BINDING, or "push"
-		Name     string          `json:"name,omitempty"`
-		Kind     string          `json:"kind"`
-		Writable bool            `json:"writable"`
-		Type     string          `json:"type,omitempty"`
-		Size     int             `json:"size,omitempty"` // of a block, without its runtime array
-		Members  []layout.Member `json:"members,omitempty"`
+		ID       string           `json:"id"` // SET:BINDING, or "push"
+		Name     string           `json:"name,omitempty"`
+		Kind     string           `json:"kind"`
+		Writable bool             `json:"writable"`
+		Type     string           `json:"type,omitempty"`
+		Size     int              `json:"size,omitempty"` // of a block, without its runtime array
+		Members  []reflect.Member `json:"members,omitempty"`
 	}
 )
 
@@ -128,7 +128,7 @@ func describeEntry(needs *lockstep.Interface) entryInfo {
 	}
 	for _, r := range needs.All() {
 		info := resourceInfo{ID: r.ID(), Name: r.Name, Kind: r.Kind.String(), Writable: r.Writable, Type: r.TypeName()}
-		if r.Kind == layout.PushConstants {
+		if r.Kind == reflect.PushConstants {
 			info.ID = "push"
 		}
 		if r.Kind.IsBlock() {

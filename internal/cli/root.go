@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/console"
-	"github.com/lockstep/lockstep/internal/diag"
 )
 
 // command is a subcommand that has not been built yet.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/console"
-	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/console"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/qpa"
+	"github.com/lockstep/lockstep/internal/front/qpa"
 )
 
 // summary says in one line why a script did not pass.

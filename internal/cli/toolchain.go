@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/source"
+	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/spirv"
 )

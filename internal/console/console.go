@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // Streams are the standard streams of a command, which the path "-" stands for.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/interrupt"
 )
 

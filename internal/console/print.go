@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 )
 
 // IsTerminal reports whether w is a terminal that obeys escape sequences.

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // firstDifferences is how many a Comparison keeps.
@@ -86,16 +86,16 @@ func (c *Comparison) scan() {
 
 func (c *Comparison) difference(i int) Difference {
 	a := c.a.at(i)
-	return Difference{c.a.path(i), a.String(), c.b.at(i).String(), c.excess(i), a.typ.Kind == layout.Float}
+	return Difference{c.a.path(i), a.String(), c.b.at(i).String(), c.excess(i), a.typ.Kind == reflect.Float}
 }
 
 // excess returns the distance at scalar i, or zero if that is within the
 // tolerance. Device addresses are each engine's own, so they never differ.
 func (c *Comparison) excess(i int) uint64 {
 	a, b := c.a.at(i), c.b.at(i)
-	isFloat := a.typ.Kind == layout.Float
+	isFloat := a.typ.Kind == reflect.Float
 	switch {
-	case a.bits == b.bits || a.typ.Kind == layout.Address || isFloat && c.tolerance.IgnoreFloats:
+	case a.bits == b.bits || a.typ.Kind == reflect.Address || isFloat && c.tolerance.IgnoreFloats:
 		return 0
 	case !isFloat:
 		return gap(a.rank(), b.rank())
@@ -122,9 +122,9 @@ func gap(a, b uint64) uint64 { return max(a, b) - min(a, b) }
 // rank numbers the values of a type in order. The two zeros of a float share a rank.
 func (s scalar) rank() uint64 {
 	switch sign := signBit(s.typ); {
-	case s.typ.Kind == layout.Int:
+	case s.typ.Kind == reflect.Int:
 		return s.bits ^ sign
-	case s.typ.Kind != layout.Float:
+	case s.typ.Kind != reflect.Float:
 		return s.bits
 	case s.bits&sign != 0:
 		return sign - s.bits&^sign

@@ -7,31 +7,31 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 var (
-	u8, i8   = layout.Scalar(layout.Uint, 1), layout.Scalar(layout.Int, 1)
-	u32, i32 = layout.Scalar(layout.Uint, 4), layout.Scalar(layout.Int, 4)
-	u64, i64 = layout.Scalar(layout.Uint, 8), layout.Scalar(layout.Int, 8)
-	f16, f32 = layout.Scalar(layout.Float, 2), layout.Scalar(layout.Float, 4)
-	f64      = layout.Scalar(layout.Float, 8)
+	u8, i8   = reflect.Scalar(reflect.Uint, 1), reflect.Scalar(reflect.Int, 1)
+	u32, i32 = reflect.Scalar(reflect.Uint, 4), reflect.Scalar(reflect.Int, 4)
+	u64, i64 = reflect.Scalar(reflect.Uint, 8), reflect.Scalar(reflect.Int, 8)
+	f16, f32 = reflect.Scalar(reflect.Float, 2), reflect.Scalar(reflect.Float, 4)
+	f64      = reflect.Scalar(reflect.Float, 8)
 
 	particle  = structOf(field("position", 0, vec(2)), field("id", 8, u32))
-	particles = layout.Repeat(layout.Array, particle, 0, 16)
+	particles = reflect.Repeat(reflect.Array, particle, 0, 16)
 )
 
-func vec(n int) *layout.Type              { return layout.Repeat(layout.Vector, f32, n, 4) }
-func arrayOf(t *layout.Type) *layout.Type { return layout.Repeat(layout.Array, t, 0, t.Size) }
+func vec(n int) *reflect.Type               { return reflect.Repeat(reflect.Vector, f32, n, 4) }
+func arrayOf(t *reflect.Type) *reflect.Type { return reflect.Repeat(reflect.Array, t, 0, t.Size) }
 
-func field(name string, offset int, t *layout.Type) layout.Field {
-	return layout.Field{Name: name, Offset: offset, Type: t}
+func field(name string, offset int, t *reflect.Type) reflect.Field {
+	return reflect.Field{Name: name, Offset: offset, Type: t}
 }
 
-func structOf(fields ...layout.Field) *layout.Type {
-	t := &layout.Type{Kind: layout.Struct, Fields: fields}
+func structOf(fields ...reflect.Field) *reflect.Type {
+	t := &reflect.Type{Kind: reflect.Struct, Fields: fields}
 	for _, f := range fields {
 		t.Size, t.Scalars = max(t.Size, f.Offset+f.Type.Size), t.Scalars+f.Type.Scalars
 	}
@@ -40,29 +40,29 @@ func structOf(fields ...layout.Field) *layout.Type {
 
 // buffer returns a storage buffer called b, whose block holds t as its field v
 // unless t is a struct.
-func buffer(t *layout.Type) layout.Resource {
-	if t.Kind != layout.Struct {
+func buffer(t *reflect.Type) reflect.Resource {
+	if t.Kind != reflect.Struct {
 		t = structOf(field("v", 0, t))
 	}
-	return layout.Resource{Name: "b", Kind: layout.StorageBuffer, Count: 1, Writable: true, Type: t}
+	return reflect.Resource{Name: "b", Kind: reflect.StorageBuffer, Count: 1, Writable: true, Type: t}
 }
 
-func image2D(sampled *layout.Type, format texel.Format) layout.Resource {
-	return layout.Resource{
-		Name: "b", Kind: layout.StorageImage, Count: 1, Writable: true,
-		Image: layout.ImageType{Dim: layout.Dim2D, Sampled: sampled, Format: format},
+func image2D(sampled *reflect.Type, format texel.Format) reflect.Resource {
+	return reflect.Resource{
+		Name: "b", Kind: reflect.StorageImage, Count: 1, Writable: true,
+		Image: reflect.ImageType{Dim: reflect.Dim2D, Sampled: sampled, Format: format},
 	}
 }
 
-func shaderOf(resources ...layout.Resource) *layout.Interface {
-	return &layout.Interface{Resources: resources}
+func shaderOf(resources ...reflect.Resource) *reflect.Interface {
+	return &reflect.Interface{Resources: resources}
 }
 
-func bindOne(r layout.Resource, text string) (*Set, error) {
+func bindOne(r reflect.Resource, text string) (*Set, error) {
 	return Bind(Request{Binds: []string{"b=" + text}}, shaderOf(r))
 }
 
-func mustBind(t *testing.T, r layout.Resource, text string) *Set {
+func mustBind(t *testing.T, r reflect.Resource, text string) *Set {
 	t.Helper()
 	set, err := bindOne(r, text)
 	if err != nil {
@@ -96,7 +96,7 @@ func written(t *testing.T, set *Set, name string) (content string, warnings []di
 
 // expect binds text to r. It wants the value as JSON, then any warning after
 // " ! "; or else "error: " and a part of the message.
-func expect(t *testing.T, r layout.Resource, text, want string) {
+func expect(t *testing.T, r reflect.Resource, text, want string) {
 	t.Helper()
 	set, err := bindOne(r, text)
 	if part, fails := strings.CutPrefix(want, "error: "); fails || err != nil {

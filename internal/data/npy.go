@@ -12,9 +12,9 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/limits"
-	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/base/alloc"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 var errNotNPY = errors.New("not a NumPy file of version 1 or 2, or its header is damaged")
@@ -46,7 +46,7 @@ func readNPYHeader(r *bufio.Reader, fileSize int) (header npy.Header, size int, 
 
 // dtype is a plain NumPy type. A complex number is two elements.
 type dtype struct {
-	element   *layout.Type
+	element   *reflect.Type
 	bigEndian bool
 	complex   bool
 }
@@ -54,18 +54,18 @@ type dtype struct {
 func parseDtype(descr string) (dtype, error) {
 	code := strings.TrimLeft(strings.Trim(descr, `'"`), "<>|=")
 	d := dtype{bigEndian: strings.Contains(descr, ">")}
-	var kind layout.Kind
+	var kind reflect.Kind
 	switch code {
 	case "b1":
-		kind = layout.Bool
+		kind = reflect.Bool
 	case "u1", "u2", "u4", "u8":
-		kind = layout.Uint
+		kind = reflect.Uint
 	case "i1", "i2", "i4", "i8":
-		kind = layout.Int
+		kind = reflect.Int
 	case "f2", "f4", "f8":
-		kind = layout.Float
+		kind = reflect.Float
 	case "c8", "c16":
-		kind, d.complex = layout.Float, true
+		kind, d.complex = reflect.Float, true
 	default:
 		return d, fmt.Errorf("the dtype %.60s is not a Boolean, integer, float or complex type of up to 64 bits", descr)
 	}
@@ -73,7 +73,7 @@ func parseDtype(descr string) (dtype, error) {
 	if d.complex {
 		size /= 2
 	}
-	d.element = layout.Scalar(kind, size)
+	d.element = reflect.Scalar(kind, size)
 	return d, err
 }
 
@@ -110,9 +110,9 @@ func (b *binder) readNPY() (*series, error) {
 		}
 	}
 	var content []byte
-	s.item = func(i int, t *layout.Type) (scalar, error) {
+	s.item = func(i int, t *reflect.Type) (scalar, error) {
 		if content == nil {
-			content = memory.Bytes(s.count * size)
+			content = alloc.Bytes(s.count * size)
 			if _, err := io.ReadFull(r, content); err != nil {
 				return scalar{d.element, 0}, err
 			}
@@ -140,7 +140,7 @@ func fortranIndex(i int, shape []int) int {
 
 // npyElement returns the one type of a value's scalars, and whether its bytes
 // are already an array of them. Normalised texels are written as their codes.
-func (v *Value) npyElement() (element *layout.Type, raw bool, err error) {
+func (v *Value) npyElement() (element *reflect.Type, raw bool, err error) {
 	switch f := v.form.(type) {
 	case *block:
 		if f.dense != nil {
@@ -153,7 +153,7 @@ func (v *Value) npyElement() (element *layout.Type, raw bool, err error) {
 	}
 	count := v.form.tree().Scalars
 	if count == 0 {
-		return layout.Scalar(layout.Float, 4), false, nil
+		return reflect.Scalar(reflect.Float, 4), false, nil
 	}
 	element = v.at(0).typ
 	for i := range count {
@@ -172,7 +172,7 @@ func (v *Value) writeNPY(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	code := [...]string{layout.Bool: "u", layout.Int: "i", layout.Uint: "u", layout.Float: "f", layout.Address: "u"}[element.Kind]
+	code := [...]string{reflect.Bool: "u", reflect.Int: "i", reflect.Uint: "u", reflect.Float: "f", reflect.Address: "u"}[element.Kind]
 	var sizes []string
 	for _, n := range v.axes() {
 		sizes = append(sizes, strconv.Itoa(n))

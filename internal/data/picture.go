@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/texel"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // picture is the form of an image or a texel buffer. Its scalars are channels
 // as a shader sees them, except that sRGB ones stay encoded, as in a PNG.
 type picture struct {
 	texel.Layout
-	declared layout.ImageType
-	channel  *layout.Type
+	declared reflect.ImageType
+	channel  *reflect.Type
 	fields   []texel.Field
 }
 
-func newPicture(l texel.Layout, declared layout.ImageType) *picture {
+func newPicture(l texel.Layout, declared reflect.ImageType) *picture {
 	p := &picture{Layout: l.Normalized(), declared: declared, fields: l.Format.Fields()}
 	size := 1
 	for 8*size < int(p.fields[0].Bits) {
@@ -27,29 +27,29 @@ func newPicture(l texel.Layout, declared layout.ImageType) *picture {
 	}
 	switch l.Format.Numeric() {
 	case texel.UInt:
-		p.channel = layout.Scalar(layout.Uint, size)
+		p.channel = reflect.Scalar(reflect.Uint, size)
 	case texel.SInt:
-		p.channel = layout.Scalar(layout.Int, size)
+		p.channel = reflect.Scalar(reflect.Int, size)
 	case texel.SFloat:
-		p.channel = layout.Scalar(layout.Float, size)
+		p.channel = reflect.Scalar(reflect.Float, size)
 	default:
-		p.channel = layout.Scalar(layout.Float, 4)
+		p.channel = reflect.Scalar(reflect.Float, 4)
 	}
 	return p
 }
 
 // axes returns how many of x, y and z an image has.
-func axes(t layout.ImageType) int {
+func axes(t reflect.ImageType) int {
 	switch t.Dim {
-	case layout.Dim1D, layout.DimBuffer:
+	case reflect.Dim1D, reflect.DimBuffer:
 		return 1
-	case layout.Dim3D:
+	case reflect.Dim3D:
 		return 3
 	}
 	return 2
 }
 
-func isLayered(t layout.ImageType) bool { return t.Arrayed || t.Dim == layout.DimCube }
+func isLayered(t reflect.ImageType) bool { return t.Arrayed || t.Dim == reflect.DimCube }
 
 // shape returns the sizes of the first level from the slowest axis to the
 // fastest, leaving out those that the image's type lacks.
@@ -72,14 +72,14 @@ func (p *picture) shape() []int {
 }
 
 // tree covers the first level, the only one that a shader can write.
-func (p *picture) tree() *layout.Type {
+func (p *picture) tree() *reflect.Type {
 	t := p.channel
 	for i, n := range slices.Backward(p.shape()) {
-		kind := layout.Array
+		kind := reflect.Array
 		if len(p.fields) > 1 && i == len(p.shape())-1 {
-			kind = layout.Vector
+			kind = reflect.Vector
 		}
-		t = layout.Repeat(kind, t, n, t.Size)
+		t = reflect.Repeat(kind, t, n, t.Size)
 	}
 	return t
 }
@@ -122,7 +122,7 @@ func (p *picture) texelWith(bytes []byte, i int) (one []byte, channel int) {
 	return bytes[i/len(p.fields)*size:][:size], i % len(p.fields)
 }
 
-func (p *picture) typeOf(int) *layout.Type { return p.channel }
+func (p *picture) typeOf(int) *reflect.Type { return p.channel }
 
 func (p *picture) get(bytes []byte, i int) scalar {
 	one, channel := p.texelWith(bytes, i)
@@ -229,7 +229,7 @@ func (p *picture) average(bytes []byte, at texel.Place) (mean [4]float64) {
 
 // codeType returns the integer type of a normalised format whose channels are
 // whole bytes in order, or nil.
-func (p *picture) codeType() *layout.Type {
+func (p *picture) codeType() *reflect.Type {
 	bits := p.fields[0].Bits
 	for i, field := range p.fields {
 		if field.Bits != bits || field.Shift != uint8(i)*bits {
@@ -240,27 +240,27 @@ func (p *picture) codeType() *layout.Type {
 	case !p.isNormalized() || bits != 8 && bits != 16:
 		return nil
 	case p.Format.Numeric() == texel.SNorm:
-		return layout.Scalar(layout.Int, int(bits/8))
+		return reflect.Scalar(reflect.Int, int(bits/8))
 	}
-	return layout.Scalar(layout.Uint, int(bits/8))
+	return reflect.Scalar(reflect.Uint, int(bits/8))
 }
 
 // codes is a normalised picture seen as its unsigned codes, which a PNG of the
 // same depth holds with no conversion.
 type codes struct {
 	*picture
-	code *layout.Type
+	code *reflect.Type
 }
 
 // asCodes returns p as codes of size bytes, or p itself if it holds none such.
 func (p *picture) asCodes(size int) form {
-	if code := p.codeType(); code != nil && code.Kind == layout.Uint && code.Size == size {
+	if code := p.codeType(); code != nil && code.Kind == reflect.Uint && code.Size == size {
 		return codes{p, code}
 	}
 	return p
 }
 
-func (c codes) typeOf(int) *layout.Type { return c.code }
+func (c codes) typeOf(int) *reflect.Type { return c.code }
 
 func (c codes) get(bytes []byte, i int) scalar {
 	return scalar{c.code, load(bytes[i*c.code.Size:], c.code.Size)}

@@ -10,28 +10,28 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // scalar is a number as memory holds it.
 type scalar struct {
-	typ  *layout.Type
+	typ  *reflect.Type
 	bits uint64 // zero above the type's width
 }
 
 var (
-	typeBool = &layout.Type{Kind: layout.Bool, Size: 4, Scalars: 1}
-	typeU64  = &layout.Type{Kind: layout.Uint, Size: 8, Scalars: 1}
-	typeF64  = &layout.Type{Kind: layout.Float, Size: 8, Scalars: 1}
+	typeBool = &reflect.Type{Kind: reflect.Bool, Size: 4, Scalars: 1}
+	typeU64  = &reflect.Type{Kind: reflect.Uint, Size: 8, Scalars: 1}
+	typeF64  = &reflect.Type{Kind: reflect.Float, Size: 8, Scalars: 1}
 )
 
 func ofUint(n uint64) scalar   { return scalar{typeU64, n} }
 func ofFloat(x float64) scalar { return scalar{typeF64, math.Float64bits(x)} }
 
-func mask(t *layout.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
-func signBit(t *layout.Type) uint64 { return 1 << (8*t.Size - 1) }
+func mask(t *reflect.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
+func signBit(t *reflect.Type) uint64 { return 1 << (8*t.Size - 1) }
 
-func sameScalar(a, b *layout.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
+func sameScalar(a, b *reflect.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
 
 func (s scalar) signed() int64 {
 	shift := 64 - 8*s.typ.Size
@@ -40,9 +40,9 @@ func (s scalar) signed() int64 {
 
 func (s scalar) float() float64 {
 	switch {
-	case s.typ.Kind == layout.Int:
+	case s.typ.Kind == reflect.Int:
 		return float64(s.signed())
-	case s.typ.Kind != layout.Float:
+	case s.typ.Kind != reflect.Float:
 		return float64(s.bits)
 	case s.typ.Size == 2:
 		return float64(float16.Frombits(uint16(s.bits)).Float32())
@@ -53,7 +53,7 @@ func (s scalar) float() float64 {
 }
 
 // nearest rounds x to the float type t.
-func nearest(t *layout.Type, x float64) scalar {
+func nearest(t *reflect.Type, x float64) scalar {
 	switch t.Size {
 	case 8:
 		return scalar{t, math.Float64bits(x)}
@@ -73,7 +73,7 @@ func nearest(t *layout.Type, x float64) scalar {
 }
 
 // quietNaN returns the bits of the NaN that has no payload.
-func quietNaN(t *layout.Type) uint64 {
+func quietNaN(t *reflect.Type) uint64 {
 	infinity := nearest(t, math.Inf(1)).bits
 	return infinity | infinity>>1
 }
@@ -81,13 +81,13 @@ func quietNaN(t *layout.Type) uint64 {
 // String gives the shortest text that parseScalar turns into the same bits.
 func (s scalar) String() string {
 	switch s.typ.Kind {
-	case layout.Bool:
+	case reflect.Bool:
 		return strconv.FormatBool(s.bits != 0)
-	case layout.Int:
+	case reflect.Int:
 		return strconv.FormatInt(s.signed(), 10)
-	case layout.Uint:
+	case reflect.Uint:
 		return strconv.FormatUint(s.bits, 10)
-	case layout.Address:
+	case reflect.Address:
 		return "0x" + strconv.FormatUint(s.bits, 16)
 	}
 	switch x := s.float(); {
@@ -109,30 +109,30 @@ func (s scalar) String() string {
 }
 
 // Format spells the bits of a scalar of type t.
-func Format(t *layout.Type, bits uint64) string { return scalar{t, bits}.String() }
+func Format(t *reflect.Type, bits uint64) string { return scalar{t, bits}.String() }
 
 // errRounded comes with a usable result: a float that is only near the value.
 var errRounded = errors.New("rounded")
 
-func errRange(value string, t *layout.Type) error {
+func errRange(value string, t *reflect.Type) error {
 	return fmt.Errorf("%s does not fit in %s", value, t)
 }
 
 // to converts s to type t, keeping its value.
-func (s scalar) to(t *layout.Type) (scalar, error) {
+func (s scalar) to(t *reflect.Type) (scalar, error) {
 	if sameScalar(s.typ, t) {
 		return s, nil
 	}
 	x := s.float()
 	negative, magnitude := x < 0, s.bits
 	switch {
-	case t.Kind == layout.Float:
+	case t.Kind == reflect.Float:
 		return s.toFloat(t)
-	case s.typ.Kind == layout.Float && x != math.Trunc(x):
+	case s.typ.Kind == reflect.Float && x != math.Trunc(x):
 		return s, fmt.Errorf("%s is not an integer, as %s needs", s, t)
-	case s.typ.Kind == layout.Float && math.Abs(x) >= 1<<64:
+	case s.typ.Kind == reflect.Float && math.Abs(x) >= 1<<64:
 		return s, errRange(s.String(), t)
-	case s.typ.Kind == layout.Float:
+	case s.typ.Kind == reflect.Float:
 		magnitude = uint64(math.Abs(x))
 	case negative:
 		magnitude = uint64(-s.signed())
@@ -144,7 +144,7 @@ func (s scalar) to(t *layout.Type) (scalar, error) {
 	return result, nil
 }
 
-func (s scalar) toFloat(t *layout.Type) (scalar, error) {
+func (s scalar) toFloat(t *reflect.Type) (scalar, error) {
 	x := s.float()
 	result := nearest(t, x)
 	switch y := result.float(); {
@@ -153,7 +153,7 @@ func (s scalar) toFloat(t *layout.Type) (scalar, error) {
 		return s, errRange(s.String(), t)
 	case y != x:
 		return result, errRounded
-	case s.typ.Kind != layout.Float && math.Abs(x) >= 1<<53:
+	case s.typ.Kind != reflect.Float && math.Abs(x) >= 1<<53:
 		if back, err := result.to(s.typ); err != nil || back.bits != s.bits {
 			return result, errRounded
 		}
@@ -161,13 +161,13 @@ func (s scalar) toFloat(t *layout.Type) (scalar, error) {
 	return result, nil
 }
 
-func ofInteger(t *layout.Type, negative bool, magnitude uint64) (s scalar, fits bool) {
+func ofInteger(t *reflect.Type, negative bool, magnitude uint64) (s scalar, fits bool) {
 	switch {
 	case negative && magnitude != 0:
-		return scalar{t, -magnitude & mask(t)}, t.Kind == layout.Int && magnitude <= signBit(t)
-	case t.Kind == layout.Int:
+		return scalar{t, -magnitude & mask(t)}, t.Kind == reflect.Int && magnitude <= signBit(t)
+	case t.Kind == reflect.Int:
 		return scalar{t, magnitude}, magnitude < signBit(t)
-	case t.Kind == layout.Bool:
+	case t.Kind == reflect.Bool:
 		return scalar{t, magnitude}, magnitude <= 1
 	}
 	return scalar{t, magnitude}, magnitude <= mask(t)
@@ -176,7 +176,7 @@ func ofInteger(t *layout.Type, negative bool, magnitude uint64) (s scalar, fits 
 // parseScalar reads a decimal or hexadecimal number, true or false, an
 // infinity or a NaN. Decimal fractions round to the nearest float, as in any
 // compiler; only one that vanishes counts as rounded.
-func parseScalar(t *layout.Type, text string) (scalar, error) {
+func parseScalar(t *reflect.Type, text string) (scalar, error) {
 	digits, negative := strings.CutPrefix(strings.ToLower(text), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
@@ -186,7 +186,7 @@ func parseScalar(t *layout.Type, text string) (scalar, error) {
 		return scalar{typeBool, 1}.to(t)
 	case digits == "false" && !negative:
 		return scalar{typeBool, 0}.to(t)
-	case strings.HasPrefix(digits, "nan") && t.Kind == layout.Float:
+	case strings.HasPrefix(digits, "nan") && t.Kind == reflect.Float:
 		return parseNaN(t, text, digits, negative)
 	case digits == "" || digits[0] == '-' || digits[0] == '+' || strings.Contains(digits, "_"):
 		return scalar{}, errSyntax(text)
@@ -194,7 +194,7 @@ func parseScalar(t *layout.Type, text string) (scalar, error) {
 	if strings.HasPrefix(digits, "0x") && !strings.Contains(digits, "p") {
 		digits += "p0"
 	}
-	if t.Kind == layout.Float {
+	if t.Kind == reflect.Float {
 		return parseFloat(t, text, digits, negative)
 	}
 	magnitude, err := strconv.ParseUint(digits, 10, 64)
@@ -218,7 +218,7 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-func parseNaN(t *layout.Type, text, digits string, negative bool) (scalar, error) {
+func parseNaN(t *reflect.Type, text, digits string, negative bool) (scalar, error) {
 	if digits == "nan" && negative {
 		return scalar{t, quietNaN(t) | signBit(t)}, nil
 	} else if digits == "nan" {
@@ -234,7 +234,7 @@ func parseNaN(t *layout.Type, text, digits string, negative bool) (scalar, error
 	return scalar{}, errRange(text, t)
 }
 
-func parseFloat(t *layout.Type, text, digits string, negative bool) (scalar, error) {
+func parseFloat(t *reflect.Type, text, digits string, negative bool) (scalar, error) {
 	size := 64
 	if t.Size == 4 {
 		size = 32
@@ -265,7 +265,7 @@ func isZero(digits string) bool {
 
 // parseWhole reads an integer that is written as a float, as NumPy and
 // spreadsheets write them: 3.000e+00.
-func parseWhole(t *layout.Type, text, digits string) (uint64, error) {
+func parseWhole(t *reflect.Type, text, digits string) (uint64, error) {
 	x, err := strconv.ParseFloat(digits, 64)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):

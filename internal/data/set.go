@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/memory"
+	"github.com/lockstep/lockstep/internal/base/alloc"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // Set is all the values of a dispatch.
@@ -14,7 +14,7 @@ type Set struct {
 	// Warnings tell what was rounded or ignored.
 	Warnings []diag.Diagnostic
 
-	resources []*layout.Resource
+	resources []*reflect.Resource
 	values    []*Value
 	// aliases maps a value to the one whose bytes it shares.
 	aliases   map[*Value]*Value
@@ -36,7 +36,7 @@ func (s *Set) Dispatch(groups [3]uint32) *lockstep.Dispatch {
 		switch r := v.resource; {
 		case v.from != nil:
 			d.Addresses = append(d.Addresses, lockstep.Address{Buffer: v.Bytes, Into: v.from.Bytes[v.offset:][:8]})
-		case r.Kind == layout.PushConstants:
+		case r.Kind == reflect.PushConstants:
 			d.Push = v.Bytes
 		default:
 			d.Bindings = append(d.Bindings, v.binding())
@@ -69,7 +69,7 @@ func (s *Set) Clone() *Set {
 	for _, v := range s.values {
 		twin := *v
 		if twin.from = twins[v.from]; v.Writable && !s.isAlias(v) {
-			twin.Bytes = memory.Bytes(len(v.Bytes))
+			twin.Bytes = alloc.Bytes(len(v.Bytes))
 			copy(twin.Bytes, v.Bytes)
 		}
 		twins[v], clone.values = &twin, append(clone.values, &twin)

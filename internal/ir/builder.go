@@ -3,7 +3,7 @@ package ir
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/internal/slab"
+	"github.com/lockstep/lockstep/internal/base/slab"
 )
 
 // Builder appends instructions to a body, folding arithmetic on constants.

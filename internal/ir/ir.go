@@ -26,7 +26,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // Type is the width of a value.

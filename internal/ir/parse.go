@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 // maxParseDepth bounds the nesting that Parse accepts, as everything that walks a Func recurses.

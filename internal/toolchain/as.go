@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/textfile"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/spirv"
 )
 

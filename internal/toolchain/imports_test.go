@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 // Loading the C library, or touching the pages of the compilers, takes longer than
@@ -21,10 +21,10 @@ func TestTheSmallProgramStaysSmall(t *testing.T) {
 	}
 	const module = "github.com/lockstep/lockstep"
 	imported := strings.Fields(string(out))
-	if !slices.Contains(imported, module+"/internal/validate") {
+	if !slices.Contains(imported, module+"/internal/spv/validate") {
 		t.Fatalf("go list printed %q", out)
 	}
-	for _, heavy := range []string{"runtime/cgo", "github.com/ebitengine/purego", module, module + "/internal/source"} {
+	for _, heavy := range []string{"runtime/cgo", "github.com/ebitengine/purego", module, module + "/internal/front/source"} {
 		if slices.Contains(imported, heavy) {
 			t.Errorf("lockstep-spirv imports %s", heavy)
 		}

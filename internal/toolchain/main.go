@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/console"
-	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/spirv"
 )
 

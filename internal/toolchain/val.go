@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lockstep/lockstep/internal/console"
-	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/internal/spv/validate"
 )
 
 var validator = Tool{

@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
-	"github.com/lockstep/lockstep/internal/harden"
+	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -3,7 +3,7 @@ package report
 import (
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 func TestNearest(t *testing.T) {

@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // expression parses operands with commas between them, and gives the last.

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/front/sksl"
-	"github.com/lockstep/lockstep/internal/testenv"
-	"github.com/lockstep/lockstep/internal/texel"
-	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/internal/spv/validate"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
 )
 

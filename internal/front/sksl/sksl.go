@@ -12,12 +12,12 @@ package sksl
 import (
 	"cmp"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/emit"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
-	"github.com/lockstep/lockstep/internal/limits"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -1,10 +1,10 @@
 package sksl
 
 import (
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // statements parses up to and including a closing brace.

@@ -3,13 +3,13 @@ package sksl
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // value is a checked expression: a constant, a name for a result that earlier

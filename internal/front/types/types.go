@@ -5,7 +5,7 @@ package types
 import (
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/slab"
+	"github.com/lockstep/lockstep/internal/base/slab"
 )
 
 // Kind is a family of types.

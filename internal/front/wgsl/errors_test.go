@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
-	"github.com/lockstep/lockstep/internal/limits"
-	"github.com/lockstep/lockstep/internal/testenv"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 func TestErrorText(t *testing.T) {

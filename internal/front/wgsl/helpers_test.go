@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 func read(t testing.TB, path string) string {

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/diag"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
-	"github.com/lockstep/lockstep/internal/validate"
+	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/emit"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
@@ -17,7 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/wgsl/analysis"
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
-	"github.com/lockstep/lockstep/internal/harden"
+	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
 

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/slab"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/resolve"
-	"github.com/lockstep/lockstep/internal/slab"
 )
 
 // This is the specification's "Uniformity Analysis". For each function it builds

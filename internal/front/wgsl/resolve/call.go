@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
@@ -14,7 +15,6 @@ import (
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 // builtinNames lists the built-in functions.

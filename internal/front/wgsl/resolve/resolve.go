@@ -6,14 +6,14 @@ package resolve
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/slab"
 	"github.com/lockstep/lockstep/internal/front/constant"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
-	"github.com/lockstep/lockstep/internal/slab"
 )
 
 // Program is a checked module.

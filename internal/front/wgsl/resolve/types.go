@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/op"
 	"github.com/lockstep/lockstep/internal/front/report"
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/front/wgsl/builtin"
 	"github.com/lockstep/lockstep/internal/front/wgsl/syntax"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 var (

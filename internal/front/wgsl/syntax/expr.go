@@ -1,8 +1,8 @@
 package syntax
 
 import (
-	"github.com/lockstep/lockstep/internal/diag"
-	"github.com/lockstep/lockstep/internal/limits"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 )
 
 // Later stages recurse over expressions, so the height of each tree is limited

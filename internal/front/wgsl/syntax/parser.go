@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lockstep/lockstep/internal/base/slab"
 	"github.com/lockstep/lockstep/internal/front/report"
-	"github.com/lockstep/lockstep/internal/slab"
 )
 
 type parser struct {

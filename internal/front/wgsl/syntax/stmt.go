@@ -1,9 +1,9 @@
 package syntax
 
 import (
-	"github.com/lockstep/lockstep/internal/diag"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/front/report"
-	"github.com/lockstep/lockstep/internal/limits"
 )
 
 func (p *parser) nestStatement() {

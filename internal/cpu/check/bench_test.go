@@ -1,0 +1,95 @@
+package check
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/ir/opt"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// workload is a benchmark kernel with its dispatch.
+type workload struct {
+	*testenv.Workload
+	module *spirv.Module
+}
+
+// loadWorkload reads a kernel, and makes its dispatch so many times larger.
+func loadWorkload(b *testing.B, source string, scale int) *workload {
+	code, err := os.ReadFile(strings.TrimSuffix(source, "comp") + "spv")
+	if err != nil {
+		b.Fatal(err)
+	}
+	w := &workload{Workload: testenv.ReadWorkload(b, source, scale)}
+	if w.module, err = spirv.Decode(code); err != nil {
+		b.Fatal(err)
+	}
+	return w
+}
+
+func (w *workload) lower(b testing.TB, target opt.Target) (*ir.Func, *engine.Job) {
+	f, memory := lowerModule(b, w.module, 32, target, w.Buffers, w.Push)
+	return f, &engine.Job{Groups: w.Groups, Memory: memory}
+}
+
+func eachKernel(b *testing.B, run func(*testing.B, *workload)) {
+	for _, source := range testenv.Kernels(b) {
+		b.Run(testenv.Stem(source), func(b *testing.B) { run(b, loadWorkload(b, source, 1)) })
+	}
+}
+
+// BenchmarkUnchecked is the interpreter alone, to set BenchmarkChecked against.
+func BenchmarkUnchecked(b *testing.B) {
+	eachKernel(b, func(b *testing.B, w *workload) {
+		f, job := w.lower(b, opt.Interpreter)
+		k := interp.Compile(f)
+		for b.Loop() {
+			if faults, err := k.Run(b.Context(), job); err != nil || len(faults) > 0 {
+				b.Fatal(faults, err)
+			}
+		}
+	})
+}
+
+func BenchmarkChecked(b *testing.B) { eachKernel(b, benchmarkChecked) }
+
+// BenchmarkCheckedTenfold runs the kernels that grow with their workgroups at ten times their size.
+func BenchmarkCheckedTenfold(b *testing.B) {
+	for _, source := range testenv.Kernels(b) {
+		if testenv.Grows(source) {
+			b.Run(testenv.Stem(source), func(b *testing.B) { benchmarkChecked(b, loadWorkload(b, source, 10)) })
+		}
+	}
+}
+
+// benchmarkChecked also reports all that a run allocates, over the bytes of its buffers.
+func benchmarkChecked(b *testing.B, w *workload) {
+	f, job := w.lower(b, opt.Checker)
+	k := Compile(f, Options{})
+	total := allocated(func() {
+		for b.Loop() {
+			if findings, err := k.Run(b.Context(), job); err != nil || len(findings) > 0 {
+				b.Fatal(findings, err)
+			}
+		}
+	})
+	size := 0
+	for _, buffer := range w.Buffers {
+		size += len(buffer)
+	}
+	b.ReportMetric(float64(total)/float64(b.N)/float64(size), "shadow/byte")
+}
+
+func allocated(run func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}

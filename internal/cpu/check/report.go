@@ -1,0 +1,264 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// actor is an invocation of the dispatch.
+type actor struct {
+	group      uint64
+	invocation uint32
+}
+
+// place is a site without its call path.
+type place struct {
+	position    diag.Position
+	instruction int // only where there is no line
+}
+
+func placeOf(f *ir.Func, id ir.SiteID) place {
+	s := f.Sites[id]
+	if s.Position.Line != 0 {
+		return place{position: s.Position}
+	}
+	return place{instruction: s.Instruction}
+}
+
+func (p place) compare(other place) int {
+	a, b := p.position, other.position
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+		cmp.Compare(p.instruction, other.instruction))
+}
+
+// finding is all the occurrences of one kind at a place or a pair of places,
+// with the details of the first in the earliest workgroup.
+type finding struct {
+	kind         diag.Kind
+	site, second ir.SiteID // the second is zero if there is one place
+	group        uint64
+	serial       uint64 // of a race: orders those of a workgroup, whichever passes found them
+	count        uint64
+	// differs says of a race that not every occurrence wrote one value twice.
+	differs bool
+	// describe is put off until the report, since most findings are merged away.
+	describe func(r *report, f *finding) diag.Diagnostic
+}
+
+type findingKey struct {
+	kind         diag.Kind
+	site, second ir.SiteID
+}
+
+// findings are those of one thread, by site.
+type findings struct {
+	list  []*finding
+	index map[findingKey]*finding
+	last  *finding
+}
+
+// again counts another occurrence of a finding, and returns it, or nil if it is new.
+func (s *findings) again(key findingKey) *finding {
+	if s.last == nil || s.last.key() != key {
+		s.last = s.index[key]
+	}
+	if s.last != nil {
+		s.last.count++
+	}
+	return s.last
+}
+
+func (f *finding) key() findingKey { return findingKey{f.kind, f.site, f.second} }
+
+func (s *findings) add(f *finding) {
+	if s.again(f.key()) != nil {
+		return
+	}
+	if s.index == nil {
+		s.index = make(map[findingKey]*finding)
+	}
+	f.count = 1
+	s.list, s.index[f.key()] = append(s.list, f), f
+}
+
+// report merges findings by place and puts them into words.
+type report struct {
+	f       *ir.Func
+	job     *engine.Job
+	options Options
+	merged  map[reportKey]*finding
+	keys    []reportKey
+	divided bool // whether races were judged by spans, so that their counts may fall short
+}
+
+type reportKey struct {
+	kind          diag.Kind
+	first, second place
+}
+
+func newReport(f *ir.Func, job *engine.Job, o Options) *report {
+	return &report{f: f, job: job, options: o, merged: make(map[reportKey]*finding)}
+}
+
+func (r *report) keyOf(f *finding) reportKey {
+	key := reportKey{f.kind, placeOf(r.f, f.site), placeOf(r.f, f.second)}
+	if f.kind == diag.DataRace && key.first.compare(key.second) < 0 {
+		key.first, key.second = key.second, key.first
+	}
+	return key
+}
+
+func (r *report) add(f *finding) { r.combine(f, func(a, b uint64) uint64 { return a + b }) }
+
+// absorb adds the races of a span. An access can race with several spans, so their counts do not add up.
+func (r *report) absorb(span *report) {
+	for _, key := range span.keys {
+		r.combine(span.merged[key], func(a, b uint64) uint64 { return max(a, b) })
+	}
+}
+
+func (r *report) combine(f *finding, counts func(a, b uint64) uint64) {
+	key := r.keyOf(f)
+	kept := r.merged[key]
+	if kept == nil {
+		r.merged[key], r.keys = f, append(r.keys, key)
+		return
+	}
+	count, differs := counts(kept.count, f.count), kept.differs || f.differs
+	if f.group < kept.group || f.group == kept.group && f.serial < kept.serial {
+		*kept = *f
+	}
+	kept.count, kept.differs = count, differs
+}
+
+func (r *report) merge(s *findings) {
+	for _, f := range s.list {
+		r.add(f)
+	}
+}
+
+func (r *report) mergeRaces(s *findings) {
+	for _, f := range s.list {
+		if f.kind == diag.DataRace {
+			r.add(f)
+		}
+	}
+}
+
+// addFaults adds the checks that failed, and the accesses out of bounds that none of them explains.
+func (r *report) addFaults(faults []engine.Fault) {
+	var strays []*finding
+	for _, fault := range faults {
+		f := &finding{kind: fault.Kind, site: fault.Instr.Site, group: fault.Group, count: fault.Count}
+		f.describe = func(r *report, f *finding) diag.Diagnostic { return r.describeFault(f, fault) }
+		if fault.Instr.Op.IsAccess() {
+			if int(fault.Region) >= len(r.f.Regions) {
+				f.kind = diag.InvalidPointer // a device address has no bounds, only a buffer or none
+			}
+			strays = append(strays, f)
+		} else {
+			r.add(f)
+		}
+	}
+	strays = slices.DeleteFunc(strays, func(f *finding) bool { return r.merged[r.keyOf(f)] != nil })
+	for _, f := range strays {
+		r.add(f)
+	}
+}
+
+// rank orders the findings at one place. An unset value comes first, as it may cause the others.
+func rank(kind diag.Kind) diag.Kind {
+	if kind == diag.Uninitialized {
+		return ""
+	}
+	return kind
+}
+
+func (r *report) diagnostics() []diag.Diagnostic {
+	slices.SortFunc(r.keys, func(a, b reportKey) int {
+		return cmp.Or(a.first.compare(b.first), cmp.Compare(rank(a.kind), rank(b.kind)), a.second.compare(b.second))
+	})
+	var all []diag.Diagnostic
+	for _, key := range r.keys {
+		f := r.merged[key]
+		d := f.describe(r, f)
+		d.ID = string(f.kind)
+		switch {
+		case f.count <= 1:
+		case r.divided && f.kind == diag.DataRace:
+			d.Message += fmt.Sprintf(" (at least %d times)", f.count)
+		default:
+			d.Message += fmt.Sprintf(" (%d times)", f.count)
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+func (r *report) note(site ir.SiteID, format string, args ...any) diag.Note {
+	n := diag.Note{Position: r.f.Sites[site].Position}
+	if r.options.Describe != nil {
+		n = r.options.Describe(r.f.Sites[site])
+	}
+	n.Message = fmt.Sprintf(format, args...)
+	return n
+}
+
+// diagnostic starts one at a site, with the calls that led there.
+func (r *report) diagnostic(site ir.SiteID, help, format string, args ...any) diag.Diagnostic {
+	return diag.Diagnostic{Note: r.note(site, format, args...), Related: r.callers(site), Help: help}
+}
+
+// relate adds another site to d, with the calls that led there unless they are the same.
+func (r *report) relate(d *diag.Diagnostic, main, site ir.SiteID, format string, args ...any) {
+	d.Related = append(d.Related, r.note(site, format, args...))
+	if r.f.Sites[site].Caller != r.f.Sites[main].Caller {
+		d.Related = append(d.Related, r.callers(site)...)
+	}
+}
+
+func (r *report) callers(site ir.SiteID) []diag.Note {
+	var notes []diag.Note
+	for s := r.f.Sites[site]; s.Caller != 0; s = r.f.Sites[s.Caller] {
+		name, _, _ := strings.Cut(s.Function, "(") // glslang appends the types of the parameters
+		notes = append(notes, r.note(s.Caller, "in %s, called from here", cmp.Or(name, "a function")))
+	}
+	return notes
+}
+
+// name says who a is, with as many coordinates as the dispatch has dimensions.
+func (r *report) name(a actor) string {
+	size, i := r.f.Size, a.invocation
+	local := [3]uint32{i % size[0], i / size[0] % size[1], i / size[0] / size[1]}
+	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(local, size), coordinates(r.job.GroupID(a.group), r.job.Groups))
+}
+
+func coordinates(id, size [3]uint32) string {
+	switch {
+	case size[2] > 1:
+		return fmt.Sprintf("(%d, %d, %d)", id[0], id[1], id[2])
+	case size[1] > 1:
+		return fmt.Sprintf("(%d, %d)", id[0], id[1])
+	}
+	return fmt.Sprint(id[0])
+}
+
+func (r *report) element(site ir.SiteID, region ir.RegionID, address uint64) string {
+	if r.options.Element != nil {
+		return r.options.Element(r.job.Memory, site, region, address)
+	}
+	return fmt.Sprintf("byte %d of %s", address, r.regionName(region))
+}
+
+func (r *report) regionName(region ir.RegionID) string {
+	if int(region) < len(r.f.Regions) {
+		return r.f.Regions[region].Name
+	}
+	return "a buffer"
+}

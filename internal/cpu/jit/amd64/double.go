@@ -1,0 +1,117 @@
+package amd64
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// Pair is a B64 in each lane, as its low and high words. Float64 instructions
+// want them interleaved, which takes two shuffles each way. The shuffles between
+// one operation and the next cancel.
+type Pair [2]mir.Reg
+
+// doubles is a Pair interleaved: lanes 0 and 1 of every four, then lanes 2 and 3.
+type doubles [2]mir.Reg
+
+// The vshufps selectors of the even and the odd words.
+const evenWords, oddWords = 0x88, 0xdd
+
+func (m *Machine) interleave(p Pair) doubles {
+	low, high := m.Def(p[0]), m.Def(p[1])
+	if low.Op == vshufps && high.Op == vshufps && low.Imm == evenWords && high.Imm == oddWords && low.Src == high.Src {
+		return doubles{low.Src[0], low.Src[1]}
+	}
+	return doubles{m.binary(vunpcklps, p[0], p[1]), m.binary(vunpckhps, p[0], p[1])}
+}
+
+func (m *Machine) separate(d doubles) Pair {
+	return Pair{m.binaryImm(vshufps, d[0], d[1], evenWords), m.binaryImm(vshufps, d[0], d[1], oddWords)}
+}
+
+// Float64 returns a float operation on as many of args as it takes.
+func (m *Machine) Float64(op ir.Op, args [3]Pair) Pair {
+	var x [3]doubles
+	for i := range op.Arity() {
+		x[i] = m.interleave(args[i])
+	}
+	var result doubles
+	for h := range result {
+		switch {
+		case op == ir.OpFNeg:
+			result[h] = m.binary(vpxor, x[0][h], m.Splat64(0, signBit))
+		case op == ir.OpFAbs:
+			result[h] = m.binary(vpand, x[0][h], m.Splat64(math.MaxUint32, signBit-1))
+		case op == ir.OpFMA:
+			result[h] = m.fma(vfmadd231pd, x[0][h], x[1][h], x[2][h])
+		case op.Arity() == 1:
+			result[h] = m.unary(vectorForms[op].op+1, x[0][h], vectorForms[op].imm)
+		default:
+			result[h] = m.binary(vectorForms[op].op+1, x[0][h], x[1][h])
+		}
+	}
+	return m.separate(result)
+}
+
+// Compare64 returns the mask of a comparison of float64.
+func (m *Machine) Compare64(op ir.Op, a, b Pair) mir.Reg {
+	x, y := m.interleave(a), m.interleave(b)
+	var wide doubles
+	for h := range wide {
+		wide[h] = m.Pure(m.MaskClass, m.instr(vcmppd, x[h], y[h], predicates[op]))
+		if m.AVX512 {
+			wide[h] = m.unary(vpmovm2q, wide[h], 0)
+		}
+	}
+	return m.VectorMask(m.separate(wide)[0])
+}
+
+// halvesOrder returns the lane whose B64 is number i of the two interleaved vectors.
+func (m *Machine) halvesOrder(i int) int {
+	h, n := i/(m.Width/2), i%(m.Width/2)
+	return n/2*4 + h*2 + n%2
+}
+
+// Widen returns OpFWiden, or OpSToF from a B32 to a B64.
+func (m *Machine) Widen(op ir.Op, x mir.Reg) Pair {
+	convert, upper := vcvtps2pd, vextractf128
+	if op == ir.OpSToF {
+		convert = vcvtdq2pd
+	}
+	if m.AVX512 {
+		upper = vextractf32x8
+	}
+	x = m.Permute(x, m.Constant(m.Each(func(i int) uint32 { return uint32(m.halvesOrder(i)) })))
+	return m.separate(doubles{m.unary(convert, x, 0), m.unary(convert, m.unary(upper, x, 1), 0)})
+}
+
+// Narrow returns OpFNarrow, or OpFToS from a B64 to a B32.
+func (m *Machine) Narrow(op ir.Op, p Pair) mir.Reg {
+	d := m.interleave(p)
+	for h, x := range d {
+		if op == ir.OpFNarrow {
+			d[h] = m.unary(vcvtpd2ps, x, 0)
+			continue
+		}
+		// vminpd gives its second operand for NaN, and too small a value converts to the least integer.
+		largest := math.Float64bits(math.MaxInt32)
+		d[h] = m.unary(vcvttpd2dq, m.binary(vminpd, x, m.Splat64(uint32(largest), uint32(largest>>32))), 0)
+	}
+	var order Lanes
+	for i := range m.Width {
+		order[m.halvesOrder(i)] = uint32(i)
+	}
+	x := m.Permute(m.binaryImm(m.insertHalf(), d[0], d[1], 1), m.Constant(&order))
+	if op == ir.OpFToS {
+		x = m.Keep(m.Compare64(ir.OpFEq, p, p), x)
+	}
+	return x
+}
+
+func (m *Machine) insertHalf() mir.Op {
+	if m.AVX512 {
+		return vinsertf32x8
+	}
+	return vinsertf128
+}

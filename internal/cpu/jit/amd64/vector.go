@@ -1,0 +1,167 @@
+package amd64
+
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+func (m *Machine) instr(op mir.Op, a, b mir.Reg, imm int32) mir.Instr {
+	return mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{a, b}, Imm: imm}
+}
+
+func (m *Machine) binary(op mir.Op, a, b mir.Reg) mir.Reg { return m.binaryImm(op, a, b, 0) }
+
+func (m *Machine) binaryImm(op mir.Op, a, b mir.Reg, imm int32) mir.Reg {
+	return m.Pure(mir.Vector, m.instr(op, a, b, imm))
+}
+
+func (m *Machine) unary(op mir.Op, x mir.Reg, imm int32) mir.Reg {
+	if forms[op].layout == mr {
+		return m.binaryImm(op, x, 0, imm)
+	}
+	return m.binaryImm(op, 0, x, imm)
+}
+
+var vectorForms = [...]struct {
+	op  mir.Op
+	imm int32
+}{
+	ir.OpAdd: {op: vpaddd}, ir.OpSub: {op: vpsubd}, ir.OpMul: {op: vpmulld},
+	ir.OpAnd: {op: vpand}, ir.OpOr: {op: vpor}, ir.OpXor: {op: vpxor},
+	ir.OpShl: {op: vpsllvd}, ir.OpShr: {op: vpsrlvd}, ir.OpSar: {op: vpsravd},
+	ir.OpUMin: {op: vpminud}, ir.OpUMax: {op: vpmaxud}, ir.OpSMin: {op: vpminsd}, ir.OpSMax: {op: vpmaxsd},
+	ir.OpFAdd: {op: vaddps}, ir.OpFSub: {op: vsubps}, ir.OpFMul: {op: vmulps}, ir.OpFDiv: {op: vdivps},
+	ir.OpFMin: {op: vminps}, ir.OpFMax: {op: vmaxps}, ir.OpSqrt: {op: vsqrtps},
+	// Bit 3 of a rounding mode suppresses the inexact exception.
+	ir.OpRoundEven: {vroundps, 8}, ir.OpFloor: {vroundps, 9}, ir.OpCeil: {vroundps, 10}, ir.OpTrunc: {vroundps, 11},
+	ir.OpSToF: {op: vcvtdq2ps},
+}
+
+const signBit = 1 << 31
+
+// Binary returns an operation from two B32 to a B32, other than a division of integers.
+func (m *Machine) Binary(op ir.Op, a, b mir.Reg) mir.Reg {
+	switch op {
+	case ir.OpShl, ir.OpShr, ir.OpSar:
+		b = m.binary(vpand, b, m.Splat(31))
+	case ir.OpUMulHi:
+		return m.mulHigh(vpmuludq, a, b)
+	case ir.OpSMulHi:
+		return m.mulHigh(vpmuldq, a, b)
+	}
+	return m.binary(vectorForms[op].op, a, b)
+}
+
+// Shift returns x shifted by a constant.
+func (m *Machine) Shift(op ir.Op, x mir.Reg, count uint32) mir.Reg {
+	return m.unary(vpslld+mir.Op(op-ir.OpShl), x, int32(count&31))
+}
+
+func (m *Machine) mulHigh(op mir.Op, a, b mir.Reg) mir.Reg {
+	even := m.binary(op, a, b)
+	odd := m.binary(op, m.unary(vpsrlq, a, 32), m.unary(vpsrlq, b, 32))
+	return m.BlendBits(0xaaaa, odd, m.unary(vpsrlq, even, 32))
+}
+
+// Unary returns an operation from a B32 to a B32.
+func (m *Machine) Unary(op ir.Op, x mir.Reg) mir.Reg {
+	switch op {
+	case ir.OpFNeg:
+		return m.binary(vpxor, x, m.Splat(signBit))
+	case ir.OpFAbs:
+		return m.binary(vpand, x, m.Splat(signBit-1))
+	case ir.OpFToS:
+		// The instruction gives the least integer for NaN and for both overflows.
+		ordered, _ := m.Compare(ir.OpFEq, x, x)
+		large, _ := m.Compare(ir.OpFLe, m.Splat(math.Float32bits(1<<31)), x)
+		return m.Keep(ordered, m.Blend(large, m.Splat(signBit-1), m.unary(vcvttps2dq, x, 0)))
+	case ir.OpToHalf:
+		return m.unary(vpmovzxwd, m.unary(vcvtps2ph, x, 0), 0)
+	case ir.OpFromHalf:
+		return m.unary(vcvtph2ps, m.narrow(x, 2), 0)
+	}
+	return m.unary(vectorForms[op].op, x, vectorForms[op].imm)
+}
+
+// narrow packs the low size bytes of each lane at the start of the vector.
+func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
+	if m.AVX512 {
+		return m.unary([...]mir.Op{1: vpmovdb, 2: vpmovdw}[size], x, 0)
+	}
+	if size == 1 {
+		return m.Permute(m.binary(vpshufb, x, m.Splat(0x0c080400)), m.Splat64(0, 4))
+	}
+	return m.unary(vpermq, m.binary(vpshufb, x, m.Splat64(0x05040100, 0x0d0c0908)), 0b1000)
+}
+
+// Splat64 returns the vector with low in its even lanes and high in the odd ones.
+func (m *Machine) Splat64(low, high uint32) mir.Reg {
+	return m.Constant(m.Each(func(i int) uint32 { return [2]uint32{low, high}[i&1] }))
+}
+
+// FMA returns a×b + c, with negations of the operands folded into the instruction.
+func (m *Machine) FMA(a, b, c mir.Reg) mir.Reg {
+	a, negA := m.unnegated(a)
+	b, negB := m.unnegated(b)
+	c, negC := m.unnegated(c)
+	return m.fma(vfmadd231ps+mir.Op(4*bit(negA != negB)+2*bit(negC)), a, b, c)
+}
+
+func (m *Machine) unnegated(x mir.Reg) (mir.Reg, bool) {
+	if def := m.Def(x); def.Op == vpxor && m.Def(def.Src[1]).Op == mir.OpFixed && def.Src[1] == m.Splat(signBit) {
+		return def.Src[0], true
+	}
+	return x, false
+}
+
+func (m *Machine) fma(op mir.Op, a, b, c mir.Reg) mir.Reg {
+	return m.Pure(mir.Vector, mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{a, b, c}})
+}
+
+// Broadcast returns the vector with the scalar x in every lane.
+func (m *Machine) Broadcast(x mir.Reg) mir.Reg {
+	if m.AVX512 {
+		return m.unary(vpbroadcastdScalar, x, 0)
+	}
+	return m.BroadcastFirst(m.Pure(mir.Vector, mir.Instr{Op: vmovd, Size: 16, Src: [4]mir.Reg{0, x}}))
+}
+
+// BroadcastFirst returns the vector with the first lane of x in every lane.
+func (m *Machine) BroadcastFirst(x mir.Reg) mir.Reg { return m.unary(vpbroadcastd, x, 0) }
+
+// BroadcastLane returns the vector with a lane of x in every lane.
+func (m *Machine) BroadcastLane(x mir.Reg, lane int) mir.Reg {
+	if lane == 0 {
+		return m.BroadcastFirst(x)
+	}
+	return m.Permute(x, m.Splat(uint32(lane)))
+}
+
+// Extract returns a lane of x. It moves two at a time, for when the other is
+// wanted too. Going through memory would be fewer instructions, but those loads
+// wait for every earlier store whose address is unknown where Speculative Store
+// Bypass is disabled, as in many virtual machines.
+func (m *Machine) Extract(x mir.Reg, lane int) mir.Reg {
+	if lane >= 4 {
+		x = m.unary(vextractf128, x, int32(lane/4))
+	}
+	if lane%4 == 0 {
+		return m.First(x)
+	}
+	in := mir.Instr{Op: vmovqToScalar, Size: 16, Src: [4]mir.Reg{x}}
+	if lane%4 >= 2 {
+		in.Op, in.Imm = vpextrq, 1
+	}
+	pair := m.Pure(mir.Scalar, in)
+	if lane%2 == 0 {
+		return m.scalarUnary(mov, 4, pair)
+	}
+	return m.Scalar(ir.OpShr, 8, R(pair), I(32))
+}
+
+// First returns the first lane of x.
+func (m *Machine) First(x mir.Reg) mir.Reg {
+	return m.Pure(mir.Scalar, mir.Instr{Op: vmovdStore, Size: 16, Src: [4]mir.Reg{x}})
+}

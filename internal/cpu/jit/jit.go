@@ -1,0 +1,84 @@
+// Package jit runs kernels as AVX2 or AVX-512 machine code. It is the only
+// package that touches executable memory; the code itself is made by package
+// vectorize.
+package jit
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep/lockstep/internal/cpu/jit/vectorize"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// ISA is an instruction set that code can be made for.
+type ISA uint8
+
+// The instruction sets, from worst to best.
+const (
+	None ISA = iota
+	AVX2
+	AVX512
+)
+
+func (isa ISA) String() string { return [...]string{"none", "avx2", "avx512"}[isa] }
+
+// Options says how to compile.
+type Options struct {
+	ISA ISA // Best or a lesser one
+	// Dump, if set, receives a listing of the machine code.
+	Dump io.Writer
+	// Verify checks the machine code before registers are allocated.
+	Verify bool
+	// PerfMap names the code to Linux's perf, in the file where that looks.
+	PerfMap bool
+}
+
+// batchInvocations is about how many invocations a thread claims at once: enough
+// that entering machine code costs nothing, few enough that progress shows.
+const batchInvocations = 1 << 16
+
+// Kernel is an engine.Kernel of machine code.
+type Kernel struct {
+	engine.Pool
+	code *code
+}
+
+// Close frees the code now, rather than when the kernel is collected.
+func (k *Kernel) Close() error { return k.code.free() }
+
+// Compile returns the kernel of f, which opt has prepared for the JIT and which
+// must not be compiled again.
+func Compile(f *ir.Func, options Options) (*Kernel, error) {
+	if options.ISA == None || options.ISA > Best() {
+		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", max(options.ISA, AVX2))
+	}
+	wide := options.ISA == AVX512
+	k, err := vectorize.Compile(f, amd64.ISA{AVX512: wide, FastGather: wide && fastGather()}, options.Verify)
+	if err != nil {
+		return nil, err
+	}
+	code, err := newCode(k.Bytes)
+	if err != nil {
+		return nil, fmt.Errorf("mapping machine code: %w", err)
+	}
+	if options.Dump != nil {
+		if err := k.List(options.Dump); err != nil {
+			return nil, err
+		}
+	}
+	if options.PerfMap {
+		if err := notePerfMap(code.address(k.Text), len(k.Bytes)-k.Text, f.Name); err != nil {
+			return nil, err
+		}
+	}
+	kernel := &Kernel{code: code}
+	kernel.NewWorker = func() engine.Worker { return newWorker(f, k, code) }
+	if !k.Waits {
+		kernel.Batch = uint64(batchInvocations / f.Invocations())
+	}
+	return kernel, nil
+}

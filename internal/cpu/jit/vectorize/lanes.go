@@ -1,0 +1,91 @@
+package vectorize
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// This file has what scatters and atomics need to work one lane at a time.
+
+// lane numbers a lane of the wave: a constant, plus a register in a loop.
+type lane struct {
+	reg mir.Reg
+	n   int
+}
+
+// of returns the lane's word in an array.
+func (l lane) of(array mir.Mem) mir.Mem { return array.Indexed(l.reg, 2).Plus(int32(4 * l.n)) }
+
+// stage reserves size bytes that last until the end of the instruction.
+func (c *compiler) stage(size int) mir.Mem {
+	c.temporary += int32(size)
+	return field(c.kernel.staging + c.temporary - int32(size))
+}
+
+// extract returns one lane of w.
+func (c *compiler) extract(w word, lane int) amd64.Operand {
+	if w.isAffine() {
+		return c.scalar(c.lane(w, lane))
+	}
+	return amd64.R(c.Extract(w.vec, lane))
+}
+
+// eachLane builds body for each lane of masks in order, and gives it that lane
+// of each operand. Constant masks are unrolled if unroll is set. A loop reads
+// the operands from copies in memory.
+func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body func(l lane, operands []amd64.Operand)) {
+	scalars := make([]amd64.Operand, len(operands))
+	if allConstant(masks) && (unroll || c.wave.size == 1) {
+		for part, m := range masks {
+			for i := range eachBit(m.bits) {
+				for n, words := range operands {
+					scalars[n] = c.extract(words[part], i)
+				}
+				body(lane{n: part*c.Width + i}, scalars)
+			}
+		}
+		return
+	}
+
+	before := c.temporary
+	arrays := make([]mir.Mem, len(operands))
+	for n, words := range operands {
+		if isUniform(words) {
+			scalars[n] = c.scalar(words[0])
+			continue
+		}
+		arrays[n] = c.stage(4 * c.Width * len(words))
+		for part, w := range words {
+			c.Store(arrays[n].Plus(int32(4*c.Width*part)), c.vector(w))
+		}
+	}
+	first := 0
+	for chunk := range slices.Chunk(masks, 32/c.Width) {
+		c.eachSetBit(c.scalar(c.laneBits(chunk)), func(i mir.Reg) {
+			for n, array := range arrays {
+				if array.Kind != mir.NoMem {
+					scalars[n] = amd64.R(c.LoadScalar(lane{i, first}.of(array), 4))
+				}
+			}
+			body(lane{i, first}, scalars)
+		})
+		first += 32
+	}
+	c.temporary = before
+}
+
+func (c *compiler) eachSetBit(set amd64.Operand, body func(position mir.Reg)) {
+	head, done, left := c.NewLabel(), c.NewLabel(), c.Variable(mir.Scalar)
+	c.Branch(test(ir.OpEq, set, amd64.I(0)), done)
+	c.Assign(left, set)
+	c.Loop(head, func() {
+		c.Bind(left)
+		body(c.LowestBit(left))
+		c.Update(left, func() mir.Reg { return c.WithoutLowestBit(left) })
+		c.Branch(test(ir.OpNe, amd64.R(left), amd64.I(0)), head)
+	})
+	c.Place(done)
+}

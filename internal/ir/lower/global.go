@@ -1,0 +1,316 @@
+package lower
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// globals is the memory that invocations share.
+type globals struct {
+	// blocks are the workgroup variables with explicit layouts, which all start
+	// at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+	blocks      []spirv.ID
+	blockRegion ir.RegionID
+
+	workgroupBytes uint64
+	descriptors    uint64
+	bufferFlags    *ir.Flags // see anyBufferFlags
+
+	qualified map[blockMember]*spirv.Instruction // see asDeclared
+
+	// firstAddressed will hold the number of the first region past the kernel's own.
+	firstAddressed *pointer
+}
+
+// binding is a resource variable that the kernel uses.
+type binding struct {
+	Binding
+	bound  Bound
+	name   string
+	block  *shape // of a buffer
+	access ir.Access
+}
+
+// descriptor is one resource.
+type descriptor struct {
+	binding *binding
+	index   ir.Value // in its array; zero if there is none
+}
+
+// inPrologue has what build emits run before the entry point's first instruction.
+func (l *lowerer) inPrologue(build func()) {
+	mark := len(l.trail)
+	body := l.b.Nested(build) // which may use other globals, and so add to the prologue itself
+	l.prologue = append(l.prologue, body...)
+	l.forget(mark)
+}
+
+func (l *lowerer) addRegion(r ir.Region, contents *shape) ir.RegionID {
+	id := l.f.AddRegion(r)
+	all := &l.result.contents
+	*all = append(append(*all, make([]*shape, int(id)-len(*all))...), contents)
+	return id
+}
+
+// global lowers an OpVariable that is outside any function.
+func (l *lowerer) global(in *spirv.Instruction) value {
+	t, user := l.typeOf(in.Type), l.place
+	l.place = l.ix.Place(in.Result)
+	l.require(l.pointee(t))
+	var p *pointer
+	switch t.class {
+	case spirv.StorageClassPrivate, spirv.StorageClassInput:
+		l.inPrologue(func() {
+			l.b.Site = l.siteAt(l.place)
+			if p = l.declare(in); t.class == spirv.StorageClassInput {
+				l.store(p, l.input(in.Result, p.shape.typ))
+			}
+		})
+	case spirv.StorageClassWorkgroup:
+		p = l.workgroupVariable(in, l.pointee(t))
+	case spirv.StorageClassPushConstant:
+		s, name := l.shapeOf(l.pointee(t), layoutExplicit), l.resourceName(in.Result, l.pointee(t), "push")
+		if l.result.PushConstants == 0 {
+			l.result.PushConstants = l.addRegion(ir.Region{Name: name, Size: l.options.PushSize}, s)
+		}
+		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, instanceName(name, s.typ))
+	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassUniformConstant:
+		p = l.resource(in.Result, t)
+	default:
+		l.refuse("the storage class %v", t.class)
+	}
+	l.place = user
+	return value{typ: t, ptr: p}
+}
+
+// instanceName returns what the paths into a block start with: nothing, if the
+// block only wraps a member of the same name, as a WGSL variable's does.
+func instanceName(name string, t *typ) string {
+	if len(t.members) == 1 && t.members[0].name == name {
+		return ""
+	}
+	return name
+}
+
+func (l *lowerer) resourceName(id spirv.ID, t *typ, otherwise string) string {
+	if name := cmp.Or(l.ix.Name(id), t.name); name != "" {
+		return name
+	}
+	return cmp.Or(l.symbols()[id], otherwise)
+}
+
+func (m *Module) isWorkgroupBlock(pointer *typ) bool {
+	if pointer.kind != kindPointer || pointer.class != spirv.StorageClassWorkgroup {
+		return false
+	}
+	t := m.pointee(pointer)
+	return t.kind == kindStruct && m.ix.HasDecoration(t.decl.Result, spirv.DecorationBlock) &&
+		slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR)
+}
+
+func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []spirv.ID) {
+	for _, id := range entry.Interface {
+		if m.isWorkgroupBlock(m.typeOf(m.ix.TypeOf(id))) {
+			blocks = append(blocks, id)
+		}
+	}
+	return blocks
+}
+
+// workgroupLayout ignores the layout decorations that older compilers put on any type.
+func (l *lowerer) workgroupLayout() layout {
+	if len(l.blocks) > 0 {
+		return layoutExplicit
+	}
+	return layoutPacked
+}
+
+func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
+	s, name := l.shapeOf(t, l.workgroupLayout()), l.resourceName(in.Result, t, in.Result.String())
+	region := l.blockRegion
+	if isBlock := l.isWorkgroupBlock(l.typeOf(in.Type)); !isBlock {
+		region = l.workgroupRegion(name, s, s.size)
+	} else if region == 0 {
+		var largest uint64
+		for _, block := range l.blocks {
+			largest = max(largest, l.shapeOf(l.pointee(l.typeOf(l.ix.TypeOf(block))), layoutExplicit).size)
+		}
+		region = l.workgroupRegion(name, s, largest)
+		l.blockRegion, l.result.aliases = region, map[ir.SiteID]variable{}
+	}
+	a := l.classAccess(ir.Workgroup, ir.ClassWorkgroup)
+	a.Flags |= accessFlags(l.ix.Decorations(in.Result))
+	p := l.regionPointer(s, l.b.U32(uint32(region)), a, name)
+	if p.trace != nil && region == l.blockRegion {
+		p.trace.block = &variable{name, s}
+	}
+	if len(in.Operands) > 1 {
+		l.initializeWorkgroup(p, in)
+	}
+	return p
+}
+
+func (l *lowerer) workgroupRegion(name string, s *shape, size uint64) ir.RegionID {
+	l.workgroupBytes += size
+	l.limit(l.workgroupBytes, limits.WorkgroupBytes, "bytes of workgroup memory")
+	return l.addRegion(ir.Region{Name: name, Space: ir.Workgroup, Size: uint32(size)}, s)
+}
+
+// initializeWorkgroup has nothing to do but tell the checker, as regions start as zeros.
+func (l *lowerer) initializeWorkgroup(p *pointer, in *spirv.Instruction) {
+	if l.ix.Def(in.ID(1)).Op != spirv.OpConstantNull {
+		l.refuse("a workgroup variable with an initialiser other than OpConstantNull")
+	}
+	if !l.options.Check {
+		return
+	}
+	q := *p
+	q.access.Flags, q.access.Scope = ir.NonPrivate|ir.Coherent, ir.ScopeWorkgroup
+	l.inPrologue(func() {
+		l.b.Site = l.siteAt(l.place)
+		l.b.If(l.with(ir.OpEq, l.f.Builtin(ir.LocalIndex), 0), func() { l.store(&q, l.zero(q.shape.typ)) }, nil)
+		l.b.Emit(ir.OpBarrier, 0).Access = &ir.Access{
+			Scope: ir.ScopeWorkgroup, Classes: ir.ClassWorkgroup,
+			Semantics: ir.Acquire | ir.Release | ir.MakeAvailable | ir.MakeVisible,
+		}
+	})
+}
+
+// resource declares the regions of a variable with a descriptor set and a binding.
+func (l *lowerer) resource(id spirv.ID, pointerType *typ) *pointer {
+	t := l.pointee(pointerType)
+	b := &binding{Binding: Binding{Variable: id, Count: 1}, bound: l.options.Bound[id]}
+	b.Set, _ = l.ix.Decoration(id, spirv.DecorationDescriptorSet)
+	b.Binding.Binding, _ = l.ix.Decoration(id, spirv.DecorationBinding)
+	each := t
+	if t.kind == kindArray {
+		each, b.Count = t.elem, cmp.Or(t.length, b.bound.Count)
+	}
+	switch {
+	case each.kind == kindArray:
+		l.refuse("an array of arrays of descriptors")
+	case each.isOpaque():
+		b.access = l.classAccess(ir.Buffer, ir.ClassImage)
+	case pointerType.class == spirv.StorageClassUniformConstant:
+		l.refuse("a uniform variable outside a block")
+	case pointerType.class == spirv.StorageClassUniform && !l.ix.HasDecoration(each.decl.Result, spirv.DecorationBufferBlock):
+		b.access, b.block = ir.Access{Class: ir.ClassBuffer, Flags: ir.Invariant}, l.shapeOf(each, layoutExplicit)
+	default:
+		b.access, b.block = l.classAccess(ir.Buffer, ir.ClassBuffer), l.shapeOf(each, layoutExplicit)
+	}
+	b.access.Flags |= accessFlags(l.ix.Decorations(id))
+	b.name = l.resourceName(id, each, fmt.Sprintf("(binding %d:%d)", b.Set, b.Binding.Binding))
+	l.addBinding(b, t.kind == kindArray)
+
+	p := l.regionPointer(l.shapeOf(t, layoutExplicit), l.b.U32(uint32(b.Region)), b.access, instanceName(b.name, t))
+	if p.descriptor = (descriptor{b, l.b.U32(0)}); t.kind == kindArray {
+		p.home = inDescriptors
+	}
+	return p
+}
+
+func (l *lowerer) addBinding(b *binding, arrayed bool) {
+	l.descriptors += uint64(b.Count)
+	l.limit(l.descriptors, limits.Descriptors, "descriptors")
+	b.Region = ir.RegionID(len(l.f.Regions))
+	for i := range b.Count {
+		name := b.name
+		if arrayed {
+			name = fmt.Sprintf("%s[%d]", name, i)
+		}
+		l.addRegion(ir.Region{Name: name, Size: b.bound.Size}, b.block)
+	}
+	if len(b.bound.Formats) > 0 {
+		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name}, nil)
+	}
+	l.result.Bindings = append(l.result.Bindings, b.Binding)
+}
+
+// memoryAccess returns how a resource is accessed, but for the size and the address.
+func (l *lowerer) memoryAccess(b *binding) ir.Access { return b.access }
+
+// region returns the number of a descriptor's region, or zero if its index is out of range.
+func (l *lowerer) region(d descriptor) ir.Value {
+	inside := l.with(ir.OpULt, d.index, uint64(d.binding.Count))
+	return l.choose(inside, l.with(ir.OpAdd, d.index, uint64(d.binding.Region)), l.b.U32(0))
+}
+
+func (l *lowerer) selectDescriptor(p *pointer, index ir.Value) *pointer {
+	q := *p
+	q.shape, q.home, q.descriptor.index = p.shape.elem, inMemory, index
+	q.Region = l.region(q.descriptor)
+	return &q
+}
+
+func (l *lowerer) loadDescriptor(p *pointer) value {
+	v := value{typ: p.shape.typ}
+	if v.typ.kind == kindArray {
+		v.ptr = p
+		return v
+	}
+	l.follow(p)
+	if v.typ.kind != kindSampler {
+		v.image = p.descriptor
+	}
+	if v.typ.kind != kindImage {
+		v.sampler = p.descriptor
+	}
+	return v
+}
+
+// anyBufferFlags returns the flags for a variable pointer, which has lost its
+// own: those of every storage buffer that it might point into.
+func (l *lowerer) anyBufferFlags() ir.Flags {
+	if l.bufferFlags == nil {
+		l.bufferFlags = new(ir.Flags)
+		for _, in := range l.ix.Variables {
+			if t := l.typeOf(in.Type); t.kind == kindPointer && t.class == spirv.StorageClassStorageBuffer {
+				for t = l.pointee(t); t.kind == kindArray; t = t.elem {
+				}
+				*l.bufferFlags |= accessFlags(l.ix.Decorations(in.Result)) | accessFlags(l.ix.AllDecorations(t.decl.Result))
+			}
+		}
+	}
+	return *l.bufferFlags
+}
+
+// addressedRegion returns the region of a device address. See DeviceAddress.
+func (l *lowerer) addressedRegion(address ir.Value) ir.Value {
+	const mostBuffers = 1 << 30 // so that the sum cannot wrap
+	if l.firstAddressed == nil {
+		l.firstAddressed = l.variables(uint32Type)
+	}
+	k := l.with(ir.OpSub, l.b.Op(ir.OpHigh, address), 1)
+	return l.b.Op(ir.OpAdd, l.with(ir.OpUMin, k, mostBuffers), l.b.Get(l.firstAddressed.first))
+}
+
+// regionSize returns the bytes in a Buffer region. See Result.Measure.
+func (l *lowerer) regionSize(region ir.Value) ir.Value {
+	if l.result.sizes == 0 {
+		l.result.sizes = l.addRegion(ir.Region{Name: "sizes"}, nil)
+	}
+	a, zero := ir.Access{Size: 4, Flags: ir.Invariant}, l.b.U32(0)
+	at := ir.Address{Region: l.b.U32(uint32(l.result.sizes)), Index: zero, Offset: zero}
+	if _, known := l.f.Constant(region); !known {
+		region = l.b.Op(ir.OpUMin, region, l.b.Load(a, at, 1)[0])
+	}
+	a.Stride, a.Disp, at.Index = 4, 4, region
+	return l.b.Load(a, at, 1)[0]
+}
+
+func (l *lowerer) finishGlobals() {
+	for _, block := range l.blocks {
+		if l.blockRegion != 0 && len(l.ix.Def(block).Operands) > 1 {
+			l.value(block) // its initialiser sets the others, even if nothing names it
+		}
+	}
+	if l.firstAddressed != nil {
+		l.f.Overflow() // the last region that can be declared
+		l.inPrologue(func() { l.b.Set(l.firstAddressed.first, l.b.U32(uint32(len(l.f.Regions)))) })
+	}
+}

@@ -1,0 +1,94 @@
+package lower
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// Result is a kernel, with what a dispatch must put in its regions. A region
+// that the kernel does not use is zero.
+type Result struct {
+	Func          *ir.Func
+	Bindings      []Binding // in the order of first use
+	PushConstants ir.RegionID
+	Printf        ir.RegionID
+
+	sizes    ir.RegionID            // see Measure
+	contents []*shape               // by region; nil where it has no type
+	aliases  map[ir.SiteID]variable // the workgroup block that an access goes through, as all share a region
+	formats  []format               // of DebugPrintf
+}
+
+// Binding is a resource variable. Variables with the same set and binding have
+// regions of their own, which are to be given the same bytes.
+type Binding struct {
+	Variable     spirv.ID
+	Set, Binding uint32
+	Region       ir.RegionID // of the first descriptor; the others follow
+	Count        int         // of descriptors
+	// Params is zero but for images. It holds what texel.Layout.AppendParams gives for each descriptor in turn.
+	Params ir.RegionID
+}
+
+// DeviceAddress returns the address of the first byte of the k-th buffer given
+// to NewMemory. Each buffer has a high word to itself, so no arithmetic on an
+// address can reach a resource whose address was not taken.
+func DeviceAddress(k int) uint64 { return uint64(k+1) << 32 }
+
+// NewMemory returns the regions of one dispatch. The caller fills in those of
+// the bindings and push constants, and then calls Measure.
+func (r *Result) NewMemory(addressed [][]byte) [][]byte {
+	memory := make([][]byte, len(r.Func.Regions), len(r.Func.Regions)+len(addressed))
+	for i := range memory {
+		memory[i] = r.Func.Regions[i].Data
+	}
+	if r.Printf != 0 {
+		memory[r.Printf] = make([]byte, limits.PrintfBytes)
+	}
+	return append(memory, addressed...)
+}
+
+// Measure fills the region from which the kernel learns the others' sizes: a
+// word for their number, one for each, and a zero for all that are past them.
+func (r *Result) Measure(memory [][]byte) {
+	if r.sizes == 0 {
+		return
+	}
+	table := append(memory[r.sizes][:0], make([]byte, 4*(len(memory)+2))...) // reusing the last dispatch's
+	binary.LittleEndian.PutUint32(table, uint32(len(memory)))
+	for i, bytes := range memory {
+		binary.LittleEndian.PutUint32(table[4*(i+1):], uint32(len(bytes)))
+	}
+	memory[r.sizes] = table
+}
+
+// variable is what gives names to the bytes of a region.
+type variable struct {
+	name  string
+	shape *shape
+}
+
+// Element names the scalar that a site finds at an address of a region, such as
+// "tile[3][17]". An address past the end continues the last array.
+func (r *Result) Element(site ir.SiteID, region ir.RegionID, address uint64) string {
+	if int(region) >= len(r.Func.Regions) {
+		return fmt.Sprintf("byte %d of addressed buffer %d", address, int(region)-len(r.Func.Regions))
+	}
+	v, aliased := r.aliases[site]
+	if !aliased || r.Func.Regions[region].Space != ir.Workgroup {
+		if v.name = r.Func.Regions[region].Name; int(region) >= len(r.contents) || r.contents[region] == nil {
+			return v.name
+		}
+		v.shape = r.contents[region]
+	}
+	path := v.shape.path(address)
+	if member, named := strings.CutPrefix(path, "."); named && v.shape.typ.kind == kindStruct && v.name == v.shape.typ.name {
+		return member // the members of a block without an instance name stand alone
+	}
+	return v.name + path
+}

@@ -1,0 +1,347 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// lookup is one sampling or gathering instruction, for one format and sampler.
+//
+// Texel coordinates stay floats, whole though they are, until they have been
+// wrapped: that needs no integer division, and nothing can overflow.
+type lookup struct {
+	*view
+	imageOperands
+	format  texel.Format
+	sampler texel.Sampler
+
+	coordinate []ir.Value // along each axis; within its face, for a cube
+	layer      ir.Value   // or zero; of the first face, for a cube
+	reference  ir.Value   // of a depth comparison, or zero
+	direction  []ir.Value // of a cube
+	face       face
+}
+
+func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
+	var projects, compares, gathers bool
+	switch in.Op {
+	case spirv.OpImageSampleExplicitLod, spirv.OpImageSparseSampleExplicitLod:
+	case spirv.OpImageSampleDrefExplicitLod, spirv.OpImageSparseSampleDrefExplicitLod:
+		compares = true
+	case spirv.OpImageSampleProjExplicitLod:
+		projects = true
+	case spirv.OpImageSampleProjDrefExplicitLod:
+		projects, compares = true, true
+	case spirv.OpImageGather, spirv.OpImageSparseGather:
+		gathers = true
+	case spirv.OpImageDrefGather, spirv.OpImageSparseDrefGather:
+		gathers, compares = true, true
+	default:
+		v.refuse("%v", in.Op)
+	}
+	optional := 2
+	if compares || gathers {
+		optional++
+	}
+	s := lookup{view: v, imageOperands: v.operands(in, optional)}
+	if compares {
+		s.reference = v.floats(v.operand(in, 2))[0]
+	}
+	s.setCoordinate(v.floats(v.operand(in, 1)), projects)
+
+	d := v.of.sampler
+	if d.binding == nil || len(d.binding.bound.Samplers) == 0 {
+		v.invalid("no sampler is bound to sample %s with", v.name())
+	}
+	return v.byFormat(func(f texel.Format) []ir.Value {
+		return specialize(v.lowerer, d.index, d.binding.bound.Samplers, func(sampler texel.Sampler) []ir.Value {
+			s.format, s.sampler = f, sampler
+			switch {
+			case gathers && compares:
+				return s.gather(v.b.U32(0))
+			case gathers:
+				return s.gather(v.scalarOperand(in, 2))
+			}
+			return v.toRGBA(s.filterLevels())
+		})
+	})
+}
+
+// floats returns the components of a coordinate or other operand as float32.
+func (v *view) floats(x value) []ir.Value {
+	if x.typ.scalar().kind != kindFloat {
+		v.refuse("sampling at integer coordinates")
+	}
+	return collect(len(x.parts), func(i int) ir.Value {
+		return v.narrow(float32Type, v.widen(x.typ, x.parts[i]), spirv.FPRoundingModeRTE)
+	})
+}
+
+func (s *lookup) setCoordinate(given []ir.Value, projects bool) {
+	b, n := s.b, s.axes
+	if s.cube {
+		n++
+	}
+	s.coordinate = given[:n:n]
+	if projects {
+		s.coordinate = collect(n, func(i int) ir.Value { return b.Op(ir.OpFDiv, given[i], given[n]) })
+		if s.reference != 0 {
+			s.reference = b.Op(ir.OpFDiv, s.reference, given[n])
+		}
+	}
+	if s.arrayed {
+		s.layer = s.whole(s.clampToSize(b.Op(ir.OpRoundEven, given[n]), s.float(s.elements())))
+	}
+	if s.cube {
+		s.enterCube()
+	}
+}
+
+func (v *view) float(n ir.Value) ir.Value { return v.b.Convert(ir.OpSToF, ir.B32, n) }
+func (v *view) whole(x ir.Value) ir.Value { return v.b.Convert(ir.OpFToS, ir.B32, x) }
+
+// plus returns x + k.
+func (v *view) plus(x ir.Value, k float32) ir.Value { return v.b.Op(ir.OpFAdd, x, v.b.F32(k)) }
+
+// clampToSize brings x into [0, size-1], and NaN to zero.
+func (v *view) clampToSize(x, size ir.Value) ir.Value {
+	return v.b.Op(ir.OpFMin, v.b.Op(ir.OpFMax, x, v.b.F32(0)), v.plus(size, -1))
+}
+
+// lambda follows "LOD Operation".
+func (s *lookup) lambda() ir.Value {
+	b, sampler := s.b, s.sampler
+	if sampler.MinLod >= sampler.MaxLod {
+		return b.F32(sampler.MaxLod)
+	}
+	var lod ir.Value
+	if s.lod.typ != nil {
+		lod = s.floats(s.lod)[0]
+	} else {
+		// Half the logarithm of a square spares a root.
+		rho := b.Op(ir.OpFMax, s.footprint(s.floats(s.grad[0])), s.footprint(s.floats(s.grad[1])))
+		lod = b.Op(ir.OpFMul, s.math().Log2(rho), b.F32(0.5))
+	}
+	if sampler.LodBias != 0 {
+		lod = s.plus(lod, sampler.LodBias)
+	}
+	if s.minLod.typ != nil {
+		lod = b.Op(ir.OpFMax, lod, s.floats(s.minLod)[0])
+	}
+	return b.Op(ir.OpFMin, b.Op(ir.OpFMax, lod, b.F32(sampler.MinLod)), b.F32(sampler.MaxLod))
+}
+
+// footprint returns the squared length of a derivative, in texels of level 0.
+func (s *lookup) footprint(derivative []ir.Value) ir.Value {
+	if s.cube {
+		derivative = s.faceDerivative(derivative)
+	}
+	sum := s.b.F32(0)
+	for axis, size := range s.level(s.b.U32(0)).extent {
+		texels := s.b.Op(ir.OpFMul, derivative[axis], s.float(size))
+		sum = s.b.Op(ir.OpFMA, texels, texels, sum)
+	}
+	return sum
+}
+
+// filterLevels returns the format's channels, filtered within and between levels.
+func (s *lookup) filterLevels() []ir.Value {
+	b, sampler := s.b, s.sampler
+	if s.format.Numeric().IsInteger() && (sampler.Mag == texel.Linear || sampler.Min == texel.Linear || sampler.Mip == texel.Linear) {
+		s.invalid("%s has the integer format %v, which a sampler cannot filter linearly", s.name(), s.format)
+	}
+	lambda := s.lambda()
+	magnified := b.Op(ir.OpFLe, lambda, b.F32(0))
+	magnify := func() []ir.Value { return s.filter(sampler.Mag, b.U32(0)) }
+	minify := func() []ir.Value { return s.minify(lambda) }
+	switch {
+	case s.is(magnified, 1) || sampler.MaxLod <= 0:
+		return magnify()
+	case s.is(magnified, 0) || sampler.Mag == sampler.Min:
+		return minify()
+	}
+	return b.Choose(magnified, magnify, minify)
+}
+
+// minify follows "Image Level(s) Selection" and "Texel Mipmap Filtering".
+func (s *lookup) minify(lambda ir.Value) []ir.Value {
+	b, filter := s.b, s.sampler.Min
+	d := s.clampToSize(lambda, s.float(s.param(texel.ParamLevels)))
+	if s.sampler.Mip == texel.Nearest {
+		return s.filter(filter, s.whole(b.Op(ir.OpCeil, s.plus(d, -0.5))))
+	}
+	n, floor := s.whole(d), b.Op(ir.OpFloor, d)
+	finer := s.filter(filter, n)
+	return b.Choose(b.Op(ir.OpFLt, floor, d), func() []ir.Value {
+		return s.blend(finer, s.filter(filter, s.with(ir.OpAdd, n, 1)), b.Op(ir.OpFSub, d, floor))
+	}, func() []ir.Value { return finer })
+}
+
+func (s *lookup) blend(from, to []ir.Value, weight ir.Value) []ir.Value {
+	return collect(len(from), func(c int) ir.Value { return s.b.Op(ir.OpFMA, s.b.Op(ir.OpFSub, to[c], from[c]), weight, from[c]) })
+}
+
+// filter follows "Texel Nearest Filtering" or "Texel Linear Filtering" in level n.
+func (s *lookup) filter(filter texel.Filter, n ir.Value) []ir.Value {
+	lv := s.level(n)
+	first, weights := s.corner(lv, filter, s.offset)
+	if filter == texel.Nearest {
+		return s.tap(lv, s.wrapAll(lv, first), s.faceLayer(s.face))
+	}
+	taps := s.box(lv, first)
+	for _, weight := range weights {
+		for i := range len(taps) / 2 {
+			taps[i] = s.blend(taps[2*i], taps[2*i+1], weight)
+		}
+		taps = taps[:len(taps)/2]
+	}
+	return taps[0]
+}
+
+// corner returns the first texel that a filter reads, not yet wrapped, and the
+// weight of the next along each axis.
+func (s *lookup) corner(lv level, filter texel.Filter, offset value) (first, weights []ir.Value) {
+	b := s.b
+	for axis, u := range s.coordinate {
+		if !s.sampler.Unnormalized {
+			u = b.Op(ir.OpFMul, u, s.float(lv.extent[axis]))
+		}
+		if filter == texel.Linear {
+			u = s.plus(u, -0.5)
+		}
+		i := b.Op(ir.OpFloor, u)
+		if filter == texel.Linear {
+			weights = append(weights, b.Op(ir.OpFMax, b.Op(ir.OpFSub, u, i), b.F32(0))) // zero where u is infinite
+		}
+		if axis < len(offset.parts) {
+			i = b.Op(ir.OpFAdd, i, s.float(s.indexAt(offset, axis)))
+		}
+		first = append(first, i)
+	}
+	return first, weights
+}
+
+// box returns the channels of the 2, 4 or 8 texels from first on, with x changing fastest.
+func (s *lookup) box(lv level, first []ir.Value) [][]ir.Value {
+	next := collect(len(first), func(axis int) ir.Value { return s.plus(first[axis], 1) })
+	if s.cube {
+		return s.seamlessBox(lv, first, next)
+	}
+	ends := [2][]wrapped{s.wrapAll(lv, first), s.wrapAll(lv, next)}
+	taps, at := make([][]ir.Value, 1<<len(first)), make([]wrapped, len(first))
+	for i := range taps {
+		for axis := range at {
+			at[axis] = ends[i>>axis&1][axis]
+		}
+		taps[i] = s.tap(lv, at, s.layer)
+	}
+	return taps
+}
+
+// wrapped is a texel's coordinate along one axis. It is always inside the image.
+type wrapped struct {
+	index  ir.Value
+	inside ir.Value // false if the border replaces the texel; zero if it never does
+}
+
+// wrapAll follows "Wrapping Operation".
+func (s *lookup) wrapAll(lv level, at []ir.Value) []wrapped {
+	b, all := s.b, make([]wrapped, len(at))
+	// The half keeps the quotient clear of whole numbers, so a reciprocal is exact enough.
+	modulo := func(i, n ir.Value) ir.Value {
+		turns := b.Op(ir.OpFloor, b.Op(ir.OpFMul, s.plus(i, 0.5), b.Op(ir.OpFDiv, b.F32(1), n)))
+		return b.Op(ir.OpFMA, turns, b.Op(ir.OpFNeg, n), i)
+	}
+	for axis, i := range at {
+		size, mode := s.float(lv.extent[axis]), s.sampler.Address[axis]
+		if s.cube {
+			mode = texel.ClampToEdge
+		}
+		switch mode {
+		case texel.Repeat:
+			i = modulo(i, size)
+		case texel.MirroredRepeat:
+			period := b.Op(ir.OpFAdd, size, size)
+			i = modulo(i, period)
+			i = b.Op(ir.OpFMin, i, b.Op(ir.OpFSub, s.plus(period, -1), i))
+		case texel.MirrorClampToEdge:
+			i = b.Op(ir.OpFMax, i, b.Op(ir.OpFSub, b.F32(-1), i))
+		}
+		clamped := s.clampToSize(i, size)
+		all[axis].index = s.whole(clamped)
+		if mode == texel.ClampToBorder {
+			all[axis].inside = b.Op(ir.OpFEq, clamped, i)
+		}
+	}
+	return all
+}
+
+// tap reads one texel, and follows "Border Replacement" and "Depth Compare Operation".
+func (s *lookup) tap(lv level, at []wrapped, layer ir.Value) []ir.Value {
+	var indices, insides []ir.Value
+	for _, w := range at {
+		indices = append(indices, w.index)
+		if w.inside != 0 {
+			insides = append(insides, w.inside)
+		}
+	}
+	if layer != 0 {
+		indices = append(indices, layer)
+	}
+	channels := s.decodeTexel(s.format, s.b.Load(s.texelAccess(s.access, s.format, s.add(s.linear(indices, lv.extent), lv.start))))
+	if len(insides) > 0 {
+		inside := s.reduceParts(ir.OpAnd, insides)
+		for c := range channels {
+			channels[c] = s.choose(inside, channels[c], s.channel(s.sampler.Border.IsOne(c)))
+		}
+	}
+	if s.reference != 0 {
+		return []ir.Value{s.choose(s.compare(channels[0]), s.channel(true), s.channel(false))}
+	}
+	return channels
+}
+
+func (s *lookup) compare(depth ir.Value) ir.Value {
+	b, reference := s.b, s.reference
+	if s.format.Numeric() == texel.UNorm {
+		reference = b.Op(ir.OpFMin, b.Op(ir.OpFMax, reference, b.F32(0)), b.F32(1))
+	}
+	switch s.sampler.Compare {
+	case texel.Less:
+		return b.Op(ir.OpFLt, reference, depth)
+	case texel.Equal:
+		return b.Op(ir.OpFEq, reference, depth)
+	case texel.LessOrEqual:
+		return b.Op(ir.OpFLe, reference, depth)
+	case texel.Greater:
+		return b.Op(ir.OpFLt, depth, reference)
+	case texel.NotEqual:
+		return b.Not(b.Op(ir.OpFEq, reference, depth))
+	case texel.GreaterOrEqual:
+		return b.Op(ir.OpFLe, depth, reference)
+	}
+	return b.Bool(s.sampler.Compare == texel.Always)
+}
+
+// gather follows "Texel Gathering".
+func (s *lookup) gather(component ir.Value) []ir.Value {
+	if s.lod.typ != nil {
+		s.refuse("gathering from a given level")
+	}
+	lv := s.level(s.b.U32(0))
+	var taps [][]ir.Value
+	if s.offsets.typ != nil {
+		for i := range 4 {
+			first, _ := s.corner(lv, texel.Linear, s.child(s.offsets, i))
+			taps = append(taps, s.tap(lv, s.wrapAll(lv, first), s.layer))
+		}
+	} else {
+		first, _ := s.corner(lv, texel.Linear, s.offset)
+		box := s.box(lv, first)
+		taps = [][]ir.Value{box[2], box[3], box[1], box[0]}
+	}
+	return collect(4, func(i int) ir.Value { return s.pick(s.toRGBA(slices.Clip(taps[i])), component) })
+}
