@@ -16,15 +16,26 @@ import (
 const firstDifferences = 8
 
 // Tolerance says which scalars count as equal. Integers must be the same, and
-// any NaN equals any other.
+// any NaN equals any other. Floats need meet only one of the two bounds.
 type Tolerance struct {
 	// ULP is how many representable values two floats may lie apart. For
 	// normalised and small float texels it counts the format's steps.
 	ULP uint64
+	// Absolute and Relative let a float differ from a finite reference x by
+	// Absolute + Relative*|x|, as in NumPy's isclose.
+	Absolute, Relative float64
 	// IgnoreFloats compares only integers.
 	IgnoreFloats bool
 	// SignedZeros puts -0 one step from 0, as between engines that promise the same bits.
 	SignedZeros bool
+}
+
+func (t Tolerance) isClose(reference, x float64) bool {
+	if t.Absolute == 0 && t.Relative == 0 || math.IsInf(reference, 0) || math.IsInf(x, 0) {
+		return false
+	}
+	// The conversion keeps the product from being fused on some CPUs only.
+	return math.Abs(x-reference) <= t.Absolute+float64(t.Relative*math.Abs(reference))
 }
 
 // Difference is one scalar that differs.
@@ -50,6 +61,7 @@ type Comparison struct {
 }
 
 // Compare compares all that can be written in a set with the same in its clone.
+// The first is the reference.
 func Compare(a, b *Set, tolerance Tolerance) []*Comparison {
 	var all []*Comparison
 	for i, v := range a.values {
@@ -103,6 +115,8 @@ func (c *Comparison) excess(i int) uint64 {
 		return 0
 	case math.IsNaN(a.float()) || math.IsNaN(b.float()):
 		return math.MaxUint64
+	case c.tolerance.isClose(a.float(), b.float()):
+		return 0
 	}
 	distance := gap(a.rank(), b.rank())
 	if p, ok := c.a.form.(*picture); ok {
