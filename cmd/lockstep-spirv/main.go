@@ -1,15 +1,15 @@
-// Command lockstep-spirv is lockstep's as, dis and val alone, in a program that
-// starts faster. Under the name spirv-as, spirv-dis or spirv-val it is that tool.
+// Command lockstep-spirv is lockstep's as, dis and val alone. Under the name
+// spirv-as, spirv-dis or spirv-val it is that tool.
 package main
 
 import (
 	"os"
 
 	"github.com/lockstep/lockstep/internal/base/alloc"
-	"github.com/lockstep/lockstep/internal/toolchain"
+	"github.com/lockstep/lockstep/internal/cli"
 )
 
 func main() {
 	alloc.PostponeCollection()
-	os.Exit(toolchain.Main())
+	os.Exit(cli.ToolchainMain())
 }

@@ -9,7 +9,6 @@ import (
 )
 
 func main() {
-	alloc.GrowStack()
 	alloc.PostponeCollection()
 	os.Exit(cli.Main())
 }

@@ -10,11 +10,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 )
-
-func init() { register("check", newCheckCommand) }
 
 func newCheckCommand() *cobra.Command {
 	var flags checkFlags
@@ -70,11 +67,11 @@ func (f *findingFlags) kept(findings []lockstep.Finding) []lockstep.Finding {
 }
 
 // outputs returns the SARIF file, if one is asked for.
-func (f *findingFlags) outputs(findings []lockstep.Finding) []console.Output {
+func (f *findingFlags) outputs(findings []lockstep.Finding) []outputFile {
 	if f.sarif == "" {
 		return nil
 	}
-	return []console.Output{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, console.Version(), findings) }}}
+	return []outputFile{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
 }
 
 type checkReport struct {
@@ -123,7 +120,7 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		err = j.writeFiles(&run, flags.findings.outputs(report.Findings)...)
 	}
 	if err != nil {
-		console.NewPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
+		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
 		return err
 	}
 	return printCheck(j, &report)
@@ -192,7 +189,7 @@ func printCheck(j *job, report *checkReport) (err error) {
 		fmt.Fprintln(j.cmd.ErrOrStderr(), summary)
 	}
 	if err == nil && (differs || len(report.Findings) > 0) {
-		return console.Fault
+		return statusFault
 	}
 	return err
 }

@@ -1,40 +1,14 @@
 package cli
 
 import (
-	"math"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/alloc"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
-	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/spirv"
 )
-
-func init() { register("compile", newCompileCommand) }
-
-// heapPerByte is about how much a compiler allocates for each byte of source.
-const heapPerByte = 96
-
-// warmToCompile readies the heap, if the command line is one of compile. That
-// takes another core a while, so it comes before the flags are parsed.
-func warmToCompile(args []string) {
-	if len(args) == 0 || args[0] != "compile" {
-		return
-	}
-	i := slices.IndexFunc(args, source.NamesSource)
-	if i < 0 {
-		return
-	}
-	if info, err := os.Stat(args[i]); err == nil {
-		alloc.Warm(heapPerByte * int(min(info.Size(), math.MaxInt/heapPerByte)))
-	}
-}
 
 func newCompileCommand() *cobra.Command {
 	var load lockstep.LoadOptions
@@ -62,7 +36,7 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if err != nil {
 				return err
 			}
-			console.NewPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
+			newPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
 			return writeModule(cmd, path, shader.Module())
 		},
 	}

@@ -12,8 +12,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/limits"
 )
 
-func init() { register("devices", newDevicesCommand) }
-
 func newDevicesCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -12,11 +12,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 )
-
-func init() { register("diff", newDiffCommand) }
 
 type diffFlags struct {
 	dispatchFlags
@@ -247,7 +244,7 @@ func differing(all []*data.Comparison) []*data.Comparison {
 
 // drawPictures takes, where no ID is given, the first image that differs.
 func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
-	var files []console.Output
+	var files []outputFile
 	for _, argument := range f.pictures {
 		candidates := append(differing(report.Resources), report.Resources...)
 		path := argument
@@ -262,7 +259,7 @@ func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
 		if i < 0 {
 			return usageErrorf(cmd, "--diff-png %s: there is no such image that can be written", argument)
 		}
-		files = append(files, console.Output{Path: path, Write: candidates[i].WritePNG})
+		files = append(files, outputFile{Path: path, Write: candidates[i].WritePNG})
 	}
 	return streams(cmd).Write(cmd.Context(), files...)
 }
@@ -279,11 +276,11 @@ func printDiff(cmd *cobra.Command, report *diffReport, asJSON bool) (err error) 
 		for _, c := range differing(report.Resources) {
 			printComparison(out, c, a.Label, b.Label)
 		}
-		console.NewPrinter(cmd.ErrOrStderr()).Print(findings...)
+		newPrinter(cmd.ErrOrStderr()).Print(findings...)
 		_, err = fmt.Fprintln(out, diag.Escape(report.Verdict))
 	}
 	if err == nil && (!report.Same || len(findings) > 0) {
-		return console.Fault
+		return statusFault
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
 )
@@ -94,7 +93,7 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 	for _, w := range shader.Warnings() {
 		// These two kinds are about SPIR-V that goes on without its source.
 		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
-			console.NewPrinter(cmd.ErrOrStderr()).Print(w)
+			newPrinter(cmd.ErrOrStderr()).Print(w)
 		}
 	}
 	return shader, nil
@@ -104,7 +103,7 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface) (*data.Set, error) {
 	set, err := data.Bind(f.request, shaders...)
 	if err == nil {
-		console.NewPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
+		newPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
 	}
 	return set, err
 }

@@ -21,7 +21,7 @@ func choices(cmd *cobra.Command, flag string, values ...string) {
 func addLoadFlags(cmd *cobra.Command, options *lockstep.LoadOptions) {
 	flags := cmd.Flags()
 	flags.StringVar(&options.Entry, "entry", "", "entry point `NAME` (default: the only compute one)")
-	flags.StringVar(&options.Case, "case", "", "test case `NAME`, in a dEQP log of several")
+	addCaseFlag(cmd, &options.Case)
 	flags.StringArrayVarP(&options.Defines, "define", "D", nil, "define `NAME[=VALUE]` in GLSL or HLSL")
 	flags.StringArrayVarP(&options.IncludeDirs, "include", "I", nil, "search `DIR` for GLSL or HLSL includes")
 	flags.Func("target-env", "SPIR-V version of source and assembly, as an `ENV` such as spv1.4 or vulkan1.2", func(name string) error {
@@ -30,6 +30,10 @@ func addLoadFlags(cmd *cobra.Command, options *lockstep.LoadOptions) {
 		return err
 	})
 	choices(cmd, "target-env", spirv.TargetNames()...)
+}
+
+func addCaseFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "case", "", "test case `NAME`, in a dEQP log of several")
 }
 
 // openVulkan is set by the file that links the Vulkan engine in. An empty name

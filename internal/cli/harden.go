@@ -10,8 +10,6 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() { register("harden", newHardenCommand) }
-
 func newHardenCommand() *cobra.Command {
 	var load lockstep.LoadOptions
 	var path string

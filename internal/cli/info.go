@@ -12,13 +12,10 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
-
-func init() { register("info", newInfoCommand) }
 
 type infoFlags struct {
 	load  lockstep.LoadOptions
@@ -117,7 +114,7 @@ func printCases(w io.Writer, cases []string, asJSON bool) error {
 		return printJSON(w, map[string][]string{"cases": cases})
 	}
 	fmt.Fprintf(w, "a dEQP log with %d compute shaders; pick one with --case NAME\n", len(cases))
-	console.PrintMessages(w, cases)
+	printMessages(w, cases)
 	return nil
 }
 

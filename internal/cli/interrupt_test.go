@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/lockstep/lockstep/internal/console"
 )
 
 func TestInterruptStopsAShaderAndWritesNothing(t *testing.T) {
@@ -19,7 +17,7 @@ func TestInterruptStopsAShaderAndWritesNothing(t *testing.T) {
 	defer time.AfterFunc(50*time.Millisecond, interrupt).Stop()
 	var out strings.Builder
 	status := Run(ctx, strings.Fields("run - --bind flag=0 --out flag=out.bin"), strings.NewReader(endless), &out, &out)
-	if left, _ := os.ReadDir("."); status != int(console.Interrupted) || out.String() != "interrupted\n" || len(left) > 0 {
+	if left, _ := os.ReadDir("."); status != int(statusInterrupted) || out.String() != "interrupted\n" || len(left) > 0 {
 		t.Errorf("exit status %d, output %q, files %v", status, &out, left)
 	}
 }
@@ -40,7 +38,7 @@ func TestInterruptedCheckShowsWhatItHasFound(t *testing.T) {
 			time.AfterFunc(wait, interrupt)
 			out.Reset()
 			status := Run(ctx, strings.Fields("check - --bind v=zeros:1 "+flags), strings.NewReader(fmt.Sprintf(shader, endlessAt)), &out, &out)
-			if status != int(console.Interrupted) {
+			if status != int(statusInterrupted) {
 				t.Fatalf("%q: exit status %d:\n%s", flags, status, &out)
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/lockstep/lockstep/internal/console"
 )
 
 func TestPastALimitLittleIsAllocated(t *testing.T) {
@@ -37,7 +35,7 @@ func TestPastALimitLittleIsAllocated(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		status := Run(t.Context(), strings.Fields("run - --auto "+c.flags), strings.NewReader(c.shader), &out, &out)
 		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; status != int(console.Unable) || !strings.Contains(out.String(), "limit") || allocated > 16<<20 {
+		if allocated := after.TotalAlloc - before.TotalAlloc; status != int(statusUnable) || !strings.Contains(out.String(), "limit") || allocated > 16<<20 {
 			t.Errorf("%s: exit status %d after allocating %d bytes:\n%s", name, status, allocated, &out)
 		}
 	}

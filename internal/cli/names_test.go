@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/lockstep/lockstep/internal/console"
 )
 
 // awkwardName has what terminals, XML, dEQP logs, CI services and spreadsheets would act on.
@@ -68,11 +66,11 @@ END
 RUN p 1 1 1`
 	t.Chdir(t.TempDir())
 	active := regexp.MustCompile(`(?m)[\x00-\x09\x0b-\x1f\x{7f}-\x{9f}\x{202e}]|^\s*(::|#end)`)
-	for command, want := range map[string]console.Status{
-		"info -": 0, "info - --json": 0, "run -": console.Unable, "run - --entry other": console.Unable,
+	for command, want := range map[string]exitStatus{
+		"info -": 0, "info - --json": 0, "run -": statusUnable, "run - --entry other": statusUnable,
 		"run - --auto --print 0:0 --out 0:0=out.csv --out 0:0=out.json": 0, "run - --auto --print 0:0 --json": 0,
-		"check - --auto --sarif check.sarif": console.Fault, "check - --auto --json": console.Fault,
-		"test - --check --junit out.xml --qpa out.qpa --sarif test.sarif": console.Fault, "test - --check --json": console.Fault,
+		"check - --auto --sarif check.sarif": statusFault, "check - --auto --json": statusFault,
+		"test - --check --junit out.xml --qpa out.qpa --sarif test.sarif": statusFault, "test - --check --json": statusFault,
 	} {
 		input := shader
 		if strings.HasPrefix(command, "test") {
@@ -80,7 +78,7 @@ RUN p 1 1 1`
 		}
 		var out strings.Builder
 		status := Run(t.Context(), strings.Fields(command), strings.NewReader(input), &out, &out)
-		if console.Status(status) != want || active.MatchString(out.String()) || strings.HasSuffix(command, " --json") && !json.Valid([]byte(out.String())) {
+		if exitStatus(status) != want || active.MatchString(out.String()) || strings.HasSuffix(command, " --json") && !json.Valid([]byte(out.String())) {
 			t.Errorf("%s: exit status %d: %+q", command, status, &out)
 		}
 	}

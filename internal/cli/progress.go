@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/console"
 )
 
 const (
@@ -20,7 +19,7 @@ const (
 // showProgress keeps a line on a terminal up to date once a dispatch has taken
 // a second, until stop is called and erases it.
 func showProgress(w io.Writer, d *lockstep.Dispatch) (stop func()) {
-	if !console.IsTerminal(w) {
+	if !isTerminal(w) {
 		return func() {}
 	}
 	done := new(atomic.Uint64)

@@ -5,52 +5,30 @@ import (
 	"context"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 )
-
-// command is a subcommand that has not been built yet.
-type command struct {
-	name  string
-	build func() *cobra.Command
-}
-
-var commands []command
-
-// register adds a command. Each command's file calls it from init, so that a
-// build tag on that file leaves the command out.
-func register(name string, build func() *cobra.Command) {
-	commands = append(commands, command{name, build})
-}
 
 // Main runs the command line of the process and returns its exit status.
 func Main() int {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	args := os.Args[1:]
-	warmToCompile(args)
-	console.CatchInterrupts(cancel)
-	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+	return Run(catchInterrupts(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
-	root.SetArgs(args)
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	addCommands(root, args)
-	return streams(root).Run(ctx, func() error { return root.ExecuteContext(ctx) })
+	return execute(ctx, newRoot(), args, stdio{stdin, stdout, stderr})
 }
 
-func streams(cmd *cobra.Command) console.Streams {
-	return console.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+func execute(ctx context.Context, root *cobra.Command, args []string, s stdio) int {
+	root.SetArgs(args)
+	root.SetIn(s.In)
+	root.SetOut(s.Out)
+	root.SetErr(s.Err)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageErrorf(cmd, "%v", err) })
+	return s.Run(ctx, func() error { return root.ExecuteContext(ctx) })
 }
 
 func newRoot() *cobra.Command {
@@ -65,29 +43,22 @@ or HLSL source; "-" is standard input.
 Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the job.`,
 		Example: `  lockstep run kernel.wgsl --auto
   lockstep check kernel.wgsl --bind input=a.npy --bind output=zeros:1024`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return usageErrorf(cmd, "%v", err)
-	})
-	return root
-}
-
-// addCommands builds only the command that args begin with, if there is one: all
-// of them together take as long as validating a small module.
-func addCommands(root *cobra.Command, args []string) {
-	if i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && c.name == args[0] }); i >= 0 {
-		root.AddCommand(commands[i].build())
-		root.CompletionOptions.DisableDefaultCmd = true
-		return
-	}
-	for _, c := range commands {
-		root.AddCommand(c.build())
-	}
-	// Cobra's wording stays: a template of ours would make the linker keep every exported method.
-	root.Version = strings.TrimPrefix(console.Build(), root.Name()+" ")
+	offerVersion(root)
+	root.AddCommand(
+		newCheckCommand(),
+		newCompileCommand(),
+		newDevicesCommand(),
+		newDiffCommand(),
+		newHardenCommand(),
+		newInfoCommand(),
+		newRunCommand(),
+		newTestCommand(),
+		newVersionCommand(),
+	)
+	root.AddCommand(newToolchainCommands()...)
 	addStockCommands(root)
+	return root
 }
 
 // addStockCommands adds cobra's own commands, with the examples that they lack.

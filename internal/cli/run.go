@@ -9,11 +9,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/data"
 )
-
-func init() { register("run", newRunCommand) }
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
@@ -95,7 +92,7 @@ func (j *job) suggestGroups() {
 	for _, b := range j.set.Dispatch(j.groups).Bindings {
 		r := needs.Find(b.Set, b.Binding)
 		if m := b.Image; m != nil && r >= 0 && needs.Resources[r].Writable && (m.Width > x || m.Height > y) {
-			console.NewPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
+			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
 				Warning: true,
 				Note:    diag.Note{Message: fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)},
 				Help:    fmt.Sprintf("for an invocation a texel add --groups %d,%d; --groups 1 says that one is meant", (m.Width+x-1)/x, (m.Height+y-1)/y),
@@ -114,7 +111,7 @@ func (j *job) findOutputs() error {
 		if slices.ContainsFunc(j.files, func(other *data.Output) bool { return other.Path == file.Path }) {
 			return usageErrorf(j.cmd, "--out names %s twice", file.Path)
 		}
-		if err := console.CheckFolder(file.Path); err != nil {
+		if err := checkFolder(file.Path); err != nil {
 			return err
 		}
 		j.files = append(j.files, file)
@@ -142,7 +139,7 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
 	defer j.program.Close()
 	report, err := j.dispatch(cmd, j.program, j.set, j.repeat)
 	if err != nil {
-		console.NewPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
+		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
 		return err
 	}
 	if err := j.writeFiles(&report); err != nil {
@@ -155,18 +152,18 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
 		printTimes(cmd.ErrOrStderr(), &report)
 	}
 	if err == nil && len(report.Findings) > 0 {
-		return console.Fault
+		return statusFault
 	}
 	return err
 }
 
 // writeFiles writes the outputs, unless the shader did not finish, and any more files.
-func (j *job) writeFiles(report *runReport, more ...console.Output) error {
-	printer := console.NewPrinter(j.cmd.ErrOrStderr())
+func (j *job) writeFiles(report *runReport, more ...outputFile) error {
+	printer := newPrinter(j.cmd.ErrOrStderr())
 	warn := func(d diag.Diagnostic) { printer.Print(d) }
 	for _, file := range j.files {
 		if report.finished() {
-			more = append(more, console.Output{Path: file.Path, Write: func(w io.Writer) error { return file.Write(w, warn) }})
+			more = append(more, outputFile{Path: file.Path, Write: func(w io.Writer) error { return file.Write(w, warn) }})
 		} else {
 			warn(diag.Diagnostic{Warning: true, Note: diag.Note{Position: diag.Position{File: file.Path}, Message: "not written, since the shader did not finish"}})
 		}
@@ -192,7 +189,7 @@ func (j *job) withValues(report runReport) valuesReport {
 // no value was asked for, it may show the ends of all that can be written.
 func (j *job) printText(report *runReport, showWritable bool) error {
 	out := j.cmd.OutOrStdout()
-	console.PrintMessages(out, report.Printed)
+	printMessages(out, report.Printed)
 	values, abridge := j.printed, false
 	if len(j.prints) == 0 && showWritable && report.finished() {
 		values, abridge = j.set.Writable(), true
@@ -202,7 +199,7 @@ func (j *job) printText(report *runReport, showWritable bool) error {
 			return err
 		}
 	}
-	console.NewPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
+	newPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
 	return nil
 }
 

@@ -17,14 +17,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lockstep/lockstep/internal/testing/testenv"
-	"github.com/lockstep/lockstep/internal/toolchain"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"lockstep":       func() { os.Exit(Main()) },
-		"lockstep-spirv": func() { os.Exit(toolchain.Main()) },
-		"spirv-dis":      func() { os.Exit(toolchain.Main()) },
+		"lockstep-spirv": func() { os.Exit(ToolchainMain()) },
+		"spirv-dis":      func() { os.Exit(ToolchainMain()) },
 	})
 }
 
@@ -67,9 +66,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	root := newRoot()
-	addCommands(root, nil)
-	for _, cmd := range root.Commands() {
+	for _, cmd := range newRoot().Commands() {
 		if !strings.Contains(cmd.Example, "lockstep "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
 		}
@@ -79,13 +76,5 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 func TestProgressLine(t *testing.T) {
 	if got, want := progressLine(250, 1000, 2*time.Second), "250 of 1000 workgroups (25%), 2s, about 6s left"; got != want {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestCommandsAreRegisteredByTheirNames(t *testing.T) {
-	for _, c := range commands {
-		if got := c.build().Name(); got != c.name {
-			t.Errorf("%s is registered as %s", got, c.name)
-		}
 	}
 }

@@ -16,11 +16,8 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/spirv"
 )
-
-func init() { register("test", newTestCommand) }
 
 type testFlags struct {
 	engineFlags
@@ -125,7 +122,7 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 		if f.json && path == "-" {
 			return usageErrorf(cmd, "--json needs standard output to itself")
 		}
-		if err := console.CheckFolder(path); err != nil {
+		if err := checkFolder(path); err != nil {
 			return err
 		}
 	}
@@ -223,7 +220,7 @@ func (f *testFlags) runScript(ctx context.Context, path string, stdin io.Reader)
 	var script *amber.Script
 	err := ctx.Err()
 	if err == nil && path == "-" {
-		script, err = amber.Parse(console.StdinName, stdin)
+		script, err = amber.Parse(stdinName, stdin)
 	} else if err == nil {
 		script, err = amber.Load(path)
 	}
@@ -259,10 +256,10 @@ func testStatus(results []scriptResult) error {
 	ran := false
 	for _, r := range results {
 		switch {
-		case r.Status == amber.Fail || r.Status == amber.Error && console.StatusOf(r.Err) == console.Fault:
-			return console.Fault
+		case r.Status == amber.Fail || r.Status == amber.Error && statusOf(r.Err) == statusFault:
+			return statusFault
 		case r.Status == amber.Error:
-			status = console.Unable
+			status = statusUnable
 		case r.Status == amber.Pass:
 			ran = true
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/console"
 	"github.com/lockstep/lockstep/internal/front/qpa"
 )
 
@@ -29,7 +28,7 @@ func (r *scriptResult) summary() string {
 // details returns all the diagnostics, as a terminal without colour shows them.
 func (r *scriptResult) details() string {
 	var text strings.Builder
-	(&diag.Printer{Out: &text, ReadFile: console.ReadContext}).Print(r.Diagnostics()...)
+	(&diag.Printer{Out: &text, ReadFile: readContext}).Print(r.Diagnostics()...)
 	return text.String()
 }
 
@@ -49,7 +48,7 @@ func printScriptResult(cmd *cobra.Command, r scriptResult, quiet bool) {
 	if r.Status != amber.Pass || !quiet {
 		fmt.Fprintf(out, "%-5s %s\n", r.Status, diag.Escape(r.path))
 	}
-	console.NewPrinter(cmd.ErrOrStderr()).Print(r.Diagnostics()...)
+	newPrinter(cmd.ErrOrStderr()).Print(r.Diagnostics()...)
 }
 
 type testCounts struct {
@@ -80,11 +79,11 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 	for _, r := range results {
 		findings = append(findings, r.Findings...)
 	}
-	outputs := slices.DeleteFunc([]console.Output{
+	outputs := slices.DeleteFunc([]outputFile{
 		{Path: f.junit, Write: func(w io.Writer) error { return writeJUnit(w, results, counts) }},
 		{Path: f.qpa, Write: func(w io.Writer) error { return writeQPA(w, results) }},
 		{Path: f.bufferFile, Write: func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
-	}, func(o console.Output) bool { return o.Path == "" })
+	}, func(o outputFile) bool { return o.Path == "" })
 	return streams(cmd).Write(cmd.Context(), append(outputs, f.findings.outputs(findings)...)...)
 }
 
@@ -180,7 +179,7 @@ func writeQPA(w io.Writer, results []scriptResult) error {
 	for i, r := range results {
 		cases[i] = qpa.Result{Name: filepath.ToSlash(r.path), Status: statuses[r.Status], Summary: r.summary(), Details: r.details(), Duration: r.Time}
 	}
-	return qpa.Write(w, console.Version(), cases)
+	return qpa.Write(w, version(), cases)
 }
 
 // writeBuffers writes Amber's dump: each buffer's name, then its bytes, 16 to a line.

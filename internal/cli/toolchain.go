@@ -1,45 +1,65 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/front/source"
-	"github.com/lockstep/lockstep/internal/toolchain"
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func init() {
-	for _, tool := range toolchain.Tools {
-		register(tool.Name, func() *cobra.Command { return newToolCommand(tool) })
-	}
+// ToolchainMain is Main for lockstep-spirv.
+func ToolchainMain() int {
+	program := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	return execute(catchInterrupts(), newToolchainRoot(program), os.Args[1:], stdio{os.Stdin, os.Stdout, os.Stderr})
 }
 
-// newToolCommand makes as, dis or val. Here, those that read a module take any SHADER.
-func newToolCommand(tool *toolchain.Tool) *cobra.Command {
-	cmd := &cobra.Command{Short: tool.Short, Example: tool.Examples("lockstep " + tool.Name)}
-	flags := cmd.Flags()
-	run := tool.Define(flags)
-	if flags.Lookup("target-env") != nil {
-		choices(cmd, "target-env", spirv.TargetNames()...)
+// newToolchainRoot returns the command that a program such as spirv-val is named
+// after, or else one that offers them all.
+func newToolchainRoot(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:  "lockstep-spirv",
+		Long: "A link or copy named spirv-as, spirv-dis or spirv-val is that command.",
 	}
-	var output, testCase string
-	if tool.Output != "" {
-		flags.StringVarP(&output, "output", "o", tool.Output, toolchain.OutputUsage)
-	}
-	argument := "FILE"
-	if tool.ReadsModule {
-		argument = "SHADER"
-		flags.StringVar(&testCase, "case", "", "test case `NAME`, in a dEQP log of several")
-	}
-	cmd.Use, cmd.Args, cmd.Long = tool.Name+" ["+argument+"]", takes("["+argument+"]"), tool.Help(argument)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		job := toolchain.NewJob(streams(cmd), args, output)
-		job.Module = func(version spirv.Version) (*spirv.Module, error) {
-			return readModule(cmd, job.Input, testCase, version)
+	offerVersion(root)
+	root.AddCommand(newVersionCommand())
+	for _, cmd := range newToolchainCommands() {
+		if program == "spirv-"+cmd.Name() {
+			cmd.Use = "spirv-" + cmd.Use
+			return cmd
 		}
-		return run(cmd.Context(), job)
+		root.AddCommand(cmd)
 	}
-	return cmd
+	return root
+}
+
+// newToolchainCommands returns the commands that stand in for SPIRV-Tools.
+func newToolchainCommands() []*cobra.Command {
+	commands := []*cobra.Command{newAsCommand(), newDisCommand(), newValCommand()}
+	for _, cmd := range commands {
+		offerVersion(cmd) // builds ask for it to see that a tool is there
+		cmd.Long += "\n\nWith no argument, or \"-\", it reads standard input."
+	}
+	return commands
+}
+
+// inputPath returns the one optional argument.
+func inputPath(args []string) string {
+	if len(args) == 0 {
+		return "-"
+	}
+	return args[0]
+}
+
+func addTargetFlag(cmd *cobra.Command, target *spirv.Target, usage string) {
+	cmd.Flags().Func("target-env", usage, func(name string) (err error) {
+		*target, err = spirv.ParseTarget(name)
+		return err
+	})
+	choices(cmd, "target-env", spirv.TargetNames()...)
 }
 
 // readModule reads a shader in any form, without validating it. The version,

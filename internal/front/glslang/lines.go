@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lockstep/lockstep/internal/interrupt"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -18,7 +17,6 @@ func Compile(ctx context.Context, in Input) (*spirv.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	interrupt.Await()
 	scratch, err := os.MkdirTemp("", "lockstep-glslang-")
 	if err != nil {
 		return nil, err

@@ -81,9 +81,6 @@ func languageOf(name, text string) (Language, bool) {
 	return frontEnds[i].language, true
 }
 
-// NamesSource reports whether a file of the given name is taken for source.
-func NamesSource(name string) bool { return slices.Contains(sourceExtensions(), extensionOf(name)) }
-
 func extensionOf(name string) string { return strings.ToLower(filepath.Ext(name)) }
 
 func sourceExtensions() (all []string) {

@@ -1,4 +1,4 @@
-package toolchain_test
+package cli
 
 import (
 	"fmt"
@@ -42,7 +42,7 @@ func syntheticModule(functions int) *spirv.Module {
 }
 
 // BenchmarkToolchain times as, dis and val as whole processes. SPIRV-Tools' program
-// and both of ours take turns, and each figure is a median of wall time.
+// and ours take turns, and each figure is a median of wall time.
 func BenchmarkToolchain(b *testing.B) {
 	dir := testenv.BuildCommands(b)
 	in := func(name string) string { return filepath.Join(dir, name) }
@@ -59,11 +59,9 @@ func BenchmarkToolchain(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%dKB", args[0], kilobytes), func(b *testing.B) {
 				ms := testenv.TakeTurns(b,
 					append([]string{testenv.Tool(b, "spirv-"+args[0])}, args[1:]...),
-					append([]string{in("lockstep-spirv")}, args...),
 					append([]string{in("lockstep")}, args...))
 				b.ReportMetric(ms[0], "SPIRV-Tools-ms")
-				b.ReportMetric(ms[0]/ms[1], "lockstep-spirv-speedup")
-				b.ReportMetric(ms[0]/ms[2], "lockstep-speedup")
+				b.ReportMetric(ms[0]/ms[1], "speedup")
 			})
 		}
 	}

@@ -1,4 +1,4 @@
-package console
+package cli
 
 import (
 	"bufio"
@@ -12,19 +12,17 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-
-	"github.com/lockstep/lockstep/internal/interrupt"
 )
 
-// Output is a file to write; the path "-" is standard output.
-type Output struct {
+// outputFile is a file to write; the path "-" is standard output.
+type outputFile struct {
 	Path  string
 	Write func(io.Writer) error
 }
 
 // WriteBytes is Write for one file whose content is at hand.
-func (s Streams) WriteBytes(ctx context.Context, path string, content []byte) error {
-	return s.Write(ctx, Output{path, func(w io.Writer) error {
+func (s stdio) WriteBytes(ctx context.Context, path string, content []byte) error {
+	return s.Write(ctx, outputFile{path, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	}})
@@ -33,7 +31,7 @@ func (s Streams) WriteBytes(ctx context.Context, path string, content []byte) er
 // Write writes each output to a temporary file beside it, and renames
 // them only when all are complete, so that a failure or an interruption leaves
 // every existing file as it was.
-func (s Streams) Write(ctx context.Context, outputs ...Output) error {
+func (s stdio) Write(ctx context.Context, outputs ...outputFile) error {
 	var staged []stagedFile
 	defer func() {
 		for _, f := range staged {
@@ -79,7 +77,7 @@ func writeError(path string, err error) error {
 	return fmt.Errorf("cannot write %s: %w", path, err)
 }
 
-func (o Output) writeTo(w io.Writer) error {
+func (o outputFile) writeTo(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, 1<<16)
 	if err := o.Write(buffered); err != nil {
 		return err
@@ -88,7 +86,7 @@ func (o Output) writeTo(w io.Writer) error {
 }
 
 // writeInPlace serves devices and pipes, which a rename would replace.
-func (o Output) writeInPlace() error {
+func (o outputFile) writeInPlace() error {
 	f, err := os.OpenFile(o.Path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -106,14 +104,13 @@ func newStagedFile(path string) stagedFile {
 		path = target
 	}
 	s := stagedFile{filepath.Join(filepath.Dir(path), ".lockstep-"+strconv.FormatUint(rand.Uint64(), 36)), path}
-	interrupt.Await()
 	temporaries.Store(s, nil)
 	return s
 }
 
 // fill writes the temporary file, with the permissions of the file that it
 // will replace, if there is one.
-func (s stagedFile) fill(o Output, replaced fs.FileInfo) error {
+func (s stagedFile) fill(o outputFile, replaced fs.FileInfo) error {
 	f, err := os.OpenFile(s.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -135,8 +132,8 @@ func removeTemporaries() {
 	}
 }
 
-// CheckFolder tells early that a file could not be written.
-func CheckFolder(path string) error {
+// checkFolder tells early that a file could not be written.
+func checkFolder(path string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return writeError(path, err)
 	}
