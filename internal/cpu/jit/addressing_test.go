@@ -366,7 +366,7 @@ func TestRandomAddressingVerifies(t *testing.T) {
 		f, _ := addressingKernel(seed)
 		err := opt.Run(f, opt.Options{Target: opt.JIT})
 		if err == nil {
-			_, err = vectorize.Compile(f, amd64.ISA{AVX512: seed%3 != 0, FastGather: seed%3 == 1}, true)
+			_, err = vectorize.Compile(f, amd64.NewMachine(amd64.ISA{AVX512: seed%3 != 0, FastGather: seed%3 == 1}), true)
 		}
 		if err != nil {
 			t.Errorf("seed %d: %v", seed, err)

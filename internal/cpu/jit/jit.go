@@ -57,7 +57,7 @@ func Compile(f *ir.Func, options Options) (*Kernel, error) {
 		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", max(options.ISA, AVX2))
 	}
 	wide := options.ISA == AVX512
-	k, err := vectorize.Compile(f, amd64.ISA{AVX512: wide, FastGather: wide && fastGather()}, options.Verify)
+	k, err := vectorize.Compile(f, amd64.NewMachine(amd64.ISA{AVX512: wide, FastGather: fastGather()}), options.Verify)
 	if err != nil {
 		return nil, err
 	}

@@ -5,21 +5,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 )
-
-// Image is machine code that runs at any address.
-//
-// Both entries are called with the context in R15, and may overwrite every
-// register but RSP. They return when the kernel ends or needs the host.
-type Image struct {
-	Bytes     []byte // the pool of constants, then from Text on the instructions
-	Text      int
-	Start     int // runs the kernel; with coroutines, also where each one starts
-	Continue  int // goes on after a host call
-	FrameSize int
-	Width     int // lanes in a vector
-	Locations []mir.Location
-}
 
 // assembler turns allocated mir into an Image.
 type assembler struct {
@@ -38,32 +25,34 @@ type fixup struct {
 	label mir.Label
 }
 
-// Assemble encodes what Finish returned. Without coroutines, the one frame is at the given
-// offset from the context.
-func (m *Machine) Assemble(code *mir.Code, coroutines bool, frameOffset int32) *Image {
-	target := m.target()
+// Assemble implements target.Target.
+func (m *Machine) Assemble(code *mir.Code, coroutines bool, frameOffset int32) *target.Image {
+	registers := m.registers()
 	m.foldLoads(code)
-	target.FrameBase = abi.FrameSize
+	registers.FrameBase = abi.FrameSize
 	a := assembler{size: m.size, frame: memory(r15, frameOffset), labels: make([]int32, code.NumLabels)}
 	if coroutines {
-		scalars := target.Registers[mir.Scalar]
-		target.Registers[mir.Scalar], a.frame = scalars[:len(scalars)-1], memory(r14, 0)
+		scalars := registers.Registers[mir.Scalar]
+		registers.Registers[mir.Scalar], a.frame = scalars[:len(scalars)-1], memory(r14, 0)
 	}
-	allocation := mir.Allocate(code, target)
+	allocation := mir.Allocate(code, registers)
 	a.locations = allocation.Locations
 	a.locations[mir.Context] = mir.Location{Number: r15}
 	a.scratch = [...][2]uint8{mir.Scalar: {rax, r11}, mir.Vector: {uint8(m.Registers), uint8(m.Registers + 1)}, mir.Mask: {k0, k7}}
 	a.evex, a.fixups = m.AVX512, make([]fixup, 0, 2*code.NumLabels)
-	a.code = append(make([]byte, 0, len(m.pool)+8*len(code.Instrs)+1024), m.pool...)
+	a.code = append(make([]byte, 0, len(m.Pool())+8*len(code.Instrs)+1024), m.Pool()...)
 
-	image := &Image{Text: len(a.code), Width: m.Width, FrameSize: abi.AlignUp(int(allocation.FrameSize)), Locations: a.locations}
+	image := &target.Image{
+		Text: len(a.code), Width: m.Width, FrameSize: abi.AlignUp(int(allocation.FrameSize)),
+		Locations: a.locations, Disassemble: disassemble,
+	}
 	image.Continue = a.hostRoutines()
 	image.Start = len(a.code)
 	if coroutines {
 		a.encode(&forms[mov], fields{size: 8, reg: r14, rm: memory(r15, abi.Running)})
 	}
-	for sections := [][]mir.Instr{code.Instrs}; len(sections) > 0; {
-		sections = append(sections[1:], a.section(sections[0])...)
+	for in := range code.Layout() {
+		a.instruction(in)
 	}
 	for _, f := range a.fixups {
 		binary.LittleEndian.PutUint32(a.code[f.end-4:], uint32(a.labels[f.label]-f.end))
@@ -93,7 +82,7 @@ func (a *assembler) transferRegisters(transfer func(mir.Class, uint8, operand)) 
 		}
 	}
 	for n := range a.scratch[mir.Vector][0] {
-		transfer(mir.Vector, n, memory(r15, abi.Vectors+4*MaxWidth*int32(n)))
+		transfer(mir.Vector, n, memory(r15, abi.Vectors+4*target.MaxWidth*int32(n)))
 	}
 	for n := uint8(1); a.evex && n < k7; n++ {
 		transfer(mir.Mask, n, memory(r15, abi.Masks+8*int32(n)))
@@ -106,41 +95,6 @@ var vzeroupper = []byte{0xc5, 0xf8, 0x77}
 func (a *assembler) ret() {
 	a.bytes(vzeroupper...)
 	a.bytes(0xc3)
-}
-
-// section emits instrs, except for the cold sections in it, which it returns.
-func (a *assembler) section(instrs []mir.Instr) (cold [][]mir.Instr) {
-	for i := 0; i < len(instrs); i++ {
-		switch in := &instrs[i]; {
-		case in.Op == mir.OpColdBegin:
-			end := i + int(in.Imm)
-			cold, i = append(cold, instrs[i+1:end]), end
-		case in.Op == mir.OpJump && fallsTo(instrs[i+1:], in.Label):
-		case in.Op == mir.OpLoopBegin:
-			a.align(16)
-		default:
-			a.instruction(in)
-		}
-	}
-	return cold
-}
-
-// fallsTo reports whether label is placed before any code of instrs.
-func fallsTo(instrs []mir.Instr, label mir.Label) bool {
-	for i := 0; i < len(instrs); i++ {
-		switch in := &instrs[i]; in.Op {
-		case mir.OpLabel:
-			if in.Label == label {
-				return true
-			}
-		case mir.OpColdBegin:
-			i += int(in.Imm)
-		case mir.OpNop, mir.OpBind, mir.OpLoopEnd:
-		default:
-			return false
-		}
-	}
-	return false
 }
 
 // always is the condition of a plain jump.

@@ -4,13 +4,12 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// Pair is a B64 in each lane, as its low and high words. Float64 instructions
-// want them interleaved, which takes two shuffles each way. The shuffles between
-// one operation and the next cancel.
-type Pair [2]mir.Reg
+// Float64 instructions want the words of a pair interleaved, which takes two
+// shuffles each way. The shuffles between one operation and the next cancel.
 
 // doubles is a Pair interleaved: lanes 0 and 1 of every four, then lanes 2 and 3.
 type doubles [2]mir.Reg
@@ -18,7 +17,7 @@ type doubles [2]mir.Reg
 // The vshufps selectors of the even and the odd words.
 const evenWords, oddWords = 0x88, 0xdd
 
-func (m *Machine) interleave(p Pair) doubles {
+func (m *Machine) interleave(p target.Pair) doubles {
 	low, high := m.Def(p[0]), m.Def(p[1])
 	if low.Op == vshufps && high.Op == vshufps && low.Imm == evenWords && high.Imm == oddWords && low.Src == high.Src {
 		return doubles{low.Src[0], low.Src[1]}
@@ -26,12 +25,12 @@ func (m *Machine) interleave(p Pair) doubles {
 	return doubles{m.binary(vunpcklps, p[0], p[1]), m.binary(vunpckhps, p[0], p[1])}
 }
 
-func (m *Machine) separate(d doubles) Pair {
-	return Pair{m.binaryImm(vshufps, d[0], d[1], evenWords), m.binaryImm(vshufps, d[0], d[1], oddWords)}
+func (m *Machine) separate(d doubles) target.Pair {
+	return target.Pair{m.binaryImm(vshufps, d[0], d[1], evenWords), m.binaryImm(vshufps, d[0], d[1], oddWords)}
 }
 
-// Float64 returns a float operation on as many of args as it takes.
-func (m *Machine) Float64(op ir.Op, args [3]Pair) Pair {
+// Float64 implements target.Target.
+func (m *Machine) Float64(op ir.Op, args [3]target.Pair) target.Pair {
 	var x [3]doubles
 	for i := range op.Arity() {
 		x[i] = m.interleave(args[i])
@@ -54,8 +53,8 @@ func (m *Machine) Float64(op ir.Op, args [3]Pair) Pair {
 	return m.separate(result)
 }
 
-// Compare64 returns the mask of a comparison of float64.
-func (m *Machine) Compare64(op ir.Op, a, b Pair) mir.Reg {
+// Compare64 implements target.Target.
+func (m *Machine) Compare64(op ir.Op, a, b target.Pair) mir.Reg {
 	x, y := m.interleave(a), m.interleave(b)
 	var wide doubles
 	for h := range wide {
@@ -73,8 +72,8 @@ func (m *Machine) halvesOrder(i int) int {
 	return n/2*4 + h*2 + n%2
 }
 
-// Widen returns OpFWiden, or OpSToF from a B32 to a B64.
-func (m *Machine) Widen(op ir.Op, x mir.Reg) Pair {
+// Widen implements target.Target.
+func (m *Machine) Widen(op ir.Op, x mir.Reg) target.Pair {
 	convert, upper := vcvtps2pd, vextractf128
 	if op == ir.OpSToF {
 		convert = vcvtdq2pd
@@ -86,8 +85,8 @@ func (m *Machine) Widen(op ir.Op, x mir.Reg) Pair {
 	return m.separate(doubles{m.unary(convert, x, 0), m.unary(convert, m.unary(upper, x, 1), 0)})
 }
 
-// Narrow returns OpFNarrow, or OpFToS from a B64 to a B32.
-func (m *Machine) Narrow(op ir.Op, p Pair) mir.Reg {
+// Narrow implements target.Target.
+func (m *Machine) Narrow(op ir.Op, p target.Pair) mir.Reg {
 	d := m.interleave(p)
 	for h, x := range d {
 		if op == ir.OpFNarrow {
@@ -98,7 +97,7 @@ func (m *Machine) Narrow(op ir.Op, p Pair) mir.Reg {
 		largest := math.Float64bits(math.MaxInt32)
 		d[h] = m.unary(vcvttpd2dq, m.binary(vminpd, x, m.Splat64(uint32(largest), uint32(largest>>32))), 0)
 	}
-	var order Lanes
+	var order target.Lanes
 	for i := range m.Width {
 		order[m.halvesOrder(i)] = uint32(i)
 	}

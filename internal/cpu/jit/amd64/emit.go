@@ -3,6 +3,7 @@ package amd64
 import (
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 )
 
 // This file emits one instruction at a time, and makes up for operands that got
@@ -103,6 +104,8 @@ func (a *assembler) instruction(in *mir.Instr) {
 		a.labels[in.Label] = int32(len(a.code))
 	case op == mir.OpJump:
 		a.jump(always, in.Label)
+	case op == mir.OpLoopBegin:
+		a.align(16)
 	case op == mir.OpSwitch:
 		a.switchCoroutine()
 	case op < mir.FirstTargetOp: // only a mark
@@ -269,21 +272,21 @@ func (a *assembler) compare(in *mir.Instr) {
 
 func (a *assembler) macro(in *mir.Instr) {
 	switch in.Op {
-	case opConstant:
+	case target.OpConstant:
 		n := a.result(in.Dst)
 		a.encode(&forms[movImmediate], fields{size: 4, rm: register(n), imm: in.Imm})
 		a.commit(in.Dst, n)
-	case opBranch:
+	case target.OpBranch:
 		a.compare(in)
-		a.jump(in.Mode, in.Label)
-	case opSet:
+		a.jump(conditions[in.Mode], in.Label)
+	case target.OpSet:
 		a.compare(in)
-		a.encode(variant(seto, int(in.Mode)), fields{rm: register(rax)})
+		a.encode(variant(seto, int(conditions[in.Mode])), fields{rm: register(rax)})
 		a.encode(&forms[movzxb], fields{size: 4, reg: a.result(in.Dst), rm: register(rax)})
 		a.commit(in.Dst, a.result(in.Dst))
-	case opSelect:
+	case target.OpSelect:
 		a.compare(in)
-		n, x, y, condition := a.result(in.Dst), a.place(in.Src[2]), a.place(in.Src[3]), in.Mode
+		n, x, y, condition := a.result(in.Dst), a.place(in.Src[2]), a.place(in.Src[3]), conditions[in.Mode]
 		if x == register(n) {
 			x, y, condition = y, x, condition^1
 		}
@@ -297,15 +300,15 @@ func (a *assembler) macro(in *mir.Instr) {
 			a.encode(&forms[vtestps], fields{size: in.Size, reg: a.inRegister(in.Src[0], 0), rm: a.place(in.Src[1])})
 		}
 		a.jump(in.Mode, in.Label)
-	case opPoll:
+	case target.OpPoll:
 		a.load(mir.Scalar, rax, memory(r15, abi.Stop))
 		a.encode(withImmediate(cmp), fields{size: 4, rm: memory(rax, 0)})
 		a.jump(equal, in.Label)
-	case opHost:
+	case target.OpHost:
 		a.encode(&forms[movImmediate], fields{size: 8, rm: memory(r15, abi.Site), imm: in.Imm})
 		a.bytes(0xe8) // call
 		a.int32(int32(a.leave - (len(a.code) + 4)))
-	case opReturn:
+	case target.OpReturn:
 		a.encode(&forms[movImmediate], fields{size: 8, rm: memory(r15, abi.Site)})
 		a.ret()
 	case opGather:

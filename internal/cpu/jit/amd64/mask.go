@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -14,8 +15,7 @@ var predicates = [...]int32{
 // mirrored gives the predicate of vcmpps for its operands swapped.
 var mirrored = [...]int32{0, 0xe, 0xd}
 
-// Compare returns the mask of a comparison of B32, or of its opposite where
-// that is cheaper. A comparison of floats is never inverted.
+// Compare implements target.Target.
 func (m *Machine) Compare(op ir.Op, a, b mir.Reg) (mask mir.Reg, inverted bool) {
 	switch {
 	case op >= ir.OpFEq:
@@ -38,10 +38,10 @@ func (m *Machine) Compare(op ir.Op, a, b mir.Reg) (mask mir.Reg, inverted bool) 
 	return m.binary(vpcmpeqd, a, b), op == ir.OpNe
 }
 
-// ConstantMask returns the mask of the lanes whose bits are set.
+// ConstantMask implements target.Target.
 func (m *Machine) ConstantMask(bits uint32) mir.Reg {
 	if m.AVX512 {
-		return m.Fixed(mir.Mask, m.poolEntry(&Lanes{bits}))
+		return m.Fixed(mir.Mask, m.PoolEntry(&target.Lanes{bits}))
 	}
 	return m.Constant(m.Each(func(i int) uint32 { return -(bits >> i & 1) }))
 }
@@ -53,19 +53,19 @@ func (m *Machine) logic(vector, mask mir.Op, a, b mir.Reg) mir.Reg {
 	return m.binary(vector, a, b)
 }
 
-// And returns the lanes that are in both masks.
+// And implements target.Target.
 func (m *Machine) And(a, b mir.Reg) mir.Reg { return m.logic(vpand, kandw, a, b) }
 
-// AndNot returns the lanes of a that are not in b.
+// AndNot implements target.Target.
 func (m *Machine) AndNot(a, b mir.Reg) mir.Reg { return m.logic(vpandn, kandnw, b, a) }
 
-// Or returns the lanes that are in either mask.
+// Or implements target.Target.
 func (m *Machine) Or(a, b mir.Reg) mir.Reg { return m.logic(vpor, korw, a, b) }
 
-// Xor returns the lanes that are in just one mask.
+// Xor implements target.Target.
 func (m *Machine) Xor(a, b mir.Reg) mir.Reg { return m.logic(vpxor, kxorw, a, b) }
 
-// Blend returns x in the lanes of mask, and y in the others.
+// Blend implements target.Target.
 func (m *Machine) Blend(mask, x, y mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.Pure(mir.Vector, mir.Instr{Op: vpblendmd, Size: m.size, Src: [4]mir.Reg{y, x, 0, mask}})
@@ -73,7 +73,7 @@ func (m *Machine) Blend(mask, x, y mir.Reg) mir.Reg {
 	return m.Pure(mir.Vector, mir.Instr{Op: vblendvps, Size: m.size, Src: [4]mir.Reg{y, x, mask}})
 }
 
-// BlendBits is Blend with a constant mask.
+// BlendBits implements target.Target.
 func (m *Machine) BlendBits(bits uint32, x, y mir.Reg) mir.Reg {
 	switch bits &= m.AllLanes; {
 	case bits == 0 || x == y:
@@ -86,7 +86,7 @@ func (m *Machine) BlendBits(bits uint32, x, y mir.Reg) mir.Reg {
 	return m.binaryImm(vpblendd, y, x, int32(bits))
 }
 
-// Keep returns x in the lanes of mask, and zero in the others.
+// Keep implements target.Target.
 func (m *Machine) Keep(mask, x mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.Pure(mir.Vector, mir.Instr{Op: vmovups, Size: m.size, Mode: modeZero, Src: [4]mir.Reg{0, x, 0, mask}})
@@ -94,7 +94,7 @@ func (m *Machine) Keep(mask, x mir.Reg) mir.Reg {
 	return m.binary(vpand, mask, x)
 }
 
-// MaskVector returns a vector with all ones in the lanes of mask, and zero in the others.
+// MaskVector implements target.Target.
 func (m *Machine) MaskVector(mask mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.unary(vpmovm2d, mask, 0)
@@ -102,7 +102,7 @@ func (m *Machine) MaskVector(mask mir.Reg) mir.Reg {
 	return mask
 }
 
-// VectorMask is the inverse of MaskVector.
+// VectorMask implements target.Target.
 func (m *Machine) VectorMask(x mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.Pure(mir.Mask, m.instr(vptestmd, x, x, 0))
@@ -110,7 +110,7 @@ func (m *Machine) VectorMask(x mir.Reg) mir.Reg {
 	return x
 }
 
-// MaskBits returns a scalar with a bit for each lane of mask.
+// MaskBits implements target.Target.
 func (m *Machine) MaskBits(mask mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.Pure(mir.Scalar, mir.Instr{Op: kmovwToScalar, Src: [4]mir.Reg{0, mask}})
@@ -118,13 +118,12 @@ func (m *Machine) MaskBits(mask mir.Reg) mir.Reg {
 	return m.Pure(mir.Scalar, m.instr(vmovmskps, 0, mask, 0))
 }
 
-// BranchOnLanes goes to target if it equals some whether any lane is in within
-// and in mask, or in within and outside mask if inverted is set.
-func (m *Machine) BranchOnLanes(mask mir.Reg, inverted bool, within mir.Reg, some bool, target mir.Label) {
+// BranchOnLanes implements target.Target.
+func (m *Machine) BranchOnLanes(mask mir.Reg, inverted, some bool, to mir.Label) {
 	// The test sets ZF if mask&within is empty, and CF if ^mask&within is.
-	none := equal
+	none, within := equal, mask
 	if inverted {
-		none = below
+		none, within = below, m.ConstantMask(m.AllLanes)
 	}
-	m.Emit(mir.Instr{Op: opBranchMask, Size: m.size, Mode: none ^ mir.Mode(bit(some)), Src: [4]mir.Reg{mask, within}, Label: target})
+	m.Emit(mir.Instr{Op: opBranchMask, Size: m.size, Mode: none ^ mir.Mode(bit(some)), Src: [4]mir.Reg{mask, within}, Label: to})
 }

@@ -2,56 +2,40 @@ package amd64
 
 import "github.com/lockstep/lockstep/internal/cpu/jit/mir"
 
-// Forget keeps later loads from reusing earlier ones. Stores do that themselves.
-func (m *Machine) Forget() { m.epoch++ }
-
-func (m *Machine) load(in mir.Instr) mir.Reg {
-	in.Label = m.epoch // has no other meaning beside a Dst
-	return m.Shared(mir.Vector, in)
-}
-
-func (m *Machine) store(in mir.Instr) {
-	m.Forget()
-	m.Emit(in)
-}
-
-// Load reads a vector.
-func (m *Machine) Load(mem mir.Mem) mir.Reg { return m.LoadLanes(mem, m.Width) }
-
-// LoadLanes reads the first 4, 8 or 16 lanes of a vector.
+// LoadLanes implements target.Target.
 func (m *Machine) LoadLanes(mem mir.Mem, lanes int) mir.Reg {
-	return m.load(mir.Instr{Op: vmovups, Size: uint8(4 * lanes), Mem: mem})
+	return m.Read(mir.Instr{Op: vmovups, Size: uint8(4 * lanes), Mem: mem})
 }
 
-// LoadMasked reads the lanes of mask, and touches no others.
+// LoadMasked implements target.MaskedMemory.
 func (m *Machine) LoadMasked(mem mir.Mem, mask mir.Reg) mir.Reg {
 	if m.AVX512 {
-		return m.load(mir.Instr{Op: vmovups, Size: m.size, Mode: modeZero, Mem: mem, Src: [4]mir.Reg{3: mask}})
+		return m.Read(mir.Instr{Op: vmovups, Size: m.size, Mode: modeZero, Mem: mem, Src: [4]mir.Reg{3: mask}})
 	}
-	return m.load(mir.Instr{Op: vpmaskmovd, Size: m.size, Mem: mem, Src: [4]mir.Reg{mask}})
+	return m.Read(mir.Instr{Op: vpmaskmovd, Size: m.size, Mem: mem, Src: [4]mir.Reg{mask}})
 }
 
-// LoadBroadcast reads a word into every lane.
+// LoadBroadcast implements target.Target.
 func (m *Machine) LoadBroadcast(mem mir.Mem) mir.Reg {
-	return m.load(mir.Instr{Op: vpbroadcastd, Size: m.size, Mem: mem})
+	return m.Read(mir.Instr{Op: vpbroadcastd, Size: m.size, Mem: mem})
 }
 
-// FixedBroadcast is LoadBroadcast of a word that does not change.
+// FixedBroadcast implements target.Target.
 func (m *Machine) FixedBroadcast(mem mir.Mem) mir.Reg {
 	return m.Pure(mir.Vector, mir.Instr{Op: vpbroadcastd, Size: m.size, Mem: mem})
 }
 
-// FixedLoad is Load of a vector that does not change before its last use.
+// FixedLoad implements target.Target.
 func (m *Machine) FixedLoad(mem mir.Mem) mir.Reg {
 	return m.Pure(mir.Vector, mir.Instr{Op: vmovups, Size: m.size, Mem: mem})
 }
 
-// LoadNarrow reads consecutive elements of 1 or 2 bytes, one for each lane.
+// LoadNarrow implements target.Target.
 func (m *Machine) LoadNarrow(mem mir.Mem, size int) mir.Reg {
-	return m.load(mir.Instr{Op: [...]mir.Op{1: vpmovzxbd, 2: vpmovzxwd}[size], Size: m.size, Mem: mem})
+	return m.Read(mir.Instr{Op: [...]mir.Op{1: vpmovzxbd, 2: vpmovzxwd}[size], Size: m.size, Mem: mem})
 }
 
-// LoadPieces reads a vector as pieces of 4 or 8 lanes, piece i from at(i).
+// LoadPieces implements target.Target.
 func (m *Machine) LoadPieces(lanes int, at func(i int) mir.Mem) mir.Reg {
 	op := vinsertf128
 	if lanes == 8 {
@@ -59,12 +43,12 @@ func (m *Machine) LoadPieces(lanes int, at func(i int) mir.Mem) mir.Reg {
 	}
 	x := m.LoadLanes(at(0), lanes)
 	for i := 1; i < m.Width/lanes; i++ {
-		x = m.load(mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{x}, Mem: at(i), Imm: int32(i)})
+		x = m.Read(mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{x}, Mem: at(i), Imm: int32(i)})
 	}
 	return x
 }
 
-// LoadEach reads size bytes for each of the given lanes, at least one, from at(lane).
+// LoadEach implements target.Target.
 func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mir.Reg {
 	var result mir.Reg
 	if size == 4 && !m.AVX512 { // a blend runs on more ports than an insert
@@ -85,7 +69,7 @@ func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mi
 		x := m.Splat(0)
 		for i := range 4 {
 			if lane := 4*quad + i; lanes>>lane&1 != 0 {
-				x = m.load(mir.Instr{Op: insert, Size: 16, Src: [4]mir.Reg{x}, Mem: at(lane), Imm: int32(i * 4 / size)})
+				x = m.Read(mir.Instr{Op: insert, Size: 16, Src: [4]mir.Reg{x}, Mem: at(lane), Imm: int32(i * 4 / size)})
 			}
 		}
 		if quad > 0 {
@@ -96,30 +80,29 @@ func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mi
 	return result
 }
 
-// Gather reads the word at mem plus each lane of offsets<<shift, in the lanes of
-// mask. It needs FastGather.
+// Gather implements target.Gatherer.
 func (m *Machine) Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) mir.Reg {
-	return m.load(mir.Instr{Op: opGather, Size: m.size, Mem: mem, Imm: int32(shift), Src: [4]mir.Reg{offsets, 0, 0, mask}})
+	return m.Read(mir.Instr{Op: opGather, Size: m.size, Mem: mem, Imm: int32(shift), Src: [4]mir.Reg{offsets, 0, 0, mask}})
 }
 
-// Prefetch brings the line at mem into the cache. It never faults.
+// Prefetch implements target.Target.
 func (m *Machine) Prefetch(mem mir.Mem) { m.Once(mir.Instr{Op: prefetcht0, Mem: mem, Mode: mir.Keep}) }
 
-// Store writes a vector.
+// Store implements target.Target.
 func (m *Machine) Store(mem mir.Mem, x mir.Reg) {
-	m.store(mir.Instr{Op: vmovupsStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{x}})
+	m.Write(mir.Instr{Op: vmovupsStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{x}})
 }
 
-// StoreMasked writes the lanes of mask, and touches no others.
+// StoreMasked implements target.MaskedMemory.
 func (m *Machine) StoreMasked(mem mir.Mem, mask, x mir.Reg) {
 	if m.AVX512 {
-		m.store(mir.Instr{Op: vmovupsStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{x, 0, 0, mask}})
+		m.Write(mir.Instr{Op: vmovupsStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{x, 0, 0, mask}})
 	} else {
-		m.store(mir.Instr{Op: vpmaskmovdStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{mask, 0, x}})
+		m.Write(mir.Instr{Op: vpmaskmovdStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{mask, 0, x}})
 	}
 }
 
-// StorePiece writes piece i of x, which has 1, 4 or 8 lanes.
+// StorePiece implements target.Target.
 func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 	in := mir.Instr{Op: vextractf128, Size: m.size, Mem: mem, Src: [4]mir.Reg{x}, Imm: int32(i)}
 	switch {
@@ -136,16 +119,16 @@ func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 	case lanes == 8:
 		in.Op = vextractf32x8
 	}
-	m.store(in)
+	m.Write(in)
 }
 
-// StoreNarrow writes the low 1 or 2 bytes of each lane, consecutively.
+// StoreNarrow implements target.Target.
 func (m *Machine) StoreNarrow(mem mir.Mem, x mir.Reg, size int) {
 	in := mir.Instr{Op: vmovupsStore, Size: uint8(size * m.Width), Mem: mem, Src: [4]mir.Reg{m.narrow(x, size)}}
 	if in.Size == 8 {
 		in.Op, in.Size = vmovqStore, 16
 	}
-	m.store(in)
+	m.Write(in)
 }
 
 // foldWindow is how far foldLoads moves a load.

@@ -1,24 +1,18 @@
 package amd64
 
-import "github.com/lockstep/lockstep/internal/cpu/jit/mir"
+import (
+	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
+)
 
-// Choice names a lane of a vector. The zero Choice leaves a lane unspecified.
-type Choice struct {
-	From mir.Reg
-	Lane int
-}
-
-// Choices gives each lane of a result its source.
-type Choices [MaxWidth]Choice
-
-// Permute returns in each lane the lane of x that the low bits of index name.
+// Permute implements target.Target.
 func (m *Machine) Permute(x, index mir.Reg) mir.Reg { return m.binary(vpermd, index, x) }
 
-// Pick returns the vector that want describes, which specifies some lane.
-func (m *Machine) Pick(want *Choices) mir.Reg {
+// Pick implements target.Target.
+func (m *Machine) Pick(want target.Choices) mir.Reg {
 	var result mir.Reg
-	for left := m.chosen(want, func(Choice) bool { return true }); left != 0; {
-		x, lanes := m.pickSome(want, left)
+	for left := m.chosen(&want, func(target.Choice) bool { return true }); left != 0; {
+		x, lanes := m.pickSome(&want, left)
 		if result == 0 {
 			result = x
 		} else {
@@ -30,7 +24,7 @@ func (m *Machine) Pick(want *Choices) mir.Reg {
 }
 
 // chosen returns the specified lanes that match.
-func (m *Machine) chosen(want *Choices, match func(Choice) bool) (lanes uint32) {
+func (m *Machine) chosen(want *target.Choices, match func(target.Choice) bool) (lanes uint32) {
 	for i, c := range want[:m.Width] {
 		if c.From != 0 && match(c) {
 			lanes |= 1 << i
@@ -40,10 +34,10 @@ func (m *Machine) chosen(want *Choices, match func(Choice) bool) (lanes uint32) 
 }
 
 // pickSome returns a vector that is right in some of the lanes left, and those lanes.
-func (m *Machine) pickSome(want *Choices, left uint32) (mir.Reg, uint32) {
+func (m *Machine) pickSome(want *target.Choices, left uint32) (mir.Reg, uint32) {
 	var sources [2]mir.Reg
 	var lanes, needed [2]uint32 // of the result, and of each source
-	var index Lanes
+	var index target.Lanes
 	for i, c := range want[:m.Width] {
 		index[i] = uint32(i)
 		for s := range sources {
@@ -74,7 +68,7 @@ func (m *Machine) pickSome(want *Choices, left uint32) (mir.Reg, uint32) {
 }
 
 // moved returns the bits in which some lane's index differs from its position.
-func (m *Machine) moved(index *Lanes, lanes uint32) (differ uint32) {
+func (m *Machine) moved(index *target.Lanes, lanes uint32) (differ uint32) {
 	for i := range m.Width {
 		differ |= (index[i] ^ uint32(i)) * (lanes >> i & 1)
 	}
@@ -83,7 +77,7 @@ func (m *Machine) moved(index *Lanes, lanes uint32) (differ uint32) {
 
 // shuffle permutes x by a constant, of which only the given lanes matter.
 // Shuffles inside each 128 bits are the fastest.
-func (m *Machine) shuffle(x mir.Reg, index *Lanes, lanes uint32) mir.Reg {
+func (m *Machine) shuffle(x mir.Reg, index *target.Lanes, lanes uint32) mir.Reg {
 	moved := m.moved(index, lanes)
 	if moved == 0 {
 		return x
@@ -123,9 +117,9 @@ func (m *Machine) selector(lanes uint32, need func(lane int) (field int, value u
 // deinterleave picks from two AVX2 vectors with one vshufps and one more
 // shuffle, which works if no 128 bits of either give more than two words and
 // both halves give the same two. It returns zero otherwise.
-func (m *Machine) deinterleave(sources [2]mir.Reg, second uint32, index *Lanes, lanes uint32) mir.Reg {
+func (m *Machine) deinterleave(sources [2]mir.Reg, second uint32, index *target.Lanes, lanes uint32) mir.Reg {
 	var words [2][]uint32
-	var after Lanes
+	var after target.Lanes
 	for i := range m.Width {
 		if lanes>>i&1 == 0 {
 			continue
@@ -151,8 +145,7 @@ func (m *Machine) deinterleave(sources [2]mir.Reg, second uint32, index *Lanes, 
 	return m.shuffle(m.binaryImm(vshufps, sources[0], sources[1], int32(imm)), &after, lanes)
 }
 
-// Transpose swaps rows and columns of each 4×4 matrix that the four vectors
-// hold in the same 128 bits.
+// Transpose implements target.Target.
 func (m *Machine) Transpose(x [4]mir.Reg) [4]mir.Reg {
 	const lowWords, highWords = 0x44, 0xee
 	a, b := m.binary(vunpcklps, x[0], x[1]), m.binary(vunpckhps, x[0], x[1])

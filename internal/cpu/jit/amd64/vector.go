@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -41,7 +42,7 @@ var vectorForms = [...]struct {
 
 const signBit = 1 << 31
 
-// Binary returns an operation from two B32 to a B32, other than a division of integers.
+// Binary implements target.Target.
 func (m *Machine) Binary(op ir.Op, a, b mir.Reg) mir.Reg {
 	switch op {
 	case ir.OpShl, ir.OpShr, ir.OpSar:
@@ -54,7 +55,7 @@ func (m *Machine) Binary(op ir.Op, a, b mir.Reg) mir.Reg {
 	return m.binary(vectorForms[op].op, a, b)
 }
 
-// Shift returns x shifted by a constant.
+// Shift implements target.Target.
 func (m *Machine) Shift(op ir.Op, x mir.Reg, count uint32) mir.Reg {
 	return m.unary(vpslld+mir.Op(op-ir.OpShl), x, int32(count&31))
 }
@@ -65,7 +66,7 @@ func (m *Machine) mulHigh(op mir.Op, a, b mir.Reg) mir.Reg {
 	return m.BlendBits(0xaaaa, odd, m.unary(vpsrlq, even, 32))
 }
 
-// Unary returns an operation from a B32 to a B32.
+// Unary implements target.Target.
 func (m *Machine) Unary(op ir.Op, x mir.Reg) mir.Reg {
 	switch op {
 	case ir.OpFNeg:
@@ -96,12 +97,7 @@ func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
 	return m.unary(vpermq, m.binary(vpshufb, x, m.Splat64(0x05040100, 0x0d0c0908)), 0b1000)
 }
 
-// Splat64 returns the vector with low in its even lanes and high in the odd ones.
-func (m *Machine) Splat64(low, high uint32) mir.Reg {
-	return m.Constant(m.Each(func(i int) uint32 { return [2]uint32{low, high}[i&1] }))
-}
-
-// FMA returns a×b + c, with negations of the operands folded into the instruction.
+// FMA implements target.Target, with negations of the operands folded into the instruction.
 func (m *Machine) FMA(a, b, c mir.Reg) mir.Reg {
 	a, negA := m.unnegated(a)
 	b, negB := m.unnegated(b)
@@ -120,21 +116,18 @@ func (m *Machine) fma(op mir.Op, a, b, c mir.Reg) mir.Reg {
 	return m.Pure(mir.Vector, mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{a, b, c}})
 }
 
-// Broadcast returns the vector with the scalar x in every lane.
+// Broadcast implements target.Target.
 func (m *Machine) Broadcast(x mir.Reg) mir.Reg {
 	if m.AVX512 {
 		return m.unary(vpbroadcastdScalar, x, 0)
 	}
-	return m.BroadcastFirst(m.Pure(mir.Vector, mir.Instr{Op: vmovd, Size: 16, Src: [4]mir.Reg{0, x}}))
+	return m.BroadcastLane(m.Pure(mir.Vector, mir.Instr{Op: vmovd, Size: 16, Src: [4]mir.Reg{0, x}}), 0)
 }
 
-// BroadcastFirst returns the vector with the first lane of x in every lane.
-func (m *Machine) BroadcastFirst(x mir.Reg) mir.Reg { return m.unary(vpbroadcastd, x, 0) }
-
-// BroadcastLane returns the vector with a lane of x in every lane.
+// BroadcastLane implements target.Target.
 func (m *Machine) BroadcastLane(x mir.Reg, lane int) mir.Reg {
 	if lane == 0 {
-		return m.BroadcastFirst(x)
+		return m.unary(vpbroadcastd, x, 0)
 	}
 	return m.Permute(x, m.Splat(uint32(lane)))
 }
@@ -148,7 +141,7 @@ func (m *Machine) Extract(x mir.Reg, lane int) mir.Reg {
 		x = m.unary(vextractf128, x, int32(lane/4))
 	}
 	if lane%4 == 0 {
-		return m.First(x)
+		return m.Pure(mir.Scalar, mir.Instr{Op: vmovdStore, Size: 16, Src: [4]mir.Reg{x}})
 	}
 	in := mir.Instr{Op: vmovqToScalar, Size: 16, Src: [4]mir.Reg{x}}
 	if lane%4 >= 2 {
@@ -158,10 +151,5 @@ func (m *Machine) Extract(x mir.Reg, lane int) mir.Reg {
 	if lane%2 == 0 {
 		return m.scalarUnary(mov, 4, pair)
 	}
-	return m.Scalar(ir.OpShr, 8, R(pair), I(32))
-}
-
-// First returns the first lane of x.
-func (m *Machine) First(x mir.Reg) mir.Reg {
-	return m.Pure(mir.Scalar, mir.Instr{Op: vmovdStore, Size: 16, Src: [4]mir.Reg{x}})
+	return m.Scalar(ir.OpShr, 8, target.R(pair), target.I(32))
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -22,7 +22,7 @@ type access struct {
 	divided       bool // they come from a division
 
 	start mir.Mem
-	size  amd64.Operand
+	size  target.Operand
 	// owned memory is this thread's and has guards around it, so it is harmless
 	// to read beside the active lanes, and to write back what was read.
 	owned  bool
@@ -102,13 +102,13 @@ func (c *compiler) placeFailure(a *access) {
 // deliver ends a path with the words of its results, in the order of a.results.
 // A word that is the zero word was not computed, as no lane of its part is active.
 func (c *compiler) deliver(a *access, words [][]word) {
-	sources := make([]amd64.Operand, 0, len(words)*c.wave.parts)
+	sources := make([]target.Operand, 0, len(words)*c.wave.parts)
 	for n, regs := range a.results {
 		for part, r := range regs {
 			if c.Class(r) == mir.Scalar {
 				sources = append(sources, c.scalar(words[n][part]))
 			} else {
-				sources = append(sources, amd64.R(c.vector(words[n][part])))
+				sources = append(sources, target.R(c.vector(words[n][part])))
 			}
 		}
 	}
@@ -153,7 +153,7 @@ func (c *compiler) access(in *ir.Instr) {
 	c.assign(nil, nil, left...)
 	c.Loop(head, func() {
 		c.activate(left, entry)
-		id := word{base: c.First(c.reduceWave(ir.OpUMax, regions))}
+		id := word{base: c.first(c.reduceWave(ir.OpUMax, regions))}
 		others := make([]mask, len(regions))
 		for part, waiting := range c.active {
 			same := c.compare(ir.OpEq, regions[part], id)
@@ -177,20 +177,20 @@ func (c *compiler) findRegion(a *access) {
 	id := c.steeringWords(a.in.Args[ir.ArgRegion])[0]
 	if id.isNumber() && int64(id.add) < int64(len(c.f.Regions)) {
 		if r := c.f.Regions[id.add]; r.Space == ir.Workgroup {
-			a.start, a.size, a.owned = field(int32(c.kernel.Regions[id.add].Offset)), amd64.I(int32(r.Size)), true
+			a.start, a.size, a.owned = field(int32(c.kernel.Regions[id.add].Offset)), target.I(int32(r.Size)), true
 			return
 		}
 		descriptor := field(int32(c.kernel.Descriptors) + int32(id.add)*abi.DescriptorSize)
 		a.start = mir.At(c.Fixed(mir.Scalar, descriptor.Plus(abi.RegionBase)), 0)
-		a.size = amd64.R(c.Fixed(mir.Scalar, descriptor.Plus(abi.RegionSize)))
+		a.size = target.R(c.Fixed(mir.Scalar, descriptor.Plus(abi.RegionSize)))
 		return
 	}
 	a.Flags &^= ir.InBounds
-	entry := c.Scalar(ir.OpUMin, 4, c.scalar(id), amd64.R(c.Fixed(mir.Scalar, field(abi.NumRegions))))
+	entry := c.Scalar(ir.OpUMin, 4, c.scalar(id), target.R(c.Fixed(mir.Scalar, field(abi.NumRegions))))
 	table := mir.At(c.Fixed(mir.Scalar, field(abi.Regions)), 0)
-	descriptor := table.Indexed(c.Scalar(ir.OpMul, 8, amd64.R(entry), amd64.I(abi.DescriptorSize)), 0)
+	descriptor := table.Indexed(c.Scalar(ir.OpMul, 8, target.R(entry), target.I(abi.DescriptorSize)), 0)
 	a.start = mir.At(c.FixedScalar(descriptor.Plus(abi.RegionBase)), 0)
-	a.size = amd64.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))
+	a.size = target.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))
 }
 
 // eachPath calls use with the placements of each path that the access needs.
@@ -248,7 +248,7 @@ func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 	c.Cold(stray, func() {
 		switch {
 		case !a.owned:
-			c.eachResult(a, func(at mir.Mem, _ [2]amd64.Operand) mir.Reg { return c.LoadScalar(at, a.Size) })
+			c.eachResult(a, func(at mir.Mem, _ [2]target.Operand) mir.Reg { return c.LoadScalar(at, a.Size) })
 		case places[0].strays:
 			addresses, shift := c.addresses(a)
 			c.confine(a, addresses, shift)

@@ -3,8 +3,8 @@ package vectorize
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -173,7 +173,9 @@ func (c *compiler) openQueues(fr *frame) {
 	}
 }
 
-func (c *compiler) queueEnd(q *queue) amd64.Operand { return amd64.I(int32(4 * q.words * c.wave.size)) }
+func (c *compiler) queueEnd(q *queue) target.Operand {
+	return target.I(int32(4 * q.words * c.wave.size))
+}
 
 // queueOf returns the queue of a load, or nil.
 func (c *compiler) queueOf(a *access) *queue {
@@ -192,18 +194,18 @@ func (c *compiler) queueOf(a *access) *queue {
 func (c *compiler) dequeue(a *access, q *queue) (unfilled mir.Label) {
 	unfilled, filled := c.NewLabel(), c.NewLabel()
 	c.Bind(q.next)
-	c.Branch(test(ir.OpNe, amd64.R(q.next), c.queueEnd(q)), filled)
+	c.Branch(test(ir.OpNe, target.R(q.next), c.queueEnd(q)), filled)
 	c.refill(*a, q, unfilled)
-	c.Assign(q.next, amd64.I(0))
+	c.Assign(q.next, target.I(0))
 	c.Place(filled)
 	c.Bind(q.next)
 	taken := int32(a.bytes * c.wave.size)
-	c.Update(q.next, func() mir.Reg { return c.Scalar(ir.OpAdd, 4, amd64.R(q.next), amd64.I(taken)) })
+	c.Update(q.next, func() mir.Reg { return c.Scalar(ir.OpAdd, 4, target.R(q.next), target.I(taken)) })
 	c.Bind(q.next)
 	words := make([][]word, a.bytes/4)
 	for k := range words {
 		words[k] = c.eachPart(func(part int) word {
-			return inVector(c.Load(c.inQueue(q, k, part).Indexed(q.next, 0).Plus(-taken)))
+			return inVector(c.loadVector(c.inQueue(q, k, part).Indexed(q.next, 0).Plus(-taken)))
 		})
 	}
 	c.deliver(a, words)

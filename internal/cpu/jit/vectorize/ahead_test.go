@@ -43,7 +43,8 @@ func TestWhichLoadsReadAhead(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := &compiler{Machine: amd64.NewMachine(amd64.ISA{}), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
+		m := amd64.NewMachine(amd64.ISA{})
+		c := &compiler{Target: m, Builder: m.Base(), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
 		c.prepare()
 		if got := len(c.findWalks(f.Body[len(f.Body)-1])); got != want {
 			t.Errorf("%d loads read ahead, want %d, in:\n%s", got, want, body)

@@ -3,7 +3,7 @@ package vectorize
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -42,7 +42,7 @@ func (c *compiler) arithmetic(in *ir.Instr) {
 }
 
 // scalarTest returns the uniform Bool that in computes, if scalar registers can do that.
-func (c *compiler) scalarTest(in *ir.Instr) *amd64.Test {
+func (c *compiler) scalarTest(in *ir.Instr) *target.Test {
 	switch in.Op {
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
 		a, b := c.testOf(in.Args[0]), c.testOf(in.Args[1])
@@ -52,7 +52,7 @@ func (c *compiler) scalarTest(in *ir.Instr) *amd64.Test {
 		if a == nil || b == nil {
 			return nil
 		}
-		return new(test(ir.OpNe, amd64.R(c.Scalar(in.Op, 4, amd64.R(c.Truth(*a)), amd64.R(c.Truth(*b)))), amd64.I(0)))
+		return new(test(ir.OpNe, target.R(c.Scalar(in.Op, 4, target.R(c.Truth(*a)), target.R(c.Truth(*b)))), target.I(0)))
 	case ir.OpEq, ir.OpNe, ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe:
 		a, b := c.word(in.Args[0], 0, 0), c.word(in.Args[1], 0, 0)
 		if a.isAffine() && b.isAffine() && !(a.isConstant() && b.isConstant()) {
@@ -85,11 +85,11 @@ func (c *compiler) predicate(in *ir.Instr, part int, narrowed bool) mask {
 	return c.compare(in.Op, a, b)
 }
 
-func (c *compiler) pair(v ir.Value, part int) amd64.Pair {
-	return amd64.Pair{c.vector(c.word(v, 0, part)), c.vector(c.word(v, 1, part))}
+func (c *compiler) pair(v ir.Value, part int) target.Pair {
+	return target.Pair{c.vector(c.word(v, 0, part)), c.vector(c.word(v, 1, part))}
 }
 
-func pairWords(p amd64.Pair) [2]word { return [2]word{inVector(p[0]), inVector(p[1])} }
+func pairWords(p target.Pair) [2]word { return [2]word{inVector(p[0]), inVector(p[1])} }
 
 // number returns one part of a B32 or B64 result.
 func (c *compiler) number(in *ir.Instr, part int) (result [2]word) {
@@ -105,7 +105,7 @@ func (c *compiler) number(in *ir.Instr, part int) (result [2]word) {
 	case op == ir.OpLow || op == ir.OpHigh:
 		result[0] = c.word(in.Args[0], int(op-ir.OpLow), part)
 	case wideIn && wideOut:
-		var args [3]amd64.Pair
+		var args [3]target.Pair
 		for i, v := range in.Args {
 			args[i] = c.pair(v, part)
 		}

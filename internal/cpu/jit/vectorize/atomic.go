@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -25,7 +25,7 @@ func (c *compiler) atomic(in *ir.Instr) {
 	if t := c.tallyOf(in); t != nil {
 		c.placeFailure(a)
 		c.attempt(func(shared mir.Label) {
-			c.Branch(test(ir.OpEq, amd64.R(c.Fixed(mir.Scalar, field(t.Private))), amd64.I(0)), shared)
+			c.Branch(test(ir.OpEq, target.R(c.Fixed(mir.Scalar, field(t.Private))), target.I(0)), shared)
 			update()
 		})
 	}
@@ -66,13 +66,13 @@ func (c *compiler) combinedAtomic(a *access) bool {
 	}
 	p := &places[c.busyPart()]
 	operands := c.words(a.in.Args[ir.ArgData], 0)
-	var total amd64.Operand
+	var total target.Operand
 	if kind == ir.OpAdd && isUniform(operands) {
 		total = c.scalar(c.binary(ir.OpMul, c.countActive(), operands[0]))
 	} else {
-		total = amd64.R(c.First(c.reduceWave(kind, operands)))
+		total = target.R(c.first(c.reduceWave(kind, operands)))
 	}
-	old := c.modify(a, p.at(p.firstLane()), kind, total, amd64.Operand{}, used)
+	old := c.modify(a, p.at(p.firstLane()), kind, total, target.Operand{}, used)
 	results := make([]word, len(operands))
 	if used {
 		for part, before := range c.scan(kind, c.fill(kind, operands), c.wave.size, true) {
@@ -133,36 +133,36 @@ func (c *compiler) vectorAtomic(a *access) bool {
 
 // laneAtomics does the atomic of each active lane in turn.
 func (c *compiler) laneAtomics(a *access) {
-	c.eachResult(a, func(at mir.Mem, operands [2]amd64.Operand) mir.Reg {
+	c.eachResult(a, func(at mir.Mem, operands [2]target.Operand) mir.Reg {
 		return c.modify(a, at, ir.Op(a.in.Imm), operands[0], operands[1], c.used[a.in.Result()])
 	})
 }
 
 // eachResult is eachElement for an access with one result, which it delivers.
-func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]amd64.Operand) mir.Reg) {
+func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]target.Operand) mir.Reg) {
 	v := a.in.Result()
 	outputs := make([]mir.Mem, c.halves(v))
 	for half := range outputs {
 		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
 	}
-	c.eachElement(a, !a.locked && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]amd64.Operand) {
+	c.eachElement(a, !a.locked && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]target.Operand) {
 		x := compute(at, operands)
 		for half := 0; half < len(outputs) && c.used[v]; half++ {
 			if half > 0 {
-				x = c.Scalar(ir.OpShr, 8, amd64.R(x), amd64.I(32))
+				x = c.Scalar(ir.OpShr, 8, target.R(x), target.I(32))
 			}
-			c.StoreScalar(l.of(outputs[half]), 4, amd64.R(x))
+			c.StoreScalar(l.of(outputs[half]), 4, target.R(x))
 		}
 	})
 	results := make([][]word, len(outputs))
 	for half, array := range outputs {
-		results[half] = c.eachPart(func(part int) word { return inVector(c.Load(array.Plus(int32(4 * c.Width * part)))) })
+		results[half] = c.eachPart(func(part int) word { return inVector(c.loadVector(array.Plus(int32(4 * c.Width * part)))) })
 	}
 	c.deliver(a, results)
 }
 
 // eachElement checks the addresses of a, and builds body for each active lane with its B32 or B64 operands.
-func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.Mem, operands [2]amd64.Operand)) {
+func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.Mem, operands [2]target.Operand)) {
 	places := c.scattered(a)
 	words := [][]word{c.eachPart(func(part int) word { return places[part].address })}
 	for _, v := range a.in.Args[ir.ArgData:] {
@@ -170,12 +170,12 @@ func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.
 			words = append(words, c.words(v, half))
 		}
 	}
-	c.eachLane(c.active, words, unroll, func(l lane, scalars []amd64.Operand) {
-		var operands [2]amd64.Operand
+	c.eachLane(c.active, words, unroll, func(l lane, scalars []target.Operand) {
+		var operands [2]target.Operand
 		for n, halves := range slices.Collect(slices.Chunk(scalars[1:], int(a.Size/4))) {
 			if operands[n] = halves[0]; a.Size == 8 {
-				high := c.Scalar(ir.OpShl, 8, halves[1], amd64.I(32))
-				operands[n] = amd64.R(c.Scalar(ir.OpOr, 8, amd64.R(high), amd64.R(c.InRegister(halves[0]))))
+				high := c.Scalar(ir.OpShl, 8, halves[1], target.I(32))
+				operands[n] = target.R(c.Scalar(ir.OpOr, 8, target.R(high), target.R(c.InRegister(halves[0]))))
 			}
 		}
 		body(l, places[0].start.Indexed(c.InRegister(scalars[0]), places[0].shift), operands)
@@ -183,17 +183,17 @@ func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.
 }
 
 // modify does one atomic, and returns the old value if it is used.
-func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.Operand, used bool) mir.Reg {
-	apply := func(old mir.Reg) amd64.Operand {
+func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected target.Operand, used bool) mir.Reg {
+	apply := func(old mir.Reg) target.Operand {
 		switch kind {
 		case ir.Exchange:
 			return x
 		case ir.CompareExchange:
-			return amd64.R(c.Select(amd64.Test{Op: ir.OpEq, Size: a.Size, A: amd64.R(old), B: expected}, x, amd64.R(old)))
+			return target.R(c.Select(target.Test{Op: ir.OpEq, Size: a.Size, A: target.R(old), B: expected}, x, target.R(old)))
 		case ir.OpFAdd:
-			return amd64.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
+			return target.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
 		}
-		return amd64.R(c.Scalar(kind, a.Size, amd64.R(old), x))
+		return target.R(c.Scalar(kind, a.Size, target.R(old), x))
 	}
 	switch {
 	case !used && c.Modify(kind, at, a.Size, x, a.locked):
@@ -214,8 +214,8 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected amd64.O
 		c.Move(result, c.LoadScalar(at, a.Size))
 		old := c.Copy(result)
 		next := apply(old)
-		c.Branch(amd64.Test{Op: ir.OpEq, Size: a.Size, A: amd64.R(old), B: next}, done)
-		c.Branch(amd64.Test{Op: ir.OpNe, Size: a.Size, A: amd64.R(old), B: amd64.R(c.CompareSwap(at, a.Size, next, amd64.R(old)))}, head)
+		c.Branch(target.Test{Op: ir.OpEq, Size: a.Size, A: target.R(old), B: next}, done)
+		c.Branch(target.Test{Op: ir.OpNe, Size: a.Size, A: target.R(old), B: target.R(c.CompareSwap(at, a.Size, next, target.R(old)))}, head)
 	})
 	c.Place(done)
 	c.Bind(result)
@@ -227,13 +227,13 @@ func (c *compiler) loadIndivisible(a *access) [][]word {
 	c.expect(a, func(ir.Value, int) mir.Class { return mir.Vector })
 	c.findRegion(a)
 	if !c.shape.Uniform(a.in.Result()) {
-		c.eachResult(a, func(at mir.Mem, _ [2]amd64.Operand) mir.Reg { return c.LoadScalar(at, 8) })
+		c.eachResult(a, func(at mir.Mem, _ [2]target.Operand) mir.Reg { return c.LoadScalar(at, 8) })
 		return c.join(a)
 	}
 	p := &c.scattered(a)[c.busyPart()]
 	x := c.LoadScalar(c.laneAddress(p, p.firstLane()), 8)
 	var halves [][]word
-	for _, half := range []mir.Reg{c.Scalar(ir.OpOr, 4, amd64.R(x), amd64.I(0)), c.Scalar(ir.OpShr, 8, amd64.R(x), amd64.I(32))} {
+	for _, half := range []mir.Reg{c.Scalar(ir.OpOr, 4, target.R(x), target.I(0)), c.Scalar(ir.OpShr, 8, target.R(x), target.I(32))} {
 		halves = append(halves, c.eachPart(func(int) word { return word{base: half} }))
 	}
 	c.deliver(a, halves)
@@ -242,6 +242,6 @@ func (c *compiler) loadIndivisible(a *access) [][]word {
 
 // storeIndivisible compiles an atomic store of 8 bytes.
 func (c *compiler) storeIndivisible(a *access) {
-	c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]amd64.Operand) { c.StoreScalar(at, 8, operands[0]) })
+	c.eachElement(a, false, func(_ lane, at mir.Mem, operands [2]target.Operand) { c.StoreScalar(at, 8, operands[0]) })
 	c.join(a)
 }

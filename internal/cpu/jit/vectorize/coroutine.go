@@ -2,8 +2,8 @@ package vectorize
 
 import (
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -59,24 +59,24 @@ func (c *compiler) rendezvous(in *ir.Instr, instance word) {
 	}
 
 	// All lanes are here, so lane 0 has the instance whatever its shape.
-	id := c.Scalar(ir.OpShl, 8, amd64.R(c.InRegister(c.scalar(instance))), amd64.I(32))
-	id = c.Scalar(ir.OpOr, 8, amd64.R(id), amd64.I(site))
+	id := c.Scalar(ir.OpShl, 8, target.R(c.InRegister(c.scalar(instance))), target.I(32))
+	id = c.Scalar(ir.OpOr, 8, target.R(id), target.I(site))
 	arrived, later, wait := c.LoadScalar(field(abi.Arrived), 4), c.NewLabel(), c.NewLabel()
-	c.Branch(test(ir.OpNe, amd64.R(arrived), amd64.I(0)), later)
-	c.StoreScalar(field(abi.Barrier), 8, amd64.R(id))
+	c.Branch(test(ir.OpNe, target.R(arrived), target.I(0)), later)
+	c.StoreScalar(field(abi.Barrier), 8, target.R(id))
 	c.Place(later)
-	c.Branch(amd64.Test{Op: ir.OpNe, Size: 8, A: amd64.R(id), B: amd64.R(c.LoadScalar(field(abi.Barrier), 8))}, diverged)
-	c.Branch(test(ir.OpNe, amd64.R(arrived), amd64.I(int32(c.kernel.Coroutines-1))), wait)
-	c.StoreScalar(field(abi.Arrived), 4, amd64.I(0))
-	c.Modify(ir.OpAdd, field(abi.Released), 4, amd64.I(1), false)
+	c.Branch(target.Test{Op: ir.OpNe, Size: 8, A: target.R(id), B: target.R(c.LoadScalar(field(abi.Barrier), 8))}, diverged)
+	c.Branch(test(ir.OpNe, target.R(arrived), target.I(int32(c.kernel.Coroutines-1))), wait)
+	c.StoreScalar(field(abi.Arrived), 4, target.I(0))
+	c.Modify(ir.OpAdd, field(abi.Released), 4, target.I(1), false)
 	c.Jump(passed)
 	c.Cold(diverged, fault)
 	c.Place(wait)
-	c.Modify(ir.OpAdd, field(abi.Arrived), 4, amd64.I(1), false)
+	c.Modify(ir.OpAdd, field(abi.Arrived), 4, target.I(1), false)
 	released, head := c.LoadScalar(field(abi.Released), 4), c.NewLabel()
 	c.Loop(head, func() {
 		c.Switch()
-		c.Branch(test(ir.OpNe, amd64.R(released), amd64.R(c.LoadScalar(field(abi.Released), 4))), passed)
+		c.Branch(test(ir.OpNe, target.R(released), target.R(c.LoadScalar(field(abi.Released), 4))), passed)
 		c.Repeat(head, c.finished)
 	})
 	c.Place(passed)

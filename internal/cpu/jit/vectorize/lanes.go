@@ -3,8 +3,8 @@ package vectorize
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -26,18 +26,18 @@ func (c *compiler) stage(size int) mir.Mem {
 }
 
 // extract returns one lane of w.
-func (c *compiler) extract(w word, lane int) amd64.Operand {
+func (c *compiler) extract(w word, lane int) target.Operand {
 	if w.isAffine() {
 		return c.scalar(c.lane(w, lane))
 	}
-	return amd64.R(c.Extract(w.vec, lane))
+	return target.R(c.Extract(w.vec, lane))
 }
 
 // eachLane builds body for each lane of masks in order, and gives it that lane
 // of each operand. Constant masks are unrolled if unroll is set. A loop reads
 // the operands from copies in memory.
-func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body func(l lane, operands []amd64.Operand)) {
-	scalars := make([]amd64.Operand, len(operands))
+func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body func(l lane, operands []target.Operand)) {
+	scalars := make([]target.Operand, len(operands))
 	if allConstant(masks) && (unroll || c.wave.size == 1) {
 		for part, m := range masks {
 			for i := range eachBit(m.bits) {
@@ -67,7 +67,7 @@ func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body f
 		c.eachSetBit(c.scalar(c.laneBits(chunk)), func(i mir.Reg) {
 			for n, array := range arrays {
 				if array.Kind != mir.NoMem {
-					scalars[n] = amd64.R(c.LoadScalar(lane{i, first}.of(array), 4))
+					scalars[n] = target.R(c.LoadScalar(lane{i, first}.of(array), 4))
 				}
 			}
 			body(lane{i, first}, scalars)
@@ -77,15 +77,15 @@ func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body f
 	c.temporary = before
 }
 
-func (c *compiler) eachSetBit(set amd64.Operand, body func(position mir.Reg)) {
+func (c *compiler) eachSetBit(set target.Operand, body func(position mir.Reg)) {
 	head, done, left := c.NewLabel(), c.NewLabel(), c.Variable(mir.Scalar)
-	c.Branch(test(ir.OpEq, set, amd64.I(0)), done)
+	c.Branch(test(ir.OpEq, set, target.I(0)), done)
 	c.Assign(left, set)
 	c.Loop(head, func() {
 		c.Bind(left)
 		body(c.LowestBit(left))
 		c.Update(left, func() mir.Reg { return c.WithoutLowestBit(left) })
-		c.Branch(test(ir.OpNe, amd64.R(left), amd64.I(0)), head)
+		c.Branch(test(ir.OpNe, target.R(left), target.I(0)), head)
 	})
 	c.Place(done)
 }

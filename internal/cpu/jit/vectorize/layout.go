@@ -3,8 +3,8 @@ package vectorize
 import (
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -117,11 +117,11 @@ func (c *compiler) eachVector(start mir.Mem, count, step int, body func(at mir.M
 // count builds a loop that runs body for 0, step, … below end, and at least once.
 func (c *compiler) count(end, step int, body func(i mir.Reg)) {
 	head, i := c.NewLabel(), c.Variable(mir.Scalar)
-	c.Assign(i, amd64.I(0))
+	c.Assign(i, target.I(0))
 	c.Loop(head, func() {
 		c.Bind(i)
 		body(i)
-		c.Update(i, func() mir.Reg { return c.Scalar(ir.OpAdd, 4, amd64.R(i), amd64.I(int32(step))) })
-		c.Branch(test(ir.OpULt, amd64.R(i), amd64.I(int32(end))), head)
+		c.Update(i, func() mir.Reg { return c.Scalar(ir.OpAdd, 4, target.R(i), target.I(int32(step))) })
+		c.Branch(test(ir.OpULt, target.R(i), target.I(int32(end))), head)
 	})
 }

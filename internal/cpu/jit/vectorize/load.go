@@ -3,8 +3,8 @@ package vectorize
 import (
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -157,6 +157,8 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 	return words
 }
 
+func (c *compiler) loadVector(at mir.Mem) mir.Reg { return c.LoadLanes(at, c.Width) }
+
 // bytesOf returns size bytes of w from the given one on.
 func (c *compiler) bytesOf(w word, from, size int) word {
 	w = c.binary(ir.OpShr, w, constant(uint32(8*from)))
@@ -180,12 +182,12 @@ func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.
 				return words
 			}
 		}
-		// Two broadcasts are cheaper than a permute. On AVX2, a transpose is cheaper than many.
+		// Two broadcasts are cheaper than a permute. A transpose may be cheaper than many.
 		limit := max(n, 2)
-		if c.AVX512 {
+		if c.FastPick {
 			limit = max(n, 4)
 		}
-		if distinct := p.distinct(); distinct > 2 && (c.AVX512 || n < 4) && c.loadWindows(a, p, words, min(limit, n*distinct/2)) {
+		if distinct := p.distinct(); distinct > 2 && (c.FastPick || n < 4) && c.loadWindows(a, p, words, min(limit, n*distinct/2)) {
 			return words
 		} else if distinct <= 4 && (n < 4 || distinct <= 2) {
 			for k := range words {
@@ -200,7 +202,7 @@ func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.
 	}
 	for ; k < n; k++ {
 		if p.scattered && c.gathers(a) {
-			words[k] = c.Gather(p.start.Plus(int32(4*k)), c.vector(p.address), p.shift, c.maskRegister(active))
+			words[k] = c.Target.(target.Gatherer).Gather(p.start.Plus(int32(4*k)), c.vector(p.address), p.shift, c.maskRegister(active))
 		} else {
 			words[k] = c.LoadEach(p.lanes, 4, func(i int) mir.Mem { return c.laneAddress(p, i).Plus(int32(4 * k)) })
 		}
@@ -237,7 +239,7 @@ func (c *compiler) loadWindow(a *access, w window) mir.Reg {
 	case c.AllLanes, 0xff, 0xf:
 		return c.LoadLanes(at, bits.Len32(lanes))
 	}
-	return c.LoadMasked(at, c.ConstantMask(lanes))
+	return c.loadSome(at, lanes)
 }
 
 // loadWindows fills words by permuting whole vectors, unless that takes more than limit of them.
@@ -263,15 +265,15 @@ func (c *compiler) loadWindows(a *access, p *placement, words []mir.Reg, limit i
 		loaded[n] = c.loadWindow(a, w)
 	}
 	for k := range words {
-		var want amd64.Choices
+		var want target.Choices
 		for i := range eachBit(p.lanes) {
 			for n := 0; want[i].From == 0; n++ {
 				if position, ok := c.position(windows[n], p.rows[i], p.disp[i]+int32(4*k)); ok {
-					want[i] = amd64.Choice{From: loaded[n], Lane: position}
+					want[i] = target.Choice{From: loaded[n], Lane: position}
 				}
 			}
 		}
-		words[k] = c.Pick(&want)
+		words[k] = c.Pick(want)
 	}
 	return true
 }

@@ -142,8 +142,8 @@ func (c *compiler) within(cond ir.Value, want bool) []mask {
 	return masks
 }
 
-// branchOnLanes goes to target if some equals whether any lane of masks is set.
-func (c *compiler) branchOnLanes(masks []mask, some bool, target mir.Label) {
+// branchOnLanes goes to the label if some equals whether any lane of masks is set.
+func (c *compiler) branchOnLanes(masks []mask, some bool, to mir.Label) {
 	var union mask
 	for _, m := range masks {
 		if m.isConstant() && m.bits != 0 {
@@ -155,12 +155,10 @@ func (c *compiler) branchOnLanes(masks []mask, some bool, target mir.Label) {
 	switch {
 	case union.isConstant():
 		if (union.bits != 0) == some {
-			c.Jump(target)
+			c.Jump(to)
 		}
-	case union.inverted:
-		c.BranchOnLanes(union.reg, true, c.ConstantMask(c.AllLanes), some, target)
 	default:
-		c.BranchOnLanes(union.reg, false, union.reg, some, target)
+		c.BranchOnLanes(union.reg, union.inverted, some, to)
 	}
 }
 

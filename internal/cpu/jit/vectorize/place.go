@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -14,8 +14,8 @@ import (
 // constant distance from the start of a row, or it is scattered: at start + address<<shift.
 type placement struct {
 	lanes uint32 // that may be active
-	rows  [amd64.MaxWidth]*row
-	disp  [amd64.MaxWidth]int32
+	rows  [target.MaxWidth]*row
+	disp  [target.MaxWidth]int32
 	// strays says that all lanes are within the guard of any that is in bounds.
 	strays bool
 
@@ -165,7 +165,7 @@ func (c *compiler) placeAffine(a *access, lanes []mask, outside func() mir.Label
 	}
 	for part := range places {
 		places[part].strays = a.owned && len(rows) == 1 && rows[0].hasOneBase() &&
-			rows[0].indices.length()*stride+rows[0].offsets.length() < guard-4*amd64.MaxWidth
+			rows[0].indices.length()*stride+rows[0].offsets.length() < guard-4*target.MaxWidth
 	}
 	for _, r := range rows {
 		c.locate(a, r, outside)
@@ -235,9 +235,9 @@ func (c *compiler) locate(a *access, r *row, outside func() mir.Label) {
 	case offset == 0 && stride <= 8 && stride&(stride-1) == 0:
 		shift = bits.TrailingZeros64(uint64(stride))
 	default:
-		position = c.Scalar(ir.OpMul, 8, amd64.R(position), amd64.I(int32(stride)))
+		position = c.Scalar(ir.OpMul, 8, target.R(position), target.I(int32(stride)))
 		if offset != 0 {
-			position = c.Scalar(ir.OpAdd, 8, amd64.R(position), amd64.R(offset))
+			position = c.Scalar(ir.OpAdd, 8, target.R(position), target.R(offset))
 		}
 	}
 	r.start = a.start.Indexed(position, shift).Plus(int32(-bias))
@@ -250,16 +250,16 @@ func (c *compiler) locate(a *access, r *row, outside func() mir.Label) {
 	case a.size.Reg == 0 && reach > a.size.Imm:
 		c.Jump(outside())
 	case position == 0 && a.size.Reg != 0:
-		c.Branch(test(ir.OpULt, a.size, amd64.I(reach)), outside())
+		c.Branch(test(ir.OpULt, a.size, target.I(reach)), outside())
 	case position == 0:
 	case a.size.Reg == 0:
-		c.Branch(amd64.Test{Op: ir.OpULt, Size: 8, A: amd64.I((a.size.Imm - reach) >> shift), B: amd64.R(position)}, outside())
+		c.Branch(target.Test{Op: ir.OpULt, Size: 8, A: target.I((a.size.Imm - reach) >> shift), B: target.R(position)}, outside())
 	default:
-		last := c.Scalar(ir.OpSub, 8, a.size, amd64.I(reach))
+		last := c.Scalar(ir.OpSub, 8, a.size, target.I(reach))
 		if shift != 0 {
-			last = c.Scalar(ir.OpSar, 8, amd64.R(last), amd64.I(int32(shift)))
+			last = c.Scalar(ir.OpSar, 8, target.R(last), target.I(int32(shift)))
 		}
-		c.Branch(amd64.Test{Op: ir.OpSLt, Size: 8, A: amd64.R(last), B: amd64.R(position)}, outside())
+		c.Branch(target.Test{Op: ir.OpSLt, Size: 8, A: target.R(last), B: target.R(position)}, outside())
 	}
 }
 

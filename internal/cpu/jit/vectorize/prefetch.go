@@ -1,7 +1,7 @@
 package vectorize
 
 import (
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -17,7 +17,7 @@ const (
 	// maxPrefetches bounds the lines fetched for one row.
 	maxPrefetches = 8
 	// minPrefetching is the size of a kernel below which prefetching a stream costs
-	// time on Zen 3, which stands here for the processors without AVX-512.
+	// time, unless the target says otherwise.
 	minPrefetching = 20
 )
 
@@ -27,7 +27,7 @@ func (c *compiler) prefetch(a *access, rows []*row) {
 	if c.f.Size[1] == 1 {
 		least = streamAhead
 	}
-	if a.Space != ir.Buffer || a.Flags&ir.Invariant != 0 || least == streamAhead && c.size < minPrefetching && !c.AVX512 {
+	if a.Space != ir.Buffer || a.Flags&ir.Invariant != 0 || least == streamAhead && c.size < minPrefetching && !c.PrefetchStreams {
 		return
 	}
 	slope, ok := c.slope(a.in.Args[ir.ArgIndex], 8)
@@ -41,7 +41,7 @@ func (c *compiler) prefetch(a *access, rows []*row) {
 	for _, r := range rows {
 		at := r.start.Plus(int32(ahead.add))
 		if ahead.base != 0 {
-			at.Base = c.Scalar(ir.OpAdd, 8, amd64.R(at.Base), amd64.R(c.SignExtend(ahead.base)))
+			at.Base = c.Scalar(ir.OpAdd, 8, target.R(at.Base), target.R(c.SignExtend(ahead.base)))
 		}
 		for disp := r.bytes.lo; disp < r.bytes.hi && r.bytes.length() <= maxPrefetches*cacheLine; disp += cacheLine {
 			c.Prefetch(at.Plus(int32(disp)))

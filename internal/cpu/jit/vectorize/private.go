@@ -1,8 +1,8 @@
 package vectorize
 
 import (
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -36,7 +36,7 @@ func (c *compiler) column(h Home, part int) word {
 func (c *compiler) eachPrivateWord(a *access, use func(k int, one *access, places []placement)) {
 	region, _ := c.f.Constant(a.in.Args[ir.ArgRegion])
 	h := c.home(ir.RegionID(region))
-	a.size = amd64.I(int32(c.f.Regions[region].Size))
+	a.size = target.I(int32(c.f.Regions[region].Size))
 	addresses, _ := c.addresses(a)
 	addresses = c.confine(a, addresses, 0)
 	c.placeFailure(a)

@@ -171,7 +171,7 @@ func (c *compiler) loadNearby(a *access, windows int, wrong mir.Label) []word {
 	g, limit := c.newGuess(a), uint32(c.Width-1)
 	places, distances := c.consecutive(g, 0, wrong)
 	load := func(p *placement, distance word) word {
-		return inVector(c.Permute(c.Load(p.at(0)), c.vector(distance)))
+		return inVector(c.Permute(c.loadVector(p.at(0)), c.vector(distance)))
 	}
 	if windows == 1 {
 		c.require(distances, limit, wrong)

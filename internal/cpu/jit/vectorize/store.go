@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -32,7 +32,7 @@ func (c *compiler) store(in *ir.Instr) {
 		return
 	}
 	c.eachPath(a, func(places []placement) {
-		if !allConstant(c.active) && !a.isUniform() && (!c.AVX512 && !a.owned || places[0].scattered) {
+		if !allConstant(c.active) && !a.isUniform() && (!c.FastMasking && !a.owned || places[0].scattered) {
 			c.attempt(func(masked mir.Label) { c.writeIfAllActive(a, places, data, size, masked) })
 		}
 		c.write(a, places, data, size)
@@ -120,8 +120,7 @@ func (c *compiler) storeLane(at mir.Mem, w word, lane, size int) {
 // writeVectors stores whole words with vector instructions, and reports whether the addresses allow that.
 func (c *compiler) writeVectors(a *access, p *placement, active mask, words []word) bool {
 	n, first := len(words), p.firstLane()
-	// AVX2's masked store is slow on AMD's cores, so it is a last resort.
-	cheapMasks := c.AVX512 || a.owned
+	cheapMasks := c.FastMasking || a.owned
 	switch {
 	case active.isConstant() && bits.OnesCount32(p.lanes) == 1:
 		return false
@@ -139,7 +138,7 @@ func (c *compiler) writeVectors(a *access, p *placement, active mask, words []wo
 			return true
 		}
 	}
-	if n%4 == 0 && active.isConstant() && !c.AVX512 {
+	if n%4 == 0 && active.isConstant() && !c.FastPick {
 		return false
 	}
 	windows := c.cover(p, n, max(n, c.Width/4), func(w window) int32 { return w.disp })
@@ -151,12 +150,12 @@ func (c *compiler) writeVectors(a *access, p *placement, active mask, words []wo
 		return false
 	}
 	for _, w := range windows {
-		var want, wantMask amd64.Choices
+		var want, wantMask target.Choices
 		var lanes uint32
 		for i := range eachBit(p.lanes) {
 			for k, source := range words {
 				if position, ok := c.position(w, p.rows[i], p.disp[i]+int32(4*k)); ok {
-					want[position], wantMask[position].Lane = amd64.Choice{From: c.vector(source), Lane: i}, i
+					want[position], wantMask[position].Lane = target.Choice{From: c.vector(source), Lane: i}, i
 					lanes |= 1 << position
 				}
 			}
@@ -166,9 +165,9 @@ func (c *compiler) writeVectors(a *access, p *placement, active mask, words []wo
 			for position := range eachBit(lanes) {
 				wantMask[position].From = c.MaskVector(active.reg)
 			}
-			m = c.and(m, mask{c.VectorMask(c.Pick(&wantMask)), active.inverted, c.AllLanes})
+			m = c.and(m, mask{c.VectorMask(c.Pick(wantMask)), active.inverted, c.AllLanes})
 		}
-		c.writeWindow(a, w.row.start.Plus(w.disp), m, c.Pick(&want))
+		c.writeWindow(a, w.row.start.Plus(w.disp), m, c.Pick(want))
 	}
 	return true
 }
@@ -180,10 +179,10 @@ func (c *compiler) writeWindow(a *access, at mir.Mem, m mask, x mir.Reg) {
 		c.Store(at, x)
 	case m.isConstant() && (m.bits == 0xf || m.bits == 0xff):
 		c.StorePiece(at, x, bits.Len32(m.bits), 0)
-	case a.owned && (!c.AVX512 || m.isConstant()): // a later load cannot be forwarded a masked store
-		c.Store(at, c.vector(c.blend(m, inVector(x), inVector(c.Load(at)))))
+	case a.owned && (!c.FastMasking || m.isConstant()): // a later load cannot be forwarded a masked store
+		c.Store(at, c.vector(c.blend(m, inVector(x), inVector(c.loadVector(at)))))
 	default:
-		c.StoreMasked(at, c.maskRegister(m), x)
+		c.storeSome(at, m, x)
 	}
 }
 
@@ -228,7 +227,7 @@ func (c *compiler) scatterRows(p *placement, part int, data [][]word, size int) 
 
 // scatter stores each of the given lanes at start + address<<shift.
 func (c *compiler) scatter(lanes []mask, start mir.Mem, addresses []word, shift int, data [][]word, size int) {
-	c.eachLane(lanes, append([][]word{addresses}, data...), false, func(_ lane, operands []amd64.Operand) {
+	c.eachLane(lanes, append([][]word{addresses}, data...), false, func(_ lane, operands []target.Operand) {
 		at := start.Indexed(c.InRegister(operands[0]), shift)
 		for k, piece := range operands[1:] {
 			c.StoreScalar(at.Plus(int32(k*size)), uint8(size), piece)

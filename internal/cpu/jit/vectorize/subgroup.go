@@ -3,8 +3,8 @@ package vectorize
 import (
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -60,15 +60,15 @@ func (c *compiler) fill(op ir.Op, words []word) []mir.Reg {
 
 // rearrange returns in each lane of a part the lane of x that from names, or other if there is none.
 func (c *compiler) rearrange(x []mir.Reg, part int, other func() mir.Reg, from func(lane int) int) mir.Reg {
-	var want amd64.Choices
+	var want target.Choices
 	for i := range c.Width {
 		if n := from(part*c.Width + i); n >= 0 && n < len(x)*c.Width {
-			want[i] = amd64.Choice{From: x[n/c.Width], Lane: n % c.Width}
+			want[i] = target.Choice{From: x[n/c.Width], Lane: n % c.Width}
 		} else {
-			want[i] = amd64.Choice{From: other(), Lane: i}
+			want[i] = target.Choice{From: other(), Lane: i}
 		}
 	}
-	return c.Pick(&want)
+	return c.Pick(want)
 }
 
 // reduce is the butterfly of ir.OpReduce. Parts that it makes equal share their instructions.

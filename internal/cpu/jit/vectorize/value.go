@@ -1,17 +1,17 @@
 package vectorize
 
 import (
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
 // value is how an ir.Value is held. Each list has an entry for each part, or,
 // for a uniform value, a single entry that is the same in all lanes, active or not.
 type value struct {
-	words [2][]word   // the low words, and the high words of a B64
-	masks []mask      // of a Bool
-	test  *amd64.Test // of a uniform Bool, in place of masks
+	words [2][]word    // the low words, and the high words of a B64
+	masks []mask       // of a Bool
+	test  *target.Test // of a uniform Bool, in place of masks
 }
 
 func uniform(w word) *value { return &value{words: [2][]word{{w}}} }
@@ -66,7 +66,7 @@ func (c *compiler) steeringWords(v ir.Value) []word {
 	words := c.words(v, 0)
 	for part, w := range words {
 		if w.vec != 0 && c.shape.Uniform(v) {
-			words[part] = word{base: c.First(w.vec)}
+			words[part] = word{base: c.first(w.vec)}
 		}
 	}
 	return words
@@ -90,25 +90,25 @@ func (c *compiler) mask(v ir.Value, part int) mask {
 	return c.inMask(c.VectorMask(c.FixedLoad(c.slot(v, 0, part))))
 }
 
-func operandWord(x amd64.Operand) word { return word{base: x.Reg, add: uint32(x.Imm)} }
+func operandWord(x target.Operand) word { return word{base: x.Reg, add: uint32(x.Imm)} }
 
 // testOf returns the Bool v if it is a comparison of scalars.
-func (c *compiler) testOf(v ir.Value) *amd64.Test {
+func (c *compiler) testOf(v ir.Value) *target.Test {
 	if x := c.values[v]; x != nil {
 		return x.test
 	}
 	return nil
 }
 
-// branch goes to target if the uniform Bool cond equals want.
-func (c *compiler) branch(cond ir.Value, want bool, target mir.Label) {
+// branch goes to the label if the uniform Bool cond equals want.
+func (c *compiler) branch(cond ir.Value, want bool, to mir.Label) {
 	switch t := c.testOf(cond); {
 	case t == nil:
-		c.branchOnLanes([]mask{c.mask(cond, 0)}, want, target)
+		c.branchOnLanes([]mask{c.mask(cond, 0)}, want, to)
 	case want:
-		c.Branch(*t, target)
+		c.Branch(*t, to)
 	default:
-		c.Branch(t.Negated(), target)
+		c.Branch(t.Negated(), to)
 	}
 }
 
@@ -128,7 +128,7 @@ func (c *compiler) define(v ir.Value, halves ...[]word) {
 // settle moves a word of the uniform v to a scalar register, if it is needed there.
 func (c *compiler) settle(v ir.Value, w word) word {
 	if w.vec != 0 && c.steering[v] {
-		return word{base: c.First(w.vec)}
+		return word{base: c.first(w.vec)}
 	}
 	return w
 }
@@ -164,30 +164,30 @@ func (c *compiler) newCells(values []ir.Value, newRegister func(mir.Class) mir.R
 }
 
 // source returns what register i of a cell gets of the value from.
-func (c *compiler) source(to cell, i int, from ir.Value) amd64.Operand {
+func (c *compiler) source(to cell, i int, from ir.Value) target.Operand {
 	parts := len(to.regs) / c.halves(to.v)
 	half, part := i/parts, i%parts
 	switch {
 	case c.f.Type(from) == ir.Bool:
-		return amd64.R(c.maskRegister(c.mask(from, part)))
+		return target.R(c.maskRegister(c.mask(from, part)))
 	case c.Class(to.regs[i]) == mir.Scalar:
 		return c.scalar(c.word(from, half, part))
 	}
-	return amd64.R(c.vector(c.word(from, half, part)))
+	return target.R(c.vector(c.word(from, half, part)))
 }
 
 // assign gives cells the values from, in all lanes and all at once, and then
 // phis the masks. A jump must follow.
 func (c *compiler) assign(cells []cell, from []ir.Value, phis ...mir.Reg) {
 	var targets []mir.Reg
-	var sources []amd64.Operand
+	var sources []target.Operand
 	for n, to := range cells {
 		for i, r := range to.regs {
 			targets, sources = append(targets, r), append(sources, c.source(to, i, from[n]))
 		}
 	}
 	for part, r := range phis {
-		targets, sources = append(targets, r), append(sources, amd64.R(c.maskRegister(c.active[part])))
+		targets, sources = append(targets, r), append(sources, target.R(c.maskRegister(c.active[part])))
 	}
 	for i, x := range sources {
 		if x.Reg != 0 && x.Reg != targets[i] && c.IsPhi(x.Reg) {
@@ -224,7 +224,7 @@ func (c *compiler) zero(cells []cell) {
 		for _, r := range to.regs {
 			switch c.Class(r) {
 			case mir.Scalar:
-				c.Assign(r, amd64.I(0))
+				c.Assign(r, target.I(0))
 			case mir.Vector:
 				c.Move(r, c.Splat(0))
 			case mir.Mask:

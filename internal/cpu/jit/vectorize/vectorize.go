@@ -20,15 +20,15 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/cpu/jit/abi"
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/uniformity"
 )
 
 // Kernel is compiled code, with what the host must know to run it.
 type Kernel struct {
-	*amd64.Image
+	*target.Image
 	Layout
 	Calls []*HostCall // by abi.Context.Site, less one
 	// Coroutines is how many frames the code needs, each for WaveSize
@@ -40,7 +40,8 @@ type Kernel struct {
 
 // compiler holds the state of one compilation.
 type compiler struct {
-	*amd64.Machine
+	target.Target
+	*target.Builder
 	*facts
 	kernel *Kernel
 	f      *ir.Func
@@ -66,9 +67,10 @@ type compiler struct {
 }
 
 // Compile translates f, which must have been legalized, and changes it on the way.
-// With verify set it checks the code before registers are allocated.
-func Compile(f *ir.Func, isa amd64.ISA, verify bool) (*Kernel, error) {
-	c := &compiler{Machine: amd64.NewMachine(isa), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
+// The target must have no code yet. With verify set it checks the code
+// before registers are allocated.
+func Compile(f *ir.Func, t target.Target, verify bool) (*Kernel, error) {
+	c := &compiler{Target: t, Builder: t.Base(), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
 	plan := c.prepare()
 	c.shape = c.group.Clone()
 	c.values = make([]*value, f.NumValues())
@@ -112,14 +114,14 @@ func (c *compiler) eachWorkgroup(body func()) {
 		next := c.NewLabel()
 		for axis := range int32(3) {
 			id := field(abi.Group + 8*axis)
-			advanced := c.Scalar(ir.OpAdd, 4, amd64.R(c.LoadScalar(id, 4)), amd64.I(1))
-			c.StoreScalar(id, 4, amd64.R(advanced))
-			c.Branch(test(ir.OpULt, amd64.R(advanced), amd64.R(c.LoadScalar(field(abi.Groups+8*axis), 4))), next)
-			c.StoreScalar(id, 4, amd64.I(0))
+			advanced := c.Scalar(ir.OpAdd, 4, target.R(c.LoadScalar(id, 4)), target.I(1))
+			c.StoreScalar(id, 4, target.R(advanced))
+			c.Branch(test(ir.OpULt, target.R(advanced), target.R(c.LoadScalar(field(abi.Groups+8*axis), 4))), next)
+			c.StoreScalar(id, 4, target.I(0))
 		}
 		c.Place(next)
-		c.Modify(ir.OpAdd, field(abi.Remaining), 4, amd64.I(-1), false)
-		c.Branch(test(ir.OpEq, amd64.R(c.LoadScalar(field(abi.Remaining), 4)), amd64.I(0)), c.finished)
+		c.Modify(ir.OpAdd, field(abi.Remaining), 4, target.I(-1), false)
+		c.Branch(test(ir.OpEq, target.R(c.LoadScalar(field(abi.Remaining), 4)), target.I(0)), c.finished)
 		c.Repeat(head, c.finished)
 	})
 }
@@ -128,7 +130,7 @@ func (c *compiler) eachWorkgroup(body func()) {
 func field(offset int32) mir.Mem { return mir.At(mir.Context, offset) }
 
 // test returns a comparison of 32-bit scalars.
-func test(op ir.Op, a, b amd64.Operand) amd64.Test { return amd64.Test{Op: op, Size: 4, A: a, B: b} }
+func test(op ir.Op, a, b target.Operand) target.Test { return target.Test{Op: op, Size: 4, A: a, B: b} }
 
 // instruction compiles anything but control flow.
 func (c *compiler) instruction(in *ir.Instr) {

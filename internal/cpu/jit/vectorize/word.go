@@ -3,8 +3,8 @@ package vectorize
 import (
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -21,8 +21,8 @@ type word struct {
 	scale   mir.Reg
 	add     uint32
 	align   uint8 // low bits of base that are zero
-	offsets *amd64.Lanes
-	rows    *amd64.Lanes
+	offsets *target.Lanes
+	rows    *target.Lanes
 }
 
 func constant(x uint32) word { return word{add: x} }
@@ -50,7 +50,7 @@ func (w word) offset(i int) uint32 {
 
 // lanes returns the constant word that lane gives.
 func (c *compiler) lanes(lane func(i int) uint32) word {
-	var x amd64.Lanes
+	var x target.Lanes
 	w, differ := word{add: lane(0)}, uint32(0)
 	for i := 1; i < c.Width; i++ {
 		x[i] = lane(i) - w.add
@@ -93,17 +93,20 @@ func (c *compiler) vector(w word) mir.Reg {
 }
 
 // scalar returns w, which is the same in all lanes, as a scalar.
-func (c *compiler) scalar(w word) amd64.Operand {
+func (c *compiler) scalar(w word) target.Operand {
 	switch {
 	case w.vec != 0:
-		return amd64.R(c.First(w.vec))
+		return target.R(c.first(w.vec))
 	case w.base == 0:
-		return amd64.I(int32(w.add))
+		return target.I(int32(w.add))
 	case w.add == 0:
-		return amd64.R(w.base)
+		return target.R(w.base)
 	}
-	return amd64.R(c.Scalar(ir.OpAdd, 4, amd64.R(w.base), amd64.I(int32(w.add))))
+	return target.R(c.Scalar(ir.OpAdd, 4, target.R(w.base), target.I(int32(w.add))))
 }
+
+// first returns the first lane of x as a scalar.
+func (c *compiler) first(x mir.Reg) mir.Reg { return c.Extract(x, 0) }
 
 // lane returns the scalar word that an affine w has in lane i.
 func (c *compiler) lane(w word, i int) word {
@@ -117,7 +120,7 @@ func (c *compiler) lane(w word, i int) word {
 // firstLane returns the word with lane 0 of w in every lane.
 func (c *compiler) firstLane(w word) word {
 	if w.vec != 0 {
-		return inVector(c.BroadcastFirst(w.vec))
+		return inVector(c.BroadcastLane(w.vec, 0))
 	}
 	return c.lane(w, 0)
 }
