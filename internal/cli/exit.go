@@ -61,7 +61,7 @@ const interruptGrace = 500 * time.Millisecond
 // that does not.
 func catchInterrupts() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	catch(interrupts, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-interrupts
 		cancel()
@@ -74,3 +74,13 @@ func catchInterrupts() context.Context {
 
 // interrupts receives the signals that end a command.
 var interrupts = make(chan os.Signal, 1)
+
+// catch leaves alone the signals that the process was started to ignore, as by
+// nohup, so that its children ignore them too.
+func catch(c chan<- os.Signal, signals ...os.Signal) {
+	for _, s := range signals {
+		if !signal.Ignored(s) {
+			signal.Notify(c, s)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -40,11 +41,15 @@ func writeWithoutControls(w io.Writer, text []byte) error {
 
 // count returns "no findings", "1 finding" or "2 findings".
 func count(n int, noun string) string {
+	plural := noun + "s"
+	if strings.HasSuffix(noun, "ch") {
+		plural = noun + "es"
+	}
 	switch n {
 	case 0:
-		return "no " + noun + "s"
+		return "no " + plural
 	case 1:
 		return "1 " + noun
 	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return strconv.Itoa(n) + " " + plural
 }

@@ -50,6 +50,8 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 		newCompileCommand(),
 		newDevicesCommand(),
 		newDiffCommand(),
+		newDriverCommand(),
+		newExecCommand(),
 		newHardenCommand(),
 		newInfoCommand(),
 		newRunCommand(),

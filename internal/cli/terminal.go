@@ -41,7 +41,7 @@ func readContext(path string) []byte {
 
 // printError shows any error as diagnostics, except an exitStatus.
 func printError(w io.Writer, err error) {
-	if _, said := errors.AsType[exitStatus](err); !said {
+	if _, said := errors.AsType[exitStatus](err); err != nil && !said {
 		newPrinter(w).Print(diag.Of(err)...)
 	}
 }
