@@ -11,7 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/lower"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // frame is the state of one dispatch, kept so that the next allocates nothing.
@@ -53,7 +52,7 @@ func (f *frame) gather(needs *Interface, d *Dispatch) error {
 			if err := bound[index].fits(r); err != nil {
 				return usagef("%s: %v", descriptorName(r, index), err)
 			}
-			f.short = f.short || r.Kind == reflect.UniformBuffer && len(bound[index].Buffer) < r.Type.Size
+			f.short = f.short || r.Kind == UniformBuffer && len(bound[index].Buffer) < r.Type.Size
 		}
 	}
 	if needs.Push != nil && len(d.Push) == 0 {
@@ -100,7 +99,7 @@ func (b *Binding) fits(r *Resource) error {
 		return usagef("the binding has no image")
 	case r.Kind.HasImage():
 		return b.Image.fits(r.Image)
-	case r.Kind != reflect.Sampler && b.Buffer == nil:
+	case r.Kind != SamplerResource && b.Buffer == nil:
 		return usagef("the binding has no buffer")
 	case len(b.Buffer) > limits.BufferBytes:
 		return usagef("the buffer is larger than the limit of %d bytes", limits.BufferBytes)
@@ -114,16 +113,16 @@ func (b *Binding) fits(r *Resource) error {
 	return formatFits(b.Format, r.Image)
 }
 
-func (m *Image) fits(t reflect.ImageType) error {
+func (m *Image) fits(t ImageType) error {
 	size, err := m.Size()
 	switch {
 	case err != nil:
 		return err
 	case len(m.Data) < size:
 		return usagef("the image needs %d bytes, and has %d", size, len(m.Data))
-	case m.Depth > 1 && t.Dim != reflect.Dim3D || m.Height > 1 && t.Dim == reflect.Dim1D:
+	case m.Depth > 1 && t.Dim != Dim3D || m.Height > 1 && t.Dim == Dim1D:
 		return usagef("the image has too many dimensions for a %s one", t.Dim)
-	case t.Dim == reflect.DimCube && (max(m.Width, 1) != max(m.Height, 1) || max(m.Layers, 1)%6 != 0):
+	case t.Dim == DimCube && (max(m.Width, 1) != max(m.Height, 1) || max(m.Layers, 1)%6 != 0):
 		return usagef("a cube has six square layers")
 	case m.Samples > 1 && !t.Multisampled:
 		return usagef("the image is multisampled, and the shader's is not")
@@ -133,8 +132,8 @@ func (m *Image) fits(t reflect.ImageType) error {
 
 // formatFits follows Vulkan's "Texel Input Validation Operations": a shader
 // cannot read integers as floats, nor the reverse.
-func formatFits(f Format, t reflect.ImageType) error {
-	if f.Numeric().IsInteger() == (t.Sampled.Kind == reflect.Float) {
+func formatFits(f Format, t ImageType) error {
+	if f.Numeric().IsInteger() == (t.Sampled.Kind == KindFloat) {
 		return usagef("the shader takes %s, which the format %s does not hold", t.Sampled, f)
 	}
 	return nil
@@ -149,7 +148,7 @@ func (f *frame) place(v *variant, needs *Interface, d *Dispatch) error {
 	for i := range v.Bindings {
 		b, resource := &v.Bindings[i], v.resources[i]
 		r, bound := &needs.Resources[resource], f.descriptors[resource]
-		if r.Kind == reflect.Sampler || b.Region == 0 {
+		if r.Kind == SamplerResource || b.Region == 0 {
 			continue
 		}
 		if b.Params != 0 {

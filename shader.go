@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
 	"github.com/lockstep/lockstep/internal/ir/lower"
+	"github.com/lockstep/lockstep/internal/spv/features"
 	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/spirv"
@@ -148,7 +149,7 @@ func (s *Shader) Constants() []Constant {
 	if final, err := s.final(Options{}); err == nil {
 		s = final
 	}
-	return reflect.Constants(s.index())
+	return describeConstants(s.index())
 }
 
 // WithDefaults returns a shader whose specialisation constants have the given
@@ -175,7 +176,7 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's
 // names: features such as "shaderInt64", and subgroup operations.
 func (s *Shader) Features() []string {
-	return slices.Sorted(slices.Values(append(reflect.Features(s.index()), validate.LayoutFeatures(s.module)...)))
+	return slices.Sorted(slices.Values(append(features.Names(s.index()), validate.LayoutFeatures(s.module)...)))
 }
 
 // Reflect describes an entry point, which may be "" if there is only one.
@@ -190,9 +191,10 @@ func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err e
 
 // entryPoint is one entry point under one specialisation.
 type entryPoint struct {
-	function spirv.ID
-	module   *lower.Module
-	needs    *Interface
+	function  spirv.ID
+	module    *lower.Module
+	reflected *reflect.Interface
+	needs     *Interface // reflected, in the public types
 }
 
 func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err error) {
@@ -204,14 +206,16 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 	if err != nil {
 		return e, err
 	}
-	needs, err := reflect.Reflect(s.index(), entry, module.Constant)
+	reflected, err := reflect.Reflect(s.index(), module.Types, entry)
 	if err != nil {
 		return e, err
 	}
+	needs := describeInterface(reflected, module.Types)
+	needs.Entry, needs.Constants = entry.Name, describeConstants(s.index())
 	if needs.WorkgroupSize, err = module.WorkgroupSize(entry.Function); err != nil {
 		return e, err
 	}
-	return entryPoint{entry.Function, module, needs}, nil
+	return entryPoint{entry.Function, module, reflected, needs}, nil
 }
 
 func (s *Shader) findEntry(name string) (*spirv.EntryPoint, error) {

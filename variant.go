@@ -17,7 +17,6 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/lower"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -158,7 +157,7 @@ func (f *frame) describe(how *lower.Options, needs *Interface) {
 	for i, descriptors := range f.descriptors {
 		r := &needs.Resources[i]
 		bound := lower.Bound{Count: len(descriptors)}
-		if r.Kind == reflect.UniformBuffer {
+		if r.Kind == UniformBuffer {
 			bound.Size = sureSize(r)
 		}
 		for _, b := range descriptors {

@@ -14,7 +14,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/internal/front/source"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 type infoFlags struct {
@@ -64,13 +63,13 @@ type (
 		Run             string         `json:"run"`
 	}
 	resourceInfo struct {
-		ID       string           `json:"id"` // SET:BINDING, or "push"
-		Name     string           `json:"name,omitempty"`
-		Kind     string           `json:"kind"`
-		Writable bool             `json:"writable"`
-		Type     string           `json:"type,omitempty"`
-		Size     int              `json:"size,omitempty"` // of a block, without its runtime array
-		Members  []reflect.Member `json:"members,omitempty"`
+		ID       string            `json:"id"` // SET:BINDING, or "push"
+		Name     string            `json:"name,omitempty"`
+		Kind     string            `json:"kind"`
+		Writable bool              `json:"writable"`
+		Type     string            `json:"type,omitempty"`
+		Size     int               `json:"size,omitempty"` // of a block, without its runtime array
+		Members  []lockstep.Member `json:"members,omitempty"`
 	}
 )
 
@@ -125,7 +124,7 @@ func describeEntry(needs *lockstep.Interface) entryInfo {
 	}
 	for _, r := range needs.All() {
 		info := resourceInfo{ID: r.ID(), Name: r.Name, Kind: r.Kind.String(), Writable: r.Writable, Type: r.TypeName()}
-		if r.Kind == reflect.PushConstants {
+		if r.Kind == lockstep.PushConstants {
 			info.ID = "push"
 		}
 		if r.Kind.IsBlock() {

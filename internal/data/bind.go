@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // Request is the flags that give a dispatch its data.
@@ -25,21 +25,21 @@ type plan struct {
 	*Set
 	auto, usesAddresses bool
 	specs               map[target]*spec
-	highest             map[*reflect.Resource]int // one more than the greatest index that is named
+	highest             map[*lockstep.Resource]int // one more than the greatest index that is named
 	pointers            []target
-	needed              map[*reflect.Resource]*reflect.Interface // by the first shader that uses it
-	pending             []*Value                                 // aliases
+	needed              map[*lockstep.Resource]*lockstep.Interface // by the first shader that uses it
+	pending             []*Value                                   // aliases
 	aliasOf             map[*Value]string
 }
 
 // Bind makes the values for one shader, or for several that are to get the same
 // bytes. Each is laid out by the first shader that has it, and is writable if
 // any can write it.
-func Bind(request Request, shaders ...*reflect.Interface) (*Set, error) {
+func Bind(request Request, shaders ...*lockstep.Interface) (*Set, error) {
 	p := &plan{
 		Set:  &Set{seed: request.Seed, aliases: map[*Value]*Value{}},
-		auto: request.Auto, specs: map[target]*spec{}, highest: map[*reflect.Resource]int{},
-		needed: map[*reflect.Resource]*reflect.Interface{}, aliasOf: map[*Value]string{},
+		auto: request.Auto, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
+		needed: map[*lockstep.Resource]*lockstep.Interface{}, aliasOf: map[*Value]string{},
 	}
 	p.collect(shaders)
 	if err := p.read(request); err != nil {
@@ -59,11 +59,11 @@ func Bind(request Request, shaders ...*reflect.Interface) (*Set, error) {
 	return p.Set, p.bindPointers()
 }
 
-func (p *plan) collect(shaders []*reflect.Interface) {
-	byID := map[string]*reflect.Resource{}
-	add := func(r reflect.Resource, user *reflect.Interface) {
+func (p *plan) collect(shaders []*lockstep.Interface) {
+	byID := map[string]*lockstep.Resource{}
+	add := func(r lockstep.Resource, user *lockstep.Interface) {
 		id := r.ID()
-		if r.Kind == reflect.PushConstants {
+		if r.Kind == lockstep.PushConstants {
 			id = "push"
 		}
 		kept := byID[id]
@@ -96,7 +96,7 @@ func (p *plan) collect(shaders []*reflect.Interface) {
 
 // padded makes a block of fixed size as long as another shader's view of it:
 // one compiler may read whole words where another reads halves.
-func padded(t, other *reflect.Type) *reflect.Type {
+func padded(t, other *lockstep.Type) *lockstep.Type {
 	if t == nil || other == nil || other.Size <= t.Size {
 		return t
 	}
@@ -110,7 +110,7 @@ func padded(t, other *reflect.Type) *reflect.Type {
 
 func (p *plan) read(request Request) error {
 	if request.Push != "" {
-		if i := slices.IndexFunc(p.resources, func(r *reflect.Resource) bool { return r.Kind == reflect.PushConstants }); i < 0 {
+		if i := slices.IndexFunc(p.resources, func(r *lockstep.Resource) bool { return r.Kind == lockstep.PushConstants }); i < 0 {
 			p.Warnings = append(p.Warnings, warningf("", "--push is ignored: the shader has no push constants"))
 		} else if err := p.add("--push", target{p.resources[i], every, ""}, request.Push); err != nil {
 			return err
@@ -153,17 +153,17 @@ func (p *plan) add(flag string, t target, text string) error {
 	return nil
 }
 
-func descriptorLimit(r *reflect.Resource) int { return cmp.Or(r.Count, limits.Descriptors) }
+func descriptorLimit(r *lockstep.Resource) int { return cmp.Or(r.Count, limits.Descriptors) }
 
 // descriptors returns how many of a resource to bind.
-func (p *plan) descriptors(r *reflect.Resource) int {
+func (p *plan) descriptors(r *lockstep.Resource) int {
 	if r.Count == 0 && (p.auto || p.specs[target{r, every, ""}] != nil) {
 		return max(p.highest[r], autoDescriptors)
 	}
 	return cmp.Or(r.Count, p.highest[r], 1)
 }
 
-func (p *plan) specOf(r *reflect.Resource, index int) *spec {
+func (p *plan) specOf(r *lockstep.Resource, index int) *spec {
 	return cmp.Or(p.specs[target{r, index, ""}], p.specs[target{r, every, ""}])
 }
 
@@ -175,7 +175,7 @@ func (p *plan) checkComplete() error {
 			return diag.Errorf(diag.Limit, diag.Position{}, "%s has more than the limit of %d descriptors", r, limits.Descriptors)
 		}
 		for i := 0; i < p.descriptors(r) && p.needed[r] != nil && !p.auto; i++ {
-			if p.specOf(r, i) != nil || r.Kind == reflect.PushConstants && p.pointersFill(r) {
+			if p.specOf(r, i) != nil || r.Kind == lockstep.PushConstants && p.pointersFill(r) {
 				continue
 			}
 			what := r.String()
@@ -194,7 +194,7 @@ func (p *plan) checkComplete() error {
 }
 
 // pointersFill reports whether a block is nothing but addresses that are bound by name.
-func (p *plan) pointersFill(r *reflect.Resource) bool {
+func (p *plan) pointersFill(r *lockstep.Resource) bool {
 	for _, f := range r.Type.Fields {
 		if p.specs[target{r, every, "." + f.Name}] == nil {
 			return false
@@ -203,7 +203,7 @@ func (p *plan) pointersFill(r *reflect.Resource) bool {
 	return true
 }
 
-func (p *plan) bindResource(r *reflect.Resource) error {
+func (p *plan) bindResource(r *lockstep.Resource) error {
 	if p.needed[r] == nil && p.highest[r] == 0 && p.specOf(r, 0) == nil {
 		return nil
 	}
@@ -244,7 +244,7 @@ func (p *plan) bindAliases() error {
 		original := cmp.Or(p.aliases[found[0]], found[0])
 		_, isBlock := original.form.(*block)
 		switch r := v.resource; {
-		case len(found) > 1 || r.Kind == reflect.Sampler || isBlock != r.Kind.IsBlock() || !isBlock && r.Image.Dim != original.resource.Image.Dim:
+		case len(found) > 1 || r.Kind == lockstep.SamplerResource || isBlock != r.Kind.IsBlock() || !isBlock && r.Image.Dim != original.resource.Image.Dim:
 			return usagef("%s cannot share the memory of %s", v.Name, p.aliasOf[v])
 		case isBlock && len(original.Bytes) < r.Type.Size:
 			return usagef("%s needs %d bytes, and %s has %d", v.Name, r.Type.Size, original.Name, len(original.Bytes))
@@ -261,7 +261,7 @@ func (p *plan) bindAliases() error {
 }
 
 // blockOver gives a runtime array as many elements as size bytes hold.
-func blockOver(t *reflect.Type, size int) *block {
+func blockOver(t *lockstep.Type, size int) *block {
 	if array, offset := t.RuntimeArray(); array != nil {
 		return newBlock(t, (size-offset)/max(array.Stride, array.Elem.Size))
 	}

@@ -11,13 +11,12 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 func TestValuesAndGenerators(t *testing.T) {
 	counted := buffer(structOf(field("n", 0, u32), field("items", 16, particles)))
 	for _, c := range []struct {
-		resource   reflect.Resource
+		resource   lockstep.Resource
 		text, want string
 	}{
 		{buffer(arrayOf(f32)), "1, -2.5,inf,nan", `{"v": [1, -2.5, "Infinity", "NaN"]}`},
@@ -58,8 +57,8 @@ func TestValuesAndGenerators(t *testing.T) {
 }
 
 func TestBytesFollowTheLayout(t *testing.T) {
-	rowMajor := reflect.Repeat(reflect.Matrix, reflect.Repeat(reflect.Vector, u8, 2, 4), 2, 1)
-	set := mustBind(t, buffer(structOf(field("late", 14, u8), field("m", 0, rowMajor), field("a", 8, reflect.Repeat(reflect.Array, u8, 2, 2)))), "1,2,3,4,5,6,7")
+	rowMajor := lockstep.RepeatedType(lockstep.KindMatrix, lockstep.RepeatedType(lockstep.KindVector, u8, 2, 4), 2, 1)
+	set := mustBind(t, buffer(structOf(field("late", 14, u8), field("m", 0, rowMajor), field("a", 8, lockstep.RepeatedType(lockstep.KindArray, u8, 2, 2)))), "1,2,3,4,5,6,7")
 	got := set.values[0].Bytes
 	if want := "020400000305000006000700000001"; hex.EncodeToString(got) != want {
 		t.Errorf("got %x, want %s", got, want)
@@ -72,10 +71,10 @@ func TestBytesFollowTheLayout(t *testing.T) {
 func TestLimitsComeBeforeAllocation(t *testing.T) {
 	descriptors := buffer(f32)
 	descriptors.IsArray, descriptors.Count = true, 1<<31
-	for text, r := range map[string]reflect.Resource{
+	for text, r := range map[string]lockstep.Resource{
 		"zeros:99999999999":                     buffer(arrayOf(f32)),
 		"zeros:9999999999999999999999x99999999": buffer(arrayOf(f32)),
-		"iota":                                  buffer(reflect.Repeat(reflect.Array, f32, 1<<31, 4)),
+		"iota":                                  buffer(lockstep.RepeatedType(lockstep.KindArray, f32, 1<<31, 4)),
 		"zeros:4294967297x4294967297":           image2D(f32, 0),
 		"zeros":                                 descriptors,
 	} {
@@ -115,7 +114,7 @@ func TestAutoDependsOnSeedAndPlaceOnly(t *testing.T) {
 
 func TestAutoFitsEveryFormatAndKindOfImage(t *testing.T) {
 	for format := range texel.Formats() {
-		for _, kind := range []reflect.ImageType{{}, {Dim: reflect.DimCube, Arrayed: true}, {Dim: reflect.Dim2D, Multisampled: true}} {
+		for _, kind := range []lockstep.ImageType{{}, {Dim: lockstep.DimCube, Arrayed: true}, {Dim: lockstep.Dim2D, Multisampled: true}} {
 			r := image2D(f32, format)
 			r.Image.Dim, r.Image.Arrayed, r.Image.Multisampled = kind.Dim, kind.Arrayed, kind.Multisampled
 			set, err := Bind(Request{Auto: true}, shaderOf(r))
@@ -162,13 +161,13 @@ func TestNames(t *testing.T) {
 }
 
 func TestClonesKeepAliasesAndAddresses(t *testing.T) {
-	pointer := reflect.Scalar(reflect.Address, 8)
+	pointer := lockstep.ScalarType(lockstep.KindAddress, 8)
 	node := structOf(field("value", 0, u32), field("next", 8, pointer))
 	pointer.Elem = node
 	first, second := buffer(arrayOf(u32)), buffer(arrayOf(f32))
 	first.Writable, second.Name, second.Binding = false, "c", 1
 	shader := shaderOf(first, second)
-	shader.UsesAddresses, shader.Push = true, &reflect.Resource{Kind: reflect.PushConstants, Count: 1, Type: structOf(field("head", 0, pointer))}
+	shader.UsesAddresses, shader.Push = true, &lockstep.Resource{Kind: lockstep.PushConstants, Count: 1, Type: structOf(field("head", 0, pointer))}
 	set, err := Bind(Request{Binds: []string{"b=5", "c=@b", "push.head.next=8,0", "push.head=7,0"}}, shader)
 	if err != nil {
 		t.Fatal(err)
@@ -199,7 +198,7 @@ func TestABlockIsAsLongAsEitherShaderNeeds(t *testing.T) {
 
 func TestSamplerOptions(t *testing.T) {
 	r := image2D(u32, 0)
-	r.Kind = reflect.CombinedImageSampler
+	r.Kind = lockstep.CombinedImageSampler
 	got := *mustBind(t, r, "zeros:2x2,linear,repeat,v=border,border=white,mip=nearest").values[0].sampler
 	want := lockstep.Sampler{
 		MagFilter: lockstep.Linear, MinFilter: lockstep.Linear, Address: [3]lockstep.AddressMode{1: lockstep.ClampToBorder},
@@ -212,7 +211,7 @@ func TestSamplerOptions(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	for _, c := range []struct {
-		resource reflect.Resource
+		resource lockstep.Resource
 		a, b     string
 		ulp      uint64
 		count    int

@@ -7,11 +7,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/textfile"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // binder makes one value from its spec.
@@ -35,9 +35,9 @@ func (s *Set) makeValue(v *Value, sp *spec) error {
 func (b *binder) bind() error {
 	kind := b.value.resource.Kind
 	switch {
-	case kind == reflect.Sampler && b.spec.generator != "sampler":
+	case kind == lockstep.SamplerResource && b.spec.generator != "sampler":
 		return b.errorf("a sampler is needed").WithHelp("write sampler:linear,clamp or the like")
-	case kind != reflect.Sampler && b.spec.generator == "sampler":
+	case kind != lockstep.SamplerResource && b.spec.generator == "sampler":
 		return b.errorf("a %s needs data, not just a sampler", kind)
 	case !kind.HasSampler() && b.spec.sampler != nil:
 		return b.errorf("a %s takes no sampler options", kind)
@@ -58,7 +58,7 @@ func (b *binder) bind() error {
 		defer b.file.Close()
 	}
 	switch {
-	case kind == reflect.Sampler:
+	case kind == lockstep.SamplerResource:
 		return nil
 	case kind.IsBlock():
 		return b.bindBlock()
@@ -119,7 +119,7 @@ func (b *binder) allocate(f form, size int) error {
 }
 
 // readSeries reads values, or a file of numbers. An image has no type t.
-func (b *binder) readSeries(t *reflect.Type) (*series, error) {
+func (b *binder) readSeries(t *lockstep.Type) (*series, error) {
 	switch b.spec.extension() {
 	case ".npy":
 		return b.readNPY()
@@ -157,7 +157,7 @@ func (b *binder) bindBlock() error {
 
 // noteSize keeps a size of several axes for the files that may be written.
 // A matrix is rows by columns, and a picture width by height.
-func (b *binder) noteSize(t *reflect.Type) {
+func (b *binder) noteSize(t *lockstep.Type) {
 	if size := b.spec.size; len(size) > 1 {
 		b.value.shape, b.value.frame = size, [2]int{size[0], size[1]}
 		if array, _ := t.RuntimeArray(); array != nil && array.Elem.Scalars > 1 {
@@ -166,7 +166,7 @@ func (b *binder) noteSize(t *reflect.Type) {
 	}
 }
 
-func (b *binder) generateBlock(t *reflect.Type) error {
+func (b *binder) generateBlock(t *lockstep.Type) error {
 	array, _ := t.RuntimeArray()
 	switch size := b.spec.size; {
 	case array != nil && size == nil:
@@ -183,10 +183,12 @@ func (b *binder) generateBlock(t *reflect.Type) error {
 }
 
 // describes reports whether n is a harmless length for a block of fixed size.
-func describes(n int, t *reflect.Type) bool { return n == 1 || n == t.Scalars || n == unwrapped(t).Len }
+func describes(n int, t *lockstep.Type) bool {
+	return n == 1 || n == t.Scalars || n == unwrapped(t).Len
+}
 
 // allocateRaw sizes a block by its bytes.
-func (b *binder) allocateRaw(t *reflect.Type, size int) error {
+func (b *binder) allocateRaw(t *lockstep.Type, size int) error {
 	// Hosts pad a block to its alignment, which is at most that of a vec4.
 	const padding = 16
 	array, offset := t.RuntimeArray()
@@ -208,7 +210,7 @@ func (b *binder) allocateRaw(t *reflect.Type, size int) error {
 }
 
 // fillBlock sizes a block by its scalars.
-func (b *binder) fillBlock(t *reflect.Type, s *series) error {
+func (b *binder) fillBlock(t *lockstep.Type, s *series) error {
 	n := 0
 	if array, _ := t.RuntimeArray(); array != nil && array.Elem.Scalars > 0 && s.count > t.Scalars {
 		n = (s.count - t.Scalars + array.Elem.Scalars - 1) / array.Elem.Scalars
@@ -235,8 +237,8 @@ func (b *binder) fillBlock(t *reflect.Type, s *series) error {
 
 // rowsFit refuses rows that would straddle the elements of an array, such as
 // three columns for a vec4, even where the total happens to fit.
-func rowsFit(shape []int, t *reflect.Type) error {
-	if len(shape) < 2 || t.Kind != reflect.Array || t.Elem.Scalars == 0 {
+func rowsFit(shape []int, t *lockstep.Type) error {
+	if len(shape) < 2 || t.Kind != lockstep.KindArray || t.Elem.Scalars == 0 {
 		return nil
 	}
 	if row, each := shape[len(shape)-1], t.Elem.Scalars; row > 0 && row%each != 0 && each%row != 0 {

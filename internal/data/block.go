@@ -6,26 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // block is the form of a buffer.
 type block struct {
-	typ   *reflect.Type // whose runtime array has its length
-	dense *reflect.Type // the type of every scalar, if they lie end to end
+	typ   *lockstep.Type // whose runtime array has its length
+	dense *lockstep.Type // the type of every scalar, if they lie end to end
 }
 
 // newBlock gives t's runtime array, if it has one, n elements.
-func newBlock(t *reflect.Type, n int) *block {
+func newBlock(t *lockstep.Type, n int) *block {
 	if array, _ := t.RuntimeArray(); array != nil {
 		t = withLength(t, n)
 	}
 	return &block{t, denseScalar(t)}
 }
 
-func withLength(t *reflect.Type, n int) *reflect.Type {
-	if t.Kind == reflect.Array {
-		return reflect.Repeat(reflect.Array, t.Elem, n, t.Stride)
+func withLength(t *lockstep.Type, n int) *lockstep.Type {
+	if t.Kind == lockstep.KindArray {
+		return lockstep.RepeatedType(lockstep.KindArray, t.Elem, n, t.Stride)
 	}
 	sized := *t
 	sized.Fields = slices.Clone(t.Fields)
@@ -38,10 +38,10 @@ func withLength(t *reflect.Type, n int) *reflect.Type {
 
 // denseScalar finds the common case, arrays and vectors of one scalar with no
 // padding, in which no type needs to be walked.
-func denseScalar(t *reflect.Type) *reflect.Type {
+func denseScalar(t *lockstep.Type) *lockstep.Type {
 	for !t.IsScalar() {
 		switch {
-		case t.Kind != reflect.Struct && t.Stride == t.Elem.Size && t.Size == t.Len*t.Stride:
+		case t.Kind != lockstep.KindStruct && t.Stride == t.Elem.Size && t.Size == t.Len*t.Stride:
 			t = t.Elem
 		case len(t.Fields) == 1 && t.Fields[0].Offset == 0:
 			t = t.Fields[0].Type
@@ -52,10 +52,10 @@ func denseScalar(t *reflect.Type) *reflect.Type {
 	return t
 }
 
-func (b *block) tree() *reflect.Type { return b.typ }
+func (b *block) tree() *lockstep.Type { return b.typ }
 
 // locate returns the type and offset of scalar i.
-func (b *block) locate(i int) (*reflect.Type, int) {
+func (b *block) locate(i int) (*lockstep.Type, int) {
 	if b.dense != nil {
 		return b.dense, i * b.dense.Size
 	}
@@ -63,7 +63,7 @@ func (b *block) locate(i int) (*reflect.Type, int) {
 	for !t.IsScalar() {
 		var part int
 		part, i = partWith(t, i)
-		if t.Kind == reflect.Struct {
+		if t.Kind == lockstep.KindStruct {
 			t, offset = t.Fields[part].Type, offset+t.Fields[part].Offset
 		} else {
 			t, offset = t.Elem, offset+part*t.Stride
@@ -74,8 +74,8 @@ func (b *block) locate(i int) (*reflect.Type, int) {
 
 // partWith returns the field or element of t that holds scalar i, and the
 // scalar's index in that.
-func partWith(t *reflect.Type, i int) (part, rest int) {
-	if t.Kind != reflect.Struct {
+func partWith(t *lockstep.Type, i int) (part, rest int) {
+	if t.Kind != lockstep.KindStruct {
 		return i / t.Elem.Scalars, i % t.Elem.Scalars
 	}
 	for i >= t.Fields[part].Type.Scalars {
@@ -85,7 +85,7 @@ func partWith(t *reflect.Type, i int) (part, rest int) {
 	return part, i
 }
 
-func (b *block) typeOf(i int) *reflect.Type {
+func (b *block) typeOf(i int) *lockstep.Type {
 	t, _ := b.locate(i)
 	return t
 }
@@ -104,17 +104,17 @@ func (b *block) set(bytes []byte, i int, s scalar) error {
 func (b *block) path(i int) string { return pathIn(b.typ, i) }
 
 // pathIn returns the way from t to its scalar i, such as ".points[3].y".
-func pathIn(t *reflect.Type, i int) string {
+func pathIn(t *lockstep.Type, i int) string {
 	var path strings.Builder
 	for !t.IsScalar() {
 		var part int
 		part, i = partWith(t, i)
 		switch {
-		case t.Kind == reflect.Struct:
+		case t.Kind == lockstep.KindStruct:
 			path.WriteString(selector(t, part))
 			t = t.Fields[part].Type
 			continue
-		case t.Kind == reflect.Vector && t.Len <= 4:
+		case t.Kind == lockstep.KindVector && t.Len <= 4:
 			path.WriteString("." + "xyzw"[part:part+1])
 		default:
 			fmt.Fprintf(&path, "[%d]", part)
@@ -124,7 +124,7 @@ func pathIn(t *reflect.Type, i int) string {
 	return path.String()
 }
 
-func selector(t *reflect.Type, field int) string {
+func selector(t *lockstep.Type, field int) string {
 	if t.IsWrapper() {
 		return ""
 	}
@@ -132,7 +132,7 @@ func selector(t *reflect.Type, field int) string {
 }
 
 // unwrapped returns what lies inside structs of one field.
-func unwrapped(t *reflect.Type) *reflect.Type {
+func unwrapped(t *lockstep.Type) *lockstep.Type {
 	for len(t.Fields) == 1 {
 		t = t.Fields[0].Type
 	}

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // firstDifferences is how many a Comparison keeps.
@@ -98,16 +98,16 @@ func (c *Comparison) scan() {
 
 func (c *Comparison) difference(i int) Difference {
 	a := c.a.at(i)
-	return Difference{c.a.path(i), a.String(), c.b.at(i).String(), c.excess(i), a.typ.Kind == reflect.Float}
+	return Difference{c.a.path(i), a.String(), c.b.at(i).String(), c.excess(i), a.typ.Kind == lockstep.KindFloat}
 }
 
 // excess returns the distance at scalar i, or zero if that is within the
 // tolerance. Device addresses are each engine's own, so they never differ.
 func (c *Comparison) excess(i int) uint64 {
 	a, b := c.a.at(i), c.b.at(i)
-	isFloat := a.typ.Kind == reflect.Float
+	isFloat := a.typ.Kind == lockstep.KindFloat
 	switch {
-	case a.bits == b.bits || a.typ.Kind == reflect.Address || isFloat && c.tolerance.IgnoreFloats:
+	case a.bits == b.bits || a.typ.Kind == lockstep.KindAddress || isFloat && c.tolerance.IgnoreFloats:
 		return 0
 	case !isFloat:
 		return gap(a.rank(), b.rank())
@@ -136,9 +136,9 @@ func gap(a, b uint64) uint64 { return max(a, b) - min(a, b) }
 // rank numbers the values of a type in order. The two zeros of a float share a rank.
 func (s scalar) rank() uint64 {
 	switch sign := signBit(s.typ); {
-	case s.typ.Kind == reflect.Int:
+	case s.typ.Kind == lockstep.KindInt:
 		return s.bits ^ sign
-	case s.typ.Kind != reflect.Float:
+	case s.typ.Kind != lockstep.KindFloat:
 		return s.bits
 	case s.bits&sign != 0:
 		return sign - s.bits&^sign

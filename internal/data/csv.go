@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // table is the numbers of a CSV file, in rows of one length.
@@ -22,7 +22,7 @@ type table struct {
 	lines     []int // of each row
 }
 
-func (b *binder) readCSV(t *reflect.Type) (*series, error) {
+func (b *binder) readCSV(t *lockstep.Type) (*series, error) {
 	text, err := b.text()
 	if err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func isCellOfData(cell string) bool {
 // settleDecimalMark rewrites decimal commas as points. Semicolons between
 // values go with decimal commas, and other separators with points; the other
 // mark is believed only where it cannot be one between thousands.
-func (b *binder) settleDecimalMark(tab *table, t *reflect.Type) error {
+func (b *binder) settleDecimalMark(tab *table, t *lockstep.Type) error {
 	const cure = "add ,decimal=point or ,decimal=comma, and leave out marks between thousands"
 	mark := b.spec.decimal
 	if mark == "" {
@@ -179,11 +179,11 @@ func isDigits(text string) bool { return text != "" && strings.Trim(text, "01234
 
 // mayBeOneColumn reports whether rows such as 1,5 could be one float each, with
 // nothing in the header or the type to decide.
-func (tab *table) mayBeOneColumn(t *reflect.Type) bool {
+func (tab *table) mayBeOneColumn(t *lockstep.Type) bool {
 	if t == nil || tab.separator != ',' || tab.columns != 2 || len(tab.header) == 2 {
 		return false
 	}
-	if array, _ := t.RuntimeArray(); array == nil || unwrapped(array.Elem).Kind != reflect.Float {
+	if array, _ := t.RuntimeArray(); array == nil || unwrapped(array.Elem).Kind != lockstep.KindFloat {
 		return false
 	}
 	for pair := range slices.Chunk(tab.cells, 2) {
@@ -198,11 +198,11 @@ func (tab *table) mayBeOneColumn(t *reflect.Type) bool {
 const mostColumns = 1024
 
 // columnNames returns the header of an array of structs, or nil for any other type.
-func columnNames(t *reflect.Type) []string {
+func columnNames(t *lockstep.Type) []string {
 	if t == nil {
 		return nil
 	}
-	if t = unwrapped(t); t.Kind != reflect.Array || unwrapped(t.Elem).Kind != reflect.Struct || t.Elem.Scalars > mostColumns {
+	if t = unwrapped(t); t.Kind != lockstep.KindArray || unwrapped(t.Elem).Kind != lockstep.KindStruct || t.Elem.Scalars > mostColumns {
 		return nil
 	}
 	names := make([]string, t.Elem.Scalars)
@@ -263,7 +263,7 @@ func (v *Value) writeCSV(w io.Writer) error {
 	row := make([]string, columns)
 	for i := range t.Scalars {
 		s := v.at(i)
-		if row[i%columns] = s.String(); s.typ.Kind == reflect.Float && isDigits(strings.TrimPrefix(row[i%columns], "-")) {
+		if row[i%columns] = s.String(); s.typ.Kind == lockstep.KindFloat && isDigits(strings.TrimPrefix(row[i%columns], "-")) {
 			row[i%columns] += ".0" // or two of them would read as one with a decimal comma
 		}
 		if i%columns == columns-1 {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 func TestCSVAsPeopleSaveIt(t *testing.T) {
@@ -40,7 +40,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 	floats := buffer(arrayOf(f32))
 	for _, c := range []struct {
-		resource            reflect.Resource
+		resource            lockstep.Resource
 		text, options, want string
 	}{
 		{floats, "1,5\n2,25\n", "", `error: :1: b: "1,5" is ambiguous`},
@@ -75,7 +75,7 @@ func TestJSON(t *testing.T) {
 	counted := buffer(structOf(field("n", 0, u64), field("items", 16, particles)))
 	const want = `{"n": 18446744073709551615, "items": [{"position": [1, 2], "id": 3}]}`
 	for _, c := range []struct {
-		resource   reflect.Resource
+		resource   lockstep.Resource
 		text, want string
 	}{
 		{counted, "\ufeff" + `{"items": [{"id": 3, "position": [1, 2]}],` + "\r\n" + `"n": 18446744073709551615}`, want},
@@ -120,7 +120,7 @@ func npyFile[T any](descr string, fortran bool, shape string, values ...T) strin
 func TestNPY(t *testing.T) {
 	floats := buffer(arrayOf(f32))
 	for _, c := range []struct {
-		resource      reflect.Resource
+		resource      lockstep.Resource
 		content, want string
 	}{
 		{floats, npyFile[float32]("<f4", false, "(2,)", 1, 2), `{"v": [1, 2]}`},
@@ -174,7 +174,7 @@ func TestReadPNG(t *testing.T) {
 	clear := &image.NRGBA{Pix: []byte{255, 51, 0, 0}, Stride: 4, Rect: one}
 	palette := image.NewPaletted(one, color.Palette{color.NRGBA{200, 100, 50, 3}})
 	for _, c := range []struct {
-		resource      reflect.Resource
+		resource      lockstep.Resource
 		img           image.Image
 		options, want string
 	}{
@@ -217,14 +217,14 @@ func TestRoundTrips(t *testing.T) {
 	layered := image2D(f32, texel.R16G16SFloat)
 	layered.Image.Arrayed = true
 	for _, c := range []struct {
-		resource         reflect.Resource
+		resource         lockstep.Resource
 		text, extensions string
 	}{
 		{buffer(arrayOf(f32)), "zeros:500x2", "bin npy csv json"},
 		{buffer(arrayOf(f16)), "zeros:2000", "bin npy csv json"},
 		{buffer(arrayOf(f64)), "zeros:1", "bin npy csv json"},
 		{buffer(arrayOf(i64)), "zeros:50", "bin npy csv json"},
-		{buffer(reflect.Repeat(reflect.Array, vec(3), 0, 16)), "zeros:50", "bin npy csv json"},
+		{buffer(lockstep.RepeatedType(lockstep.KindArray, vec(3), 0, 16)), "zeros:50", "bin npy csv json"},
 		{buffer(particles), "zeros:50", "bin csv json"},
 		{buffer(structOf(field("=1+1", 0, i8), field("=1+1", 8, arrayOf(f64)))), "zeros:5", "bin csv json"},
 		{image2D(f32, texel.R8G8B8A8UNorm), "zeros:7x5", "npy csv json png"},
@@ -259,7 +259,7 @@ func FuzzFiles(f *testing.F) {
 	f.Add(uint8(4), pngFile(f, image.NewGray(image.Rect(0, 0, 2, 2))))
 	f.Fuzz(func(t *testing.T, kind uint8, content string) {
 		path := tempFile(t, "a"+Extensions[int(kind)%len(Extensions)], content)
-		for _, r := range []reflect.Resource{buffer(particles), buffer(arrayOf(f16)), image2D(f32, 0)} {
+		for _, r := range []lockstep.Resource{buffer(particles), buffer(arrayOf(f16)), image2D(f32, 0)} {
 			if set, err := bindOne(r, path); err == nil {
 				written(t, set, "b.json")
 			}
@@ -277,8 +277,8 @@ func FuzzSpec(f *testing.F) {
 			return
 		}
 		layered := image2D(f32, 0)
-		layered.Kind, layered.Image.Arrayed = reflect.CombinedImageSampler, true
-		for _, r := range []reflect.Resource{buffer(particles), layered} {
+		layered.Kind, layered.Image.Arrayed = lockstep.CombinedImageSampler, true
+		for _, r := range []lockstep.Resource{buffer(particles), layered} {
 			if set, err := bindOne(r, text); err == nil {
 				set.values[0].Print(io.Discard, true)
 			}

@@ -7,7 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // What --auto gives to that which has no size of its own.
@@ -21,9 +21,9 @@ const (
 
 // Example returns the DATA that --auto binds to a resource. It is also what
 // messages offer to paste.
-func Example(r *reflect.Resource) string {
+func Example(r *lockstep.Resource) string {
 	switch {
-	case r.Kind == reflect.Sampler:
+	case r.Kind == lockstep.SamplerResource:
 		return "sampler:nearest,clamp"
 	case r.Kind.IsBlock():
 		if array, _ := r.Type.RuntimeArray(); array != nil {
@@ -50,7 +50,7 @@ func (s *spec) generatorText() string {
 
 // generate sets the first count scalars. Device addresses stay null.
 func (b *binder) generate(count int) error {
-	var item func(int, *reflect.Type) (scalar, error)
+	var item func(int, *lockstep.Type) (scalar, error)
 	switch b.spec.generator {
 	case "zeros":
 		return nil
@@ -61,8 +61,8 @@ func (b *binder) generate(count int) error {
 	default:
 		item = b.random()
 	}
-	return b.fill(&series{count: count, item: func(i int, t *reflect.Type) (scalar, error) {
-		if t.Kind == reflect.Address {
+	return b.fill(&series{count: count, item: func(i int, t *lockstep.Type) (scalar, error) {
+		if t.Kind == lockstep.KindAddress {
 			return scalar{t, 0}, nil
 		}
 		return item(i, t)
@@ -71,22 +71,22 @@ func (b *binder) generate(count int) error {
 
 // counter counts from zero. In a normalised format it counts the codes, round
 // and round, since its values end at 1.
-func (b *binder) counter() func(int, *reflect.Type) (scalar, error) {
+func (b *binder) counter() func(int, *lockstep.Type) (scalar, error) {
 	if p, ok := b.value.form.(*picture); ok && p.isNormalized() {
-		return func(i int, t *reflect.Type) (scalar, error) {
+		return func(i int, t *lockstep.Type) (scalar, error) {
 			one := p.one(i % len(p.fields))
 			return nearest(t, math.Mod(float64(i), one+1)/one), nil
 		}
 	}
-	return func(i int, t *reflect.Type) (scalar, error) { return ofUint(uint64(i)).to(t) }
+	return func(i int, t *lockstep.Type) (scalar, error) { return ofUint(uint64(i)).to(t) }
 }
 
 // constant parses text again only when the type changes.
-func constant(text string) func(int, *reflect.Type) (scalar, error) {
-	var last *reflect.Type
+func constant(text string) func(int, *lockstep.Type) (scalar, error) {
+	var last *lockstep.Type
 	var s scalar
 	var err error
-	return func(_ int, t *reflect.Type) (scalar, error) {
+	return func(_ int, t *lockstep.Type) (scalar, error) {
 		if t != last {
 			last = t
 			s, err = parseScalar(t, text)
@@ -97,16 +97,16 @@ func constant(text string) func(int, *reflect.Type) (scalar, error) {
 
 // random draws from a stream that depends only on the seed and on where the
 // value is bound, so that two shaders get the same data whatever their names.
-func (b *binder) random() func(int, *reflect.Type) (scalar, error) {
+func (b *binder) random() func(int, *lockstep.Type) (scalar, error) {
 	place := fnv.New64a()
 	for v := b.value; v != nil; v = v.from {
-		fmt.Fprintln(place, v.resource.Kind == reflect.PushConstants, v.resource.ID(), v.index, v.offset)
+		fmt.Fprintln(place, v.resource.Kind == lockstep.PushConstants, v.resource.ID(), v.index, v.offset)
 	}
 	source := rand.New(rand.NewPCG(b.set.seed, place.Sum64()))
 	var r interval
 	p, _ := b.value.form.(*picture)
 	uneven := p != nil && p.fields[0].Bits != p.fields[len(p.fields)-1].Bits
-	return func(i int, t *reflect.Type) (_ scalar, err error) {
+	return func(i int, t *lockstep.Type) (_ scalar, err error) {
 		if t != r.least.typ || uneven {
 			if r, err = b.interval(i, t); err != nil {
 				return scalar{}, err
@@ -123,12 +123,12 @@ type interval struct {
 }
 
 // interval returns the range of scalar i. Unless max= is given, it ends where a texel's channel does.
-func (b *binder) interval(i int, t *reflect.Type) (interval, error) {
+func (b *binder) interval(i int, t *lockstep.Type) (interval, error) {
 	least, most := cmp.Or(b.spec.least, "1"), cmp.Or(b.spec.most, "8")
 	switch t.Kind {
-	case reflect.Float:
+	case lockstep.KindFloat:
 		least, most = cmp.Or(b.spec.least, "0.25"), cmp.Or(b.spec.most, "2")
-	case reflect.Bool:
+	case lockstep.KindBool:
 		least, most = "false", "true"
 	}
 	var r interval
@@ -153,7 +153,7 @@ func (b *binder) interval(i int, t *reflect.Type) (interval, error) {
 func (r *interval) draw(source *rand.Rand) scalar {
 	t := r.least.typ
 	switch span := (r.most.bits - r.least.bits) & mask(t); {
-	case t.Kind == reflect.Float:
+	case t.Kind == lockstep.KindFloat:
 		// The conversion keeps the product from being fused on some CPUs only.
 		return nearest(t, r.low+float64(source.Float64()*r.width))
 	case span == math.MaxUint64:

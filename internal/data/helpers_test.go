@@ -7,31 +7,33 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 var (
-	u8, i8   = reflect.Scalar(reflect.Uint, 1), reflect.Scalar(reflect.Int, 1)
-	u32, i32 = reflect.Scalar(reflect.Uint, 4), reflect.Scalar(reflect.Int, 4)
-	u64, i64 = reflect.Scalar(reflect.Uint, 8), reflect.Scalar(reflect.Int, 8)
-	f16, f32 = reflect.Scalar(reflect.Float, 2), reflect.Scalar(reflect.Float, 4)
-	f64      = reflect.Scalar(reflect.Float, 8)
+	u8, i8   = lockstep.ScalarType(lockstep.KindUint, 1), lockstep.ScalarType(lockstep.KindInt, 1)
+	u32, i32 = lockstep.ScalarType(lockstep.KindUint, 4), lockstep.ScalarType(lockstep.KindInt, 4)
+	u64, i64 = lockstep.ScalarType(lockstep.KindUint, 8), lockstep.ScalarType(lockstep.KindInt, 8)
+	f16, f32 = lockstep.ScalarType(lockstep.KindFloat, 2), lockstep.ScalarType(lockstep.KindFloat, 4)
+	f64      = lockstep.ScalarType(lockstep.KindFloat, 8)
 
 	particle  = structOf(field("position", 0, vec(2)), field("id", 8, u32))
-	particles = reflect.Repeat(reflect.Array, particle, 0, 16)
+	particles = lockstep.RepeatedType(lockstep.KindArray, particle, 0, 16)
 )
 
-func vec(n int) *reflect.Type               { return reflect.Repeat(reflect.Vector, f32, n, 4) }
-func arrayOf(t *reflect.Type) *reflect.Type { return reflect.Repeat(reflect.Array, t, 0, t.Size) }
-
-func field(name string, offset int, t *reflect.Type) reflect.Field {
-	return reflect.Field{Name: name, Offset: offset, Type: t}
+func vec(n int) *lockstep.Type { return lockstep.RepeatedType(lockstep.KindVector, f32, n, 4) }
+func arrayOf(t *lockstep.Type) *lockstep.Type {
+	return lockstep.RepeatedType(lockstep.KindArray, t, 0, t.Size)
 }
 
-func structOf(fields ...reflect.Field) *reflect.Type {
-	t := &reflect.Type{Kind: reflect.Struct, Fields: fields}
+func field(name string, offset int, t *lockstep.Type) lockstep.Field {
+	return lockstep.Field{Name: name, Offset: offset, Type: t}
+}
+
+func structOf(fields ...lockstep.Field) *lockstep.Type {
+	t := &lockstep.Type{Kind: lockstep.KindStruct, Fields: fields}
 	for _, f := range fields {
 		t.Size, t.Scalars = max(t.Size, f.Offset+f.Type.Size), t.Scalars+f.Type.Scalars
 	}
@@ -40,29 +42,29 @@ func structOf(fields ...reflect.Field) *reflect.Type {
 
 // buffer returns a storage buffer called b, whose block holds t as its field v
 // unless t is a struct.
-func buffer(t *reflect.Type) reflect.Resource {
-	if t.Kind != reflect.Struct {
+func buffer(t *lockstep.Type) lockstep.Resource {
+	if t.Kind != lockstep.KindStruct {
 		t = structOf(field("v", 0, t))
 	}
-	return reflect.Resource{Name: "b", Kind: reflect.StorageBuffer, Count: 1, Writable: true, Type: t}
+	return lockstep.Resource{Name: "b", Kind: lockstep.StorageBuffer, Count: 1, Writable: true, Type: t}
 }
 
-func image2D(sampled *reflect.Type, format texel.Format) reflect.Resource {
-	return reflect.Resource{
-		Name: "b", Kind: reflect.StorageImage, Count: 1, Writable: true,
-		Image: reflect.ImageType{Dim: reflect.Dim2D, Sampled: sampled, Format: format},
+func image2D(sampled *lockstep.Type, format texel.Format) lockstep.Resource {
+	return lockstep.Resource{
+		Name: "b", Kind: lockstep.StorageImage, Count: 1, Writable: true,
+		Image: lockstep.ImageType{Dim: lockstep.Dim2D, Sampled: sampled, Format: format},
 	}
 }
 
-func shaderOf(resources ...reflect.Resource) *reflect.Interface {
-	return &reflect.Interface{Resources: resources}
+func shaderOf(resources ...lockstep.Resource) *lockstep.Interface {
+	return &lockstep.Interface{Resources: resources}
 }
 
-func bindOne(r reflect.Resource, text string) (*Set, error) {
+func bindOne(r lockstep.Resource, text string) (*Set, error) {
 	return Bind(Request{Binds: []string{"b=" + text}}, shaderOf(r))
 }
 
-func mustBind(t *testing.T, r reflect.Resource, text string) *Set {
+func mustBind(t *testing.T, r lockstep.Resource, text string) *Set {
 	t.Helper()
 	set, err := bindOne(r, text)
 	if err != nil {
@@ -96,7 +98,7 @@ func written(t *testing.T, set *Set, name string) (content string, warnings []di
 
 // expect binds text to r. It wants the value as JSON, then any warning after
 // " ! "; or else "error: " and a part of the message.
-func expect(t *testing.T, r reflect.Resource, text, want string) {
+func expect(t *testing.T, r lockstep.Resource, text, want string) {
 	t.Helper()
 	set, err := bindOne(r, text)
 	if part, fails := strings.CutPrefix(want, "error: "); fails || err != nil {

@@ -10,17 +10,16 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 const cubeFaces = 6
 
-func (b *binder) declared() reflect.ImageType { return b.value.resource.Image }
+func (b *binder) declared() lockstep.ImageType { return b.value.resource.Image }
 
 func (b *binder) newSampler() *lockstep.Sampler {
 	s := *cmp.Or(b.spec.sampler, defaultSampler())
 	s.Compare = s.Compare || b.value.resource.Compared
-	if t := b.declared(); t.Sampled != nil && t.Sampled.Kind != reflect.Float {
+	if t := b.declared(); t.Sampled != nil && t.Sampled.Kind != lockstep.KindFloat {
 		s.Border++ // each integer border follows its float twin
 	}
 	return &s
@@ -49,13 +48,13 @@ func (b *binder) bindImage() error {
 // format picks the image's format: the option's, the shader's, or one that
 // holds a file's channels and elements. Three channels become four, since few
 // devices have the others.
-func (b *binder) format(channels int, element *reflect.Type) texel.Format {
+func (b *binder) format(channels int, element *lockstep.Type) texel.Format {
 	t := b.declared()
 	if chosen := cmp.Or(b.spec.format, t.Format); chosen != 0 {
 		return chosen
 	}
 	switch {
-	case (t.Depth || b.value.resource.Compared) && t.Sampled.Kind == reflect.Float:
+	case (t.Depth || b.value.resource.Compared) && t.Sampled.Kind == lockstep.KindFloat:
 		return texel.D32SFloat
 	case t.Sampled.Size == 8:
 		channels = 1
@@ -65,11 +64,11 @@ func (b *binder) format(channels int, element *reflect.Type) texel.Format {
 	numeric, bits := texel.SFloat, 8*max(t.Sampled.Size, 4)
 	narrow := element != nil && element.Size <= 2 && t.Sampled.Size < 8
 	switch {
-	case t.Sampled.Kind == reflect.Int:
+	case t.Sampled.Kind == lockstep.KindInt:
 		numeric = texel.SInt
-	case t.Sampled.Kind == reflect.Uint:
+	case t.Sampled.Kind == lockstep.KindUint:
 		numeric = texel.UInt
-	case narrow && element.Kind == reflect.Uint:
+	case narrow && element.Kind == lockstep.KindUint:
 		numeric, bits = texel.UNorm, 8*element.Size
 	}
 	if narrow && element.Kind == t.Sampled.Kind {
@@ -92,7 +91,7 @@ type extent struct {
 // extent applies the options to a size. The option layers= counts whole cubes.
 func (b *binder) extent(size []int) extent {
 	e := extent{size, max(b.spec.layers, 1), b.spec.samples}
-	if b.declared().Dim == reflect.DimCube {
+	if b.declared().Dim == lockstep.DimCube {
 		e.layers *= cubeFaces
 	}
 	if b.declared().Multisampled {
@@ -111,7 +110,7 @@ func (b *binder) allocateImage(e extent, format texel.Format) (*picture, error) 
 		return nil, b.errorf("the data does not tell the image's size").WithHelp("add ,size=%s or the like", example)
 	case len(e.size) != axes(t) || slices.Contains(e.size, 0) || e.layers == 0:
 		return nil, b.errorf("a %s image needs a size such as %s, not %s", t.Dim, example, joinSizes(e.size))
-	case b.spec.layers > 1 && !t.Arrayed || e.samples > 1 && !t.Multisampled || b.spec.levels > 1 && t.Dim == reflect.DimBuffer:
+	case b.spec.layers > 1 && !t.Arrayed || e.samples > 1 && !t.Multisampled || b.spec.levels > 1 && t.Dim == lockstep.DimBuffer:
 		return nil, b.errorf("the shader's image type has no room for these layers, samples or mips")
 	case t.Format != 0 && format != t.Format:
 		return nil, b.errorf("the shader declares the format %s, not %s", t.Format.Short(), format.Short())
@@ -216,7 +215,7 @@ func (b *binder) fillImage(s *series) error {
 	if err != nil {
 		return err
 	}
-	if p.isNormalized() && s.element != nil && s.element.Kind != reflect.Float && s.element.Size <= 2 {
+	if p.isNormalized() && s.element != nil && s.element.Kind != lockstep.KindFloat && s.element.Size <= 2 {
 		s = b.fromCodes(s, p)
 	}
 	if channels == 3 && len(p.fields) == 4 {
@@ -240,11 +239,11 @@ func (b *binder) fillImage(s *series) error {
 // fromCodes reads 8- and 16-bit integers as the fractions that they stand for.
 func (b *binder) fromCodes(s *series, p *picture) *series {
 	one := float64(mask(s.element))
-	if s.element.Kind == reflect.Int {
+	if s.element.Kind == lockstep.KindInt {
 		one = math.Floor(one / 2)
 	}
 	b.warnOfDepth(one, p)
-	return &series{count: s.count, item: func(i int, t *reflect.Type) (scalar, error) {
+	return &series{count: s.count, item: func(i int, t *lockstep.Type) (scalar, error) {
 		code, err := s.item(i, s.element)
 		return nearest(t, max(code.float()/one, -1)), err
 	}}
@@ -258,7 +257,7 @@ func (b *binder) warnOfDepth(one float64, p *picture) {
 
 // withAlpha adds a fourth channel of one, which is what a shader reads where there is none.
 func withAlpha(rgb *series) *series {
-	return &series{count: rgb.count / 3 * 4, item: func(i int, t *reflect.Type) (scalar, error) {
+	return &series{count: rgb.count / 3 * 4, item: func(i int, t *lockstep.Type) (scalar, error) {
 		if i%4 == 3 {
 			return ofUint(1).to(t)
 		}

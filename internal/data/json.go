@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // node is a JSON value. Its leaves are a run of those of the file.
@@ -35,7 +35,7 @@ type document struct {
 	order   []int32 // of the leaves, as the type takes them
 }
 
-func (b *binder) readJSON(t *reflect.Type) (*series, error) {
+func (b *binder) readJSON(t *lockstep.Type) (*series, error) {
 	text, err := b.text()
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (b *binder) readJSON(t *reflect.Type) (*series, error) {
 	}
 	return &series{
 		count: len(d.order), shape: shape,
-		item: func(i int, t *reflect.Type) (scalar, error) { return parseScalar(t, d.leaves[d.order[i]]) },
+		item: func(i int, t *lockstep.Type) (scalar, error) { return parseScalar(t, d.leaves[d.order[i]]) },
 		line: func(i int) int { return d.line(int(d.offsets[d.order[i]])) },
 	}, err
 }
@@ -169,14 +169,14 @@ func (d *document) take(n *node) {
 
 // match takes a node's leaves as those of t. Objects go by name. Arrays of
 // numbers may be nested as the type is, or flat, or of any regular shape.
-func (d *document) match(n *node, t *reflect.Type, path string) error {
+func (d *document) match(n *node, t *lockstep.Type, path string) error {
 	named := func(child node) bool { return child.key == t.Fields[0].Name }
 	switch {
 	case t.IsWrapper() || len(t.Fields) == 1 && (n.open != '{' || len(unwrapped(t).Fields) > 0 && !slices.ContainsFunc(n.children, named)):
 		return d.match(n, t.Fields[0].Type, path+selector(t, 0))
-	case n.open == '{' && t.Kind == reflect.Struct:
+	case n.open == '{' && t.Kind == lockstep.KindStruct:
 		return d.matchFields(n, t, path)
-	case n.open == '[' && (t.Kind == reflect.Array || t.Kind == reflect.Matrix) && len(n.children) > 0 &&
+	case n.open == '[' && (t.Kind == lockstep.KindArray || t.Kind == lockstep.KindMatrix) && len(n.children) > 0 &&
 		(n.children[0].hasObject() || n.children[0].count() == t.Elem.Scalars && !t.Elem.IsScalar()):
 		return d.matchElements(n, t, path)
 	}
@@ -188,7 +188,7 @@ func (d *document) match(n *node, t *reflect.Type, path string) error {
 		err = fmt.Errorf("it is %s, which an object cannot fill", t)
 	case array == nil && n.count() != t.Scalars:
 		err = fmt.Errorf("it takes %s, not %d", plural(t.Scalars, "value"), n.count())
-	case !regular && t.Kind != reflect.Struct:
+	case !regular && t.Kind != lockstep.KindStruct:
 		err = errors.New("its rows differ in length")
 	default:
 		err = rowsFit(shape, t)
@@ -206,7 +206,7 @@ func (d *document) errorIn(n *node, path, format string, args ...any) error {
 	return err
 }
 
-func (d *document) matchElements(n *node, t *reflect.Type, path string) error {
+func (d *document) matchElements(n *node, t *lockstep.Type, path string) error {
 	if t.Len != 0 && len(n.children) != t.Len {
 		return d.errorIn(n, path, "it has %s, not %d", plural(t.Len, "element"), len(n.children))
 	}
@@ -218,7 +218,7 @@ func (d *document) matchElements(n *node, t *reflect.Type, path string) error {
 	return nil
 }
 
-func (d *document) matchFields(n *node, t *reflect.Type, path string) error {
+func (d *document) matchFields(n *node, t *lockstep.Type, path string) error {
 	keys, given := fieldKeys(t), make(map[string]*node, len(t.Fields))
 	for _, key := range keys {
 		given[key] = nil
@@ -244,7 +244,7 @@ func (d *document) matchFields(n *node, t *reflect.Type, path string) error {
 }
 
 // fieldKeys returns the names of a struct's fields, made distinct: SPIR-V lets them repeat.
-func fieldKeys(t *reflect.Type) []string {
+func fieldKeys(t *lockstep.Type) []string {
 	keys, seen := make([]string, len(t.Fields)), make(map[string]bool, len(t.Fields))
 	for i, f := range t.Fields {
 		for keys[i] = strings.ToValidUTF8(f.Name, "\ufffd"); seen[keys[i]]; {
@@ -263,7 +263,7 @@ func (v *Value) MarshalJSON() ([]byte, error) {
 }
 
 func (v *Value) writeJSON(w io.Writer) error {
-	out := &jsonWriter{Writer: bufio.NewWriter(w), value: v, root: v.form.tree(), keys: map[*reflect.Type][][]byte{}}
+	out := &jsonWriter{Writer: bufio.NewWriter(w), value: v, root: v.form.tree(), keys: map[*lockstep.Type][][]byte{}}
 	out.write(out.root)
 	out.WriteByte('\n')
 	return out.Flush()
@@ -272,17 +272,17 @@ func (v *Value) writeJSON(w io.Writer) error {
 type jsonWriter struct {
 	*bufio.Writer
 	value *Value
-	root  *reflect.Type
+	root  *lockstep.Type
 	next  int
-	keys  map[*reflect.Type][][]byte // quoted
+	keys  map[*lockstep.Type][][]byte // quoted
 }
 
-func (w *jsonWriter) write(t *reflect.Type) {
+func (w *jsonWriter) write(t *lockstep.Type) {
 	switch {
 	case t.IsScalar():
 		s := w.value.at(w.next)
 		w.next++
-		if x := s.float(); t.Kind == reflect.Address || math.IsNaN(x) || math.IsInf(x, 0) {
+		if x := s.float(); t.Kind == lockstep.KindAddress || math.IsNaN(x) || math.IsInf(x, 0) {
 			w.WriteString(`"` + s.String() + `"`)
 		} else {
 			w.WriteString(s.String())
@@ -291,7 +291,7 @@ func (w *jsonWriter) write(t *reflect.Type) {
 		w.write(t.Fields[0].Type)
 	case t.Scalars == 0 && t != w.root:
 		w.WriteString("[]")
-	case t.Kind == reflect.Struct:
+	case t.Kind == lockstep.KindStruct:
 		w.list("{}", len(t.Fields), func(i int) {
 			w.Write(w.quotedKeys(t)[i])
 			w.WriteString(": ")
@@ -313,7 +313,7 @@ func (w *jsonWriter) list(brackets string, n int, item func(int)) {
 	w.WriteByte(brackets[1])
 }
 
-func (w *jsonWriter) quotedKeys(t *reflect.Type) [][]byte {
+func (w *jsonWriter) quotedKeys(t *lockstep.Type) [][]byte {
 	if w.keys[t] == nil {
 		for _, key := range fieldKeys(t) {
 			quoted, _ := json.Marshal(key) // a string always can be

@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // target is what an ID names.
 type target struct {
-	resource *reflect.Resource
+	resource *lockstep.Resource
 	index    int    // of a descriptor, or every
 	path     string // to a device address inside the resource, if not empty
 }
@@ -47,18 +47,18 @@ func (s *Set) resolve(id string) (target, error) {
 
 // named tries each way of naming in turn: the place, the variable, its block,
 // and the only member of its block, which is all that GLSL's code need mention.
-func (s *Set) named(name string) []*reflect.Resource {
-	for _, matches := range []func(*reflect.Resource) bool{
-		func(r *reflect.Resource) bool { return r.Kind != reflect.PushConstants && r.ID() == name },
-		func(r *reflect.Resource) bool { return r.Name == name },
-		func(r *reflect.Resource) bool {
-			return slices.Contains(r.Aliases, name) || r.Kind == reflect.PushConstants && name == "push"
+func (s *Set) named(name string) []*lockstep.Resource {
+	for _, matches := range []func(*lockstep.Resource) bool{
+		func(r *lockstep.Resource) bool { return r.Kind != lockstep.PushConstants && r.ID() == name },
+		func(r *lockstep.Resource) bool { return r.Name == name },
+		func(r *lockstep.Resource) bool {
+			return slices.Contains(r.Aliases, name) || r.Kind == lockstep.PushConstants && name == "push"
 		},
-		func(r *reflect.Resource) bool {
+		func(r *lockstep.Resource) bool {
 			return r.Type != nil && len(r.Type.Fields) == 1 && r.Type.Fields[0].Name == name
 		},
 	} {
-		found := slices.DeleteFunc(slices.Clone(s.resources), func(r *reflect.Resource) bool { return !matches(r) })
+		found := slices.DeleteFunc(slices.Clone(s.resources), func(r *lockstep.Resource) bool { return !matches(r) })
 		if len(found) > 0 && name != "" {
 			return found
 		}
@@ -107,13 +107,13 @@ func (s *Set) Find(id string) ([]*Value, error) {
 }
 
 // step follows the start of a path into t, by one field or element.
-func step(t *reflect.Type, path string) (inner *reflect.Type, offset int, rest string, ok bool) {
+func step(t *lockstep.Type, path string) (inner *lockstep.Type, offset int, rest string, ok bool) {
 	for i, f := range t.Fields {
 		if rest, ok := strings.CutPrefix(path, selector(t, i)); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 			return f.Type, f.Offset, rest, true
 		}
 	}
-	if digits, rest, ok := strings.Cut(path, "]"); ok && t.Kind == reflect.Array && path[0] == '[' {
+	if digits, rest, ok := strings.Cut(path, "]"); ok && t.Kind == lockstep.KindArray && path[0] == '[' {
 		if i, err := strconv.Atoi(digits[1:]); err == nil && i >= 0 && i < t.Len {
 			return t.Elem, i * t.Stride, rest, true
 		}
@@ -123,13 +123,13 @@ func step(t *reflect.Type, path string) (inner *reflect.Type, offset int, rest s
 
 // Flag returns the flag that binds a resource of a shader to example data,
 // quoted for a shell. It uses the name only if that is plain and means nothing else.
-func Flag(shader *reflect.Interface, r *reflect.Resource) string {
-	if r.Kind == reflect.PushConstants {
+func Flag(shader *lockstep.Interface, r *lockstep.Resource) string {
+	if r.Kind == lockstep.PushConstants {
 		return "--push " + Example(r)
 	}
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 	id := r.Name
-	shared := func(other reflect.Resource) bool { return other.Name == id && other.ID() != r.ID() }
+	shared := func(other lockstep.Resource) bool { return other.Name == id && other.ID() != r.ID() }
 	if id == "" || strings.Trim(id, plain) != "" || slices.ContainsFunc(shader.Resources, shared) || shader.Push != nil && shader.Push.Name == id {
 		id = r.ID()
 	}

@@ -12,9 +12,9 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 var errNotNPY = errors.New("not a NumPy file of version 1 or 2, or its header is damaged")
@@ -46,7 +46,7 @@ func readNPYHeader(r *bufio.Reader, fileSize int) (header npy.Header, size int, 
 
 // dtype is a plain NumPy type. A complex number is two elements.
 type dtype struct {
-	element   *reflect.Type
+	element   *lockstep.Type
 	bigEndian bool
 	complex   bool
 }
@@ -54,18 +54,18 @@ type dtype struct {
 func parseDtype(descr string) (dtype, error) {
 	code := strings.TrimLeft(strings.Trim(descr, `'"`), "<>|=")
 	d := dtype{bigEndian: strings.Contains(descr, ">")}
-	var kind reflect.Kind
+	var kind lockstep.TypeKind
 	switch code {
 	case "b1":
-		kind = reflect.Bool
+		kind = lockstep.KindBool
 	case "u1", "u2", "u4", "u8":
-		kind = reflect.Uint
+		kind = lockstep.KindUint
 	case "i1", "i2", "i4", "i8":
-		kind = reflect.Int
+		kind = lockstep.KindInt
 	case "f2", "f4", "f8":
-		kind = reflect.Float
+		kind = lockstep.KindFloat
 	case "c8", "c16":
-		kind, d.complex = reflect.Float, true
+		kind, d.complex = lockstep.KindFloat, true
 	default:
 		return d, fmt.Errorf("the dtype %.60s is not a Boolean, integer, float or complex type of up to 64 bits", descr)
 	}
@@ -73,7 +73,7 @@ func parseDtype(descr string) (dtype, error) {
 	if d.complex {
 		size /= 2
 	}
-	d.element = reflect.Scalar(kind, size)
+	d.element = lockstep.ScalarType(kind, size)
 	return d, err
 }
 
@@ -110,7 +110,7 @@ func (b *binder) readNPY() (*series, error) {
 		}
 	}
 	var content []byte
-	s.item = func(i int, t *reflect.Type) (scalar, error) {
+	s.item = func(i int, t *lockstep.Type) (scalar, error) {
 		if content == nil {
 			content = alloc.Bytes(s.count * size)
 			if _, err := io.ReadFull(r, content); err != nil {
@@ -140,7 +140,7 @@ func fortranIndex(i int, shape []int) int {
 
 // npyElement returns the one type of a value's scalars, and whether its bytes
 // are already an array of them. Normalised texels are written as their codes.
-func (v *Value) npyElement() (element *reflect.Type, raw bool, err error) {
+func (v *Value) npyElement() (element *lockstep.Type, raw bool, err error) {
 	switch f := v.form.(type) {
 	case *block:
 		if f.dense != nil {
@@ -153,7 +153,7 @@ func (v *Value) npyElement() (element *reflect.Type, raw bool, err error) {
 	}
 	count := v.form.tree().Scalars
 	if count == 0 {
-		return reflect.Scalar(reflect.Float, 4), false, nil
+		return lockstep.ScalarType(lockstep.KindFloat, 4), false, nil
 	}
 	element = v.at(0).typ
 	for i := range count {
@@ -172,7 +172,7 @@ func (v *Value) writeNPY(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	code := [...]string{reflect.Bool: "u", reflect.Int: "i", reflect.Uint: "u", reflect.Float: "f", reflect.Address: "u"}[element.Kind]
+	code := [...]string{lockstep.KindBool: "u", lockstep.KindInt: "i", lockstep.KindUint: "u", lockstep.KindFloat: "f", lockstep.KindAddress: "u"}[element.Kind]
 	var sizes []string
 	for _, n := range v.axes() {
 		sizes = append(sizes, strconv.Itoa(n))

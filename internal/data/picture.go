@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // picture is the form of an image or a texel buffer. Its scalars are channels
 // as a shader sees them, except that sRGB ones stay encoded, as in a PNG.
 type picture struct {
 	texel.Layout
-	declared reflect.ImageType
-	channel  *reflect.Type
+	declared lockstep.ImageType
+	channel  *lockstep.Type
 	fields   []texel.Field
 }
 
-func newPicture(l texel.Layout, declared reflect.ImageType) *picture {
+func newPicture(l texel.Layout, declared lockstep.ImageType) *picture {
 	p := &picture{Layout: l.Normalized(), declared: declared, fields: l.Format.Fields()}
 	size := 1
 	for 8*size < int(p.fields[0].Bits) {
@@ -27,29 +27,29 @@ func newPicture(l texel.Layout, declared reflect.ImageType) *picture {
 	}
 	switch l.Format.Numeric() {
 	case texel.UInt:
-		p.channel = reflect.Scalar(reflect.Uint, size)
+		p.channel = lockstep.ScalarType(lockstep.KindUint, size)
 	case texel.SInt:
-		p.channel = reflect.Scalar(reflect.Int, size)
+		p.channel = lockstep.ScalarType(lockstep.KindInt, size)
 	case texel.SFloat:
-		p.channel = reflect.Scalar(reflect.Float, size)
+		p.channel = lockstep.ScalarType(lockstep.KindFloat, size)
 	default:
-		p.channel = reflect.Scalar(reflect.Float, 4)
+		p.channel = lockstep.ScalarType(lockstep.KindFloat, 4)
 	}
 	return p
 }
 
 // axes returns how many of x, y and z an image has.
-func axes(t reflect.ImageType) int {
+func axes(t lockstep.ImageType) int {
 	switch t.Dim {
-	case reflect.Dim1D, reflect.DimBuffer:
+	case lockstep.Dim1D, lockstep.DimBuffer:
 		return 1
-	case reflect.Dim3D:
+	case lockstep.Dim3D:
 		return 3
 	}
 	return 2
 }
 
-func isLayered(t reflect.ImageType) bool { return t.Arrayed || t.Dim == reflect.DimCube }
+func isLayered(t lockstep.ImageType) bool { return t.Arrayed || t.Dim == lockstep.DimCube }
 
 // shape returns the sizes of the first level from the slowest axis to the
 // fastest, leaving out those that the image's type lacks.
@@ -72,14 +72,14 @@ func (p *picture) shape() []int {
 }
 
 // tree covers the first level, the only one that a shader can write.
-func (p *picture) tree() *reflect.Type {
+func (p *picture) tree() *lockstep.Type {
 	t := p.channel
 	for i, n := range slices.Backward(p.shape()) {
-		kind := reflect.Array
+		kind := lockstep.KindArray
 		if len(p.fields) > 1 && i == len(p.shape())-1 {
-			kind = reflect.Vector
+			kind = lockstep.KindVector
 		}
-		t = reflect.Repeat(kind, t, n, t.Size)
+		t = lockstep.RepeatedType(kind, t, n, t.Size)
 	}
 	return t
 }
@@ -122,7 +122,7 @@ func (p *picture) texelWith(bytes []byte, i int) (one []byte, channel int) {
 	return bytes[i/len(p.fields)*size:][:size], i % len(p.fields)
 }
 
-func (p *picture) typeOf(int) *reflect.Type { return p.channel }
+func (p *picture) typeOf(int) *lockstep.Type { return p.channel }
 
 func (p *picture) get(bytes []byte, i int) scalar {
 	one, channel := p.texelWith(bytes, i)
@@ -229,7 +229,7 @@ func (p *picture) average(bytes []byte, at texel.Place) (mean [4]float64) {
 
 // codeType returns the integer type of a normalised format whose channels are
 // whole bytes in order, or nil.
-func (p *picture) codeType() *reflect.Type {
+func (p *picture) codeType() *lockstep.Type {
 	bits := p.fields[0].Bits
 	for i, field := range p.fields {
 		if field.Bits != bits || field.Shift != uint8(i)*bits {
@@ -240,27 +240,27 @@ func (p *picture) codeType() *reflect.Type {
 	case !p.isNormalized() || bits != 8 && bits != 16:
 		return nil
 	case p.Format.Numeric() == texel.SNorm:
-		return reflect.Scalar(reflect.Int, int(bits/8))
+		return lockstep.ScalarType(lockstep.KindInt, int(bits/8))
 	}
-	return reflect.Scalar(reflect.Uint, int(bits/8))
+	return lockstep.ScalarType(lockstep.KindUint, int(bits/8))
 }
 
 // codes is a normalised picture seen as its unsigned codes, which a PNG of the
 // same depth holds with no conversion.
 type codes struct {
 	*picture
-	code *reflect.Type
+	code *lockstep.Type
 }
 
 // asCodes returns p as codes of size bytes, or p itself if it holds none such.
 func (p *picture) asCodes(size int) form {
-	if code := p.codeType(); code != nil && code.Kind == reflect.Uint && code.Size == size {
+	if code := p.codeType(); code != nil && code.Kind == lockstep.KindUint && code.Size == size {
 		return codes{p, code}
 	}
 	return p
 }
 
-func (c codes) typeOf(int) *reflect.Type { return c.code }
+func (c codes) typeOf(int) *lockstep.Type { return c.code }
 
 func (c codes) get(bytes []byte, i int) scalar {
 	return scalar{c.code, load(bytes[i*c.code.Size:], c.code.Size)}

@@ -11,18 +11,18 @@ import (
 	"io"
 	"math"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // pixels is a decoded PNG. Grey and palette pixels are red, green, blue and alpha like any other.
 type pixels struct {
 	image.Image
 	width, height int
-	element       *reflect.Type // u8 or u16
+	element       *lockstep.Type // u8 or u16
 }
 
 func (b *binder) decodePNG() (*pixels, error) {
@@ -30,7 +30,7 @@ func (b *binder) decodePNG() (*pixels, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pixels{width: config.Width, height: config.Height, element: reflect.Scalar(reflect.Uint, 1)}
+	p := &pixels{width: config.Width, height: config.Height, element: lockstep.ScalarType(lockstep.KindUint, 1)}
 	if _, palette := config.ColorModel.(color.Palette); !palette {
 		if model := config.ColorModel; model == color.Gray16Model || model == color.RGBA64Model || model == color.NRGBA64Model {
 			p.element.Size = 2
@@ -71,7 +71,7 @@ func (p *pixels) codes(n int) [4]uint64 {
 func (p *pixels) series(channels int) *series {
 	one := mask(p.element)
 	var c [4]uint64
-	return &series{count: p.width * p.height * channels, item: func(i int, t *reflect.Type) (scalar, error) {
+	return &series{count: p.width * p.height * channels, item: func(i int, t *lockstep.Type) (scalar, error) {
 		if i%channels == 0 {
 			c = p.codes(i / channels)
 		}
@@ -80,7 +80,7 @@ func (p *pixels) series(channels int) *series {
 			return scalar{}, errors.New("the pixel is not opaque, and there is no channel for alpha")
 		case channels < 3 && (c[0] != c[1] || c[0] != c[2]) && (channels == 1 || c[2] != 0):
 			return scalar{}, fmt.Errorf("the pixel has a colour that %s cannot hold", plural(channels, "channel"))
-		case t.Kind == reflect.Float:
+		case t.Kind == lockstep.KindFloat:
 			return nearest(t, float64(c[i%channels])/float64(one)), nil
 		}
 		return scalar{p.element, c[i%channels]}.to(t)
@@ -125,12 +125,12 @@ func (p *picture) frame() (width, height int) {
 
 // flatPicture views a buffer's bytes as texels.
 func flatPicture(format texel.Format, width, height int) *picture {
-	return newPicture(texel.Layout{Format: format, Width: uint32(width), Height: uint32(height)}, reflect.ImageType{Dim: reflect.Dim2D})
+	return newPicture(texel.Layout{Format: format, Width: uint32(width), Height: uint32(height)}, lockstep.ImageType{Dim: lockstep.Dim2D})
 }
 
 // readPNGBlock gives a pixel to each element of an array, or, with a format,
 // packs the pixels as that says.
-func (b *binder) readPNGBlock(t *reflect.Type) error {
+func (b *binder) readPNGBlock(t *lockstep.Type) error {
 	file, err := b.decodePNG()
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (b *binder) readPNGBlock(t *reflect.Type) error {
 		return b.fillFromPNG(p, file)
 	}
 	array := unwrapped(t)
-	if array.Kind != reflect.Array || array.Elem.Scalars < 1 || array.Elem.Scalars > 4 {
+	if array.Kind != lockstep.KindArray || array.Elem.Scalars < 1 || array.Elem.Scalars > 4 {
 		return b.errorf("a PNG fills only an array of one to four scalars a pixel").WithHelp("to pack the pixels as bytes, add ,format=rgba8")
 	}
 	s := file.series(array.Elem.Scalars)
@@ -197,7 +197,7 @@ func (c canvas) depth() int {
 		return (int(p.fields[0].Bits) + 7) / 8 * 8
 	}
 	for i := range c.width * c.height * c.channels {
-		if s := c.at(i); s.typ.Kind == reflect.Float || s.bits > math.MaxUint8 {
+		if s := c.at(i); s.typ.Kind == lockstep.KindFloat || s.bits > math.MaxUint8 {
 			return 16
 		}
 	}
@@ -211,7 +211,7 @@ func (v *Value) writePNG(w io.Writer, sp *spec, warn func(diag.Diagnostic)) erro
 	if err != nil {
 		return err
 	}
-	code := reflect.Scalar(reflect.Uint, cmp.Or(sp.bits, c.depth())/8)
+	code := lockstep.ScalarType(lockstep.KindUint, cmp.Or(sp.bits, c.depth())/8)
 	if p, ok := c.form.(*picture); ok {
 		c.Value = &Value{Name: c.Name, Bytes: c.Bytes, form: p.asCodes(code.Size)}
 	}
@@ -219,7 +219,7 @@ func (v *Value) writePNG(w io.Writer, sp *spec, warn func(diag.Diagnostic)) erro
 	clamped, first := 0, 0
 	for i := range c.width * c.height * c.channels {
 		s := c.at(i)
-		if x := s.float(); s.typ.Kind == reflect.Float {
+		if x := s.float(); s.typ.Kind == lockstep.KindFloat {
 			if !(x >= 0 && x <= 1) {
 				if clamped++; clamped == 1 {
 					first = i

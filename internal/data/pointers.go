@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // A list or a tree has no end, so --auto leaves addresses null past this depth
@@ -53,17 +53,17 @@ func errNoAddress(name string) error {
 	return usagef("%s is not a device address in a bound buffer", name).WithHelp("a block is bound whole; only its addresses are bound by their paths")
 }
 
-func newPointee(name string, at slot, t *reflect.Type) *Value {
-	r := &reflect.Resource{Name: name, Kind: reflect.StorageBuffer, Count: 1, Writable: true, Type: t}
+func newPointee(name string, at slot, t *lockstep.Type) *Value {
+	r := &lockstep.Resource{Name: name, Kind: lockstep.StorageBuffer, Count: 1, Writable: true, Type: t}
 	return &Value{Name: name, Writable: true, resource: r, from: at.value, offset: at.offset}
 }
 
 // follow finds the address at the end of a path, and the type that it points
 // to. An address that the shader keeps as integers points to plain words.
-func follow(v *Value, path string, pointees map[slot]*Value) (slot, *reflect.Type) {
+func follow(v *Value, path string, pointees map[slot]*Value) (slot, *lockstep.Type) {
 	at, t := slot{v, 0}, v.form.tree()
-	for path != "" || t.Kind == reflect.Struct {
-		if next := pointees[at]; next != nil && t.Kind == reflect.Address {
+	for path != "" || t.Kind == lockstep.KindStruct {
+		if next := pointees[at]; next != nil && t.Kind == lockstep.KindAddress {
 			at, t = slot{next, 0}, next.form.tree()
 		}
 		inner, offset, rest, ok := step(t, path)
@@ -73,10 +73,10 @@ func follow(v *Value, path string, pointees map[slot]*Value) (slot, *reflect.Typ
 		t, at.offset, path = inner, at.offset+offset, rest
 	}
 	switch dense := denseScalar(t); {
-	case t.Kind == reflect.Address:
+	case t.Kind == lockstep.KindAddress:
 		return at, t.Elem
-	case t.Size == 8 && dense != nil && dense.Kind == reflect.Uint:
-		return at, reflect.Repeat(reflect.Array, reflect.Scalar(reflect.Uint, 4), 0, 4)
+	case t.Size == 8 && dense != nil && dense.Kind == lockstep.KindUint:
+		return at, lockstep.RepeatedType(lockstep.KindArray, lockstep.ScalarType(lockstep.KindUint, 4), 0, 4)
 	}
 	return at, nil
 }
@@ -92,7 +92,7 @@ func (p *plan) autoPointers(v *Value, pointees map[slot]*Value) error {
 	}
 	for i := 0; i < f.typ.Scalars && len(pointees) < autoPointers; i++ {
 		t, offset := f.locate(i)
-		if at := (slot{v, offset}); t.Kind == reflect.Address && pointees[at] == nil {
+		if at := (slot{v, offset}); t.Kind == lockstep.KindAddress && pointees[at] == nil {
 			pointees[at] = newPointee(v.path(i), at, t.Elem)
 			if err := p.bindValue(pointees[at], nil); err != nil {
 				return err

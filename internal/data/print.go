@@ -7,8 +7,8 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 const (
@@ -38,14 +38,14 @@ func (v *Value) Print(w io.Writer, abridge bool) error {
 	return p.Flush()
 }
 
-func (p *printer) named(name string, t *reflect.Type, first int) {
+func (p *printer) named(name string, t *lockstep.Type, first int) {
 	switch {
-	case t.Kind == reflect.Struct && t.Scalars > 0:
+	case t.Kind == lockstep.KindStruct && t.Scalars > 0:
 		for i, f := range t.Fields {
 			p.named(name+selector(t, i), f.Type, first)
 			first += f.Type.Scalars
 		}
-	case t.Kind == reflect.Array && t.Scalars > 0:
+	case t.Kind == lockstep.KindArray && t.Scalars > 0:
 		fmt.Fprintf(p, "%s: %s\n", diag.Escape(name), diag.Escape(t.String()))
 		p.rows(t, first)
 	default:
@@ -70,7 +70,7 @@ func (p *printer) shown(n, head, tail int) iter.Seq[int] {
 	}
 }
 
-func (p *printer) rows(t *reflect.Type, first int) {
+func (p *printer) rows(t *lockstep.Type, first int) {
 	perRow := 1
 	if t.Elem.IsScalar() {
 		perRow = scalarsPerRow
@@ -91,7 +91,7 @@ func (p *printer) rows(t *reflect.Type, first int) {
 	}
 }
 
-func (p *printer) inline(t *reflect.Type, first int) {
+func (p *printer) inline(t *lockstep.Type, first int) {
 	switch {
 	case t.IsScalar():
 		p.WriteString(p.value.at(first).String())
@@ -99,7 +99,7 @@ func (p *printer) inline(t *reflect.Type, first int) {
 		p.WriteString("[]")
 	case t.IsWrapper():
 		p.inline(t.Fields[0].Type, first)
-	case t.Kind == reflect.Struct:
+	case t.Kind == lockstep.KindStruct:
 		separator := "{"
 		for _, f := range t.Fields {
 			p.WriteString(separator + diag.Escape(f.Name) + ": ")
@@ -109,7 +109,7 @@ func (p *printer) inline(t *reflect.Type, first int) {
 		p.WriteByte('}')
 	default:
 		separator, end := "(", ")"
-		if t.Kind == reflect.Array {
+		if t.Kind == lockstep.KindArray {
 			separator, end = "[", "]"
 		}
 		for i := range p.shown(t.Len, headElements, tailElements) {

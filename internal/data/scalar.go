@@ -10,28 +10,28 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 // scalar is a number as memory holds it.
 type scalar struct {
-	typ  *reflect.Type
+	typ  *lockstep.Type
 	bits uint64 // zero above the type's width
 }
 
 var (
-	typeBool = &reflect.Type{Kind: reflect.Bool, Size: 4, Scalars: 1}
-	typeU64  = &reflect.Type{Kind: reflect.Uint, Size: 8, Scalars: 1}
-	typeF64  = &reflect.Type{Kind: reflect.Float, Size: 8, Scalars: 1}
+	typeBool = &lockstep.Type{Kind: lockstep.KindBool, Size: 4, Scalars: 1}
+	typeU64  = &lockstep.Type{Kind: lockstep.KindUint, Size: 8, Scalars: 1}
+	typeF64  = &lockstep.Type{Kind: lockstep.KindFloat, Size: 8, Scalars: 1}
 )
 
 func ofUint(n uint64) scalar   { return scalar{typeU64, n} }
 func ofFloat(x float64) scalar { return scalar{typeF64, math.Float64bits(x)} }
 
-func mask(t *reflect.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
-func signBit(t *reflect.Type) uint64 { return 1 << (8*t.Size - 1) }
+func mask(t *lockstep.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
+func signBit(t *lockstep.Type) uint64 { return 1 << (8*t.Size - 1) }
 
-func sameScalar(a, b *reflect.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
+func sameScalar(a, b *lockstep.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
 
 func (s scalar) signed() int64 {
 	shift := 64 - 8*s.typ.Size
@@ -40,9 +40,9 @@ func (s scalar) signed() int64 {
 
 func (s scalar) float() float64 {
 	switch {
-	case s.typ.Kind == reflect.Int:
+	case s.typ.Kind == lockstep.KindInt:
 		return float64(s.signed())
-	case s.typ.Kind != reflect.Float:
+	case s.typ.Kind != lockstep.KindFloat:
 		return float64(s.bits)
 	case s.typ.Size == 2:
 		return float64(float16.Frombits(uint16(s.bits)).Float32())
@@ -53,7 +53,7 @@ func (s scalar) float() float64 {
 }
 
 // nearest rounds x to the float type t.
-func nearest(t *reflect.Type, x float64) scalar {
+func nearest(t *lockstep.Type, x float64) scalar {
 	switch t.Size {
 	case 8:
 		return scalar{t, math.Float64bits(x)}
@@ -73,7 +73,7 @@ func nearest(t *reflect.Type, x float64) scalar {
 }
 
 // quietNaN returns the bits of the NaN that has no payload.
-func quietNaN(t *reflect.Type) uint64 {
+func quietNaN(t *lockstep.Type) uint64 {
 	infinity := nearest(t, math.Inf(1)).bits
 	return infinity | infinity>>1
 }
@@ -81,13 +81,13 @@ func quietNaN(t *reflect.Type) uint64 {
 // String gives the shortest text that parseScalar turns into the same bits.
 func (s scalar) String() string {
 	switch s.typ.Kind {
-	case reflect.Bool:
+	case lockstep.KindBool:
 		return strconv.FormatBool(s.bits != 0)
-	case reflect.Int:
+	case lockstep.KindInt:
 		return strconv.FormatInt(s.signed(), 10)
-	case reflect.Uint:
+	case lockstep.KindUint:
 		return strconv.FormatUint(s.bits, 10)
-	case reflect.Address:
+	case lockstep.KindAddress:
 		return "0x" + strconv.FormatUint(s.bits, 16)
 	}
 	switch x := s.float(); {
@@ -109,30 +109,30 @@ func (s scalar) String() string {
 }
 
 // Format spells the bits of a scalar of type t.
-func Format(t *reflect.Type, bits uint64) string { return scalar{t, bits}.String() }
+func Format(t *lockstep.Type, bits uint64) string { return scalar{t, bits}.String() }
 
 // errRounded comes with a usable result: a float that is only near the value.
 var errRounded = errors.New("rounded")
 
-func errRange(value string, t *reflect.Type) error {
+func errRange(value string, t *lockstep.Type) error {
 	return fmt.Errorf("%s does not fit in %s", value, t)
 }
 
 // to converts s to type t, keeping its value.
-func (s scalar) to(t *reflect.Type) (scalar, error) {
+func (s scalar) to(t *lockstep.Type) (scalar, error) {
 	if sameScalar(s.typ, t) {
 		return s, nil
 	}
 	x := s.float()
 	negative, magnitude := x < 0, s.bits
 	switch {
-	case t.Kind == reflect.Float:
+	case t.Kind == lockstep.KindFloat:
 		return s.toFloat(t)
-	case s.typ.Kind == reflect.Float && x != math.Trunc(x):
+	case s.typ.Kind == lockstep.KindFloat && x != math.Trunc(x):
 		return s, fmt.Errorf("%s is not an integer, as %s needs", s, t)
-	case s.typ.Kind == reflect.Float && math.Abs(x) >= 1<<64:
+	case s.typ.Kind == lockstep.KindFloat && math.Abs(x) >= 1<<64:
 		return s, errRange(s.String(), t)
-	case s.typ.Kind == reflect.Float:
+	case s.typ.Kind == lockstep.KindFloat:
 		magnitude = uint64(math.Abs(x))
 	case negative:
 		magnitude = uint64(-s.signed())
@@ -144,7 +144,7 @@ func (s scalar) to(t *reflect.Type) (scalar, error) {
 	return result, nil
 }
 
-func (s scalar) toFloat(t *reflect.Type) (scalar, error) {
+func (s scalar) toFloat(t *lockstep.Type) (scalar, error) {
 	x := s.float()
 	result := nearest(t, x)
 	switch y := result.float(); {
@@ -153,7 +153,7 @@ func (s scalar) toFloat(t *reflect.Type) (scalar, error) {
 		return s, errRange(s.String(), t)
 	case y != x:
 		return result, errRounded
-	case s.typ.Kind != reflect.Float && math.Abs(x) >= 1<<53:
+	case s.typ.Kind != lockstep.KindFloat && math.Abs(x) >= 1<<53:
 		if back, err := result.to(s.typ); err != nil || back.bits != s.bits {
 			return result, errRounded
 		}
@@ -161,13 +161,13 @@ func (s scalar) toFloat(t *reflect.Type) (scalar, error) {
 	return result, nil
 }
 
-func ofInteger(t *reflect.Type, negative bool, magnitude uint64) (s scalar, fits bool) {
+func ofInteger(t *lockstep.Type, negative bool, magnitude uint64) (s scalar, fits bool) {
 	switch {
 	case negative && magnitude != 0:
-		return scalar{t, -magnitude & mask(t)}, t.Kind == reflect.Int && magnitude <= signBit(t)
-	case t.Kind == reflect.Int:
+		return scalar{t, -magnitude & mask(t)}, t.Kind == lockstep.KindInt && magnitude <= signBit(t)
+	case t.Kind == lockstep.KindInt:
 		return scalar{t, magnitude}, magnitude < signBit(t)
-	case t.Kind == reflect.Bool:
+	case t.Kind == lockstep.KindBool:
 		return scalar{t, magnitude}, magnitude <= 1
 	}
 	return scalar{t, magnitude}, magnitude <= mask(t)
@@ -176,7 +176,7 @@ func ofInteger(t *reflect.Type, negative bool, magnitude uint64) (s scalar, fits
 // parseScalar reads a decimal or hexadecimal number, true or false, an
 // infinity or a NaN. Decimal fractions round to the nearest float, as in any
 // compiler; only one that vanishes counts as rounded.
-func parseScalar(t *reflect.Type, text string) (scalar, error) {
+func parseScalar(t *lockstep.Type, text string) (scalar, error) {
 	digits, negative := strings.CutPrefix(strings.ToLower(text), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
@@ -186,7 +186,7 @@ func parseScalar(t *reflect.Type, text string) (scalar, error) {
 		return scalar{typeBool, 1}.to(t)
 	case digits == "false" && !negative:
 		return scalar{typeBool, 0}.to(t)
-	case strings.HasPrefix(digits, "nan") && t.Kind == reflect.Float:
+	case strings.HasPrefix(digits, "nan") && t.Kind == lockstep.KindFloat:
 		return parseNaN(t, text, digits, negative)
 	case digits == "" || digits[0] == '-' || digits[0] == '+' || strings.Contains(digits, "_"):
 		return scalar{}, errSyntax(text)
@@ -194,7 +194,7 @@ func parseScalar(t *reflect.Type, text string) (scalar, error) {
 	if strings.HasPrefix(digits, "0x") && !strings.Contains(digits, "p") {
 		digits += "p0"
 	}
-	if t.Kind == reflect.Float {
+	if t.Kind == lockstep.KindFloat {
 		return parseFloat(t, text, digits, negative)
 	}
 	magnitude, err := strconv.ParseUint(digits, 10, 64)
@@ -218,7 +218,7 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-func parseNaN(t *reflect.Type, text, digits string, negative bool) (scalar, error) {
+func parseNaN(t *lockstep.Type, text, digits string, negative bool) (scalar, error) {
 	if digits == "nan" && negative {
 		return scalar{t, quietNaN(t) | signBit(t)}, nil
 	} else if digits == "nan" {
@@ -234,7 +234,7 @@ func parseNaN(t *reflect.Type, text, digits string, negative bool) (scalar, erro
 	return scalar{}, errRange(text, t)
 }
 
-func parseFloat(t *reflect.Type, text, digits string, negative bool) (scalar, error) {
+func parseFloat(t *lockstep.Type, text, digits string, negative bool) (scalar, error) {
 	size := 64
 	if t.Size == 4 {
 		size = 32
@@ -265,7 +265,7 @@ func isZero(digits string) bool {
 
 // parseWhole reads an integer that is written as a float, as NumPy and
 // spreadsheets write them: 3.000e+00.
-func parseWhole(t *reflect.Type, text, digits string) (uint64, error) {
+func parseWhole(t *lockstep.Type, text, digits string) (uint64, error) {
 	x, err := strconv.ParseFloat(digits, 64)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep"
 )
 
 func TestParseScalar(t *testing.T) {
 	for _, c := range []struct {
-		typ        *reflect.Type
+		typ        *lockstep.Type
 		text, want string
 	}{
 		{u32, "010", "10"}, {u32, "0xFFffFFff", "4294967295"}, {u32, "3.000e+00", "3"}, {u32, "-0", "0"}, {u32, "true", "1"},
@@ -37,7 +37,7 @@ func TestParseScalar(t *testing.T) {
 
 func TestScalarsSurviveText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, typ := range []*reflect.Type{u8, i8, u32, i32, u64, i64, f16, f32, f64} {
+	for _, typ := range []*lockstep.Type{u8, i8, u32, i32, u64, i64, f16, f32, f64} {
 		for i := range uint64(1 << 16) {
 			s := scalar{typ, random.Uint64() & mask(typ)}
 			if typ.Size <= 2 {
@@ -53,7 +53,7 @@ func TestScalarsSurviveText(t *testing.T) {
 func TestConversionKeepsTheValue(t *testing.T) {
 	for _, c := range []struct {
 		from scalar
-		to   *reflect.Type
+		to   *lockstep.Type
 		want string
 	}{
 		{ofUint(1 << 24), f32, "16777216"}, {ofUint(1<<24 + 1), f32, "rounded"}, {ofUint(1<<53 + 1), f64, "rounded"},

@@ -6,7 +6,6 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 )
 
 // Set is all the values of a dispatch.
@@ -14,7 +13,7 @@ type Set struct {
 	// Warnings tell what was rounded or ignored.
 	Warnings []diag.Diagnostic
 
-	resources []*reflect.Resource
+	resources []*lockstep.Resource
 	values    []*Value
 	// aliases maps a value to the one whose bytes it shares.
 	aliases   map[*Value]*Value
@@ -36,7 +35,7 @@ func (s *Set) Dispatch(groups [3]uint32) *lockstep.Dispatch {
 		switch r := v.resource; {
 		case v.from != nil:
 			d.Addresses = append(d.Addresses, lockstep.Address{Buffer: v.Bytes, Into: v.from.Bytes[v.offset:][:8]})
-		case r.Kind == reflect.PushConstants:
+		case r.Kind == lockstep.PushConstants:
 			d.Push = v.Bytes
 		default:
 			d.Bindings = append(d.Bindings, v.binding())

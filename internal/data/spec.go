@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
 // Extensions are those of the data files.
@@ -118,7 +118,7 @@ func parseCount(text string) (int, error) {
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%.40q is not a count", text)
 	}
-	return int(min(n, reflect.Huge)), nil
+	return int(min(n, types.Huge)), nil
 }
 
 func (s *spec) setOption(option string) (err error) {
@@ -214,14 +214,14 @@ func setSamplerOption(s *lockstep.Sampler, key, value string) (err error) {
 }
 
 // ParseSpecialization reads ID=VALUE arguments, where ID is a constant's number or name.
-func ParseSpecialization(constants []reflect.Constant, arguments []string) (lockstep.Specialization, error) {
+func ParseSpecialization(constants []lockstep.Constant, arguments []string) (lockstep.Specialization, error) {
 	values := lockstep.Specialization{}
 	for _, argument := range arguments {
 		id, text, ok := strings.Cut(argument, "=")
 		if !ok {
 			return nil, usagef("--spec takes ID=VALUE, not %q", argument)
 		}
-		i := slices.IndexFunc(constants, func(c reflect.Constant) bool { return id != "" && c.Name == id || fmt.Sprint(c.ID) == id })
+		i := slices.IndexFunc(constants, func(c lockstep.Constant) bool { return id != "" && c.Name == id || fmt.Sprint(c.ID) == id })
 		if i < 0 {
 			return nil, usagef("the shader has no specialisation constant or override %q", id).WithHelp("'lockstep info' lists them")
 		}

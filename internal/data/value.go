@@ -9,7 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
+	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
 // Value is what one descriptor, the push constants or a device address holds.
@@ -18,7 +18,7 @@ type Value struct {
 	Bytes    []byte
 	Writable bool
 
-	resource *reflect.Resource
+	resource *lockstep.Resource
 	index    int // in an array of descriptors
 	form     form
 	sampler  *lockstep.Sampler
@@ -34,8 +34,8 @@ type Value struct {
 // form says where the scalars of a value lie, in declaration order.
 type form interface {
 	// tree gives the nesting of the scalars.
-	tree() *reflect.Type
-	typeOf(i int) *reflect.Type
+	tree() *lockstep.Type
+	typeOf(i int) *lockstep.Type
 	get(bytes []byte, i int) scalar
 	// set takes a scalar of the type that typeOf gives.
 	set(bytes []byte, i int, s scalar) error
@@ -54,7 +54,7 @@ func (v *Value) axes() []int {
 	}
 	var shape []int
 	for t = unwrapped(t); !t.IsScalar(); t = unwrapped(t.Elem) {
-		if t.Kind == reflect.Struct {
+		if t.Kind == lockstep.KindStruct {
 			return append(shape, t.Scalars)
 		}
 		shape = append(shape, t.Len)
@@ -65,7 +65,7 @@ func (v *Value) axes() []int {
 func product(sizes []int) int {
 	n := 1
 	for _, size := range sizes {
-		n = reflect.Product(n, size)
+		n = types.Product(n, size)
 	}
 	return n
 }
@@ -75,18 +75,18 @@ type series struct {
 	count int
 	shape []int // slowest axis first; nil if the numbers are just a list
 	// item returns number i as type t. It is called once for each, in order.
-	item func(i int, t *reflect.Type) (scalar, error)
+	item func(i int, t *lockstep.Type) (scalar, error)
 	// line, if set, gives the line of the file that holds number i.
 	line func(i int) int
 	// element is the type of a binary file's numbers.
-	element *reflect.Type
+	element *lockstep.Type
 	// raw, if set, reads all the numbers as little-endian elements.
 	raw func(bytes []byte) error
 }
 
 // textSeries reads each text as the type that it meets.
 func textSeries(texts []string) *series {
-	return &series{count: len(texts), item: func(i int, t *reflect.Type) (scalar, error) {
+	return &series{count: len(texts), item: func(i int, t *lockstep.Type) (scalar, error) {
 		return parseScalar(t, texts[i])
 	}}
 }

@@ -22,13 +22,6 @@ type FeatureStruct struct {
 	Features  []string
 }
 
-// Enabler says what lets a module use a SPIR-V capability or extension: any one
-// of some versions, extensions, features and properties.
-type Enabler struct {
-	SPIRV string
-	AnyOf []string
-}
-
 var (
 	commands [len(commandNames)]uintptr
 	loading  sync.Once

@@ -60,14 +60,14 @@ func (l *lowerer) atomic(t *typ, in *spirv.Instruction) value {
 		return l.unsupported(in)
 	}
 	p := l.pointerOperand(in, 0)
-	s := p.shape.typ
+	s := p.shape.Type
 	if p.home != inMemory {
 		l.refuse("%v on a variable of one invocation", in.Op)
 	}
-	if s.count != 1 || s.width < 32 && in.Op != spirv.OpAtomicLoad && in.Op != spirv.OpAtomicStore {
+	if s.Scalars != 1 || s.Width < 32 && in.Op != spirv.OpAtomicLoad && in.Op != spirv.OpAtomicStore {
 		l.refuse("%v on a vector, or on fewer than 32 bits", in.Op)
 	}
-	a := l.accessAt(p, cell{disp: p.disp, size: uint8(p.shape.size)})
+	a := l.accessAt(p, cell{disp: p.disp, size: uint8(p.shape.Size)})
 	a.Flags = a.Flags&ir.Volatile | ir.Atomic | ir.NonPrivate
 	l.order(&a, in, 1)
 	return value{typ: t, parts: l.through(p, func(p *pointer) []ir.Value {
@@ -89,7 +89,7 @@ func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Addre
 	case spirv.OpAtomicIIncrement:
 		return b.Atomic(ir.OpAdd, a, at, l.bits(t, 1))
 	case spirv.OpAtomicIDecrement:
-		return b.Atomic(ir.OpAdd, a, at, l.bits(t, t.mask()))
+		return b.Atomic(ir.OpAdd, a, at, l.bits(t, t.Mask()))
 	case spirv.OpAtomicCompareExchange:
 		const acquires = spirv.MemorySemanticsAcquire | spirv.MemorySemanticsAcquireRelease | spirv.MemorySemanticsSequentiallyConsistent
 		if a.Semantics&ir.Acquire != 0 && spirv.MemorySemantics(l.literal(in, 3))&acquires == 0 {

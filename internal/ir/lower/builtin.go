@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -13,27 +14,27 @@ func (l *lowerer) input(variable spirv.ID, t *typ) value {
 		return l.builtin(spirv.BuiltIn(which), t)
 	}
 	var parts []ir.Value
-	for i, m := range t.members {
-		if which, ok := l.ix.MemberDecoration(t.decl.Result, i, spirv.DecorationBuiltIn); ok {
-			parts = append(parts, l.builtin(spirv.BuiltIn(which), m.typ).parts...)
+	for i, m := range t.Members {
+		if which, ok := l.ix.MemberDecoration(t.ID(), i, spirv.DecorationBuiltIn); ok {
+			parts = append(parts, l.builtin(spirv.BuiltIn(which), m.Type).parts...)
 		}
 	}
-	if len(parts) != t.count {
+	if len(parts) != t.Scalars {
 		l.refuse("an input that is not a built-in")
 	}
 	return value{typ: t, parts: parts}
 }
 
 func (l *lowerer) builtin(which spirv.BuiltIn, t *typ) value {
-	s := t.scalar()
-	if s.kind != kindInt || t.count > 4 || t.count > 3 && which < spirv.BuiltInSubgroupEqMask {
+	s := t.Scalar()
+	if s.Kind != types.Int || t.Scalars > 4 || t.Scalars > 3 && which < spirv.BuiltInSubgroupEqMask {
 		l.refuse("the built-in %v with this type", which)
 	}
 	return l.mapParts(t, func(i int) ir.Value {
-		if s.width == 64 && which >= spirv.BuiltInSubgroupEqMask && which <= spirv.BuiltInSubgroupLtMask {
+		if s.Width == 64 && which >= spirv.BuiltInSubgroupEqMask && which <= spirv.BuiltInSubgroupLtMask {
 			return l.b.Op(ir.OpPack, l.builtinWord(which, 2*i), l.builtinWord(which, 2*i+1))
 		}
-		return l.wrap(s, l.resize(l.builtinWord(which, i), s.held(), false))
+		return l.wrap(s, l.resize(l.builtinWord(which, i), held(s), false))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -31,17 +32,17 @@ const mostPatches = 256
 
 // construct joins the operands of in.
 func (l *lowerer) construct(t *typ, in *spirv.Instruction) value {
-	if t.isBig() {
+	if isBig(t) {
 		children := make([]value, len(in.Operands))
 		for i := range children {
 			children[i] = l.operand(in, i)
 		}
 		return value{typ: t, big: &aggregate{children: children}}
 	}
-	if t.isOpaque() {
+	if t.IsOpaque() {
 		l.refuse("%v of images or samplers", in.Op)
 	}
-	parts := make([]ir.Value, 0, t.count)
+	parts := make([]ir.Value, 0, t.Scalars)
 	for i := range in.Operands {
 		parts = append(parts, l.partsOf(l.operand(in, i))...)
 	}
@@ -49,7 +50,7 @@ func (l *lowerer) construct(t *typ, in *spirv.Instruction) value {
 }
 
 func (l *lowerer) replicate(t *typ, each value) value {
-	if t.isBig() {
+	if isBig(t) {
 		return value{typ: t, big: &aggregate{each: &each}}
 	}
 	parts := l.partsOf(each)
@@ -58,14 +59,14 @@ func (l *lowerer) replicate(t *typ, each value) value {
 
 // child returns a member or an element of v.
 func (l *lowerer) child(v value, i int) value {
-	t, first := v.typ.child(i)
+	t, first := v.typ.Child(i)
 	switch {
-	case v.typ.kind == kindArray && i >= v.typ.length: // only specialisation can shorten an array so
-		l.invalid("index %d is past the end of an array of %d elements", i, v.typ.length)
-	case t.isOpaque():
+	case v.typ.Kind == types.Array && i >= v.typ.Len: // only specialisation can shorten an array so
+		l.invalid("index %d is past the end of an array of %d elements", i, v.typ.Len)
+	case t.IsOpaque():
 		return l.load(l.step(v.ptr, l.newValue(uint32Type, l.b.U32(uint32(i)))))
-	case !v.typ.isBig():
-		return value{typ: t, parts: v.parts[first:][:t.count]}
+	case !isBig(v.typ):
+		return value{typ: t, parts: v.parts[first:][:t.Scalars]}
 	case v.big == nil:
 		return l.zero(t)
 	case v.big.patch != nil && v.big.patch.at == i:
@@ -78,7 +79,7 @@ func (l *lowerer) child(v value, i int) value {
 		return l.retype(t, v.big.children[i])
 	}
 	p := l.at(v.big.memory, i)
-	if t.isBig() {
+	if isBig(t) {
 		return value{typ: t, big: &aggregate{memory: p}}
 	}
 	return l.retype(t, l.load(p))
@@ -86,7 +87,7 @@ func (l *lowerer) child(v value, i int) value {
 
 // retype returns v as a type with the same structure, as OpCopyLogical does.
 func (l *lowerer) retype(t *typ, v value) value {
-	if t.count != v.typ.count {
+	if t.Scalars != v.typ.Scalars {
 		l.invalid("two arrays that must match are specialised to different lengths")
 	}
 	v.typ = t
@@ -106,8 +107,8 @@ func (l *lowerer) insert(whole, object value, path []uint32) value {
 	}
 	i := int(min(path[0], math.MaxInt32))
 	child := l.insert(l.child(whole, i), object, path[1:])
-	if !whole.typ.isBig() {
-		_, first := whole.typ.child(i)
+	if !isBig(whole.typ) {
+		_, first := whole.typ.Child(i)
 		parts := slices.Clone(whole.parts)
 		copy(parts[first:], l.partsOf(child))
 		return value{typ: whole.typ, parts: parts}
@@ -132,9 +133,9 @@ func (l *lowerer) flatten(v value) value {
 func (l *lowerer) selectValue(t *typ, in *spirv.Instruction) value {
 	cond, x, y := l.operand(in, 0), l.operand(in, 1), l.operand(in, 2)
 	switch {
-	case t.isOpaque():
+	case t.IsOpaque():
 		l.refuse("OpSelect of images or samplers")
-	case t.isBig():
+	case isBig(t):
 		p := l.temporary(t, l.place)
 		l.b.If(cond.parts[0], func() { l.store(p, x) }, func() { l.store(p, y) })
 		return value{typ: t, big: &aggregate{memory: p}}
@@ -148,7 +149,7 @@ func (l *lowerer) shuffle(t *typ, in *spirv.Instruction) value {
 	return l.mapParts(t, func(i int) ir.Value {
 		switch from := in.Operands[2+i]; {
 		case from == math.MaxUint32:
-			return l.unset(t.elem, "a component that OpVectorShuffle leaves undefined", l.b.Site).parts[0]
+			return l.unset(t.Elem, "a component that OpVectorShuffle leaves undefined", l.b.Site).parts[0]
 		case int(from) < len(x):
 			return x[from]
 		default:
@@ -161,7 +162,7 @@ func (l *lowerer) shuffle(t *typ, in *spirv.Instruction) value {
 func (l *lowerer) componentIndex(in *spirv.Instruction, vector *typ) ir.Value {
 	i := l.index(l.operand(in, len(in.Operands)-1))
 	if l.checksBounds() {
-		n := l.b.U32(uint32(vector.length))
+		n := l.b.U32(uint32(vector.Len))
 		l.check(diag.OutOfBounds, l.b.Op(ir.OpULe, n, i), "index {0:s} is outside a vector of {1} components", i, n)
 	}
 	return i

@@ -315,7 +315,7 @@ func (l *lowerer) inline(function *spirv.Function, arguments []value) value {
 		targets: make([]*target, len(function.Blocks)), emitted: make([]bool, len(function.Blocks)), exit: l.blockTarget(),
 	}
 	t := l.typeOf(function.Def.Type)
-	if f.returns > 1 || t.isBig() {
+	if f.returns > 1 || isBig(t) {
 		f.returned = l.temporary(t, ^call)
 	} else {
 		f.result = l.zero(t)

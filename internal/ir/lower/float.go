@@ -8,7 +8,7 @@ import (
 // widthSet is a set of the widths 16, 32 and 64, each of which is one bit.
 type widthSet uint32
 
-func (s widthSet) has(t *typ) bool { return uint32(s)&t.width != 0 }
+func (s widthSet) has(t *typ) bool { return uint32(s)&t.Width != 0 }
 
 // floats is the entry point's float controls. The IR rounds to nearest and
 // keeps denormals, so the other modes are expansions.
@@ -25,7 +25,7 @@ func allowsContraction(fastMath uint32) bool {
 }
 
 // native reports whether the IR's arithmetic is that of the scalar type t.
-func (l *lowerer) native(t *typ) bool { return t.width != 16 && !(l.flushed | l.truncated).has(t) }
+func (l *lowerer) native(t *typ) bool { return t.Width != 16 && !(l.flushed | l.truncated).has(t) }
 
 // contracts reports whether the current instruction may be fused with another.
 func (l *lowerer) contracts(t *typ) bool {
@@ -44,8 +44,8 @@ func (l *lowerer) contracts(t *typ) bool {
 
 // widen returns x as the IR computes with it: a float32, or else a float64.
 func (l *lowerer) widen(t *typ, x ir.Value) ir.Value {
-	t = t.scalar()
-	if x = l.flush(t, x); t.width == 16 {
+	t = t.Scalar()
+	if x = l.flush(t, x); t.Width == 16 {
 		return l.b.Op(ir.OpFromHalf, x)
 	}
 	return x
@@ -53,7 +53,7 @@ func (l *lowerer) widen(t *typ, x ir.Value) ir.Value {
 
 // round returns a float32 or float64 as a part of type t.
 func (l *lowerer) round(t *typ, x ir.Value) ir.Value {
-	t = t.scalar()
+	t = t.Scalar()
 	mode := spirv.FPRoundingModeRTE
 	if l.truncated.has(t) {
 		mode = spirv.FPRoundingModeRTZ
@@ -63,7 +63,7 @@ func (l *lowerer) round(t *typ, x ir.Value) ir.Value {
 
 // exponentMask returns the bits of infinity.
 func exponentMask(t *typ) uint64 {
-	switch t.width {
+	switch t.Width {
 	case 16:
 		return 0x7c00
 	case 32:
@@ -81,13 +81,13 @@ func (l *lowerer) flush(t *typ, x ir.Value) ir.Value {
 
 func (l *lowerer) flushDenormal(t *typ, x ir.Value) ir.Value {
 	tiny := l.with(ir.OpEq, l.with(ir.OpAnd, x, exponentMask(t)), 0)
-	return l.choose(tiny, l.with(ir.OpAnd, x, t.signBit()), x)
+	return l.choose(tiny, l.with(ir.OpAnd, x, t.SignBit()), x)
 }
 
 // arithmetic returns x op y, for one of the four operations, correctly rounded.
 // Going through float32 changes no float16 result (Figueroa, 1995).
 func (l *lowerer) arithmetic(op ir.Op, t *typ, x, y ir.Value) ir.Value {
-	t = t.scalar()
+	t = t.Scalar()
 	x, y = l.widen(t, x), l.widen(t, y)
 	if l.truncated.has(t) {
 		return l.round(t, l.towardZero(op, x, y))
@@ -105,22 +105,22 @@ func (l *lowerer) fmul(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.
 func (l *lowerer) fdiv(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.OpFDiv, t, x, y) }
 
 func (l *lowerer) fneg(t *typ, x ir.Value) ir.Value {
-	t = t.scalar()
-	if x = l.flush(t, x); t.width == 16 {
-		return l.with(ir.OpXor, x, t.signBit())
+	t = t.Scalar()
+	if x = l.flush(t, x); t.Width == 16 {
+		return l.with(ir.OpXor, x, t.SignBit())
 	}
 	return l.b.Op(ir.OpFNeg, x)
 }
 
 // canFuse reports whether fma rounds once for the scalar type t.
-func (l *lowerer) canFuse(t *typ) bool { return t.width < 64 || !l.truncated.has(t) }
+func (l *lowerer) canFuse(t *typ) bool { return t.Width < 64 || !l.truncated.has(t) }
 
 // fma returns x×y + z, rounded once if canFuse allows.
 func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
-	switch t = t.scalar(); {
+	switch t = t.Scalar(); {
 	case !l.canFuse(t):
 		return l.fadd(t, l.fmul(t, x, y), z)
-	case t.width == 16 || l.truncated.has(t):
+	case t.Width == 16 || l.truncated.has(t):
 		return l.round(t, l.toOdd(l.truncatedSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z))))
 	}
 	return l.round(t, l.b.Op(ir.OpFMA, l.widen(t, x), l.widen(t, y), l.widen(t, z)))
@@ -128,7 +128,7 @@ func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
 
 // mulAdd returns x×y + z, fused if the instruction allows it.
 func (l *lowerer) mulAdd(t *typ, x, y, z ir.Value) ir.Value {
-	if l.contracts(t.scalar()) {
+	if l.contracts(t.Scalar()) {
 		return l.fma(t, x, y, z)
 	}
 	return l.fadd(t, l.fmul(t, x, y), z)
@@ -214,7 +214,7 @@ func (l *lowerer) floatUnary(op spirv.Op, t *typ, x ir.Value) ir.Value {
 	case spirv.OpIsNan:
 		return l.isNaN(l.widen(t, x))
 	case spirv.OpIsInf:
-		return l.with(ir.OpEq, l.with(ir.OpAnd, x, t.mask()>>1), exponentMask(t))
+		return l.with(ir.OpEq, l.with(ir.OpAnd, x, t.Mask()>>1), exponentMask(t))
 	case spirv.OpQuantizeToF16:
 		return l.b.Op(ir.OpFromHalf, l.flushDenormal(float16Type, l.b.Op(ir.OpToHalf, x)))
 	}

@@ -19,7 +19,7 @@ type floatFormat uint32
 
 func (f floatFormat) name() string { return fmt.Sprint("f", uint32(f)) }
 func (f floatFormat) sign() uint64 { return 1 << (f - 1) }
-func (f floatFormat) inf() uint64  { return exponentMask(&typ{width: uint32(f)}) }
+func (f floatFormat) inf() uint64  { return exponentMask(&typ{Width: uint32(f)}) }
 
 func (f floatFormat) decode(bits uint64) float64 {
 	switch f {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -61,28 +62,28 @@ func (l *lowerer) addRegion(r ir.Region, contents *shape) ir.RegionID {
 func (l *lowerer) global(in *spirv.Instruction) value {
 	t, user := l.typeOf(in.Type), l.place
 	l.place = l.ix.Place(in.Result)
-	l.require(l.pointee(t))
+	l.require(l.Types.Pointee(t))
 	var p *pointer
-	switch t.class {
+	switch t.Class {
 	case spirv.StorageClassPrivate, spirv.StorageClassInput:
 		l.inPrologue(func() {
 			l.b.Site = l.siteAt(l.place)
-			if p = l.declare(in); t.class == spirv.StorageClassInput {
-				l.store(p, l.input(in.Result, p.shape.typ))
+			if p = l.declare(in); t.Class == spirv.StorageClassInput {
+				l.store(p, l.input(in.Result, p.shape.Type))
 			}
 		})
 	case spirv.StorageClassWorkgroup:
-		p = l.workgroupVariable(in, l.pointee(t))
+		p = l.workgroupVariable(in, l.Types.Pointee(t))
 	case spirv.StorageClassPushConstant:
-		s, name := l.shapeOf(l.pointee(t), layoutExplicit), l.resourceName(in.Result, l.pointee(t), "push")
+		s, name := l.shapeOf(l.Types.Pointee(t), types.Explicit), l.resourceName(in.Result, l.Types.Pointee(t), "push")
 		if l.result.PushConstants == 0 {
 			l.result.PushConstants = l.addRegion(ir.Region{Name: name, Size: l.options.PushSize}, s)
 		}
-		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, instanceName(name, s.typ))
+		p = l.regionPointer(s, l.b.U32(uint32(l.result.PushConstants)), ir.Access{Flags: ir.Invariant}, instanceName(name, s.Type))
 	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassUniformConstant:
 		p = l.resource(in.Result, t)
 	default:
-		l.refuse("the storage class %v", t.class)
+		l.refuse("the storage class %v", t.Class)
 	}
 	l.place = user
 	return value{typ: t, ptr: p}
@@ -91,25 +92,25 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 // instanceName returns what the paths into a block start with: nothing, if the
 // block only wraps a member of the same name, as a WGSL variable's does.
 func instanceName(name string, t *typ) string {
-	if len(t.members) == 1 && t.members[0].name == name {
+	if len(t.Members) == 1 && t.Members[0].Name == name {
 		return ""
 	}
 	return name
 }
 
 func (l *lowerer) resourceName(id spirv.ID, t *typ, otherwise string) string {
-	if name := cmp.Or(l.ix.Name(id), t.name); name != "" {
+	if name := cmp.Or(l.ix.Name(id), t.Name); name != "" {
 		return name
 	}
 	return cmp.Or(l.symbols()[id], otherwise)
 }
 
 func (m *Module) isWorkgroupBlock(pointer *typ) bool {
-	if pointer.kind != kindPointer || pointer.class != spirv.StorageClassWorkgroup {
+	if pointer.Kind != types.Pointer || pointer.Class != spirv.StorageClassWorkgroup {
 		return false
 	}
-	t := m.pointee(pointer)
-	return t.kind == kindStruct && m.ix.HasDecoration(t.decl.Result, spirv.DecorationBlock) &&
+	t := m.Types.Pointee(pointer)
+	return t.Kind == types.Struct && m.ix.HasDecoration(t.ID(), spirv.DecorationBlock) &&
 		slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR)
 }
 
@@ -123,22 +124,22 @@ func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []spirv.ID) {
 }
 
 // workgroupLayout ignores the layout decorations that older compilers put on any type.
-func (l *lowerer) workgroupLayout() layout {
+func (l *lowerer) workgroupLayout() types.Rule {
 	if len(l.blocks) > 0 {
-		return layoutExplicit
+		return types.Explicit
 	}
-	return layoutPacked
+	return types.Packed
 }
 
 func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 	s, name := l.shapeOf(t, l.workgroupLayout()), l.resourceName(in.Result, t, in.Result.String())
 	region := l.blockRegion
 	if isBlock := l.isWorkgroupBlock(l.typeOf(in.Type)); !isBlock {
-		region = l.workgroupRegion(name, s, s.size)
+		region = l.workgroupRegion(name, s, s.Size)
 	} else if region == 0 {
 		var largest uint64
 		for _, block := range l.blocks {
-			largest = max(largest, l.shapeOf(l.pointee(l.typeOf(l.ix.TypeOf(block))), layoutExplicit).size)
+			largest = max(largest, l.shapeOf(l.Types.Pointee(l.typeOf(l.ix.TypeOf(block))), types.Explicit).Size)
 		}
 		region = l.workgroupRegion(name, s, largest)
 		l.blockRegion, l.result.aliases = region, map[ir.SiteID]variable{}
@@ -173,7 +174,7 @@ func (l *lowerer) initializeWorkgroup(p *pointer, in *spirv.Instruction) {
 	q.access.Flags, q.access.Scope = ir.NonPrivate|ir.Coherent, ir.ScopeWorkgroup
 	l.inPrologue(func() {
 		l.b.Site = l.siteAt(l.place)
-		l.b.If(l.with(ir.OpEq, l.f.Builtin(ir.LocalIndex), 0), func() { l.store(&q, l.zero(q.shape.typ)) }, nil)
+		l.b.If(l.with(ir.OpEq, l.f.Builtin(ir.LocalIndex), 0), func() { l.store(&q, l.zero(q.shape.Type)) }, nil)
 		l.b.Emit(ir.OpBarrier, 0).Access = &ir.Access{
 			Scope: ir.ScopeWorkgroup, Classes: ir.ClassWorkgroup,
 			Semantics: ir.Acquire | ir.Release | ir.MakeAvailable | ir.MakeVisible,
@@ -183,32 +184,32 @@ func (l *lowerer) initializeWorkgroup(p *pointer, in *spirv.Instruction) {
 
 // resource declares the regions of a variable with a descriptor set and a binding.
 func (l *lowerer) resource(id spirv.ID, pointerType *typ) *pointer {
-	t := l.pointee(pointerType)
+	t := l.Types.Pointee(pointerType)
 	b := &binding{Binding: Binding{Variable: id, Count: 1}, bound: l.options.Bound[id]}
 	b.Set, _ = l.ix.Decoration(id, spirv.DecorationDescriptorSet)
 	b.Binding.Binding, _ = l.ix.Decoration(id, spirv.DecorationBinding)
 	each := t
-	if t.kind == kindArray {
-		each, b.Count = t.elem, cmp.Or(t.length, b.bound.Count)
+	if t.Kind == types.Array {
+		each, b.Count = t.Elem, cmp.Or(t.Len, b.bound.Count)
 	}
 	switch {
-	case each.kind == kindArray:
+	case each.Kind == types.Array:
 		l.refuse("an array of arrays of descriptors")
-	case each.isOpaque():
+	case each.IsOpaque():
 		b.access = l.classAccess(ir.Buffer, ir.ClassImage)
-	case pointerType.class == spirv.StorageClassUniformConstant:
+	case pointerType.Class == spirv.StorageClassUniformConstant:
 		l.refuse("a uniform variable outside a block")
-	case pointerType.class == spirv.StorageClassUniform && !l.ix.HasDecoration(each.decl.Result, spirv.DecorationBufferBlock):
-		b.access, b.block = ir.Access{Class: ir.ClassBuffer, Flags: ir.Invariant}, l.shapeOf(each, layoutExplicit)
+	case pointerType.Class == spirv.StorageClassUniform && !l.ix.HasDecoration(each.ID(), spirv.DecorationBufferBlock):
+		b.access, b.block = ir.Access{Class: ir.ClassBuffer, Flags: ir.Invariant}, l.shapeOf(each, types.Explicit)
 	default:
-		b.access, b.block = l.classAccess(ir.Buffer, ir.ClassBuffer), l.shapeOf(each, layoutExplicit)
+		b.access, b.block = l.classAccess(ir.Buffer, ir.ClassBuffer), l.shapeOf(each, types.Explicit)
 	}
 	b.access.Flags |= accessFlags(l.ix.Decorations(id))
 	b.name = l.resourceName(id, each, fmt.Sprintf("(binding %d:%d)", b.Set, b.Binding.Binding))
-	l.addBinding(b, t.kind == kindArray)
+	l.addBinding(b, t.Kind == types.Array)
 
-	p := l.regionPointer(l.shapeOf(t, layoutExplicit), l.b.U32(uint32(b.Region)), b.access, instanceName(b.name, t))
-	if p.descriptor = (descriptor{b, l.b.U32(0)}); t.kind == kindArray {
+	p := l.regionPointer(l.shapeOf(t, types.Explicit), l.b.U32(uint32(b.Region)), b.access, instanceName(b.name, t))
+	if p.descriptor = (descriptor{b, l.b.U32(0)}); t.Kind == types.Array {
 		p.home = inDescriptors
 	}
 	return p
@@ -242,22 +243,22 @@ func (l *lowerer) region(d descriptor) ir.Value {
 
 func (l *lowerer) selectDescriptor(p *pointer, index ir.Value) *pointer {
 	q := *p
-	q.shape, q.home, q.descriptor.index = p.shape.elem, inMemory, index
+	q.shape, q.home, q.descriptor.index = p.shape.Elem, inMemory, index
 	q.Region = l.region(q.descriptor)
 	return &q
 }
 
 func (l *lowerer) loadDescriptor(p *pointer) value {
-	v := value{typ: p.shape.typ}
-	if v.typ.kind == kindArray {
+	v := value{typ: p.shape.Type}
+	if v.typ.Kind == types.Array {
 		v.ptr = p
 		return v
 	}
 	l.follow(p)
-	if v.typ.kind != kindSampler {
+	if v.typ.Kind != types.Sampler {
 		v.image = p.descriptor
 	}
-	if v.typ.kind != kindImage {
+	if v.typ.Kind != types.Image {
 		v.sampler = p.descriptor
 	}
 	return v
@@ -269,10 +270,10 @@ func (l *lowerer) anyBufferFlags() ir.Flags {
 	if l.bufferFlags == nil {
 		l.bufferFlags = new(ir.Flags)
 		for _, in := range l.ix.Variables {
-			if t := l.typeOf(in.Type); t.kind == kindPointer && t.class == spirv.StorageClassStorageBuffer {
-				for t = l.pointee(t); t.kind == kindArray; t = t.elem {
+			if t := l.typeOf(in.Type); t.Kind == types.Pointer && t.Class == spirv.StorageClassStorageBuffer {
+				for t = l.Types.Pointee(t); t.Kind == types.Array; t = t.Elem {
 				}
-				*l.bufferFlags |= accessFlags(l.ix.Decorations(in.Result)) | accessFlags(l.ix.AllDecorations(t.decl.Result))
+				*l.bufferFlags |= accessFlags(l.ix.Decorations(in.Result)) | accessFlags(l.ix.AllDecorations(t.ID()))
 			}
 		}
 	}

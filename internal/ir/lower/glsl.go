@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/mathlib"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -34,13 +35,13 @@ func (l *lowerer) glsl(in *spirv.Instruction) value {
 	case spirv.GLSLInterpolateAtCentroid, spirv.GLSLInterpolateAtSample, spirv.GLSLInterpolateAtOffset, spirv.GLSLIMix:
 		l.refuse("GLSL.std.450 %v in a compute shader", op)
 	}
-	if t.scalar().kind == kindInt {
-		return l.mapParts(t, func(i int) ir.Value { return l.intFunction(op, t.scalar(), args, i) })
+	if t.Scalar().Kind == types.Int {
+		return l.mapParts(t, func(i int) ir.Value { return l.intFunction(op, t.Scalar(), args, i) })
 	}
 
 	// A float16 is computed in float32, and rounded once at the end.
-	work := t.scalar()
-	if work.width == 16 {
+	work := t.Scalar()
+	if work.Width == 16 {
 		work = float32Type
 	}
 	var wide [3][]ir.Value
@@ -109,7 +110,7 @@ func (l *lowerer) floatFunction(op spirv.GLSLOp, t *typ, x, y, z ir.Value) ir.Va
 		s := m.Min(m.Max(l.fdiv(t, l.fsub(t, z, x), l.fsub(t, y, x)), m.Float(x, 0)), m.Float(x, 1))
 		return l.fmul(t, l.fmul(t, s, s), l.mulAdd(t, s, m.Float(x, -2), m.Float(x, 3)))
 	}
-	if t.width != 32 {
+	if t.Width != 32 {
 		l.invalid("GLSL.std.450 %v takes floats of 16 or 32 bits", op)
 	}
 	return l.transcendental(op, x, y)
@@ -192,7 +193,7 @@ func (l *lowerer) intFunction(op spirv.GLSLOp, t *typ, args [3]value, i int) ir.
 	}
 	arg := func(n int) ir.Value {
 		if below == ir.OpSLt {
-			return l.signExtend(args[n].typ.scalar(), args[n].parts[i])
+			return l.signExtend(args[n].typ.Scalar(), args[n].parts[i])
 		}
 		return args[n].parts[i]
 	}
@@ -220,17 +221,17 @@ func (l *lowerer) intFunction(op spirv.GLSLOp, t *typ, args [3]value, i int) ir.
 	default:
 		l.refuse("GLSL.std.450 %v", op)
 	}
-	return l.wrap(t, l.resize(x, t.held(), true))
+	return l.wrap(t, l.resize(x, held(t), true))
 }
 
 // splitFloat lowers Modf and Frexp, whose second result is stored through out or
 // else is the second member of t.
 func (l *lowerer) splitFloat(op spirv.GLSLOp, t *typ, x, out value) value {
 	var second *typ
-	if t.kind == kindStruct {
-		second = t.members[1].typ
+	if t.Kind == types.Struct {
+		second = t.Members[1].Type
 	} else {
-		second = l.pointee(out.typ)
+		second = l.Types.Pointee(out.typ)
 	}
 	n := len(x.parts)
 	parts := make([]ir.Value, 2*n)
@@ -241,14 +242,14 @@ func (l *lowerer) splitFloat(op spirv.GLSLOp, t *typ, x, out value) value {
 			rest = l.round(x.typ, rest)
 		} else {
 			first, rest = l.math().Frexp(l.widen(x.typ, part))
-			rest = l.wrap(second.scalar(), l.resize(rest, second.scalar().held(), true))
+			rest = l.wrap(second.Scalar(), l.resize(rest, held(second.Scalar()), true))
 		}
 		parts[i], parts[n+i] = l.round(x.typ, first), rest
 	}
-	if t.kind != kindStruct {
+	if t.Kind != types.Struct {
 		l.store(l.pointerOf(out), l.newValue(second, parts[n:]...))
 	}
-	return l.newValue(t, parts[:t.count]...)
+	return l.newValue(t, parts[:t.Scalars]...)
 }
 
 func (l *lowerer) ldexp(t *typ, x, exponent value) value {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -31,7 +32,7 @@ func (l *lowerer) blockMemberOf(pointer spirv.ID) (blockMember, bool) {
 	base, at := l.ix.Def(chain.ID(0)), 1
 	m := blockMember{block: base.Type}
 	if base.Op == spirv.OpVariable {
-		if m.block = base.Result; l.pointee(l.typeOf(base.Type)).kind == kindArray {
+		if m.block = base.Result; l.Types.Pointee(l.typeOf(base.Type)).Kind == types.Array {
 			at++ // past the descriptor
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -37,8 +38,8 @@ func (l *lowerer) image(in *spirv.Instruction) value {
 		v.write(in)
 		return value{typ: t}
 	case spirv.OpImageQuerySize, spirv.OpImageQuerySizeLod, spirv.OpImageQueryLevels, spirv.OpImageQuerySamples:
-		counts, scalar := v.query(in), t.scalar()
-		return l.mapParts(t, func(i int) ir.Value { return l.wrap(scalar, l.resize(counts[i], scalar.held(), false)) })
+		counts, scalar := v.query(in), t.Scalar()
+		return l.mapParts(t, func(i int) ir.Value { return l.wrap(scalar, l.resize(counts[i], held(scalar), false)) })
 	}
 	return l.texelValue(t, v.sampleOrGather(in))
 }
@@ -46,20 +47,20 @@ func (l *lowerer) image(in *spirv.Instruction) value {
 // texelValue returns channels as a value of type t. No image is sparse, so the
 // residency code of a sparse instruction is always zero.
 func (l *lowerer) texelValue(t *typ, channels []ir.Value) value {
-	if t.kind == kindStruct {
-		return l.newValue(t, slices.Concat(l.zero(t.members[0].typ).parts, l.texelValue(t.members[1].typ, channels).parts)...)
+	if t.Kind == types.Struct {
+		return l.newValue(t, slices.Concat(l.zero(t.Members[0].Type).parts, l.texelValue(t.Members[1].Type, channels).parts)...)
 	}
 	return l.mapParts(t, func(i int) ir.Value {
-		if t.scalar().kind == kindFloat {
+		if t.Scalar().Kind == types.Float {
 			return l.round(t, channels[i])
 		}
-		return l.wrap(t.scalar(), channels[i])
+		return l.wrap(t.Scalar(), channels[i])
 	})
 }
 
 // indexAt returns a component of an integer vector as a signed B32.
 func (l *lowerer) indexAt(v value, i int) ir.Value {
-	return l.index(value{typ: v.typ.scalar(), parts: v.parts[i : i+1]})
+	return l.index(value{typ: v.typ.Scalar(), parts: v.parts[i : i+1]})
 }
 
 // view is an image descriptor, with what its type says about it.
@@ -72,19 +73,15 @@ type view struct {
 }
 
 func (l *lowerer) viewOf(image value) *view {
-	t := image.typ
-	if t.kind == kindSampledImage {
-		t = t.elem
-	}
 	if image.image.binding == nil {
 		l.refuse("an image that comes from no descriptor")
 	}
 	if b := image.image.binding; b.Params == 0 {
 		l.invalid("no image is bound to %s", b.name)
 	}
-	words := t.decl.Operands
-	v := &view{lowerer: l, of: image, component: t.elem, arrayed: words[3] == 1, multisampled: words[4] == 1}
-	switch dim := spirv.Dim(words[1]); dim {
+	t := image.typ.Image()
+	v := &view{lowerer: l, of: image, component: t.Component, arrayed: t.Arrayed, multisampled: t.Multisampled}
+	switch dim := t.Dim; dim {
 	case spirv.Dim1D, spirv.DimBuffer:
 		v.axes = 1
 	case spirv.Dim2D, spirv.DimRect, spirv.DimCube:
@@ -291,11 +288,11 @@ func (v *view) read(in *spirv.Instruction) []ir.Value {
 func (v *view) channel(one bool) ir.Value {
 	switch {
 	case !one:
-		return v.f.Const(v.component.held(), 0)
-	case v.component.kind == kindFloat:
+		return v.f.Const(held(v.component), 0)
+	case v.component.Kind == types.Float:
 		return v.b.F32(1)
 	}
-	return v.f.Const(v.component.held(), 1)
+	return v.f.Const(held(v.component), 1)
 }
 
 // toRGBA fills in the channels that a format lacks ("Component Substitution").
@@ -308,11 +305,11 @@ func (v *view) toRGBA(channels []ir.Value) []ir.Value {
 
 func (v *view) write(in *spirv.Instruction) {
 	o, data := v.operands(in, 3), v.operand(in, 2)
-	p, scalar := v.locate(v.operand(in, 1), o), data.typ.scalar()
+	p, scalar := v.locate(v.operand(in, 1), o), data.typ.Scalar()
 	v.byFormat(func(f texel.Format) []ir.Value {
 		channels := v.toRGBA(collect(len(data.parts), func(c int) ir.Value {
 			switch {
-			case scalar.kind == kindFloat:
+			case scalar.Kind == types.Float:
 				return v.widen(scalar, data.parts[c])
 			case f.Numeric() == texel.SInt:
 				return v.signExtend(scalar, data.parts[c])
@@ -329,7 +326,7 @@ func (v *view) write(in *spirv.Instruction) {
 // pointer lowers OpImageTexelPointer. Outside the image it points past the
 // region, so that the fault is the atomic's, if one follows.
 func (v *view) pointer(t *typ, in *spirv.Instruction) value {
-	size := v.component.width / 8
+	size := v.component.Width / 8
 	for _, f := range v.formats() {
 		if f.Channels() != 1 || f.Size() != int(size) {
 			v.invalid("atomics on %s need a format of one %d-bit channel, not %v", v.name(), 8*size, f)
@@ -347,12 +344,12 @@ func (v *view) formats() []texel.Format {
 		switch {
 		case !f.Valid():
 			v.refuse("the image format %v", f)
-		case f.Numeric().IsInteger() != (v.component.kind == kindInt) || (unitOf(f) == 8) != (v.component.width == 64):
+		case f.Numeric().IsInteger() != (v.component.Kind == types.Int) || (unitOf(f) == 8) != (v.component.Width == 64):
 			what := "floats"
-			if v.component.kind == kindInt {
+			if v.component.Kind == types.Int {
 				what = "integers"
 			}
-			v.invalid("%s holds %d-bit %s, which the bound format %v does not give", v.name(), v.component.width, what, f)
+			v.invalid("%s holds %d-bit %s, which the bound format %v does not give", v.name(), v.component.Width, what, f)
 		}
 	}
 	return formats

@@ -95,13 +95,13 @@ func (l *lowerer) extendedInstruction(in *spirv.Instruction) value {
 // unary applies op to each part of in's operand, given the operand's scalar type.
 func (l *lowerer) unary(t *typ, in *spirv.Instruction, op func(spirv.Op, *typ, ir.Value) ir.Value) value {
 	x := l.operand(in, 0)
-	return l.mapParts(t, func(i int) ir.Value { return op(in.Op, x.typ.scalar(), x.parts[i]) })
+	return l.mapParts(t, func(i int) ir.Value { return op(in.Op, x.typ.Scalar(), x.parts[i]) })
 }
 
 // binary applies op to each pair of parts, given the first operand's scalar type.
 func (l *lowerer) binary(t *typ, in *spirv.Instruction, op func(spirv.Op, *typ, ir.Value, ir.Value) ir.Value) value {
 	x, y := l.operand(in, 0), l.operand(in, 1)
-	return l.mapParts(t, func(i int) ir.Value { return op(in.Op, x.typ.scalar(), x.parts[i], y.part(i)) })
+	return l.mapParts(t, func(i int) ir.Value { return op(in.Op, x.typ.Scalar(), x.parts[i], y.part(i)) })
 }
 
 func (l *lowerer) arithmeticInstruction(t *typ, in *spirv.Instruction) value {
@@ -128,7 +128,7 @@ func (l *lowerer) arithmeticInstruction(t *typ, in *spirv.Instruction) value {
 		spirv.OpVectorTimesScalar, spirv.OpMatrixTimesScalar:
 		return l.binary(t, in, l.floatBinary)
 	case spirv.OpFmaKHR:
-		if !l.canFuse(t.scalar()) {
+		if !l.canFuse(t.Scalar()) {
 			l.refuse("OpFmaKHR of 64-bit floats under RoundingModeRTZ")
 		}
 		x, y, z := l.operand(in, 0), l.operand(in, 1), l.operand(in, 2)

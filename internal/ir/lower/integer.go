@@ -6,12 +6,13 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // signExtend returns an integer part of type t as a signed B32 or B64.
 func (l *lowerer) signExtend(t *typ, x ir.Value) ir.Value {
-	if spare := 32 - int(t.scalar().width); spare > 0 {
+	if spare := 32 - int(t.Scalar().Width); spare > 0 {
 		return l.with(ir.OpSar, l.with(ir.OpShl, x, uint64(spare)), uint64(spare))
 	}
 	return x
@@ -19,8 +20,8 @@ func (l *lowerer) signExtend(t *typ, x ir.Value) ir.Value {
 
 // wrap clears the bits of x above the width of t.
 func (l *lowerer) wrap(t *typ, x ir.Value) ir.Value {
-	if t = t.scalar(); t.width < 32 {
-		return l.with(ir.OpAnd, x, t.mask())
+	if t = t.Scalar(); t.Width < 32 {
+		return l.with(ir.OpAnd, x, t.Mask())
 	}
 	return x
 }
@@ -57,7 +58,7 @@ func (l *lowerer) count(x ir.Value) ir.Value {
 // index returns a signed integer as a B32, which is the nearest if it does not fit.
 func (l *lowerer) index(v value) ir.Value {
 	x := l.signExtend(v.typ, v.parts[0])
-	if v.typ.width == 64 {
+	if v.typ.Width == 64 {
 		return l.b.Op(ir.OpLow, l.clampSigned(x, math.MinInt32, math.MaxInt32))
 	}
 	return x
@@ -72,7 +73,7 @@ func (l *lowerer) intUnary(op spirv.Op, t *typ, x ir.Value) ir.Value {
 	case spirv.OpSNegate:
 		return l.wrap(t, l.b.Op(ir.OpSub, l.bits(t, 0), x))
 	case spirv.OpNot:
-		return l.with(ir.OpXor, x, t.mask())
+		return l.with(ir.OpXor, x, t.Mask())
 	case spirv.OpLogicalNot:
 		return l.b.Not(x)
 	}
@@ -103,9 +104,9 @@ func (l *lowerer) divide(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
 	unsigned := op == spirv.OpUDiv || op == spirv.OpUMod
 	if l.options.Check {
 		l.check(diag.UndefinedResult, l.with(ir.OpEq, y, 0), "integer division by zero")
-		if k, ok := l.f.Constant(y); !unsigned && (!ok || k == t.mask()) {
-			overflows := b.Op(ir.OpAnd, l.with(ir.OpEq, x, t.signBit()), l.with(ir.OpEq, y, t.mask()))
-			l.check(diag.UndefinedResult, overflows, fmt.Sprintf("integer division overflows: the least %d-bit integer is divided by -1", t.width))
+		if k, ok := l.f.Constant(y); !unsigned && (!ok || k == t.Mask()) {
+			overflows := b.Op(ir.OpAnd, l.with(ir.OpEq, x, t.SignBit()), l.with(ir.OpEq, y, t.Mask()))
+			l.check(diag.UndefinedResult, overflows, fmt.Sprintf("integer division overflows: the least %d-bit integer is divided by -1", t.Width))
 		}
 	}
 	switch op {
@@ -129,8 +130,8 @@ func (l *lowerer) divide(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
 // shift takes its count modulo the width, as GPUs do.
 func (l *lowerer) shift(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
 	n := l.resize(y, ir.B32, false)
-	if t.width < 32 {
-		n = l.with(ir.OpAnd, n, uint64(t.width-1))
+	if t.Width < 32 {
+		n = l.with(ir.OpAnd, n, uint64(t.Width-1))
 	}
 	switch op {
 	case spirv.OpShiftLeftLogical:
@@ -143,8 +144,8 @@ func (l *lowerer) shift(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
 	if !l.options.Check {
 		return x
 	}
-	oversized := l.b.Op(ir.OpULe, l.f.Const(l.f.Type(y), uint64(t.width)), y)
-	return l.taint(x, oversized, fmt.Sprintf("a %d-bit integer is shifted by %[1]d bits or more", t.width))
+	oversized := l.b.Op(ir.OpULe, l.f.Const(l.f.Type(y), uint64(t.Width)), y)
+	return l.taint(x, oversized, fmt.Sprintf("a %d-bit integer is shifted by %[1]d bits or more", t.Width))
 }
 
 func (l *lowerer) intCompare(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
@@ -174,7 +175,7 @@ func (l *lowerer) extended(t *typ, in *spirv.Instruction) value {
 	n := len(x.parts)
 	parts := make([]ir.Value, 2*n)
 	for i := range n {
-		parts[i], parts[n+i] = l.halves(in.Op, x.typ.scalar(), x.parts[i], y.parts[i])
+		parts[i], parts[n+i] = l.halves(in.Op, x.typ.Scalar(), x.parts[i], y.parts[i])
 	}
 	return value{typ: t, parts: parts}
 }
@@ -193,16 +194,16 @@ func (l *lowerer) halves(op spirv.Op, t *typ, x, y ir.Value) (low, high ir.Value
 		upper, x, y = ir.OpSMulHi, l.signExtend(t, x), l.signExtend(t, y)
 	}
 	low = b.Op(ir.OpMul, x, y)
-	if t.width < 32 {
-		return l.wrap(t, low), l.wrap(t, l.with(ir.OpShr, low, uint64(t.width)))
+	if t.Width < 32 {
+		return l.wrap(t, low), l.wrap(t, l.with(ir.OpShr, low, uint64(t.Width)))
 	}
 	return low, b.Op(upper, x, y)
 }
 
 // reverse swaps neighbouring bits, then pairs, and so on up to halves.
 func (l *lowerer) reverse(t *typ, x ir.Value) ir.Value {
-	for n := uint64(1); n < uint64(t.width); n *= 2 {
-		lower := math.MaxUint64 / (uint64(1)<<n + 1) & t.mask()
+	for n := uint64(1); n < uint64(t.Width); n *= 2 {
+		lower := math.MaxUint64 / (uint64(1)<<n + 1) & t.Mask()
 		x = l.b.Op(ir.OpOr, l.with(ir.OpShl, l.with(ir.OpAnd, x, lower), n), l.with(ir.OpAnd, l.with(ir.OpShr, x, n), lower))
 	}
 	return x
@@ -211,15 +212,15 @@ func (l *lowerer) reverse(t *typ, x ir.Value) ir.Value {
 // lowBits returns a value of type t with its n lowest bits set, for any n.
 func (l *lowerer) lowBits(t *typ, n ir.Value) ir.Value {
 	some := l.with(ir.OpSub, l.b.Op(ir.OpShl, l.bits(t, 1), n), 1)
-	return l.choose(l.with(ir.OpULt, n, uint64(t.width)), some, l.bits(t, t.mask()))
+	return l.choose(l.with(ir.OpULt, n, uint64(t.Width)), some, l.bits(t, t.Mask()))
 }
 
 func (l *lowerer) bitField(t *typ, in *spirv.Instruction) value {
-	b, s, last := l.b, t.scalar(), len(in.Operands)-1
+	b, s, last := l.b, t.Scalar(), len(in.Operands)-1
 	base := l.operand(in, 0)
 	offset, n := l.count(l.scalarOperand(in, last-1)), l.count(l.scalarOperand(in, last))
 	mask, outside := l.lowBits(s, n), b.Bool(false)
-	if width := b.U32(s.width); l.options.Check {
+	if width := b.U32(s.Width); l.options.Check {
 		outside = l.or(b.Op(ir.OpULt, width, n), b.Op(ir.OpULt, b.Op(ir.OpSub, width, n), offset))
 	}
 	return l.mapParts(t, func(i int) ir.Value {
@@ -243,8 +244,8 @@ func (l *lowerer) bitField(t *typ, in *spirv.Instruction) value {
 func (l *lowerer) intDot(t *typ, in *spirv.Instruction) value {
 	op := in.Op
 	signed := op != spirv.OpUDot && op != spirv.OpUDotAccSat
-	xs := l.dotFactors(l.operand(in, 0), t.held(), signed)
-	ys := l.dotFactors(l.operand(in, 1), t.held(), op == spirv.OpSDot || op == spirv.OpSDotAccSat)
+	xs := l.dotFactors(l.operand(in, 0), held(t), signed)
+	ys := l.dotFactors(l.operand(in, 1), held(t), op == spirv.OpSDot || op == spirv.OpSDotAccSat)
 	sum := l.bits(t, 0)
 	for i := range xs {
 		sum = l.add(sum, l.b.Op(ir.OpMul, xs[i], ys[i]))
@@ -258,7 +259,7 @@ func (l *lowerer) intDot(t *typ, in *spirv.Instruction) value {
 // dotFactors extends the components of a vector, or the four bytes of a scalar.
 func (l *lowerer) dotFactors(v value, to ir.Type, signed bool) []ir.Value {
 	var factors []ir.Value
-	if v.typ.kind == kindVector {
+	if v.typ.Kind == types.Vector {
 		for _, x := range v.parts {
 			factors = append(factors, l.extend(v.typ, x, to, signed))
 		}
@@ -279,10 +280,10 @@ func (l *lowerer) dotFactors(v value, to ir.Type, signed bool) []ir.Value {
 func (l *lowerer) saturatingAdd(t *typ, x, y ir.Value, signed bool) ir.Value {
 	b := l.b
 	if !signed {
-		return b.Op(ir.OpAdd, x, b.Op(ir.OpUMin, y, l.with(ir.OpXor, x, t.mask())))
+		return b.Op(ir.OpAdd, x, b.Op(ir.OpUMin, y, l.with(ir.OpXor, x, t.Mask())))
 	}
 	sum := l.wrap(t, b.Op(ir.OpAdd, x, y))
 	flipped := b.Op(ir.OpAnd, b.Op(ir.OpXor, sum, x), b.Op(ir.OpXor, sum, y))
-	bound := l.with(ir.OpAdd, l.with(ir.OpShr, x, uint64(t.width-1)), t.mask()>>1)
-	return l.choose(l.with(ir.OpULt, flipped, t.signBit()), sum, bound)
+	bound := l.with(ir.OpAdd, l.with(ir.OpShr, x, uint64(t.Width-1)), t.Mask()>>1)
+	return l.choose(l.with(ir.OpULt, flipped, t.SignBit()), sum, bound)
 }

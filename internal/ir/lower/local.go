@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -67,9 +68,9 @@ func (l *lowerer) set(v ir.Var, x ir.Value) {
 
 // variables returns a pointer to fresh IR variables.
 func (l *lowerer) variables(t *typ) *pointer {
-	p := &pointer{shape: l.shapeOf(t, layoutWords), home: inVariables, first: ir.Var(len(l.f.Vars))}
-	l.f.Vars = t.appendParts(l.f.Vars)
-	l.spend(t.count)
+	p := &pointer{shape: l.shapeOf(t, types.Words), home: inVariables, first: ir.Var(len(l.f.Vars))}
+	l.f.Vars = appendParts(l.f.Vars, t)
+	l.spend(t.Scalars)
 	return p
 }
 
@@ -87,11 +88,11 @@ func (l *lowerer) sharedRegion(key int, create func() *pointer) *pointer {
 }
 
 func (l *lowerer) privateRegion(t *typ, name string) *pointer {
-	s := l.shapeOf(t, layoutWords)
-	l.privateBytes += s.size
+	s := l.shapeOf(t, types.Words)
+	l.privateBytes += s.Size
 	l.limit(l.privateBytes, limits.PrivateBytes, "bytes of private memory for an invocation")
 	l.limit(l.privateBytes*uint64(l.f.Invocations()), limits.WorkgroupPrivateBytes, "bytes of private memory for a workgroup")
-	region := l.addRegion(ir.Region{Name: name, Space: ir.Private, Size: uint32(s.size)}, s)
+	region := l.addRegion(ir.Region{Name: name, Space: ir.Private, Size: uint32(s.Size)}, s)
 	p := l.regionPointer(s, l.b.U32(uint32(region)), ir.Access{Space: ir.Private}, name)
 	p.home = inWords
 	return p
@@ -104,7 +105,7 @@ func (l *lowerer) reset(p *pointer) {
 
 // temporary returns a pointer to room for a value of type t.
 func (l *lowerer) temporary(t *typ, key int) *pointer {
-	if !t.isBig() {
+	if !isBig(t) {
 		return l.variables(t)
 	}
 	return l.sharedRegion(key, func() *pointer {
@@ -116,10 +117,10 @@ func (l *lowerer) temporary(t *typ, key int) *pointer {
 
 // table returns a pointer to a region that holds a constant.
 func (l *lowerer) table(constant value, name string) *pointer {
-	s := l.shapeOf(constant.typ, layoutWords)
-	l.tableBytes += s.size
+	s := l.shapeOf(constant.typ, types.Words)
+	l.tableBytes += s.Size
 	l.limit(l.tableBytes, limits.TableBytes, "bytes of constant tables")
-	data := make([]byte, s.size)
+	data := make([]byte, s.Size)
 	l.writeConstant(data, s, constant)
 	region := l.addRegion(ir.Region{Name: name, Space: ir.Buffer, Data: data}, s)
 	p := l.regionPointer(s, l.b.U32(uint32(region)), ir.Access{Space: ir.Buffer, Flags: ir.Invariant}, name)
@@ -128,15 +129,15 @@ func (l *lowerer) table(constant value, name string) *pointer {
 }
 
 func (l *lowerer) writeConstant(data []byte, s *shape, v value) {
-	if !v.typ.isBig() {
+	if !isBig(v.typ) {
 		for i, x := range l.appendElements(nil, v.parts, true) {
 			bits, _ := l.f.Constant(x)
 			binary.LittleEndian.PutUint32(data[4*i:], uint32(bits))
 		}
 	} else if v.big != nil {
-		for i := range v.typ.children() {
-			f := s.child(i)
-			l.writeConstant(data[f.offset:], f.shape, l.child(v, i))
+		for i := range v.typ.Children() {
+			f := s.Child(i)
+			l.writeConstant(data[f.Offset:], f.Layout, l.child(v, i))
 		}
 	}
 }
@@ -144,13 +145,13 @@ func (l *lowerer) writeConstant(data []byte, s *shape, v value) {
 // declare lowers the OpVariable of something that an invocation has to itself.
 // It lives in IR variables unless it is big or is indexed dynamically.
 func (l *lowerer) declare(in *spirv.Instruction) *pointer {
-	t, place := l.pointee(l.typeOf(in.Type)), l.ix.Place(in.Result)
-	if l.require(t); t.isOpaque() {
+	t, place := l.Types.Pointee(l.typeOf(in.Type)), l.ix.Place(in.Result)
+	if l.require(t); t.IsOpaque() {
 		l.fail(diag.Unsupported, place, "a variable that holds an image or a sampler is not supported; spirv-opt --legalize-hlsl removes those")
 	}
 	var p *pointer
 	switch use := l.usage.of(in.Result); {
-	case !use.dynamic && !t.isBig():
+	case !use.dynamic && !isBig(t):
 		if p = l.variables(t); len(in.Operands) == 1 {
 			l.clear(p, in.Result)
 		}
@@ -168,7 +169,7 @@ func (l *lowerer) declare(in *spirv.Instruction) *pointer {
 
 // clear makes a variable unset. Fresh IR variables are zero unless a loop brings control back.
 func (l *lowerer) clear(p *pointer, id spirv.ID) {
-	switch t := p.shape.typ; {
+	switch t := p.shape.Type; {
 	case l.options.Check:
 		l.store(p, l.unset(t, quoteBraces(l.describeUnset(id)), l.b.Site))
 	case l.loops > 0:

@@ -21,6 +21,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -64,7 +65,7 @@ type lowerer struct {
 
 	place    int     // of the instruction being lowered
 	values   []value // by place; the inlined copies of a function take turns
-	shapes   map[shapeKey]*shape
+	shapes   types.Layouts
 	checks   map[ir.Check]uint64
 	prologue []*ir.Instr // sets up the global variables, as each is first used
 	effects  int         // instructions emitted that give no value
@@ -79,7 +80,7 @@ func (m *Module) newLowerer(f *ir.Func, options Options) *lowerer {
 	return &lowerer{
 		Module: m, options: options, result: &Result{Func: f}, f: f, b: ir.NewBuilder(f),
 		values: make([]value, len(m.ix.Module.Instructions)),
-		shapes: map[shapeKey]*shape{},
+		shapes: types.Layouts{},
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // row or one column, and inner is the length of the sums.
 func (l *lowerer) product(t *typ, in *spirv.Instruction) value {
 	x, y := l.operand(in, 0), l.operand(in, 1)
-	inner := x.typ.length
+	inner := x.typ.Len
 	if in.Op == spirv.OpOuterProduct {
 		inner = 1
 	}
@@ -24,6 +24,6 @@ func (l *lowerer) product(t *typ, in *spirv.Instruction) value {
 }
 
 func (l *lowerer) transpose(t *typ, m value) value {
-	rows := t.elem.length
-	return l.mapParts(t, func(i int) ir.Value { return m.parts[i%rows*t.length+i/rows] })
+	rows := t.Elem.Len
+	return l.mapParts(t, func(i int) ir.Value { return m.parts[i%rows*t.Len+i/rows] })
 }

@@ -4,20 +4,21 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // load returns the object that p points to.
 func (l *lowerer) load(p *pointer) value {
-	t := p.shape.typ
+	t := p.shape.Type
 	switch {
-	case t.isOpaque():
+	case t.IsOpaque():
 		return l.loadDescriptor(p)
 	case p.home == inDescriptors:
 		l.refuse("loading a whole array of buffers")
 	case p.home == inVariables:
 		return l.mapParts(t, func(i int) ir.Value { return l.get(p.first + ir.Var(i)) })
-	case t.isBig():
+	case isBig(t):
 		copied := l.temporary(t, l.place)
 		l.copyMemory(copied, p)
 		return value{typ: t, big: &aggregate{memory: copied}}
@@ -35,7 +36,7 @@ func (l *lowerer) store(p *pointer, v value) {
 		for i, x := range l.partsOf(v) {
 			l.set(p.first+ir.Var(i), x)
 		}
-	case !v.typ.isBig():
+	case !isBig(v.typ):
 		parts := l.partsOf(v)
 		l.through(p, func(p *pointer) []ir.Value {
 			l.storeParts(p, parts)
@@ -48,11 +49,11 @@ func (l *lowerer) store(p *pointer, v value) {
 		l.storePatched(p, v)
 	default:
 		p, _ = l.follow(p)
-		if v.typ.kind == kindArray && (v.big == nil || v.big.each != nil) {
-			l.repeat(v.typ.length, func(i ir.Value) { l.store(l.element(p, i), l.child(v, 0)) })
+		if v.typ.Kind == types.Array && (v.big == nil || v.big.each != nil) {
+			l.repeat(v.typ.Len, func(i ir.Value) { l.store(l.element(p, i), l.child(v, 0)) })
 			return
 		}
-		for i := range v.typ.children() {
+		for i := range v.typ.Children() {
 			l.store(l.at(p, i), l.child(v, i))
 		}
 	}
@@ -73,18 +74,18 @@ func (l *lowerer) storePatched(p *pointer, v value) {
 }
 
 func (l *lowerer) copyMemory(to, from *pointer) {
-	t := from.shape.typ
-	if !t.isBig() {
+	t := from.shape.Type
+	if !isBig(t) {
 		l.store(to, l.load(from))
 		return
 	}
 	to, _ = l.follow(to)
 	from, _ = l.follow(from)
-	if t.kind == kindArray {
-		l.repeat(t.length, func(i ir.Value) { l.copyMemory(l.element(to, i), l.element(from, i)) })
+	if t.Kind == types.Array {
+		l.repeat(t.Len, func(i ir.Value) { l.copyMemory(l.element(to, i), l.element(from, i)) })
 		return
 	}
-	for i := range t.members {
+	for i := range t.Members {
 		l.copyMemory(l.at(to, i), l.at(from, i))
 	}
 }
@@ -99,7 +100,7 @@ func (l *lowerer) repeat(n int, body func(i ir.Value)) {
 		body(i)
 		next := l.with(ir.OpAdd, i, 1)
 		b.Set(counter, next)
-		b.If(l.with(ir.OpULt, next, uint64(n)), nil, func() { b.Exit(loop) })
+		b.If(l.with(ir.OpULt, next, uint64(min(n, vast))), nil, func() { b.Exit(loop) })
 	})
 	l.depth--
 }
@@ -115,22 +116,22 @@ type cell struct {
 
 // appendCells lists the places of the parts of an object of shape s, in order.
 func appendCells(cells []cell, s *shape, disp uint64, flags ir.Flags) []cell {
-	switch t := s.typ; {
-	case t.count == 0:
-	case t.kind == kindPointer && !t.isAddress():
+	switch t := s.Type; {
+	case t.Scalars == 0:
+	case t.Kind == types.Pointer && !t.IsAddress():
 		for i, held := range logicalParts {
 			cells = append(cells, cell{disp: disp + 4*uint64(i), held: held, size: 4, flags: flags})
 		}
-	case t.kind <= kindPointer:
-		cells = append(cells, cell{disp: disp, held: t.held(), size: uint8(s.size), flags: flags})
+	case t.Kind <= types.Pointer:
+		cells = append(cells, cell{disp: disp, held: held(t), size: uint8(s.Size), flags: flags})
 	default:
 		first := len(cells)
-		for i := range t.children() {
-			f := s.child(i)
-			cells = appendCells(cells, f.shape, min(disp+f.offset, vast), flags|f.flags)
+		for i := range t.Children() {
+			f := s.Child(i)
+			cells = appendCells(cells, f.Layout, min(disp+f.Offset, vast), flags|childFlags(t, i))
 		}
-		if t.kind == kindVector {
-			cells[first].room = uint8(t.length)
+		if t.Kind == types.Vector {
+			cells[first].room = uint8(t.Len)
 		}
 	}
 	return cells
@@ -291,7 +292,7 @@ func (l *lowerer) loadInstruction(t *typ, in *spirv.Instruction) value {
 
 func (l *lowerer) storeInstruction(in *spirv.Instruction) {
 	p, _ := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
-	l.store(p, l.retype(p.shape.typ, l.operand(in, 1)))
+	l.store(p, l.retype(p.shape.Type, l.operand(in, 1)))
 }
 
 func (l *lowerer) copyInstruction(in *spirv.Instruction) {

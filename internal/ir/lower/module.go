@@ -7,15 +7,18 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // Module is a valid module with values for its specialisation constants, which
 // settle its types. It never changes.
 type Module struct {
+	Types *types.Table
+
 	ix          *spirv.Index
 	symbols     func() map[spirv.ID]string
-	types       []*typ                // by place
+	declared    []*typ                // Types, by place
 	specialized map[spirv.ID][]uint64 // the scalars of each specialisation constant that is not a composite of others
 }
 
@@ -28,7 +31,8 @@ func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error
 	if len(ix.Functions) > 0 {
 		all = all[:ix.Functions[0].Start]
 	}
-	m := &Module{ix: ix, types: make([]*typ, len(all)), specialized: map[spirv.ID][]uint64{}}
+	m := &Module{ix: ix, declared: make([]*typ, len(all)), specialized: map[spirv.ID][]uint64{}}
+	m.Types = types.NewTable(ix, m.scalarConstant)
 	m.symbols = sync.OnceValue(func() map[spirv.ID]string { return invertSymbols(ix.Module) })
 	var folder *lowerer
 	for place := range all {
@@ -60,17 +64,17 @@ func (m *Module) specialize(in *spirv.Instruction, values map[uint32]uint64) uin
 		}
 	}
 	t := m.typeOf(in.Type)
-	if t.kind == kindBool {
+	if t.Kind == types.Bool {
 		return min(bits, 1)
 	}
-	return bits & t.mask()
+	return bits & t.Mask()
 }
 
 func (l *lowerer) fold(place int) []uint64 {
 	l.place = place
 	in := l.ix.Module.Instructions[place]
 	in.Op, in.Operands = spirv.Op(in.Operands[0]), in.Operands[1:]
-	if t := l.typeOf(in.Type); t.isBig() || t.kind == kindPointer {
+	if t := l.typeOf(in.Type); isBig(t) || t.Kind == types.Pointer {
 		l.refuse("OpSpecConstantOp %v that gives a pointer or more than %d scalars", in.Op, mostParts)
 	}
 	parts := l.instruction(&in).parts
@@ -127,7 +131,7 @@ func (m *Module) workgroupSize(entry *spirv.EntryPoint) (size [3]uint32) {
 
 // declaredSize prefers a constant decorated WorkgroupSize to any execution mode (3.21).
 func (m *Module) declaredSize(entry *spirv.EntryPoint) (size [3]uint64) {
-	for place := range m.types {
+	for place := range m.declared {
 		in := &m.ix.Module.Instructions[place]
 		if in.Type == 0 || in.Op == spirv.OpVariable {
 			continue
@@ -175,7 +179,7 @@ func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 			l.truncated |= widthSet(mode.Operands[0])
 		case spirv.ExecutionModeFPFastMathDefault:
 			if !allowsContraction(uint32(l.Constant(spirv.ID(mode.Operands[1])))) {
-				l.uncontracted |= widthSet(l.typeOf(spirv.ID(mode.Operands[0])).width)
+				l.uncontracted |= widthSet(l.typeOf(spirv.ID(mode.Operands[0])).Width)
 			}
 		default:
 			l.refuse("the execution mode %v", mode.Kind)

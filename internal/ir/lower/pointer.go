@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -62,7 +63,7 @@ type bound struct {
 }
 
 // logicalParts are the parts of a variable pointer: region, offset and trace.stray.
-var logicalParts = [...]ir.Type{ir.B32, ir.B32, ir.Bool}
+var logicalParts = [types.PointerScalars]ir.Type{ir.B32, ir.B32, ir.Bool}
 
 func (l *lowerer) checksBounds() bool { return l.options.Check && !l.options.Robust }
 
@@ -84,7 +85,7 @@ func (l *lowerer) regionPointer(s *shape, region ir.Value, a ir.Access, name str
 
 // texelPointer returns the value of an OpImageTexelPointer of type t.
 func (l *lowerer) texelPointer(t *typ, at ir.Address, stride uint32) value {
-	s := l.shapeOf(l.pointee(t), layoutPacked)
+	s := l.shapeOf(l.Types.Pointee(t), types.Packed)
 	return value{typ: t, ptr: &pointer{shape: s, Address: at, stride: stride, access: l.classAccess(ir.Buffer, ir.ClassImage)}}
 }
 
@@ -94,15 +95,15 @@ func (l *lowerer) pointerOf(v value) *pointer {
 	if v.ptr != nil {
 		return v.ptr
 	}
-	t := l.pointee(v.typ)
+	t := l.Types.Pointee(v.typ)
 	l.require(t)
 	var p *pointer
-	switch v.typ.class {
+	switch v.typ.Class {
 	case spirv.StorageClassPhysicalStorageBuffer:
-		p = l.regionPointer(l.shapeOf(t, layoutExplicit), l.addressedRegion(v.parts[0]), l.classAccess(ir.Buffer, ir.ClassBuffer), "(*address)")
+		p = l.regionPointer(l.shapeOf(t, types.Explicit), l.addressedRegion(v.parts[0]), l.classAccess(ir.Buffer, ir.ClassBuffer), "(*address)")
 		p.Offset, p.address = l.b.Op(ir.OpLow, v.parts[0]), v.parts[0]
 	case spirv.StorageClassStorageBuffer:
-		p = l.regionPointer(l.shapeOf(t, layoutExplicit), v.parts[0], l.classAccess(ir.Buffer, ir.ClassBuffer), "(*pointer)")
+		p = l.regionPointer(l.shapeOf(t, types.Explicit), v.parts[0], l.classAccess(ir.Buffer, ir.ClassBuffer), "(*pointer)")
 		p.access.Flags |= l.anyBufferFlags()
 	case spirv.StorageClassWorkgroup:
 		p = l.regionPointer(l.shapeOf(t, l.workgroupLayout()), v.parts[0], l.classAccess(ir.Workgroup, ir.ClassWorkgroup), "(*pointer)")
@@ -121,7 +122,7 @@ func (l *lowerer) pointerOf(v value) *pointer {
 }
 
 func (l *lowerer) refuseVariablePointer(t *typ) {
-	l.refuse("a variable pointer to the storage class %v", t.class)
+	l.refuse("a variable pointer to the storage class %v", t.Class)
 }
 
 func (l *lowerer) pointerOperand(in *spirv.Instruction, i int) *pointer {
@@ -132,13 +133,13 @@ func (l *lowerer) pointerOperand(in *spirv.Instruction, i int) *pointer {
 func (l *lowerer) partsOf(v value) []ir.Value {
 	p := v.ptr
 	switch {
-	case v.typ.isOpaque():
+	case v.typ.IsOpaque():
 		l.refuse("choosing or storing an image or a sampler at run time")
 	case p == nil:
 		return v.parts
 	case p.address != 0:
 		return l.b.Values(p.address)
-	case p.home != inMemory || v.typ.class != spirv.StorageClassStorageBuffer && v.typ.class != spirv.StorageClassWorkgroup:
+	case p.home != inMemory || v.typ.Class != spirv.StorageClassStorageBuffer && v.typ.Class != spirv.StorageClassWorkgroup:
 		l.refuseVariablePointer(v.typ)
 	}
 	stray := l.b.Bool(false)
@@ -178,11 +179,11 @@ func (l *lowerer) offsetOf(p *pointer) ir.Value {
 
 // at returns a pointer to a member, or to an element that is known to exist.
 func (l *lowerer) at(p *pointer, i int) *pointer {
-	q, f := *p, p.shape.child(i)
-	q.shape, q.disp = f.shape, min(p.disp+f.offset, vast)
-	q.access.Flags |= f.flags
+	q, f := *p, p.shape.Child(i)
+	q.shape, q.disp = f.Layout, min(p.disp+f.Offset, vast)
+	q.access.Flags |= childFlags(p.shape.Type, i)
 	if p.home == inVariables {
-		_, first := p.shape.typ.child(i)
+		_, first := p.shape.Type.Child(i)
 		q.first += ir.Var(first)
 	}
 	return &q
@@ -191,33 +192,33 @@ func (l *lowerer) at(p *pointer, i int) *pointer {
 // element returns a pointer to the element with a B32 index.
 func (l *lowerer) element(p *pointer, index ir.Value) *pointer {
 	if i, ok := l.f.Constant(index); ok {
-		return l.at(p, int(min(i, countless)))
+		return l.at(p, int(i))
 	}
 	q := *p
-	if q.shape = p.shape.elem; p.stride == 0 {
-		q.Index, q.stride = index, uint32(p.shape.stride)
+	if q.shape = p.shape.Elem; p.stride == 0 {
+		q.Index, q.stride = index, uint32(p.shape.Stride)
 	} else {
-		q.Offset = l.addOffsets(p.Offset, l.scaled(index, p.shape.stride))
+		q.Offset = l.addOffsets(p.Offset, l.scaled(index, p.shape.Stride))
 	}
 	return &q
 }
 
 // step follows one index of an access chain.
 func (l *lowerer) step(p *pointer, by value) *pointer {
-	t, index := p.shape.typ, l.index(by)
-	length := t.length
+	t, index := p.shape.Type, l.index(by)
+	length := min(t.Len, vast)
 	var q *pointer
 	switch {
-	case t.kind == kindStruct:
+	case t.Kind == types.Struct:
 		i, _ := l.f.Constant(index)
 		if q = l.at(p, int(i)); p.address != 0 {
-			q.address = l.add(p.address, l.b.U64(p.shape.fields[i].offset))
+			q.address = l.add(p.address, l.b.U64(p.shape.Fields[i].Offset))
 		}
 	case p.home == inDescriptors:
 		q, length = l.selectDescriptor(p, index), p.descriptor.binding.Count
 	default:
 		if q = l.element(p, index); p.address != 0 {
-			q.address = l.advanceAddress(p.address, by, p.shape.stride)
+			q.address = l.advanceAddress(p.address, by, p.shape.Stride)
 		}
 	}
 	if p.trace != nil {
@@ -244,7 +245,7 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 	switch {
 	case len(from.name) > longestName:
 	case known:
-		to.name = strings.TrimPrefix(from.name+quoteBraces(t.selector(i)), ".")
+		to.name = strings.TrimPrefix(from.name+quoteBraces(selector(t, i)), ".")
 	case len(from.indices) < mostShown:
 		to.indices = append(slices.Clip(from.indices), index)
 		to.name += fmt.Sprintf("[{%d:s}]", len(to.indices))
@@ -268,14 +269,14 @@ func (l *lowerer) accessChain(t *typ, in *spirv.Instruction) value {
 
 // pointerStride returns the distance between the elements that pointers of type t step over.
 func (l *lowerer) pointerStride(t *typ) uint64 {
-	rule := layoutExplicit
-	if t.class == spirv.StorageClassWorkgroup {
+	rule := types.Explicit
+	if t.Class == spirv.StorageClassWorkgroup {
 		rule = l.workgroupLayout()
 	}
-	if stride, ok := l.ix.Decoration(t.decl.Result, spirv.DecorationArrayStride); ok && rule == layoutExplicit {
-		return min(uint64(stride), vast)
+	if t.Stride != 0 && rule == types.Explicit {
+		return min(uint64(t.Stride), vast)
 	}
-	return l.shapeOf(l.pointee(t), rule).size
+	return min(l.shapeOf(l.Types.Pointee(t), rule).Size, vast)
 }
 
 // sibling follows the Element of an OpPtrAccessChain, which may be negative.
@@ -311,7 +312,7 @@ func (l *lowerer) comparePointers(t *typ, in *spirv.Instruction) value {
 	at := min(1, len(x)-1) // an address has one part, which serves for its region and its offset
 	if in.Op == spirv.OpPtrDiff {
 		distance := l.with(ir.OpSDiv, b.Op(ir.OpSub, x[at], y[at]), l.pointerStride(left.typ))
-		return l.newValue(t, l.wrap(t, l.resize(distance, t.held(), true)))
+		return l.newValue(t, l.wrap(t, l.resize(distance, held(t), true)))
 	}
 	equal := b.Op(ir.OpAnd, b.Op(ir.OpEq, x[0], y[0]), b.Op(ir.OpEq, x[at], y[at]))
 	if in.Op == spirv.OpPtrNotEqual {
@@ -322,18 +323,18 @@ func (l *lowerer) comparePointers(t *typ, in *spirv.Instruction) value {
 
 // convertAddress lowers OpConvertPtrToU and OpConvertUToPtr.
 func (l *lowerer) convertAddress(t *typ, v value) value {
-	if t.scalar().width == 0 || v.typ.scalar().width == 0 {
+	if t.Scalar().Width == 0 || v.typ.Scalar().Width == 0 {
 		l.refuse("converting between an integer and a logical pointer")
 	}
 	parts := l.partsOf(v)
-	return l.mapParts(t, func(i int) ir.Value { return l.wrap(t, l.resize(parts[i], t.scalar().held(), false)) })
+	return l.mapParts(t, func(i int) ir.Value { return l.wrap(t, l.resize(parts[i], held(t.Scalar()), false)) })
 }
 
 func (l *lowerer) arrayLengthOf(t *typ, in *spirv.Instruction) value {
 	p := l.at(l.pointerOperand(in, 0), int(in.Operands[1]))
 	size := l.regionSize(p.Region)
 	room := l.b.Op(ir.OpSub, size, l.b.Op(ir.OpUMin, size, l.offsetOf(p)))
-	return l.newValue(t, l.resize(l.with(ir.OpUDiv, room, p.shape.stride), t.held(), false))
+	return l.newValue(t, l.resize(l.with(ir.OpUDiv, room, p.shape.Stride), held(t), false))
 }
 
 // follow emits the checks of an access through p. It returns a pointer that
@@ -370,8 +371,8 @@ func (l *lowerer) checkAddress(p *pointer) (dangling ir.Value) {
 	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, null), "a null device address is followed, at offset {0}", low)
 	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, b.Not(null)), "a device address is followed that is in no buffer: its high word is {0} and its low word {1}", high, low)
 	align := max(uint64(p.trace.align), 1)
-	if p.shape.typ.count == 1 {
-		align = max(align, p.shape.size)
+	if p.shape.Type.Scalars == 1 {
+		align = max(align, p.shape.Size)
 	}
 	if align > 1 {
 		misaligned := b.Op(ir.OpAnd, b.Not(dangling), l.with(ir.OpNe, l.with(ir.OpAnd, low, align-1), 0))

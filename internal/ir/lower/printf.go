@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -51,11 +52,11 @@ func (l *lowerer) printf(in *spirv.Instruction) {
 	}
 	for i := 3; i < len(in.Operands); i++ {
 		t := l.typeOf(l.ix.TypeOf(in.ID(i)))
-		if k := t.scalar().kind; k != kindBool && k != kindInt && k != kindFloat && !t.isAddress() {
+		if k := t.Scalar().Kind; k != types.Bool && k != types.Int && k != types.Float && !t.IsAddress() {
 			l.refuse("a DebugPrintf argument that is not a scalar or a vector")
 		}
 		for _, x := range l.partsOf(l.operand(in, i)) {
-			words = l.appendElements(words, []ir.Value{l.printable(t.scalar(), x)}, true)
+			words = l.appendElements(words, []ir.Value{l.printable(t.Scalar(), x)}, true)
 		}
 		f.arguments = append(f.arguments, t)
 	}
@@ -66,11 +67,11 @@ func (l *lowerer) printf(in *spirv.Instruction) {
 
 // printable returns a scalar as a float64 or a 64-bit integer.
 func (l *lowerer) printable(t *typ, x ir.Value) ir.Value {
-	switch t.kind {
-	case kindBool:
+	switch t.Kind {
+	case types.Bool:
 		x = l.boolBit(x)
-	case kindFloat:
-		if x = l.widen(t, x); t.width < 64 {
+	case types.Float:
+		if x = l.widen(t, x); t.Width < 64 {
 			return l.b.Op(ir.OpFWiden, x)
 		}
 	}
@@ -133,11 +134,11 @@ func (f *format) expand(scalars []byte) string {
 			text = strings.TrimPrefix(rest, "%")
 			continue
 		}
-		for i := range arguments[0].count {
+		for i := range arguments[0].Scalars {
 			if i > 0 {
 				out.WriteString(", ")
 			}
-			out.WriteString(d.format(arguments[0].scalar(), binary.LittleEndian.Uint64(scalars)))
+			out.WriteString(d.format(arguments[0].Scalar(), binary.LittleEndian.Uint64(scalars)))
 			scalars = scalars[8:]
 		}
 		text, arguments = after, arguments[1:]
@@ -168,14 +169,14 @@ func cutDirective(s string) (d directive, rest string, ok bool) {
 
 func (d directive) format(t *typ, bits uint64) string {
 	spec := "%" + d.options
-	spare := 64 - max(t.width, 8)
+	spare := 64 - max(t.Width, 8)
 	signed := int64(bits<<spare) >> spare
 	x := float64(bits)
-	if t.kind == kindFloat {
+	if t.Kind == types.Float {
 		x = math.Float64frombits(bits)
 		signed = int64(ir.Eval(ir.OpFToS, ir.B64, ir.B64, bits, 0, 0))
 		bits = uint64(signed)
-	} else if t.signed {
+	} else if t.Signed {
 		x = float64(signed)
 	}
 	switch d.verb {

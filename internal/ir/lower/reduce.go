@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -28,7 +29,7 @@ func (l *lowerer) groupArithmetic(t *typ, in *spirv.Instruction) value {
 		l.refuse("the group operation %v", operation)
 	}
 	op, v := combiners[in.Op-spirv.OpGroupNonUniformIAdd], l.operand(in, 2)
-	return l.mapParts(t, func(i int) ir.Value { return l.groupPart(t.scalar(), op, form, cluster, v.parts[i]) })
+	return l.mapParts(t, func(i int) ir.Value { return l.groupPart(t.Scalar(), op, form, cluster, v.parts[i]) })
 }
 
 // clusterSize returns the optional operand at word i, or else the subgroup size.
@@ -53,11 +54,11 @@ func (l *lowerer) groupPart(t *typ, op, form ir.Op, cluster uint32, x ir.Value) 
 	}
 	switch {
 	case op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor:
-		if x = l.byWords(x, func(word ir.Value) ir.Value { return across(op, word) }); t.kind == kindBool {
+		if x = l.byWords(x, func(word ir.Value) ir.Value { return across(op, word) }); t.Kind == types.Bool {
 			return x
 		}
 		return l.wrap(t, x)
-	case t.width == 64 || t.kind == kindFloat && (l.flushed|l.truncated).has(t):
+	case t.Width == 64 || t.Kind == types.Float && (l.flushed|l.truncated).has(t):
 		return l.groupSerially(t, op, form, cluster, x)
 	case op == ir.OpFAdd || op == ir.OpFMul:
 		return l.round(t, across(op, l.widen(t, x)))
@@ -71,7 +72,7 @@ func (l *lowerer) groupPart(t *typ, op, form ir.Op, cluster uint32, x ir.Value) 
 		x = l.widen(t, x)
 		return l.round(t, key(b.Op(byKey, across(byKey, l.choose(l.isNaN(x), identity, key(x))), identity)))
 	case op == ir.OpSMin || op == ir.OpSMax: // in the high bits, the identity is that of the narrow type too
-		spare := uint64(32 - t.width)
+		spare := uint64(32 - t.Width)
 		return l.with(ir.OpShr, across(op, l.with(ir.OpShl, x, spare)), spare)
 	}
 	return l.wrap(t, across(op, x))
@@ -79,7 +80,7 @@ func (l *lowerer) groupPart(t *typ, op, form ir.Op, cluster uint32, x ir.Value) 
 
 // groupSerially is groupPart for the types that the IR cannot combine. It takes in one lane at a time.
 func (l *lowerer) groupSerially(t *typ, op, form ir.Op, cluster uint32, x ir.Value) ir.Value {
-	b, lane, total := l.b, l.lane(), l.f.NewVar(t.held())
+	b, lane, total := l.b, l.lane(), l.f.NewVar(held(t))
 	start := l.with(ir.OpAnd, lane, uint64(l.f.SubgroupSize-cluster))
 	b.Set(total, l.identity(t, op))
 	l.repeat(int(cluster), func(i ir.Value) {
@@ -112,15 +113,15 @@ func (l *lowerer) identity(t *typ, op ir.Op) ir.Value {
 	case ir.OpFMul:
 		bits = exponentMask(t) >> 1 & exponentMask(t)
 	case ir.OpUMin:
-		bits = t.mask()
+		bits = t.Mask()
 	case ir.OpSMin:
-		bits = t.mask() >> 1
+		bits = t.Mask() >> 1
 	case ir.OpSMax:
-		bits = t.signBit()
+		bits = t.SignBit()
 	case ir.OpFMin:
 		bits = exponentMask(t)
 	case ir.OpFMax:
-		bits = exponentMask(t) | t.signBit()
+		bits = exponentMask(t) | t.SignBit()
 	}
 	return l.bits(t, bits)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -86,8 +87,8 @@ func (r *Result) Element(site ir.SiteID, region ir.RegionID, address uint64) str
 		}
 		v.shape = r.contents[region]
 	}
-	path := v.shape.path(address)
-	if member, named := strings.CutPrefix(path, "."); named && v.shape.typ.kind == kindStruct && v.name == v.shape.typ.name {
+	path := pathTo(v.shape, address)
+	if member, named := strings.CutPrefix(path, "."); named && v.shape.Type.Kind == types.Struct && v.name == v.shape.Type.Name {
 		return member // the members of a block without an instance name stand alone
 	}
 	return v.name + path

@@ -15,11 +15,11 @@ func (l *lowerer) narrow(t *typ, x ir.Value, mode spirv.FPRoundingMode) ir.Value
 	b := l.b
 	down, up := ir.OpFNarrow, ir.OpFWiden
 	switch wide := l.f.Type(x) == ir.B64; {
-	case t.width == 64 && !wide:
+	case t.Width == 64 && !wide:
 		return b.Op(ir.OpFWiden, x)
-	case t.width == 64 || t.width == 32 && !wide:
+	case t.Width == 64 || t.Width == 32 && !wide:
 		return x
-	case t.width == 16:
+	case t.Width == 16:
 		down, up = ir.OpToHalf, ir.OpFromHalf
 		if wide {
 			near := b.Op(ir.OpFNarrow, x)
@@ -90,7 +90,7 @@ func (l *lowerer) towardZero(op ir.Op, x, y ir.Value) ir.Value {
 
 // doubled returns a float16 or float32 in a format that holds any product of two exactly.
 func (l *lowerer) doubled(t *typ, x ir.Value) ir.Value {
-	if x = l.widen(t, x); t.width == 32 {
+	if x = l.widen(t, x); t.Width == 32 {
 		return l.b.Op(ir.OpFWiden, x)
 	}
 	return x

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -72,7 +73,7 @@ func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 
 // floats returns the components of a coordinate or other operand as float32.
 func (v *view) floats(x value) []ir.Value {
-	if x.typ.scalar().kind != kindFloat {
+	if x.typ.Scalar().Kind != types.Float {
 		v.refuse("sampling at integer coordinates")
 	}
 	return collect(len(x.parts), func(i int) ir.Value {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -144,7 +145,7 @@ func (l *lowerer) readBallot(t *typ, in *spirv.Instruction) value {
 		n = l.findBit(words, in.Op == spirv.OpGroupNonUniformBallotFindMSB)
 		n = l.taint(n, l.with(ir.OpSLt, n, 0), "a bit is sought in a ballot that has none")
 	}
-	return l.newValue(t, l.wrap(t, l.resize(n, t.held(), true)))
+	return l.newValue(t, l.wrap(t, l.resize(n, held(t), true)))
 }
 
 func (l *lowerer) testBit(words []ir.Value, index ir.Value) ir.Value {
@@ -212,12 +213,12 @@ func (l *lowerer) sourceLane(in *spirv.Instruction, n ir.Value) ir.Value {
 }
 
 func (l *lowerer) allEqual(v value) ir.Value {
-	t, lane, differs := v.typ.scalar(), l.firstLane(), l.b.Bool(false)
+	t, lane, differs := v.typ.Scalar(), l.firstLane(), l.b.Bool(false)
 	for _, x := range v.parts {
-		switch first := l.fromLane(x, lane); t.kind {
-		case kindFloat:
+		switch first := l.fromLane(x, lane); t.Kind {
+		case types.Float:
 			differs = l.or(differs, l.floatCompare(spirv.OpFUnordNotEqual, t, x, first))
-		case kindBool:
+		case types.Bool:
 			differs = l.or(differs, l.b.Op(ir.OpXor, x, first))
 		default:
 			differs = l.or(differs, l.b.Op(ir.OpNe, x, first))

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -64,7 +65,7 @@ func (u *usage) function(id spirv.ID, place int) *graph {
 	u.depth++
 	u.limitAt(place, uint64(u.depth), limits.KernelNesting, "levels of nesting")
 	for _, in := range f.Parameters {
-		if u.typeOf(in.Type).kind == kindPointer {
+		if u.typeOf(in.Type).Kind == types.Pointer {
 			u.declare(in, nil)
 		}
 	}
@@ -120,13 +121,13 @@ func (u *usage) isStatic(in *spirv.Instruction) bool {
 	if in.Op == spirv.OpPtrAccessChain {
 		return false
 	}
-	t := u.pointee(u.typeOf(u.ix.TypeOf(in.ID(0))))
+	t := u.Types.Pointee(u.typeOf(u.ix.TypeOf(in.ID(0))))
 	for _, id := range in.Operands[1:] {
 		i, ok := u.scalarConstant(spirv.ID(id))
-		if !ok || i >= uint64(t.children()) || i >= u.typeOf(u.ix.TypeOf(spirv.ID(id))).signBit() {
+		if !ok || i >= uint64(t.Children()) || i >= u.typeOf(u.ix.TypeOf(spirv.ID(id))).SignBit() {
 			return false
 		}
-		t, _ = t.child(int(i))
+		t, _ = t.Child(int(i))
 	}
 	return true
 }

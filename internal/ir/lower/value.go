@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -60,7 +61,7 @@ func (l *lowerer) newValue(t *typ, parts ...ir.Value) value {
 func (l *lowerer) mapParts(t *typ, part func(i int) ir.Value) value {
 	var room [16]ir.Value
 	parts := room[:0]
-	for i := range t.count {
+	for i := range t.Scalars {
 		parts = append(parts, part(i))
 	}
 	return l.newValue(t, parts...)
@@ -81,8 +82,8 @@ func (l *lowerer) constant(in *spirv.Instruction) value {
 	case spirv.OpConstant, spirv.OpConstantTrue, spirv.OpConstantFalse:
 		return l.newValue(t, l.bits(t, l.Constant(in.Result)))
 	case spirv.OpSpecConstant, spirv.OpSpecConstantTrue, spirv.OpSpecConstantFalse, spirv.OpSpecConstantOp:
-		scalars, types := l.specialized[in.Result], t.appendParts(nil)
-		return l.mapParts(t, func(i int) ir.Value { return l.f.Const(types[i], scalars[i]) })
+		scalars, parts := l.specialized[in.Result], appendParts(nil, t)
+		return l.mapParts(t, func(i int) ir.Value { return l.f.Const(parts[i], scalars[i]) })
 	case spirv.OpConstantComposite, spirv.OpSpecConstantComposite:
 		return l.construct(t, in)
 	case spirv.OpConstantCompositeReplicateEXT, spirv.OpSpecConstantCompositeReplicateEXT:
@@ -98,24 +99,24 @@ func (l *lowerer) constant(in *spirv.Instruction) value {
 
 // bits returns the constant of scalar type t with the given bits.
 func (l *lowerer) bits(t *typ, bits uint64) ir.Value {
-	if t.kind != kindBool {
-		bits &= t.mask()
+	if t.Kind != types.Bool {
+		bits &= t.Mask()
 	}
-	return l.f.Const(t.held(), bits)
+	return l.f.Const(held(t), bits)
 }
 
 func (l *lowerer) zero(t *typ) value {
-	if t.isBig() {
+	if isBig(t) {
 		return value{typ: t}
 	}
-	types := t.appendParts(make([]ir.Type, 0, 16))
-	return l.mapParts(t, func(i int) ir.Value { return l.f.Const(types[i], 0) })
+	parts := appendParts(make([]ir.Type, 0, 16), t)
+	return l.mapParts(t, func(i int) ir.Value { return l.f.Const(parts[i], 0) })
 }
 
 // unset returns zero, which the checker takes for what, left unset at site.
 func (l *lowerer) unset(t *typ, what string, site ir.SiteID) value {
 	zero := l.zero(t)
-	if !l.options.Check || t.isBig() {
+	if !l.options.Check || isBig(t) {
 		return zero
 	}
 	check := l.checkID(diag.Uninitialized, what)

@@ -5,28 +5,22 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 type reflector struct {
 	*spirv.Index
-	constant func(spirv.ID) uint64
-	types    map[typeKey]*Type
-	pointers []pointer // whose Elem is still to be found
+	types   *types.Table
+	layouts types.Layouts
 }
 
-// Reflect describes an entry point of a valid module, all but its workgroup's
-// size. Constant gives the bits of a scalar constant after
-// specialisation, on which the lengths of arrays depend.
-func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) uint64) (*Interface, error) {
-	r := &reflector{Index: x, constant: constant, types: map[typeKey]*Type{}}
-	result := &Interface{
-		Entry:         entry.Name,
-		Constants:     Constants(x),
-		UsesAddresses: x.Addressing == spirv.AddressingModelPhysicalStorageBuffer64,
-	}
-	uses, compared := findUses(x, entry.Function), findCompared(x)
+// Reflect describes an entry point of a valid module, given its types as they
+// are after specialisation.
+func Reflect(x *spirv.Index, table *types.Table, entry *spirv.EntryPoint) (*Interface, error) {
+	r := &reflector{x, table, types.Layouts{}}
+	result := &Interface{Layouts: r.layouts, UsesAddresses: x.Addressing == spirv.AddressingModelPhysicalStorageBuffer64}
+	uses, compared := r.findUses(entry.Function), r.findCompared()
 	var all []Resource
 	var shared []*spirv.Instruction
 	for _, variable := range x.Variables {
@@ -34,7 +28,7 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 		if use != unused && spirv.StorageClass(variable.Operands[0]) == spirv.StorageClassWorkgroup {
 			shared = append(shared, variable)
 		}
-		if !isResource(variable) {
+		if !IsResource(variable) {
 			continue
 		}
 		resource, err := r.resource(variable)
@@ -53,12 +47,12 @@ func Reflect(x *spirv.Index, entry *spirv.EntryPoint, constant func(spirv.ID) ui
 		}
 	}
 	result.WorkgroupMemory = r.workgroupMemory(shared)
-	r.resolvePointers()
 	result.Resources = mergeShared(all)
 	return result, nil
 }
 
-func isResource(variable *spirv.Instruction) bool {
+// IsResource reports whether the caller provides what a variable holds.
+func IsResource(variable *spirv.Instruction) bool {
 	switch spirv.StorageClass(variable.Operands[0]) {
 	case spirv.StorageClassUniform, spirv.StorageClassUniformConstant, spirv.StorageClassStorageBuffer, spirv.StorageClassPushConstant:
 		return true
@@ -66,41 +60,35 @@ func isResource(variable *spirv.Instruction) bool {
 	return false
 }
 
-func isArray(def *spirv.Instruction) bool {
-	return def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray
-}
-
-// kindOf returns the kind of resource that a type is in a storage class, unless
+// KindOf returns the kind of resource that a type is in a storage class, unless
 // it is none that a compute shader can have here.
-func kindOf(x *spirv.Index, def *spirv.Instruction, class spirv.StorageClass) (kind ResourceKind, known bool) {
+func KindOf(x *spirv.Index, t *types.Type, class spirv.StorageClass) (kind ResourceKind, known bool) {
 	switch {
-	case def.Op == spirv.OpTypeSampler:
+	case t.Kind == types.Sampler:
 		return Sampler, true
-	case def.Op == spirv.OpTypeImage:
-		return imageKind(def, false)
-	case def.Op == spirv.OpTypeSampledImage:
-		return imageKind(x.Def(def.ID(0)), true)
-	case def.Op != spirv.OpTypeStruct:
+	case t.Kind == types.Image || t.Kind == types.SampledImage:
+		return imageKind(t)
+	case t.Kind != types.Struct:
 		return 0, false
 	case class == spirv.StorageClassPushConstant:
 		return PushConstants, true
-	case class == spirv.StorageClassUniform && !x.HasDecoration(def.Result, spirv.DecorationBufferBlock):
+	case class == spirv.StorageClassUniform && !x.HasDecoration(t.ID(), spirv.DecorationBufferBlock):
 		return UniformBuffer, true
 	}
 	return StorageBuffer, true
 }
 
-func imageKind(def *spirv.Instruction, combined bool) (kind ResourceKind, known bool) {
-	switch dim, storage := def.Operands[1], def.Operands[5] == 2; {
-	case dim > uint32(DimBuffer):
+func imageKind(t *types.Type) (kind ResourceKind, known bool) {
+	switch image := t.Image(); {
+	case image.Dim > spirv.DimBuffer:
 		return 0, false
-	case dim == uint32(DimBuffer) && storage:
+	case image.Dim == spirv.DimBuffer && image.Storage:
 		return StorageTexelBuffer, true
-	case dim == uint32(DimBuffer):
+	case image.Dim == spirv.DimBuffer:
 		return UniformTexelBuffer, true
-	case combined:
+	case t.Kind == types.SampledImage:
 		return CombinedImageSampler, true
-	case storage:
+	case image.Storage:
 		return StorageImage, true
 	}
 	return SampledImage, true
@@ -112,61 +100,52 @@ func (r *reflector) resource(variable *spirv.Instruction) (Resource, error) {
 	res.Set, _ = r.Decoration(id, spirv.DecorationDescriptorSet)
 	res.Binding, _ = r.Decoration(id, spirv.DecorationBinding)
 
-	pointer := r.Def(variable.Type)
-	if pointer.Op != spirv.OpTypePointer {
-		return res, r.unsupported(variable, pointer)
-	}
-	def := r.Def(pointer.ID(1))
-	for isArray(def) {
-		res.IsArray, res.Count = true, Product(res.Count, r.length(def))
-		def = r.Def(def.ID(0))
+	t, _ := r.types.Variable(variable)
+	for ; t.Kind == types.Array; t = t.Elem {
+		res.IsArray, res.Count = true, types.Product(res.Count, t.Len)
 	}
 	var known bool
-	switch res.Kind, known = kindOf(r.Index, def, spirv.StorageClass(variable.Operands[0])); {
+	switch res.Kind, known = KindOf(r.Index, t, spirv.StorageClass(variable.Operands[0])); {
 	case !known:
-		return res, r.unsupported(variable, def)
-	case res.Kind.IsBlock():
-		r.block(&res, def)
-	case res.Kind.HasTexels():
-		r.image(&res, def)
+		return res, diag.Errorf(diag.Unsupported, r.Position(r.Place(id)), "the resource %s has a type that is not supported: %v",
+			cmp.Or(res.Name, id.String()), cmp.Or(t.Decl.Op, variable.Op))
+	case t.Kind == types.Struct:
+		r.block(&res, t)
+	case t.Kind != types.Sampler:
+		res.Image = t.Image()
+		res.Writable = res.Image.Storage
 	}
 	res.Writable = res.Writable && !r.HasDecoration(id, spirv.DecorationNonWritable)
 	return res, nil
 }
 
-func (r *reflector) unsupported(variable, def *spirv.Instruction) error {
-	name := cmp.Or(r.Name(variable.Result), variable.Result.String())
-	return diag.Errorf(diag.Unsupported, r.Position(r.Place(variable.Result)), "the resource %s has a type that is not supported: %v", name, def.Op)
-}
-
-func (r *reflector) block(res *Resource, def *spirv.Instruction) {
-	res.Type = r.typeOf(typeKey{id: def.Result})
-	if t := *res.Type; len(t.Fields) == 1 && t.Fields[0].Name == res.Name {
-		t.Fields = []Field{{Offset: t.Fields[0].Offset, Type: t.Fields[0].Type}}
-		res.Type = &t
-	}
+func (r *reflector) block(res *Resource, t *types.Type) {
+	res.Block = r.layouts.Of(t, types.Explicit)
 	if res.Name == "" {
-		res.Name = res.Type.Name
-	} else if res.Type.Name != "" {
-		res.Aliases = []string{res.Type.Name}
+		res.Name = t.Name
+	} else if t.Name != "" {
+		res.Aliases = []string{t.Name}
 	}
 	if res.Kind == StorageBuffer {
-		for member := range def.Operands {
-			res.Writable = res.Writable || !r.HasMemberDecoration(def.Result, member, spirv.DecorationNonWritable)
+		for member := range t.Members {
+			res.Writable = res.Writable || !r.HasMemberDecoration(t.ID(), member, spirv.DecorationNonWritable)
 		}
 	}
 }
 
-func (r *reflector) image(res *Resource, def *spirv.Instruction) {
-	if def.Op == spirv.OpTypeSampledImage {
-		def = r.Def(def.ID(0))
+// workgroupMemory counts variables as Vulkan does against
+// maxComputeSharedMemorySize ("Workgroup Memory"): by the layout of a storage
+// buffer, except that explicitly laid out blocks all share the same bytes.
+func (r *reflector) workgroupMemory(variables []*spirv.Instruction) int {
+	var plain, aliased uint64
+	for _, variable := range variables {
+		if t, _ := r.types.Variable(variable); r.HasDecoration(t.ID(), spirv.DecorationBlock) {
+			aliased = max(aliased, r.layouts.Of(t, types.Explicit).Size)
+		} else {
+			plain = r.layouts.Of(t, types.Std430).After(plain)
+		}
 	}
-	dim, depth, arrayed, multisampled, sampled, format := def.Operands[1], def.Operands[2], def.Operands[3], def.Operands[4], def.Operands[5], def.Operands[6]
-	res.Image = ImageType{
-		Dim: Dim(dim), Arrayed: arrayed == 1, Multisampled: multisampled == 1, Depth: depth == 1,
-		Sampled: r.typeOf(typeKey{id: def.ID(0)}), Format: texel.FromSPIRV(format),
-	}
-	res.Writable = sampled == 2
+	return int(plain + aliased)
 }
 
 // mergeShared sorts resources, and makes one of those that share a binding.
@@ -186,6 +165,10 @@ func mergeShared(all []Resource) []Resource {
 }
 
 func (r *Resource) absorb(other Resource) {
+	if r.Shared == nil {
+		r.Shared = []Resource{*r}
+	}
+	r.Shared = append(r.Shared, other)
 	if other.Name != "" {
 		r.Aliases = append(append(r.Aliases, other.Name), other.Aliases...)
 	}
@@ -193,7 +176,9 @@ func (r *Resource) absorb(other Resource) {
 	r.Writable = r.Writable || other.Writable
 	r.Compared = r.Compared || other.Compared
 	r.IsArray = r.IsArray || other.IsArray
-	r.Count = max(r.Count, other.Count)
+	if r.Count != 0 && (other.Count == 0 || other.Count > r.Count) {
+		r.Count = other.Count
+	}
 	// An image and a sampler may be the halves of one descriptor (Vulkan, "Descriptor Set Interface").
 	if r.Kind == Sampler && other.Kind.HasImage() {
 		r.Kind, r.Image = CombinedImageSampler, other.Image
@@ -205,6 +190,7 @@ func (r *Resource) absorb(other Resource) {
 // Constants returns the specialisation constants of a valid module, by ID.
 func Constants(x *spirv.Index) []Constant {
 	var constants []Constant
+	table := types.NewTable(x, x.Constant)
 	for i := range x.Module.Instructions {
 		inst := &x.Module.Instructions[i]
 		var bits uint64
@@ -218,8 +204,8 @@ func Constants(x *spirv.Index) []Constant {
 			continue
 		}
 		if id, ok := x.Decoration(inst.Result, spirv.DecorationSpecId); ok {
-			t := scalarOf(x.Def(inst.Type))
-			constants = append(constants, Constant{id, x.Name(inst.Result), t, bits & (1<<(8*t.Size) - 1)})
+			t := table.Of(inst.Type)
+			constants = append(constants, Constant{id, x.Name(inst.Result), t, bits & max(t.Mask(), 1)})
 		}
 	}
 	slices.SortStableFunc(constants, func(a, b Constant) int { return cmp.Compare(a.ID, b.ID) })

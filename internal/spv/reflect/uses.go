@@ -1,6 +1,9 @@
 package reflect
 
-import "github.com/lockstep/lockstep/spirv"
+import (
+	"github.com/lockstep/lockstep/internal/spv/types"
+	"github.com/lockstep/lockstep/spirv"
+)
 
 type use uint8
 
@@ -12,7 +15,8 @@ const (
 
 // findUses says, by place, what the functions that entry can call do with each
 // variable. Any mention counts, which is Vulkan's "static use".
-func findUses(x *spirv.Index, entry spirv.ID) []use {
+func (r *reflector) findUses(entry spirv.ID) []use {
+	x := r.Index
 	uses := make([]use, len(x.Module.Instructions))
 	// origin holds, by place, one more than the place of the variable that a
 	// pointer or image is part of.
@@ -32,57 +36,58 @@ func findUses(x *spirv.Index, entry spirv.ID) []use {
 		body := x.Module.Instructions[f.Start:f.End]
 		// Origins come first, since a phi may name a later result.
 		for i := range body {
-			if inst := &body[i]; derives(x, inst) {
-				origin[f.Start+i] = origin[x.Place(inst.ID(0))]
-			} else if inst.Op == spirv.OpFunctionCall {
-				queue = append(queue, inst.ID(0))
+			if whole := r.whole(&body[i]); whole != 0 {
+				origin[f.Start+i] = origin[x.Place(whole)]
+			} else if body[i].Op == spirv.OpFunctionCall {
+				queue = append(queue, body[i].ID(0))
 			}
 		}
 		for i := range body {
-			noteUses(x, &body[i], origin, uses)
+			r.noteUses(&body[i], origin, uses)
 		}
 	}
 	return uses
 }
 
-func noteUses(x *spirv.Index, inst *spirv.Instruction, origin []int32, uses []use) {
-	if set, _ := x.ExtInst(inst); set.NonSemantic() {
+func (r *reflector) noteUses(inst *spirv.Instruction, origin []int32, uses []use) {
+	if set, _ := r.ExtInst(inst); set.NonSemantic() {
 		return
 	}
-	for operand, id := range inst.IDs(x) {
-		place := x.Place(id)
+	for operand, id := range inst.IDs(r.Index) {
+		place := r.Place(id)
 		if place < 0 || origin[place] == 0 {
 			continue
 		}
 		how := written
-		if derives(x, inst) || onlyReads(inst.Op, operand) {
+		if r.whole(inst) != 0 || onlyReads(inst.Op, operand) {
 			how = read
 		}
 		uses[origin[place]-1] = max(uses[origin[place]-1], how)
 	}
 }
 
-// derives reports whether the result stands for a part of the first operand.
-func derives(x *spirv.Index, inst *spirv.Instruction) bool {
+// whole returns the pointer or image that an instruction's result is a part of, or zero.
+func (r *reflector) whole(inst *spirv.Instruction) spirv.ID {
 	switch inst.Op {
-	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain,
-		spirv.OpCopyObject, spirv.OpImageTexelPointer:
-		return true
-	case spirv.OpLoad:
-		t := x.Def(inst.Type)
-		for t.Op == spirv.OpTypeArray {
-			t = x.Def(t.ID(0))
+	case spirv.OpCopyObject, spirv.OpImageTexelPointer, spirv.OpRawAccessChainNV, spirv.OpBitcast:
+		if t := r.types.Of(inst.Type); t.Kind == types.Pointer || t.IsOpaque() {
+			return inst.ID(0)
 		}
-		return t.Op == spirv.OpTypeImage
+	case spirv.OpLoad:
+		if r.types.Of(inst.Type).Innermost().Kind == types.Image {
+			return inst.ID(0)
+		}
 	}
-	return false
+	chain, _ := r.types.Chain(inst)
+	return chain.Base
 }
 
 func onlyReads(op spirv.Op, operand int) bool {
 	switch op {
-	case spirv.OpLoad, spirv.OpAtomicLoad, spirv.OpArrayLength, spirv.OpPtrEqual, spirv.OpPtrNotEqual, spirv.OpPtrDiff:
+	case spirv.OpLoad, spirv.OpAtomicLoad, spirv.OpArrayLength, spirv.OpUntypedArrayLengthKHR, spirv.OpUntypedPrefetchKHR,
+		spirv.OpCooperativeMatrixLoadKHR, spirv.OpPtrEqual, spirv.OpPtrNotEqual, spirv.OpPtrDiff:
 		return true
-	case spirv.OpCopyMemory:
+	case spirv.OpCopyMemory, spirv.OpCopyMemorySized:
 		return operand == 1
 	}
 	return op.Info().Class == spirv.ClassImage && op != spirv.OpImageWrite

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -34,19 +33,6 @@ func (r *registry) writeFeatures(w *output) {
 			w.line("")
 		}
 		w.line("}},")
-	}
-	w.line("}\n\n// Enablers gives the SPIR-V capabilities and extensions that Vulkan allows.\nvar Enablers = [...]Enabler{")
-	for _, e := range slices.Concat(r.Capabilities, r.SPIRV) {
-		var names []string
-		for _, enable := range e.Enables {
-			if enable.Value == "VK_TRUE" {
-				enable.Value = enable.Member
-			}
-			if name := cmp.Or(enable.Version, enable.Extension, enable.Feature, enable.Value); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		w.line("{%q, []string%s},", e.Name, quoted(names))
 	}
 	w.line("}")
 }

@@ -11,13 +11,11 @@ import (
 
 // registry is the part of vk.xml that the generator reads.
 type registry struct {
-	Types        []typeEntry   `xml:"types>type"`
-	Enums        []enum        `xml:"enums>enum"`
-	Commands     []command     `xml:"commands>command"`
-	Versions     []provider    `xml:"feature"`
-	Extensions   []provider    `xml:"extensions>extension"`
-	Capabilities []spirvEnable `xml:"spirvcapabilities>spirvcapability"`
-	SPIRV        []spirvEnable `xml:"spirvextensions>spirvextension"`
+	Types      []typeEntry `xml:"types>type"`
+	Enums      []enum      `xml:"enums>enum"`
+	Commands   []command   `xml:"commands>command"`
+	Versions   []provider  `xml:"feature"`
+	Extensions []provider  `xml:"extensions>extension"`
 
 	types    map[string]*typeEntry
 	commands map[string]*command
@@ -71,17 +69,6 @@ type provider struct {
 	Number string      `xml:"number,attr"`
 	Enums  []enum      `xml:"require>enum"`
 	Types  []typeEntry `xml:"require>type"`
-}
-
-type spirvEnable struct {
-	Name    string `xml:"name,attr"`
-	Enables []struct {
-		Version   string `xml:"version,attr"`
-		Extension string `xml:"extension,attr"`
-		Feature   string `xml:"feature,attr"`
-		Member    string `xml:"member,attr"`
-		Value     string `xml:"value,attr"`
-	} `xml:"enable"`
 }
 
 // forVulkan leaves out what belongs only to Vulkan SC.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/internal/vk"
 )
 
@@ -15,7 +14,7 @@ import (
 type imageKey struct {
 	data    *byte
 	shape   texel.Layout
-	dim     reflect.Dim
+	dim     lockstep.Dim
 	layered bool
 }
 
@@ -47,11 +46,11 @@ func describeImage(key imageKey, kind lockstep.ResourceKind) vk.ImageCreateInfo 
 		info.Usage ^= vk.ImageUsageSampledBit | vk.ImageUsageStorageBit
 	}
 	switch {
-	case key.dim == reflect.Dim1D:
+	case key.dim == lockstep.Dim1D:
 		info.ImageType = vk.ImageType1D
-	case key.dim == reflect.Dim3D:
+	case key.dim == lockstep.Dim3D:
 		info.ImageType = vk.ImageType3D
-	case key.dim == reflect.DimCube:
+	case key.dim == lockstep.DimCube:
 		info.Flags = vk.ImageCreateCubeCompatibleBit
 	case key.layered:
 		info.ArrayLayers, info.Samples = s.Samples, 1
@@ -187,7 +186,7 @@ func (j *job) imageDescriptor(b binding) (info *vk.DescriptorImageInfo, err erro
 	return info, err
 }
 
-func (j *job) newView(im *image, format lockstep.Format, dim reflect.Dim, arrayed, storage bool) (vk.ImageView, error) {
+func (j *job) newView(im *image, format lockstep.Format, dim lockstep.Dim, arrayed, storage bool) (vk.ImageView, error) {
 	aspect, _ := im.aspects()
 	usage := &vk.ImageViewUsageCreateInfo{SType: vk.StructureTypeImageViewUsageCreateInfo, Usage: vk.ImageUsageSampledBit}
 	info := vk.ImageViewCreateInfo{
@@ -199,11 +198,11 @@ func (j *job) newView(im *image, format lockstep.Format, dim reflect.Dim, arraye
 	}
 	types := [2]uint32{vk.ImageViewType2D, vk.ImageViewType2DArray}
 	switch dim {
-	case reflect.Dim1D:
+	case lockstep.Dim1D:
 		types = [2]uint32{vk.ImageViewType1D, vk.ImageViewType1DArray}
-	case reflect.Dim3D:
+	case lockstep.Dim3D:
 		types = [2]uint32{vk.ImageViewType3D, vk.ImageViewType3D}
-	case reflect.DimCube:
+	case lockstep.DimCube:
 		types, info.SubresourceRange.LayerCount = [2]uint32{vk.ImageViewTypeCube, vk.ImageViewTypeCubeArray}, 6
 	}
 	if info.ViewType = types[0]; arrayed {

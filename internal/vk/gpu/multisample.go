@@ -5,7 +5,6 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/internal/vk"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -45,7 +44,7 @@ func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
 	if err != nil {
 		return err
 	}
-	view, err := j.newView(im, raw, reflect.Dim2D, true, true)
+	view, err := j.newView(im, raw, lockstep.Dim2D, true, true)
 	if err != nil {
 		return err
 	}

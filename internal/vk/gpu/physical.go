@@ -57,7 +57,7 @@ type physical struct {
 	timestampBits uint32
 
 	// has holds the versions, extensions, features and properties of the
-	// device, by the names that vk.Enablers uses.
+	// device, by the names that package features uses.
 	has map[string]bool
 }
 

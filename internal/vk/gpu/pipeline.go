@@ -12,7 +12,6 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/spv/reflect"
 	"github.com/lockstep/lockstep/internal/vk"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -276,7 +275,7 @@ func specialization(k lockstep.Kernel) *vk.SpecializationInfo {
 			continue
 		}
 		size := c.Type.Size
-		if c.Type.Kind == reflect.Bool {
+		if c.Type.Kind == lockstep.KindBool {
 			size, bits = 4, min(bits, vk.True)
 		}
 		entries = append(entries, vk.SpecializationMapEntry{ConstantID: c.ID, Offset: uint32(len(data)), Size: uintptr(size)})
@@ -327,3 +326,5 @@ func (l *logical) bind(p boundPipeline, push []byte) {
 		vk.CmdPushConstants(l.commands, p.layout, vk.ShaderStageComputeBit, 0, uint32(len(padded)), unsafe.Pointer(&padded[0]))
 	}
 }
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -1,22 +1,20 @@
-package reflect
+package lockstep
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/spirv"
+	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
 func TestReflect(t *testing.T) {
-	text, err := os.ReadFile("testdata/resources.spvasm")
+	shader, err := Load(t.Context(), "testdata/resources.spvasm", LoadOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	x := indexOf(t, string(text))
-	needs, err := Reflect(x, &x.EntryPoints[0], func(spirv.ID) uint64 { return 2 })
+	needs, err := shader.Reflect("", Specialization{7: 2})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,25 +39,25 @@ storage buffer spare (0:4) 32 [{7 n i32 5}] -1
 	if node := needs.Push.Type; node.Fields[1].Type.Elem != node {
 		t.Error("the list's pointer does not lead back to its node")
 	}
-	if got := Features(x); !slices.Equal(got, []string{"bufferDeviceAddress", "shaderInt64"}) {
+	if got := shader.Features(); !slices.Equal(got, []string{"bufferDeviceAddress", "shaderInt64"}) {
 		t.Errorf("the features are %v", got)
 	}
 }
 
 func TestAWrapperIsListedOnce(t *testing.T) {
-	wrapper := &Type{Kind: Struct, Fields: []Field{{Type: Scalar(Float, 4), Offset: 4}}}
-	block := &Type{Kind: Struct, Fields: []Field{{Name: "a", Type: wrapper, Offset: 16}}}
+	wrapper := &Type{Kind: KindStruct, Fields: []Field{{Type: ScalarType(KindFloat, 4), Offset: 4}}}
+	block := &Type{Kind: KindStruct, Fields: []Field{{Name: "a", Type: wrapper, Offset: 16}}}
 	if got, want := block.Members(), []Member{{Path: "a", Type: "f32", Offset: 20}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestSizesStopAtHuge(t *testing.T) {
-	typ := Scalar(Float, 4)
+	typ := ScalarType(KindFloat, 4)
 	for range 10 {
-		typ = Repeat(Array, typ, 1<<32-1, 1<<32-1)
+		typ = RepeatedType(KindArray, typ, 1<<32-1, 1<<32-1)
 	}
-	if typ.Size != Huge || typ.Scalars != Huge {
+	if typ.Size != types.Huge || typ.Scalars != types.Huge {
 		t.Errorf("got %d bytes and %d scalars", typ.Size, typ.Scalars)
 	}
 }

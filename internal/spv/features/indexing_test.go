@@ -1,4 +1,4 @@
-package reflect
+package features
 
 import (
 	"strings"
@@ -83,7 +83,7 @@ func TestDynamicIndexingFeatures(t *testing.T) {
 		if c.want != "" {
 			c.want = "shader" + c.want + "ArrayDynamicIndexing"
 		}
-		if got := strings.Join(Features(indexOf(t, text)), " "); got != c.want {
+		if got := strings.Join(Names(indexOf(t, text)), " "); got != c.want {
 			t.Errorf("%s: got the features %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -92,7 +92,7 @@ func TestDynamicIndexingFeatures(t *testing.T) {
 func TestADeclaredIndexingFeatureIsListedOnce(t *testing.T) {
 	text := "OpCapability UniformBufferArrayDynamicIndexing\n" +
 		strings.NewReplacer("CLASS", "Uniform", "ELEMENT", "%Block", "BODY", "%p = OpAccessChain %pElement %array %i").Replace(indexedModule)
-	if got := Features(indexOf(t, text)); len(got) != 1 {
+	if got := Names(indexOf(t, text)); len(got) != 1 {
 		t.Errorf("the features are %v", got)
 	}
 }
