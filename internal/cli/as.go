@@ -23,6 +23,12 @@ func newAsCommand() *cobra.Command {
   lockstep as --target-env vulkan1.1 --preserve-numeric-ids - -o - < kernel.spvasm`,
 		Args: takes("[FILE]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkModuleOutput(inputPath(args), path); err != nil {
+				return err
+			}
+			if path != "-" && sameFile(inputPath(args), path) {
+				return usageErrorf(cmd, "the output would replace the assembly in %s, with its names and comments", path)
+			}
 			content, name, err := streams(cmd).Read(inputPath(args))
 			if err != nil {
 				return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ func newCheckCommand() *cobra.Command {
 		Long: `Run one dispatch under the checker, which names the line of each data race, access
 out of bounds, unset value, divergent barrier, bad pointer, undefined result and
 hang. With --subgroup-size all, it runs every size from 4 to 128 and also
-reports integer outputs that differ between them.
+reports outputs that differ between them, by more than the order of a sum explains.
 
 ` + dataHelp,
 		Example: `  lockstep check reduce.wgsl --auto
@@ -50,13 +49,13 @@ type findingFlags struct {
 
 func (f *findingFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&f.strict, "strict", false, "also report the idioms that the memory model forbids but drivers honour")
-	flags.Func("ignore", "silence findings of a kind, as `KIND[@[FILE:]LINE]`", func(text string) error {
+	flags.BoolVar(&f.strict, "strict", false, strictUsage)
+	flags.Func("ignore", ignoreUsage, func(text string) error {
 		rule, err := diag.ParseIgnore(text)
 		f.ignores = append(f.ignores, rule)
 		return err
 	})
-	flags.StringVar(&f.sarif, "sarif", "", "write the findings to `FILE` as SARIF, for code review")
+	addSARIFFlag(cmd, &f.sarif)
 }
 
 // kept drops the findings that --ignore names.
@@ -64,14 +63,6 @@ func (f *findingFlags) kept(findings []lockstep.Finding) []lockstep.Finding {
 	return slices.DeleteFunc(findings, func(d lockstep.Finding) bool {
 		return slices.ContainsFunc(f.ignores, func(rule diag.Ignore) bool { return rule.Matches(d) })
 	})
-}
-
-// outputs returns the SARIF file, if one is asked for.
-func (f *findingFlags) outputs(findings []lockstep.Finding) []outputFile {
-	if f.sarif == "" {
-		return nil
-	}
-	return []outputFile{{Path: f.sarif, Write: func(w io.Writer) error { return diag.WriteSARIF(w, version(), findings) }}}
 }
 
 type checkReport struct {
@@ -83,7 +74,7 @@ type checkReport struct {
 type sizeReport struct {
 	Size     int                `json:"size"`
 	Findings []lockstep.Finding `json:"findings"`
-	// Differences are those of integer outputs from the default size's.
+	// Differences are those of the outputs from the default size's.
 	Differences []*data.Comparison `json:"differences,omitempty"`
 }
 
@@ -95,13 +86,16 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	if flags.json && flags.findings.sarif == "-" {
 		return usageErrorf(cmd, "--json and --sarif cannot both have standard output")
 	}
+	if err := flags.needWorkgroups(cmd); err != nil {
+		return err
+	}
 	options, release, err := flags.engine.options(cmd)
 	if err != nil {
 		return err
 	}
 	defer release()
 	options.Check, options.Strict = true, flags.findings.strict
-	j, err := flags.prepare(cmd, path, options)
+	j, err := flags.prepare(cmd, path, options, flags.findings.sarif)
 	if err != nil {
 		return err
 	}
@@ -117,7 +111,7 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		report.Findings = mergeSizes(report.Sizes)
 	}
 	if err == nil {
-		err = j.writeFiles(&run, flags.findings.outputs(report.Findings)...)
+		err = j.writeFiles(&run, sarifOutputs(flags.findings.sarif, report.Findings)...)
 	}
 	if err != nil {
 		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
@@ -130,6 +124,7 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 // With an error, it returns what it has found so far.
 func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runReport) (reports []sizeReport, err error) {
 	set := inputs.Clone()
+	tolerance := data.Tolerance{ULP: 1, AnyOrder: true, TermSize: inputs.TypicalMagnitude()}
 	for _, size := range subgroupSizes {
 		if size == lockstep.DefaultSubgroupSize {
 			reports = append(reports, sizeReport{Size: size, Findings: usual.Findings})
@@ -145,7 +140,7 @@ func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runR
 		run, err = j.dispatchOnce(j.cmd, j.shader, options, set)
 		report := sizeReport{Size: size, Findings: findings.kept(run.Findings)}
 		if err == nil && run.finished() && usual.finished() {
-			report.Differences = differing(data.Compare(j.set, set, data.Tolerance{IgnoreFloats: true}))
+			report.Differences = differing(data.Compare(j.set, set, tolerance))
 		}
 		reports = append(reports, report)
 	}
@@ -182,14 +177,17 @@ func printCheck(j *job, report *checkReport) (err error) {
 				printComparison(j.cmd.ErrOrStderr(), c, fmt.Sprint("subgroup size ", lockstep.DefaultSubgroupSize), fmt.Sprint("subgroup size ", size.Size))
 			}
 		}
-		summary := count(len(report.Findings), "finding")
+		summary := countFindings(report.Findings)
 		if differs {
 			summary += "; the results depend on the subgroup size"
 		}
 		fmt.Fprintln(j.cmd.ErrOrStderr(), summary)
 	}
-	if err == nil && (differs || len(report.Findings) > 0) {
+	switch {
+	case err != nil:
+		return err
+	case differs:
 		return statusFault
 	}
-	return err
+	return findingsStatus(report.Findings, j.options.Strict)
 }

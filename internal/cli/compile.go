@@ -29,6 +29,9 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
 			}
+			if err := checkModuleOutput(args[0], path); err != nil {
+				return err
+			}
 			shader, err := readShader(cmd, args[0], load)
 			if err == nil && specs != nil {
 				shader, err = withDefaults(shader, specs)

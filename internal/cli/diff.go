@@ -74,6 +74,9 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := f.needWorkgroups(cmd); err != nil {
+		return err
+	}
 	report := diffReport{Same: true, Runs: [2]*side{{}, {}}, Resources: []*data.Comparison{}, Findings: []lockstep.Finding{}}
 	for i, s := range report.Runs {
 		options, release, err := engines[i].options(cmd)
@@ -94,6 +97,9 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 	if err := checkSameKinds(report.Runs[0], report.Runs[1]); err != nil {
 		return err
 	}
+	if err := f.findGrid(cmd, report.Runs[0].shader, report.Runs[0].program.Interface()); err != nil {
+		return err
+	}
 	inputs, err := f.bind(cmd, report.Runs[0].program.Interface(), report.Runs[1].program.Interface())
 	if err != nil {
 		return err
@@ -101,7 +107,7 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 	if err := f.compare(cmd, &report, inputs); err != nil {
 		return err
 	}
-	if err := f.drawPictures(cmd, &report); err != nil {
+	if err := f.drawPictures(cmd, &report, paths); err != nil {
 		return err
 	}
 	return printDiff(cmd, &report, f.json)
@@ -203,15 +209,31 @@ func (f *diffFlags) compare(cmd *cobra.Command, report *diffReport, inputs *data
 		}
 	}
 	report.Resources = data.Compare(report.Runs[0].set, report.Runs[1].set, f.tolerance)
+	usages := inputs.Usages(report.Runs[0].set, report.Runs[1].set)
+	for i, c := range report.Resources {
+		c.Written = usages[i].Changed
+	}
 	if report.Same = len(differing(report.Resources)) == 0; !report.Same {
 		return f.explain(cmd, report, inputs)
 	}
-	values := 0
-	for _, c := range report.Resources {
-		values += c.Values
-	}
-	report.Verdict = fmt.Sprintf("no differences in %s of %s", count(values, "value"), count(len(report.Resources), "resource"))
+	report.Verdict = describeAgreement(usages)
 	return nil
+}
+
+// describeAgreement counts only what was written: the rest agrees whatever the shaders do.
+func describeAgreement(usages []data.Usage) string {
+	written, unchanged, resources := 0, 0, 0
+	for _, u := range usages {
+		written, unchanged, resources = written+u.Changed, unchanged+u.Scalars-u.Changed, resources+min(u.Changed, 1)
+	}
+	if written == 0 {
+		return "nothing to compare: neither run changed any value"
+	}
+	verdict := fmt.Sprintf("no differences in %s of %s", count(written, "value"), count(resources, "resource"))
+	if unchanged > 0 {
+		verdict += fmt.Sprintf("; neither run changed the other %d", unchanged)
+	}
+	return verdict
 }
 
 // explain runs the checker on each shader.
@@ -243,8 +265,9 @@ func differing(all []*data.Comparison) []*data.Comparison {
 }
 
 // drawPictures takes, where no ID is given, the first image that differs.
-func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
+func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport, shaders []string) error {
 	var files []outputFile
+	var paths []string
 	for _, argument := range f.pictures {
 		candidates := append(differing(report.Resources), report.Resources...)
 		path := argument
@@ -260,6 +283,10 @@ func (f *diffFlags) drawPictures(cmd *cobra.Command, report *diffReport) error {
 			return usageErrorf(cmd, "--diff-png %s: there is no such image that can be written", argument)
 		}
 		files = append(files, outputFile{Path: path, Write: candidates[i].WritePNG})
+		paths = append(paths, path)
+	}
+	if err := checkOutputs(shaders, paths...); err != nil {
+		return err
 	}
 	return streams(cmd).Write(cmd.Context(), files...)
 }

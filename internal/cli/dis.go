@@ -20,6 +20,9 @@ func newDisCommand() *cobra.Command {
   lockstep dis --raw-id --no-header kernel.spv -o kernel.spvasm`,
 		Args: takes("[SHADER]"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkModuleOutput(inputPath(args), path); err != nil {
+				return err
+			}
 			module, err := readModule(cmd, inputPath(args), testCase, 0)
 			if err != nil {
 				return err

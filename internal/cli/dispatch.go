@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,8 +32,7 @@ type dispatchFlags struct {
 func (f *dispatchFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	f.groups = groups{1, 1, 1}
-	flags.Var(&f.groups, "groups", "the number of workgroups, as `X[,Y[,Z]]`")
+	flags.Var(&f.groups, "groups", "the number of workgroups, as `X[,Y[,Z]]` (default: one, or with --auto enough to cover the data)")
 	flags.StringArrayVar(&f.request.Binds, "bind", nil, "give a resource its data, as `ID=DATA`")
 	flags.StringVar(&f.request.Push, "push", "", "the `DATA` of the push constants")
 	addSpecFlag(cmd, &f.specs)
@@ -48,31 +45,6 @@ func (f *dispatchFlags) add(cmd *cobra.Command) {
 
 func addSpecFlag(cmd *cobra.Command, specs *[]string) {
 	cmd.Flags().StringArrayVar(specs, "spec", nil, "set a specialisation constant or WGSL override, as `ID=VALUE` by number or name")
-}
-
-// groups is the value of --groups.
-type groups [3]uint32
-
-func (g *groups) Type() string { return "groups" }
-
-func (g *groups) String() string {
-	parts := make([]string, len(g))
-	for i, n := range g {
-		parts[i] = strconv.FormatUint(uint64(n), 10)
-	}
-	return strings.Join(parts, ",")
-}
-
-func (g *groups) Set(text string) error {
-	*g = groups{1, 1, 1}
-	for i, part := range strings.Split(text, ",") {
-		n, err := strconv.ParseUint(strings.TrimSpace(part), 10, 32)
-		if err != nil || i >= len(g) {
-			return errors.New("it takes one to three counts below 2^32, such as 64,64")
-		}
-		g[i] = uint32(n)
-	}
-	return nil
 }
 
 func readShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
@@ -99,11 +71,14 @@ func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (
 	return shader, nil
 }
 
-// bind makes the data, and tells at once what was rounded or ignored.
+// bind makes the data, settles the workgroups, and tells at once what was rounded or ignored.
 func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface) (*data.Set, error) {
 	set, err := data.Bind(f.request, shaders...)
 	if err == nil {
 		newPrinter(cmd.ErrOrStderr()).Print(set.Warnings...)
+		if f.choosesGroups() {
+			f.groups = set.CoveringGroups(f.request.Grid)
+		}
 	}
 	return set, err
 }
@@ -111,6 +86,7 @@ func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface)
 // runReport is what run and check print under --json, and diff for each side.
 type runReport struct {
 	Engine     string             `json:"engine"`
+	Groups     [3]uint32          `json:"groups,omitzero"` // if --auto chose them
 	CompileMS  float64            `json:"compile_ms"`
 	DispatchMS []float64          `json:"dispatch_ms"`
 	GPUMS      []float64          `json:"gpu_ms,omitempty"`
@@ -131,6 +107,9 @@ func (r *runReport) finished() bool {
 // error unless the checker has made a finding of it.
 func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, set *data.Set, repeat int) (runReport, error) {
 	report := runReport{Engine: program.Engine(), CompileMS: milliseconds(program.CompileTime()), Findings: []lockstep.Finding{}}
+	if f.choosesGroups() {
+		report.Groups = f.groups
+	}
 	var inputs *data.Set
 	if repeat > 1 {
 		inputs = set.Clone()

@@ -130,10 +130,8 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	if application.Err != nil {
 		return application.Err
 	}
-	for _, path := range []string{f.json, f.sarif} {
-		if err := checkFolder(path); err != nil {
-			return err
-		}
+	if err := checkOutputs(append(args, application.Path), f.json, f.sarif); err != nil {
+		return err
 	}
 	env := environment(os.Environ())
 	settings, err := f.apply(cmd, &env)
@@ -154,7 +152,7 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	s := streams(cmd)
-	application.Env, application.Stdin, application.Stdout, application.Stderr = env, s.In, s.Out, s.Err
+	application.Env, application.Stdin, application.Stdout, application.Stderr = env, s.In, unwatched(s.Out), s.Err
 	status, err := supervise(application)
 	if err != nil {
 		return err

@@ -52,8 +52,8 @@ type engineFlags struct {
 
 func (f *engineFlags) add(cmd *cobra.Command, timeout time.Duration) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.engine, "engine", "auto", "run on `ENGINE` auto, jit, interp or vulkan")
-	flags.StringVar(&f.isa, "isa", "", "the JIT's `ISA`, avx512 or avx2 (default: the best the CPU has)")
+	flags.StringVarP(&f.engine, "engine", "e", "auto", "run on `ENGINE` auto, jit, interp or vulkan")
+	flags.StringVar(&f.isa, "isa", "", isaUsage)
 	flags.StringVar(&f.device, "device", "", "part of a Vulkan device's `NAME` (default: the first discrete GPU)")
 	flags.IntVar(&f.base.Threads, "threads", 0, "use at most `N` threads for a dispatch (default: all cores)")
 	flags.StringVar(&f.subgroupSize, "subgroup-size", "", "`N` invocations in a subgroup, from 4 to 128 (default 32)")

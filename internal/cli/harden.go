@@ -30,6 +30,9 @@ The passes are ` + strings.Join(names, ", ") + ".",
 			if path == "" {
 				return usageErrorf(cmd, "name the output with -o FILE")
 			}
+			if err := checkModuleOutput(args[0], path); err != nil {
+				return err
+			}
 			chosen, err := harden.ParsePasses(only)
 			if err != nil {
 				return usageErrorf(cmd, "--only: %v", err)

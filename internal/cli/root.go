@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -24,11 +25,18 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func execute(ctx context.Context, root *cobra.Command, args []string, s stdio) int {
 	root.SetArgs(args)
 	root.SetIn(s.In)
-	root.SetOut(s.Out)
+	out := &watchedWriter{Writer: s.Out}
+	root.SetOut(out)
 	root.SetErr(s.Err)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageErrorf(cmd, "%v", err) })
-	return s.Run(ctx, func() error { return root.ExecuteContext(ctx) })
+	return s.Run(ctx, func() error {
+		err := root.ExecuteContext(ctx)
+		if _, said := errors.AsType[exitStatus](err); out.err != nil && (err == nil || said) {
+			return writeError("standard output", out.err)
+		}
+		return err
+	})
 }
 
 func newRoot() *cobra.Command {

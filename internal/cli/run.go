@@ -54,13 +54,14 @@ type job struct {
 	options lockstep.Options
 	program *lockstep.Program
 	set     *data.Set
+	inputs  *data.Set // the set before the run, if it is needed afterwards
 	files   []*data.Output
 	printed []*data.Value
 }
 
 // prepare does all that can fail before a shader runs, so that no long run ends
-// in a complaint about a flag.
-func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Options) (j *job, err error) {
+// in a complaint about a flag. The reports are files to be written besides --out.
+func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Options, reports ...string) (j *job, err error) {
 	if f.repeat < 1 {
 		return nil, usageErrorf(cmd, "--repeat must be at least 1")
 	}
@@ -75,46 +76,32 @@ func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Opt
 	if j.program, err = j.shader.Compile(cmd.Context(), j.options); err != nil {
 		return nil, err
 	}
+	if err := f.findGrid(cmd, j.shader, j.program.Interface()); err != nil {
+		return nil, err
+	}
 	if j.set, err = f.bind(cmd, j.program.Interface()); err != nil {
 		return nil, err
 	}
-	j.suggestGroups()
-	return j, j.findOutputs()
+	if err := j.findOutputs(path, reports); err != nil {
+		return nil, err
+	}
+	if j.mayLackGroups() {
+		j.inputs = j.set.Clone()
+	}
+	j.suggestImageGroups()
+	return j, nil
 }
 
-// suggestGroups catches a forgotten --groups, which leaves all but a corner of a saved image blank.
-func (j *job) suggestGroups() {
-	if len(j.outs) == 0 || j.cmd.Flags().Changed("groups") {
-		return
-	}
-	needs := j.program.Interface()
-	x, y := int(needs.WorkgroupSize[0]), int(needs.WorkgroupSize[1])
-	for _, b := range j.set.Dispatch(j.groups).Bindings {
-		r := needs.Find(b.Set, b.Binding)
-		if m := b.Image; m != nil && r >= 0 && needs.Resources[r].Writable && (m.Width > x || m.Height > y) {
-			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
-				Warning: true,
-				Note:    diag.Note{Message: fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)},
-				Help:    fmt.Sprintf("for an invocation a texel add --groups %d,%d; --groups 1 says that one is meant", (m.Width+x-1)/x, (m.Height+y-1)/y),
-			})
-			return
-		}
-	}
-}
-
-func (j *job) findOutputs() error {
+func (j *job) findOutputs(shader string, paths []string) error {
 	for _, argument := range j.outs {
 		file, err := j.set.Output(argument)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(j.files, func(other *data.Output) bool { return other.Path == file.Path }) {
-			return usageErrorf(j.cmd, "--out names %s twice", file.Path)
-		}
-		if err := checkFolder(file.Path); err != nil {
-			return err
-		}
-		j.files = append(j.files, file)
+		j.files, paths = append(j.files, file), append(paths, file.Path)
+	}
+	if err := checkOutputs([]string{shader}, paths...); err != nil {
+		return err
 	}
 	for _, id := range j.prints {
 		values, err := j.set.Find(id)
@@ -161,6 +148,9 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
 func (j *job) writeFiles(report *runReport, more ...outputFile) error {
 	printer := newPrinter(j.cmd.ErrOrStderr())
 	warn := func(d diag.Diagnostic) { printer.Print(d) }
+	if report.finished() {
+		j.suggestBufferGroups()
+	}
 	for _, file := range j.files {
 		if report.finished() {
 			more = append(more, outputFile{Path: file.Path, Write: func(w io.Writer) error { return file.Write(w, warn) }})
@@ -200,6 +190,7 @@ func (j *job) printText(report *runReport, showWritable bool) error {
 		}
 	}
 	newPrinter(j.cmd.ErrOrStderr()).Print(report.Findings...)
+	j.explainGroups(j.cmd, report.Findings)
 	return nil
 }
 

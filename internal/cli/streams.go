@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"os"
 
@@ -41,4 +42,24 @@ func (s stdio) Read(path string) ([]byte, string, error) {
 	defer r.Close()
 	content, err := textfile.ReadAll(name, r)
 	return content, name, err
+}
+
+// watchedWriter keeps the first error, so that no command ends well whose report was lost.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
+}
+
+// unwatched returns the stream itself, for those who need to know that it is a file.
+func unwatched(w io.Writer) io.Writer {
+	if watched, ok := w.(*watchedWriter); ok {
+		return watched.Writer
+	}
+	return w
 }

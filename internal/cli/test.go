@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -31,6 +32,7 @@ type testFlags struct {
 	bufferIDs              []string
 	parseOnly, compileOnly bool
 	fenceTimeout           uint32
+	engineVersion          string
 	allSizes               bool
 }
 
@@ -69,6 +71,9 @@ feature that lockstep lacks, or has an error. A run in which no script ran exits
 	flags.Uint32VarP(&f.fenceTimeout, "fence-timeout", "f", 0, "stop a dispatch after this many `MILLISECONDS`")
 	flags.StringVarP(&f.bufferFile, "buffer-file", "b", "", "write the buffers that -B names to `FILE`, in hexadecimal")
 	flags.StringArrayVarP(&f.bufferIDs, "buffer", "B", nil, "a buffer for -b, as `[PIPELINE:][SET:]BINDING` (default 0:0)")
+	flags.StringVarP(&f.engineVersion, "engine-version", "v", "1.0", "the Vulkan `VERSION` that the scripts need; up to 1.4, it changes nothing")
+	flags.BoolP("version", "V", false, "tell the build, and do nothing else")
+	offerVersion(cmd)
 	flags.BoolP("disable-validation-layers", "d", false, "accepted for Amber's sake; lockstep enables no layers")
 	flags.Bool("disable-spirv-val", false, "accepted for Amber's sake; lockstep runs only modules that it finds valid")
 	return cmd
@@ -86,6 +91,9 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	paths, err := f.selectScripts(cmd, args)
 	if err != nil {
+		return err
+	}
+	if err := checkOutputs(paths, f.reports()...); err != nil {
 		return err
 	}
 	options, release, err := f.options(cmd)
@@ -113,18 +121,35 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 	return testStatus(results)
 }
 
+func (f *testFlags) reports() []string {
+	return []string{f.junit, f.qpa, f.bufferFile, f.findings.sarif}
+}
+
+var vulkanVersion = regexp.MustCompile(`^1(\.[0-4](\.\d+)?)?$`)
+
+// checkAmberFlags refuses by name what Amber's letters ask for and lockstep cannot give.
+func (f *testFlags) checkAmberFlags(cmd *cobra.Command) error {
+	if !vulkanVersion.MatchString(f.engineVersion) {
+		return usageErrorf(cmd, "-v takes a Vulkan version from 1.0 to 1.4, not %q", f.engineVersion)
+	}
+	for _, define := range f.script.Defines {
+		if _, err := strconv.Atoi(define); err == nil {
+			return usageErrorf(cmd, "-D defines a macro, and does not pick device %s as Amber's does: use --engine vulkan --device NAME", define)
+		}
+	}
+	return nil
+}
+
 // complete checks the flags, and derives the scripts' options from them.
 func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.jobs < 0 {
 		return usageErrorf(cmd, "-j cannot be negative")
 	}
-	for _, path := range []string{f.junit, f.qpa, f.bufferFile, f.findings.sarif} {
-		if f.json && path == "-" {
-			return usageErrorf(cmd, "--json needs standard output to itself")
-		}
-		if err := checkFolder(path); err != nil {
-			return err
-		}
+	if f.json && slices.Contains(f.reports(), "-") {
+		return usageErrorf(cmd, "--json needs standard output to itself")
+	}
+	if err := f.checkAmberFlags(cmd); err != nil {
+		return err
 	}
 	if f.script.TargetEnv != "" {
 		if _, err := spirv.ParseTarget(f.script.TargetEnv); err != nil {

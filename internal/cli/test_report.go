@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -30,6 +31,21 @@ func (r *scriptResult) details() string {
 	var text strings.Builder
 	(&diag.Printer{Out: &text, ReadFile: readContext}).Print(r.Diagnostics()...)
 	return text.String()
+}
+
+// failures returns the failed expectations or the errors, each with a file to be shown in.
+func (r *scriptResult) failures() []lockstep.Finding {
+	if r.Err == nil || r.Status == amber.Skip {
+		return nil
+	}
+	all := slices.Clone(diag.Of(r.Err))
+	for i := range all {
+		d := &all[i]
+		if d.File = cmp.Or(d.File, r.path); r.Status == amber.Fail && len(r.Findings) == 0 {
+			d.ID = cmp.Or(d.ID, string(diag.Expectation))
+		}
+	}
+	return all
 }
 
 func printScriptResult(cmd *cobra.Command, r scriptResult, quiet bool) {
@@ -77,14 +93,14 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 	}
 	var findings []lockstep.Finding
 	for _, r := range results {
-		findings = append(findings, r.Findings...)
+		findings = append(append(findings, r.Findings...), r.failures()...)
 	}
 	outputs := slices.DeleteFunc([]outputFile{
 		{Path: f.junit, Write: func(w io.Writer) error { return writeJUnit(w, results, counts) }},
 		{Path: f.qpa, Write: func(w io.Writer) error { return writeQPA(w, results) }},
 		{Path: f.bufferFile, Write: func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
 	}, func(o outputFile) bool { return o.Path == "" })
-	return streams(cmd).Write(cmd.Context(), append(outputs, f.findings.outputs(findings)...)...)
+	return streams(cmd).Write(cmd.Context(), append(outputs, sarifOutputs(f.findings.sarif, findings)...)...)
 }
 
 type testJSON struct {

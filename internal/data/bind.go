@@ -18,12 +18,15 @@ type Request struct {
 	Push  string
 	Auto  bool // bind the rest to seeded data
 	Seed  uint64
+	// Grid is set if the workgroups are to follow the data. Seeded data then fills them whole.
+	Grid Grid
 }
 
 // plan is a Request with its IDs resolved.
 type plan struct {
 	*Set
 	auto, usesAddresses bool
+	grid                Grid
 	specs               map[target]*spec
 	highest             map[*lockstep.Resource]int // one more than the greatest index that is named
 	pointers            []target
@@ -38,7 +41,7 @@ type plan struct {
 func Bind(request Request, shaders ...*lockstep.Interface) (*Set, error) {
 	p := &plan{
 		Set:  &Set{seed: request.Seed, aliases: map[*Value]*Value{}},
-		auto: request.Auto, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
+		auto: request.Auto, grid: request.Grid, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
 		needed: map[*lockstep.Resource]*lockstep.Interface{}, aliasOf: map[*Value]string{},
 	}
 	p.collect(shaders)
@@ -224,6 +227,9 @@ func (p *plan) bindValue(v *Value, sp *spec) (err error) {
 	if sp == nil {
 		if sp, err = parseSpec(Example(v.resource)); err != nil {
 			return err
+		}
+		if p.grid.IsSpread() {
+			p.grid.fit(sp.size)
 		}
 	}
 	p.values = append(p.values, v)

@@ -24,10 +24,30 @@ type Tolerance struct {
 	// Absolute and Relative let a float differ from a finite reference x by
 	// Absolute + Relative*|x|, as in NumPy's isclose.
 	Absolute, Relative float64
-	// IgnoreFloats compares only integers.
-	IgnoreFloats bool
+	// AnyOrder lets a float differ as a sum does when its terms, which are about
+	// TermSize large, are added in another order.
+	AnyOrder bool
+	TermSize float64
 	// SignedZeros puts -0 one step from 0, as between engines that promise the same bits.
 	SignedZeros bool
+}
+
+// forFloat turns AnyOrder into bounds for a float of so many bytes. Half the digits
+// must agree, or else the sum has cancelled, and is off by the rounding of its terms.
+func (t Tolerance) forFloat(size int) Tolerance {
+	if !t.AnyOrder {
+		return t
+	}
+	epsilon := 0x1p-10
+	switch size {
+	case 4:
+		epsilon = 0x1p-23
+	case 8:
+		epsilon = 0x1p-52
+	}
+	t.Relative = max(t.Relative, math.Sqrt(epsilon))
+	t.Absolute = max(t.Absolute, min(256*epsilon, math.Sqrt(epsilon))*t.TermSize)
+	return t
 }
 
 func (t Tolerance) isClose(reference, x float64) bool {
@@ -50,11 +70,13 @@ type Difference struct {
 
 // Comparison is how one value differs between two runs.
 type Comparison struct {
-	Name   string       `json:"name"`
-	Values int          `json:"values"`
-	Count  int          `json:"differences"`
-	Worst  *Difference  `json:"worst,omitempty"`
-	First  []Difference `json:"first,omitempty"`
+	Name   string `json:"name"`
+	Values int    `json:"values"`
+	// Written is for the caller to set, from [Set.Usages].
+	Written int          `json:"written,omitempty"`
+	Count   int          `json:"differences"`
+	Worst   *Difference  `json:"worst,omitempty"`
+	First   []Difference `json:"first,omitempty"`
 
 	a, b      *Value
 	tolerance Tolerance
@@ -107,7 +129,7 @@ func (c *Comparison) excess(i int) uint64 {
 	a, b := c.a.at(i), c.b.at(i)
 	isFloat := a.typ.Kind == lockstep.KindFloat
 	switch {
-	case a.bits == b.bits || a.typ.Kind == lockstep.KindAddress || isFloat && c.tolerance.IgnoreFloats:
+	case a.bits == b.bits || a.typ.Kind == lockstep.KindAddress:
 		return 0
 	case !isFloat:
 		return gap(a.rank(), b.rank())
@@ -115,7 +137,7 @@ func (c *Comparison) excess(i int) uint64 {
 		return 0
 	case math.IsNaN(a.float()) || math.IsNaN(b.float()):
 		return math.MaxUint64
-	case c.tolerance.isClose(a.float(), b.float()):
+	case c.tolerance.forFloat(a.typ.Size).isClose(a.float(), b.float()):
 		return 0
 	}
 	distance := gap(a.rank(), b.rank())

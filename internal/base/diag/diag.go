@@ -78,6 +78,8 @@ const (
 	InvalidPointer    Kind = "invalid-pointer"
 	UndefinedResult   Kind = "undefined-result"
 	Hang              Kind = "hang"
+	// Expectation is a result that a test did not expect, and not a misbehaviour.
+	Expectation Kind = "expectation"
 )
 
 // Class says whose fault an Error is.

@@ -74,6 +74,29 @@ func TestSARIF(t *testing.T) {
 	}
 }
 
+func TestSARIFHasWhatGitHubRequires(t *testing.T) {
+	findings := []Diagnostic{{}, {ID: "VUID-1"}, {ID: string(Expectation), Related: []Note{{Message: "nowhere"}}}}
+	for _, kind := range Kinds {
+		if _, described := rules[kind]; !described {
+			t.Errorf("%s has no rule", kind)
+		}
+		findings = append(findings, Diagnostic{ID: string(kind)})
+	}
+	var out strings.Builder
+	if err := WriteSARIF(&out, "v1", findings); err != nil || strings.Contains(out.String(), `"uri": ""`) || !strings.Contains(out.String(), "nowhere") {
+		t.Fatalf("%v: %s", err, &out)
+	}
+	var log sarifLog
+	if err := json.Unmarshal([]byte(out.String()), &log); err != nil || len(log.Runs[0].Tool.Driver.Rules) != len(findings) {
+		t.Fatalf("%v: %s", err, &out)
+	}
+	for _, r := range log.Runs[0].Tool.Driver.Rules {
+		if r.ID == "" || r.Title.Text == "" || r.Description.Text == "" || r.Help.Text == "" {
+			t.Errorf("a rule is incomplete: %+v", r)
+		}
+	}
+}
+
 func TestIgnore(t *testing.T) {
 	for text, want := range map[string]bool{
 		"data-race": true, "data-race@3": true, "data-race@a b.wgsl": true, "data-race@./dir/a b.wgsl:2": true,

@@ -1,6 +1,7 @@
 package diag
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/url"
@@ -29,13 +30,16 @@ type (
 		Rules   []sarifRule `json:"rules"`
 	}
 	sarifRule struct {
-		ID string `json:"id"`
+		ID          string    `json:"id"`
+		Title       sarifText `json:"shortDescription"`
+		Description sarifText `json:"fullDescription"`
+		Help        sarifText `json:"help"`
 	}
 	sarifResult struct {
-		RuleID    string          `json:"ruleId,omitempty"`
+		RuleID    string          `json:"ruleId"`
 		Level     string          `json:"level"`
 		Message   sarifText       `json:"message"`
-		Locations []sarifLocation `json:"locations"`
+		Locations []sarifLocation `json:"locations,omitempty"`
 		Related   []sarifLocation `json:"relatedLocations,omitempty"`
 	}
 	sarifText struct {
@@ -60,26 +64,39 @@ type (
 // WriteSARIF writes findings as a SARIF 2.1.0 log.
 func WriteSARIF(w io.Writer, toolVersion string, findings []Diagnostic) error {
 	run := sarifRun{Results: []sarifResult{}}
-	rules := []sarifRule{}
+	run.Tool.Driver = sarifDriver{"lockstep", toolVersion, []sarifRule{}}
 	for _, d := range findings {
-		if rule := (sarifRule{d.ID}); d.ID != "" && !slices.Contains(rules, rule) {
-			rules = append(rules, rule)
-		}
-		result := sarifResult{
-			RuleID: d.ID, Level: d.severity(), Message: plainText(strings.TrimSpace(d.Message + "\n" + d.Help)),
-			Locations: []sarifLocation{d.sarifLocation()},
-		}
-		for i, note := range d.Related {
-			location := note.sarifLocation()
-			location.ID, location.Message = i+1, plainText(note.Message)
-			result.Related = append(result.Related, location)
+		result := d.sarifResult()
+		if driver := &run.Tool.Driver; !slices.ContainsFunc(driver.Rules, func(r sarifRule) bool { return r.ID == result.RuleID }) {
+			r := ruleOf(d)
+			driver.Rules = append(driver.Rules, sarifRule{result.RuleID, plainText(r.title), plainText(r.description), plainText(r.help)})
 		}
 		run.Results = append(run.Results, result)
 	}
-	run.Tool.Driver = sarifDriver{"lockstep", toolVersion, rules}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// sarifResult puts the notes that have no file in the message, since GitHub refuses
+// a whole log for one location without a file.
+func (d Diagnostic) sarifResult() sarifResult {
+	result := sarifResult{RuleID: cmp.Or(d.ID, "error"), Level: d.severity()}
+	if d.File != "" {
+		result.Locations = []sarifLocation{d.sarifLocation()}
+	}
+	message := d.Message
+	for _, note := range d.Related {
+		if note.File == "" {
+			message += "\n" + note.Message
+			continue
+		}
+		location := note.sarifLocation()
+		location.ID, location.Message = len(result.Related)+1, plainText(note.Message)
+		result.Related = append(result.Related, location)
+	}
+	result.Message = plainText(strings.TrimSpace(message + "\n" + d.Help))
+	return result
 }
 
 // plainText keeps a message from holding links (section 3.11.6) or placeholders
