@@ -59,7 +59,7 @@ func newDriverFlags() *pflag.FlagSet {
 	flags.Bool("check", false, "run every dispatch under the checker")
 	flags.Bool("strict", false, strictUsage+", and fail for a warning")
 	flags.StringArray("ignore", nil, ignoreUsage)
-	flags.String("capture", "", "save each dispatch that has a new finding in `FOLDER`, with the command that repeats it")
+	flags.String("capture", "", "save each dispatch that has a finding in `FOLDER`, with the command that repeats it")
 	flags.String("capture-filter", "", "save instead those whose number, pipeline, shader or label is matched whole by `REGEXP`")
 	flags.String("subgroup-size", "", "`N` invocations in a subgroup, from 4 to 128, unless a pipeline asks for a size (default 32)")
 	flags.String("threads", "", "use at most `N` threads for a dispatch (default: all cores)")

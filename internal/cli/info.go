@@ -139,11 +139,11 @@ func (f *infoFlags) runLine(path string, needs *lockstep.Interface, nameEntry bo
 	if strings.HasPrefix(path, "-") && path != "-" {
 		path = "./" + path
 	}
-	words := []string{"lockstep run", shellQuote(path)}
+	words := []string{"lockstep run", diag.ShellQuote(path)}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				words = append(words, flag, shellQuote(value))
+				words = append(words, flag, diag.ShellQuote(value))
 			}
 		}
 	}
@@ -161,15 +161,6 @@ func (f *infoFlags) runLine(path string, needs *lockstep.Interface, nameEntry bo
 		words = append(words, "--auto")
 	}
 	return strings.Join(words, " ")
-}
-
-// shellQuote makes text one word of a POSIX shell.
-func shellQuote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@"
-	if strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 func (info *shaderInfo) print(out io.Writer) error {

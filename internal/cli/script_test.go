@@ -16,15 +16,29 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
+	"github.com/lockstep/lockstep/internal/vk/journal"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"lockstep":       func() { os.Exit(Main()) },
 		"lockstep-spirv": func() { os.Exit(ToolchainMain()) },
+		"fake-driver":    fakeDriver,
 		"spirv-dis":      func() { os.Exit(ToolchainMain()) },
 	})
+}
+
+// fakeDriver reports one dispatch, on a robust device, with a finding of the kind that its argument names.
+func fakeDriver() {
+	settings, err := journal.ReadSettings(os.Getenv)
+	if err != nil {
+		panic(err)
+	}
+	j := journal.Open(settings, os.Stderr)
+	finding := diag.Diagnostic{ID: os.Args[1], Note: diag.Note{Position: diag.Position{File: "k.comp", Line: 7}}}
+	j.Record(journal.Origin{Dispatch: j.NextDispatch(), Pipeline: "blur"}, j.Judge([]diag.Diagnostic{finding}, true))
 }
 
 // TestScripts runs the command as a process, in a folder with a copy of the examples.

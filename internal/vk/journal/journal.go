@@ -53,13 +53,13 @@ type Journal struct {
 	entries    *os.File // nil without a folder
 
 	mu   sync.Mutex
-	seen map[string]bool
+	seen map[string]int // how often, by key
 }
 
 // Open returns the journal that the settings name. A process that cannot reach
 // it, such as one that outlives the run, says so and prints its own findings.
 func Open(settings Settings, stderr io.Writer) *Journal {
-	j := &Journal{Settings: settings, dispatches: new(atomic.Uint64), stderr: stderr, seen: map[string]bool{}}
+	j := &Journal{Settings: settings, dispatches: new(atomic.Uint64), stderr: stderr, seen: map[string]int{}}
 	if settings.Folder == "" {
 		return j
 	}
@@ -91,13 +91,6 @@ func (j *Journal) Judge(findings []diag.Diagnostic, robust bool) []diag.Diagnost
 	return findings
 }
 
-// IsNew reports whether this process has yet to record a finding.
-func (j *Journal) IsNew(finding diag.Diagnostic) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return !j.seen[keyOf(finding)]
-}
-
 // Record writes down the findings of one command, which Judge has seen.
 func (j *Journal) Record(origin Origin, findings []diag.Diagnostic) {
 	origin.Program = programName()
@@ -105,9 +98,10 @@ func (j *Journal) Record(origin Origin, findings []diag.Diagnostic) {
 	defer j.mu.Unlock()
 	for _, d := range findings {
 		e := entry{Key: keyOf(d)}
-		isNew := !j.seen[e.Key]
+		j.seen[e.Key]++
+		isNew := j.seen[e.Key] == 1
 		if isNew {
-			j.seen[e.Key], e.Diagnostic, e.Origin = true, (*storedDiagnostic)(&d), &origin
+			e.Diagnostic, e.Origin = (*storedDiagnostic)(&d), &origin
 		}
 		written := j.entries != nil && json.NewEncoder(j.entries).Encode(e) == nil
 		if isNew && !written {

@@ -87,16 +87,7 @@ func (f Finding) Explained() diag.Diagnostic {
 	d.Related = slices.Clip(d.Related)
 	note := func(text string) { d.Related = append(d.Related, diag.Note{Message: text}) }
 
-	where := "in a command of " + o.Program
-	if o.Dispatch != 0 {
-		where = fmt.Sprintf("in dispatch %d of %s", o.Dispatch, o.Program)
-	}
-	if o.Pipeline != "" {
-		where += fmt.Sprintf(", pipeline %q", o.Pipeline)
-	}
-	if len(o.Labels) > 0 {
-		where += fmt.Sprintf(", under %q", strings.Join(o.Labels, " > "))
-	}
+	where := "in " + o.String()
 	if f.Count > 1 {
 		where += fmt.Sprintf(", and in %d more", f.Count-1)
 	}
@@ -113,4 +104,18 @@ func (f Finding) Explained() diag.Diagnostic {
 		note("that dispatch is saved in " + o.Capture)
 	}
 	return d
+}
+
+func (o Origin) String() string {
+	text := "a command of " + o.Program
+	if o.Dispatch != 0 {
+		text = fmt.Sprintf("dispatch %d of %s", o.Dispatch, o.Program)
+	}
+	if o.Pipeline != "" {
+		text += fmt.Sprintf(", pipeline %q", o.Pipeline)
+	}
+	if len(o.Labels) > 0 {
+		text += fmt.Sprintf(", under %q", strings.Join(o.Labels, " > "))
+	}
+	return text
 }

@@ -30,7 +30,7 @@ type Settings struct {
 	Ignore  []diag.Ignore
 
 	// Capture is the folder for saved dispatches. Filter picks them; if it is
-	// nil, they are those with a new finding.
+	// nil, they are those with a finding.
 	Capture string
 	Filter  *regexp.Regexp
 
@@ -82,7 +82,7 @@ func ReadSettings(getenv func(name string) string) (Settings, error) {
 		Threads:      read(&r, ThreadsVariable, 0, parseCount),
 		Ignore:       read(&r, IgnoreVariable, nil, parseIgnores),
 		Capture:      getenv(CaptureVariable),
-		Filter:       read(&r, CaptureFilterVariable, nil, regexp.Compile),
+		Filter:       read(&r, CaptureFilterVariable, nil, parseFilter),
 		Folder:       getenv(FolderVariable),
 	}
 	if s.Engine == "auto" {
@@ -153,6 +153,14 @@ func parseTimeout(text string) (time.Duration, error) {
 		return 0, errors.New("it is a duration such as 10s, or 0 for never")
 	}
 	return d, nil
+}
+
+// parseFilter matches whole names, so that 7 does not pick dispatch 17.
+func parseFilter(text string) (*regexp.Regexp, error) {
+	if _, err := regexp.Compile(text); err != nil {
+		return nil, err
+	}
+	return regexp.Compile("^(?:" + text + ")$")
 }
 
 // parseIgnores reads a row of CSV, since the name of a file may hold a comma.
