@@ -34,7 +34,7 @@ func TestValuesAndGenerators(t *testing.T) {
 		{buffer(arrayOf(u8)), "iota:257", "error: b.v[256]: 256 does not fit in u8"},
 		{buffer(arrayOf(f32)), "zeros", "error: needs a length"},
 		{buffer(arrayOf(f32)), "zeros:-1", "error: not a length"},
-		{buffer(arrayOf(f32)), "data.txt", "error: not a list of values, a generator or a data file"},
+		{buffer(arrayOf(f32)), "data.xlsx", "error: not a list of values, a generator or a data file"},
 		{buffer(arrayOf(f32)), "missing.bin", "error: missing.bin: b: "},
 		{buffer(arrayOf(f32)), "1,2,mips=2", "error: no image options"},
 		{buffer(arrayOf(f32)), "1,2,three", `error: "three" is not a value or an option`},

@@ -11,7 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // binder makes one value from its spec.
@@ -43,8 +42,12 @@ func (b *binder) bind() error {
 		return b.errorf("a %s takes no sampler options", kind)
 	case (b.spec.least != "" || b.spec.most != "") && b.spec.generator != "random":
 		return b.errorf("min= and max= are for random")
-	case (b.spec.decimal != "" || b.spec.skip > 0) && b.spec.extension() != ".csv":
-		return b.errorf("decimal= and skip= are for CSV files")
+	case b.spec.tableOptions != tableOptions{} && !b.spec.isTable():
+		return b.errorf("decimal=, thousands=, skip= and empty= are for CSV, TSV and TXT files")
+	case b.spec.decimal != "" && b.spec.decimal == b.spec.thousands:
+		return b.errorf("decimal= and thousands= name the same mark")
+	case b.spec.array != "" && b.spec.extension() != ".npz":
+		return b.errorf("array= is for .npz files")
 	case b.spec.bits != 0:
 		return b.errorf("bits= is for --out")
 	}
@@ -79,15 +82,6 @@ func (b *binder) open() error {
 	return errors.Unwrap(err)
 }
 
-// text returns the content of a CSV or JSON file.
-func (b *binder) text() (string, error) {
-	if b.size > limits.DataTextBytes {
-		return "", b.limitf("the file is larger than the limit of %d MiB for text", limits.DataTextBytes>>20).WithHelp("use .npy or .bin")
-	}
-	content, err := io.ReadAll(b.file)
-	return textfile.Decode(content), err
-}
-
 func (b *binder) errorf(format string, args ...any) *diag.Error {
 	return b.errorAt(0, format, args...)
 }
@@ -120,12 +114,14 @@ func (b *binder) allocate(f form, size int) error {
 
 // readSeries reads values, or a file of numbers. An image has no type t.
 func (b *binder) readSeries(t *lockstep.Type) (*series, error) {
-	switch b.spec.extension() {
-	case ".npy":
-		return b.readNPY()
-	case ".csv":
-		return b.readCSV(t)
-	case ".json":
+	switch extension := b.spec.extension(); {
+	case extension == ".npy":
+		return b.readNPY(b.file, b.size, t)
+	case extension == ".npz":
+		return b.readNPZ(t)
+	case b.spec.isTable():
+		return b.readTable(t)
+	case extension == ".json":
 		return b.readJSON(t)
 	}
 	return textSeries(b.spec.values), nil

@@ -49,7 +49,7 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 		{buffer(arrayOf(vec(2))), "1,5\n2,25\n", "", `{"v": [[1, 5], [2, 25]]}`},
 		{floats, "1.234;5\n", "", `error: "1.234" is ambiguous`},
 		{floats, "\"1,234\",5\n", "", `error: "1,234" is ambiguous`},
-		{floats, "1.234,5;6\n", "", "error: decimal mark"},
+		{floats, "1.23,5;6\n", "", "error: decimal mark"},
 		{floats, "1\n2,5\n", "", "error: :2: b: this row has 2 values, and line 1 has 1"},
 		{floats, "1,,3\n", "", "error: column 2 is empty"},
 		{floats, "x,y\n1,\n2,\n", "", `error: column 2, "y", is empty`},
@@ -64,7 +64,7 @@ func TestCSVThatIsWrongOrAmbiguous(t *testing.T) {
 		{floats, "#REF!\n2\n", "", `error: "#REF!" is not a number`},
 		{buffer(particles), "# ID Position.Y Position.X\n3 2 1\n", "", `{"v": [{"position": [1, 2], "id": 3}]}`},
 		{buffer(particles), "id,note,position.y,position.x\n3,\"1,234 ok\",2,1\n", "",
-			`{"v": [{"position": [1, 2], "id": 3}]} ! b has no field for these columns, which are passed over: ["note"]`},
+			`{"v": [{"position": [1, 2], "id": 3}]} ! b has no field for these columns, which are passed over: "note"`},
 		{buffer(particles), "id,position.y,position.x\n3,2,1\n", "", `{"v": [{"position": [1, 2], "id": 3}]}`},
 	} {
 		expect(t, c.resource, tempFile(t, "a,b.csv", c.text)+c.options, c.want)
@@ -92,8 +92,10 @@ func TestJSON(t *testing.T) {
 		{buffer(arrayOf(vec(2))), `[[1, 2], [3], [4]]`, "error: b.v[1]: it takes 2 values"},
 		{buffer(arrayOf(vec(2))), `[[1, 2, 3], [4, 5, 6]]`, "error: rows of 3 values"},
 		{buffer(structOf(field("inner", 0, particle))), `{"id": 3, "position": [1, 2]}`, `{"inner": {"position": [1, 2], "id": 3}}`},
+		{buffer(arrayOf(f32)), "[NaN, -Infinity]", `{"v": ["NaN", "-Infinity"]}`},
+		{buffer(arrayOf(f32)), "[1,000.5]", `error: "000.5" is out of place`},
 		{buffer(f32), "2.5", `{"v": 2.5}`},
-		{buffer(arrayOf(f32)), "[1,\n2,\n]", "error: :3: b: invalid character"},
+		{buffer(arrayOf(f32)), "[1,\n2,\n]", "error: :3: b: \"]\" is out of place"},
 		{buffer(arrayOf(f32)), "[1", "error: ends too soon"},
 		{buffer(arrayOf(f32)), "[1] [2]", "error: more after"},
 		{buffer(arrayOf(f32)), strings.Repeat("[", 100000), "error: nested deeper"},
@@ -220,12 +222,12 @@ func TestRoundTrips(t *testing.T) {
 		resource         lockstep.Resource
 		text, extensions string
 	}{
-		{buffer(arrayOf(f32)), "zeros:500x2", "bin npy csv json"},
+		{buffer(arrayOf(f32)), "zeros:500x2", "bin npy npz csv tsv txt json"},
 		{buffer(arrayOf(f16)), "zeros:2000", "bin npy csv json"},
 		{buffer(arrayOf(f64)), "zeros:1", "bin npy csv json"},
 		{buffer(arrayOf(i64)), "zeros:50", "bin npy csv json"},
 		{buffer(lockstep.RepeatedType(lockstep.KindArray, vec(3), 0, 16)), "zeros:50", "bin npy csv json"},
-		{buffer(particles), "zeros:50", "bin csv json"},
+		{buffer(particles), "zeros:50", "bin csv tsv txt json"},
 		{buffer(structOf(field("=1+1", 0, i8), field("=1+1", 8, arrayOf(f64)))), "zeros:5", "bin csv json"},
 		{image2D(f32, texel.R8G8B8A8UNorm), "zeros:7x5", "npy csv json png"},
 		{image2D(f32, texel.R16UNorm), "zeros:7x5", "npy csv json png"},
@@ -254,16 +256,10 @@ func TestRoundTrips(t *testing.T) {
 
 func FuzzFiles(f *testing.F) {
 	f.Add(uint8(1), npyFile[int16](">i2", true, "(2, 3)", 1, 4, 2, 5, 3, -6))
-	f.Add(uint8(2), "x;y;id\n1,5;2;3\n")
-	f.Add(uint8(3), `{"v": [{"position": [1, "NaN"], "id": 3}, [[1, 2], 3]]}`)
-	f.Add(uint8(4), pngFile(f, image.NewGray(image.Rect(0, 0, 2, 2))))
+	f.Add(uint8(2), npzFile("a", "b"))
+	f.Add(uint8(len(Extensions)-1), pngFile(f, image.NewGray(image.Rect(0, 0, 2, 2))))
 	f.Fuzz(func(t *testing.T, kind uint8, content string) {
-		path := tempFile(t, "a"+Extensions[int(kind)%len(Extensions)], content)
-		for _, r := range []lockstep.Resource{buffer(particles), buffer(arrayOf(f16)), image2D(f32, 0)} {
-			if set, err := bindOne(r, path); err == nil {
-				written(t, set, "b.json")
-			}
-		}
+		fuzzFile(t, "a"+Extensions[int(kind)%len(Extensions)], "", content)
 	})
 }
 

@@ -175,7 +175,7 @@ func (b *binder) measure(s *series) (extent, int, error) {
 		}
 	}
 	shape := s.shape
-	isTable := b.spec.extension() == ".csv"
+	isTable := b.spec.isTable()
 	switch {
 	case b.spec.size != nil && len(shape) != rank+1 || shape == nil || isTable && rank != 2:
 		return b.lineExtent(s.count / channels), channels, nil
@@ -257,7 +257,7 @@ func (b *binder) warnOfDepth(one float64, p *picture) {
 
 // withAlpha adds a fourth channel of one, which is what a shader reads where there is none.
 func withAlpha(rgb *series) *series {
-	return &series{count: rgb.count / 3 * 4, item: func(i int, t *lockstep.Type) (scalar, error) {
+	return &series{count: rgb.count / 3 * 4, line: rgb.line, item: func(i int, t *lockstep.Type) (scalar, error) {
 		if i%4 == 3 {
 			return ofUint(1).to(t)
 		}

@@ -1,246 +1,271 @@
 package data
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/limits"
 )
 
-// node is a JSON value. Its leaves are a run of those of the file.
-type node struct {
-	open       json.Delim // '[' or '{'; zero for a leaf
-	first, end int32
-	offset     int32
-	key        string
-	// children is nil for an array of leaves, which is most of a large file.
-	children []node
+// document is one pass over a JSON file, led by the type that it fills. Objects
+// go by name. Arrays of numbers may be nested as the type is, or flat, or of any
+// regular shape. The first error ends the tokens, and so the pass.
+type document struct {
+	jsonScanner
+	// put, in the second pass, takes the text of scalar i.
+	put  func(i int, text string, line int) error
+	path []pathStep // to the value that is being read
+	keys map[*lockstep.Type]*structKeys
 }
 
-// document turns a JSON file into texts in declaration order.
-type document struct {
-	*binder
-	source  string
-	decoder *json.Decoder
-	leaves  []string
-	offsets []int32 // of each leaf's end
-	order   []int32 // of the leaves, as the type takes them
+// pathStep is a field of a struct, or an element of an array if in is nil.
+type pathStep struct {
+	in    *lockstep.Type
+	index int
+}
+
+type structKeys struct {
+	names  []string
+	fields map[string]int
+	first  []int  // scalar of each field
+	given  []bool // in the object that is open; no struct holds itself
 }
 
 func (b *binder) readJSON(t *lockstep.Type) (*series, error) {
-	text, err := b.text()
-	if err != nil {
-		return nil, err
+	d := b.openJSON()
+	s := new(series)
+	if t != nil {
+		s.count = d.value(t, 0)
+	} else if s.count = d.nested(nil, 0, 0).count; !d.regular {
+		d.fail(b.errorf("an image takes nested arrays of equal lengths"))
 	}
-	d := &document{binder: b, source: text, decoder: json.NewDecoder(strings.NewReader(text))}
-	d.decoder.UseNumber()
-	root, err := d.parse(0)
-	if err != nil {
-		return nil, err
+	if d.kind != endOfText {
+		d.fail(b.errorAt(d.line, "there is more after the JSON value"))
 	}
-	if _, err := d.decoder.Token(); err != io.EOF {
-		return nil, d.errorAt(d.line(int(d.decoder.InputOffset())), "there is more after the JSON value")
+	if d.err != nil {
+		return nil, d.err
 	}
-	shape, regular := root.shape()
-	switch {
-	case t != nil:
-		err = d.match(&root, t, b.value.Name)
-	case regular:
-		d.take(&root)
-	default:
-		err = d.errorf("an image takes nested arrays of equal lengths")
+	if d.regular && len(d.shape) > 1 {
+		s.shape = d.shape
 	}
-	if len(shape) < 2 {
-		shape = nil
-	}
-	return &series{
-		count: len(d.order), shape: shape,
-		item: func(i int, t *lockstep.Type) (scalar, error) { return parseScalar(t, d.leaves[d.order[i]]) },
-		line: func(i int) int { return d.line(int(d.offsets[d.order[i]])) },
-	}, err
-}
-
-func (d *document) line(offset int) int {
-	return 1 + strings.Count(d.source[:min(offset, len(d.source))], "\n")
-}
-
-func (d *document) token() (json.Token, error) {
-	token, err := d.decoder.Token()
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, d.errorAt(d.line(len(d.source)), "the JSON ends too soon")
-	} else if err != nil {
-		return nil, d.errorAt(d.line(int(d.decoder.InputOffset())), "%v", err).
-			WithHelp(`JSON has no comments or trailing commas, and needs "NaN" and "Infinity" in quotes`)
-	}
-	return token, nil
-}
-
-func (d *document) parse(depth int) (node, error) {
-	token, err := d.token()
-	n := node{first: int32(len(d.leaves)), offset: int32(d.decoder.InputOffset())}
-	if err != nil {
-		return n, err
-	}
-	leaf := "null"
-	switch token := token.(type) {
-	case json.Delim:
-		if n.open = token; depth >= limits.DataNesting {
-			return n, d.limitf("the JSON is nested deeper than the limit of %d", limits.DataNesting)
+	second := b.openJSON()
+	if d.hasObjects {
+		s.scatter = func(put func(int, string, int) error) error {
+			second.put = put
+			second.value(t, 0)
+			return second.err
 		}
-		err = d.parseChildren(&n, depth)
-		n.end = int32(len(d.leaves))
-		return n, err
-	case json.Number:
-		leaf = string(token)
-	case string:
-		leaf = token
-	case bool:
-		leaf = strconv.FormatBool(token)
 	}
-	d.leaves, d.offsets, n.end = append(d.leaves, leaf), append(d.offsets, n.offset), n.first+1
-	return n, nil
-}
-
-func (d *document) parseChildren(n *node, depth int) error {
-	for d.decoder.More() {
-		var key string
-		if n.open == '{' {
-			token, err := d.token()
-			if err != nil {
-				return err
+	line := 0
+	s.line = func() int { return line }
+	s.item = func(_ int, t *lockstep.Type) (scalar, error) {
+		for ; !second.isLeaf(); second.next() {
+			if second.kind == endOfText {
+				return scalar{}, cmp.Or(second.err, errChanged)
 			}
-			key, _ = token.(string)
 		}
-		child, err := d.parse(depth + 1)
-		if err != nil {
-			return err
+		text := second.token
+		line = second.line
+		second.next()
+		return parseScalar(t, text)
+	}
+	return s, nil
+}
+
+func (b *binder) openJSON() *document {
+	d := &document{jsonScanner: jsonScanner{window: b.openText(), regular: true}, keys: map[*lockstep.Type]*structKeys{}}
+	d.next()
+	return d
+}
+
+func (d *document) failIn(line int, format string, args ...any) {
+	if d.err != nil {
+		return
+	}
+	path := d.binder.value.Name
+	for _, step := range d.path {
+		if step.in != nil {
+			path += selector(step.in, step.index)
+		} else {
+			path += fmt.Sprintf("[%d]", step.index)
 		}
-		if child.key = key; n.open == '[' && child.open == 0 && n.children == nil {
+	}
+	err := usagef("%s: %s", path, fmt.Sprintf(format, args...))
+	err.Diagnostics[0].File, err.Diagnostics[0].Line = d.binder.spec.file, line
+	d.fail(err)
+}
+
+// value reads a value of type t, whose scalars are numbered from first, and returns their count.
+func (d *document) value(t *lockstep.Type, first int) int {
+	line := d.line
+	switch {
+	case d.kind == '{':
+		d.open()
+		return d.object(t, first, line)
+	case len(t.Fields) == 1:
+		return d.part(pathStep{t, 0}, t.Fields[0].Type, first)
+	}
+	r := d.nested(t, first, 0)
+	d.check(t, r, line)
+	return r.count
+}
+
+func (d *document) part(step pathStep, t *lockstep.Type, first int) int {
+	d.path = append(d.path, step)
+	count := d.value(t, first)
+	d.path = d.path[:len(d.path)-1]
+	return count
+}
+
+// run describes nested arrays that were read as a run of scalars.
+type run struct {
+	count   int
+	row     int  // the length of the innermost arrays, if there are several
+	ragged  bool // arrays that lie side by side differ in their counts
+	checked bool // element by element
+}
+
+func (d *document) check(t *lockstep.Type, r run, line int) {
+	array, _ := t.RuntimeArray()
+	switch {
+	case array == nil && r.count != t.Scalars:
+		d.failIn(line, "it takes %s, not %d", plural(t.Scalars, "value"), r.count)
+	case r.checked:
+	case r.ragged && structIn(t) == nil:
+		d.failIn(line, "its rows differ in length")
+	case r.row > 0:
+		if err := rowsFit([]int{r.count / r.row, r.row}, t); err != nil {
+			d.failIn(line, "%v", err)
+		}
+	}
+}
+
+// structIn returns the struct that t is, or is an array of; else nil.
+func structIn(t *lockstep.Type) *lockstep.Type {
+	for t != nil && t.Kind == lockstep.KindArray {
+		t = t.Elem
+	}
+	if t == nil || t.Kind != lockstep.KindStruct {
+		return nil
+	}
+	return t
+}
+
+// nested reads a leaf, or arrays to any depth, as scalars of t from first on. If
+// the first item is exactly an element of t, so must the others be. An image has no type.
+func (d *document) nested(t *lockstep.Type, first, depth int) (r run) {
+	switch line := d.line; {
+	case d.isLeaf():
+		d.leaf(first)
+		return run{count: 1}
+	case d.kind == '{' && (structIn(t) == nil || t.Kind == lockstep.KindStruct):
+		d.failIn(line, "it is %s, which an object cannot fill", describe(t))
+	case d.kind == '{':
+		return run{count: d.value(structIn(t), first), checked: true}
+	case d.kind != '[':
+		d.failSyntax()
+	}
+	d.open()
+	hasElements := depth == 0 && t != nil && t.Kind != lockstep.KindStruct && !t.IsScalar() && !t.Elem.IsScalar()
+	items, each := 0, 0
+	for ; d.more(']', items); items++ {
+		if r.checked || hasElements && items == 0 && d.kind == '{' {
+			r.count, r.checked = r.count+d.part(pathStep{nil, items}, t.Elem, first+r.count), true
 			continue
 		}
-		if n.children == nil {
-			for i := n.first; i < child.first; i++ {
-				n.children = append(n.children, node{first: i, end: i + 1, offset: d.offsets[i]})
+		line, isArray := d.line, d.kind == '['
+		if d.kind == '{' && structIn(t) != nil && r.count%max(structIn(t).Scalars, 1) != 0 {
+			d.failIn(line, "an object begins in the middle of an element")
+		}
+		item := d.nested(t, first+r.count, depth+1)
+		if items == 0 {
+			if each, r.row = item.count, item.row; isArray && r.row == 0 {
+				r.row = item.count
+			}
+			if r.checked = hasElements && isArray && each == t.Elem.Scalars; r.checked {
+				d.path = append(d.path, pathStep{nil, 0})
+				d.check(unwrapped(t.Elem), item, line)
+				d.path = d.path[:len(d.path)-1]
 			}
 		}
-		n.children = append(n.children, child)
+		r.count, r.ragged = r.count+item.count, r.ragged || item.ragged || item.count != each
 	}
-	_, err := d.token()
-	return err
+	if r.ragged {
+		if r.row = 0; hasElements && !r.checked {
+			d.failIn(d.line, "its rows differ in length")
+		}
+	}
+	return r
 }
 
-func (n *node) count() int { return int(n.end - n.first) }
+func describe(t *lockstep.Type) string {
+	if t == nil {
+		return "an image"
+	}
+	return t.String()
+}
 
-// shape returns the lengths of nested arrays, if those at each depth are equal.
-func (n *node) shape() (shape []int, regular bool) {
+func (d *document) leaf(i int) {
+	if d.put != nil {
+		if err := d.put(i, d.token, d.line); err != nil {
+			d.fail(err)
+		}
+	}
+	d.passLeaf()
+}
+
+// object reads what follows an opening brace. The name of a struct's only field
+// may be left out if that is a struct too.
+func (d *document) object(t *lockstep.Type, first, line int) (count int) {
 	switch {
-	case n.open != '[':
-		return nil, n.open == 0
-	case n.children == nil:
-		return []int{n.count()}, true
+	case t.IsWrapper() || len(t.Fields) == 1 && len(t.Fields[0].Type.Fields) > 0 && d.token != d.keysOf(t).names[0]:
+		d.path = append(d.path, pathStep{t, 0})
+		count = d.object(t.Fields[0].Type, first, line)
+		d.path = d.path[:len(d.path)-1]
+		return count
+	case t.Kind != lockstep.KindStruct:
+		d.failIn(line, "it is %s, which an object cannot fill", t)
+		return 0
 	}
-	for i := range n.children {
-		inner, regular := n.children[i].shape()
-		if !regular || i > 0 && !slices.Equal(inner, shape) {
-			return nil, false
+	keys := d.keysOf(t)
+	clear(keys.given)
+	for n := 0; d.more('}', n); n++ {
+		line, key := d.line, d.key()
+		i, known := n, n < len(keys.names) && keys.names[n] == key
+		if !known {
+			i, known = keys.fields[key]
 		}
-		shape = inner
-	}
-	return append([]int{len(n.children)}, shape...), true
-}
-
-func (n *node) hasObject() bool {
-	return n.open == '{' || slices.ContainsFunc(n.children, func(child node) bool { return child.hasObject() })
-}
-
-func (d *document) take(n *node) {
-	for i := n.first; i < n.end; i++ {
-		d.order = append(d.order, i)
-	}
-}
-
-// match takes a node's leaves as those of t. Objects go by name. Arrays of
-// numbers may be nested as the type is, or flat, or of any regular shape.
-func (d *document) match(n *node, t *lockstep.Type, path string) error {
-	named := func(child node) bool { return child.key == t.Fields[0].Name }
-	switch {
-	case t.IsWrapper() || len(t.Fields) == 1 && (n.open != '{' || len(unwrapped(t).Fields) > 0 && !slices.ContainsFunc(n.children, named)):
-		return d.match(n, t.Fields[0].Type, path+selector(t, 0))
-	case n.open == '{' && t.Kind == lockstep.KindStruct:
-		return d.matchFields(n, t, path)
-	case n.open == '[' && (t.Kind == lockstep.KindArray || t.Kind == lockstep.KindMatrix) && len(n.children) > 0 &&
-		(n.children[0].hasObject() || n.children[0].count() == t.Elem.Scalars && !t.Elem.IsScalar()):
-		return d.matchElements(n, t, path)
-	}
-	array, _ := t.RuntimeArray()
-	shape, regular := n.shape()
-	var err error
-	switch {
-	case n.hasObject():
-		err = fmt.Errorf("it is %s, which an object cannot fill", t)
-	case array == nil && n.count() != t.Scalars:
-		err = fmt.Errorf("it takes %s, not %d", plural(t.Scalars, "value"), n.count())
-	case !regular && t.Kind != lockstep.KindStruct:
-		err = errors.New("its rows differ in length")
-	default:
-		err = rowsFit(shape, t)
-	}
-	if err != nil {
-		return d.errorIn(n, path, "%v", err)
-	}
-	d.take(n)
-	return nil
-}
-
-func (d *document) errorIn(n *node, path, format string, args ...any) error {
-	err := usagef("%s: %s", path, fmt.Sprintf(format, args...))
-	err.Diagnostics[0].File, err.Diagnostics[0].Line = d.spec.file, d.line(int(n.offset))
-	return err
-}
-
-func (d *document) matchElements(n *node, t *lockstep.Type, path string) error {
-	if t.Len != 0 && len(n.children) != t.Len {
-		return d.errorIn(n, path, "it has %s, not %d", plural(t.Len, "element"), len(n.children))
-	}
-	for i := range n.children {
-		if err := d.match(&n.children[i], t.Elem, path+"["+strconv.Itoa(i)+"]"); err != nil {
-			return err
+		switch {
+		case !known:
+			d.failIn(line, "it has no field %.40q; its fields are %s", key, quoteSome(keys.names))
+		case keys.given[i]:
+			d.failIn(line, "the field %q is given twice", key)
+		default:
+			keys.given[i] = true
+			count += d.part(pathStep{t, i}, t.Fields[i].Type, first+keys.first[i])
 		}
 	}
-	return nil
+	if i := slices.Index(keys.given, false); i >= 0 {
+		d.failIn(line, "the field %q is missing", keys.names[i])
+	}
+	return count
 }
 
-func (d *document) matchFields(n *node, t *lockstep.Type, path string) error {
-	keys, given := fieldKeys(t), make(map[string]*node, len(t.Fields))
-	for _, key := range keys {
-		given[key] = nil
-	}
-	for i := range n.children {
-		child := &n.children[i]
-		if earlier, known := given[child.key]; !known {
-			return d.errorIn(child, path, "it has no field %.40q; its fields are %.200s", child.key, strings.Join(keys, ", "))
-		} else if earlier != nil {
-			return d.errorIn(child, path, "the field %q is given twice", child.key)
+func (d *document) keysOf(t *lockstep.Type) *structKeys {
+	keys := d.keys[t]
+	if keys == nil {
+		keys = &structKeys{names: fieldKeys(t), fields: map[string]int{}, given: make([]bool, len(t.Fields))}
+		first := 0
+		for i, f := range t.Fields {
+			keys.fields[keys.names[i]], keys.first = i, append(keys.first, first)
+			first += f.Type.Scalars
 		}
-		given[child.key] = child
+		d.keys[t] = keys
 	}
-	for i, key := range keys {
-		if given[key] == nil {
-			return d.errorIn(n, path, "the field %q is missing", key)
-		}
-		if err := d.match(given[key], t.Fields[i].Type, path+selector(t, i)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return keys
 }
 
 // fieldKeys returns the names of a struct's fields, made distinct: SPIR-V lets them repeat.
@@ -253,72 +278,4 @@ func fieldKeys(t *lockstep.Type) []string {
 		seen[keys[i]] = true
 	}
 	return keys
-}
-
-// MarshalJSON nests the value as its type is.
-func (v *Value) MarshalJSON() ([]byte, error) {
-	var text strings.Builder
-	err := v.writeJSON(&text)
-	return []byte(text.String()), err
-}
-
-func (v *Value) writeJSON(w io.Writer) error {
-	out := &jsonWriter{Writer: bufio.NewWriter(w), value: v, root: v.form.tree(), keys: map[*lockstep.Type][][]byte{}}
-	out.write(out.root)
-	out.WriteByte('\n')
-	return out.Flush()
-}
-
-type jsonWriter struct {
-	*bufio.Writer
-	value *Value
-	root  *lockstep.Type
-	next  int
-	keys  map[*lockstep.Type][][]byte // quoted
-}
-
-func (w *jsonWriter) write(t *lockstep.Type) {
-	switch {
-	case t.IsScalar():
-		s := w.value.at(w.next)
-		w.next++
-		if x := s.float(); t.Kind == lockstep.KindAddress || math.IsNaN(x) || math.IsInf(x, 0) {
-			w.WriteString(`"` + s.String() + `"`)
-		} else {
-			w.WriteString(s.String())
-		}
-	case t.IsWrapper():
-		w.write(t.Fields[0].Type)
-	case t.Scalars == 0 && t != w.root:
-		w.WriteString("[]")
-	case t.Kind == lockstep.KindStruct:
-		w.list("{}", len(t.Fields), func(i int) {
-			w.Write(w.quotedKeys(t)[i])
-			w.WriteString(": ")
-			w.write(t.Fields[i].Type)
-		})
-	default:
-		w.list("[]", t.Len, func(int) { w.write(t.Elem) })
-	}
-}
-
-func (w *jsonWriter) list(brackets string, n int, item func(int)) {
-	w.WriteByte(brackets[0])
-	for i := range n {
-		if i > 0 {
-			w.WriteString(", ")
-		}
-		item(i)
-	}
-	w.WriteByte(brackets[1])
-}
-
-func (w *jsonWriter) quotedKeys(t *lockstep.Type) [][]byte {
-	if w.keys[t] == nil {
-		for _, key := range fieldKeys(t) {
-			quoted, _ := json.Marshal(key) // a string always can be
-			w.keys[t] = append(w.keys[t], quoted)
-		}
-	}
-	return w.keys[t]
 }

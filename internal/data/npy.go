@@ -10,123 +10,129 @@ import (
 	"strconv"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
-
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
-var errNotNPY = errors.New("not a NumPy file of version 1 or 2, or its header is damaged")
-
-// readNPYHeader leaves r at the first element. The library trusts its input,
-// so the header's length is checked first, and a panic means a malformed one.
-func readNPYHeader(r *bufio.Reader, fileSize int) (header npy.Header, size int, err error) {
-	start, err := r.Peek(12)
-	if err != nil {
-		return header, 0, errNotNPY
+// readNPY reads a file of size bytes. The fields of a structured array go by
+// name where they name those of t.
+func (b *binder) readNPY(file io.Reader, size int, t *lockstep.Type) (*series, error) {
+	r := bufio.NewReaderSize(file, 64<<10)
+	if _, err := r.Peek(1); err != nil && err != io.EOF {
+		return nil, err
 	}
-	if size = 10 + int(binary.LittleEndian.Uint16(start[8:])); start[6] != 1 {
-		size = 12 + int(binary.LittleEndian.Uint32(start[8:]))
-	}
-	if size > fileSize {
-		return header, 0, errNotNPY
-	}
-	defer func() {
-		if recover() != nil {
-			err = errNotNPY
-		}
-	}()
-	reader, err := npy.NewReader(r)
-	if err != nil {
-		return header, 0, errNotNPY
-	}
-	return reader.Header, size, nil
-}
-
-// dtype is a plain NumPy type. A complex number is two elements.
-type dtype struct {
-	element   *lockstep.Type
-	bigEndian bool
-	complex   bool
-}
-
-func parseDtype(descr string) (dtype, error) {
-	code := strings.TrimLeft(strings.Trim(descr, `'"`), "<>|=")
-	d := dtype{bigEndian: strings.Contains(descr, ">")}
-	var kind lockstep.TypeKind
-	switch code {
-	case "b1":
-		kind = lockstep.KindBool
-	case "u1", "u2", "u4", "u8":
-		kind = lockstep.KindUint
-	case "i1", "i2", "i4", "i8":
-		kind = lockstep.KindInt
-	case "f2", "f4", "f8":
-		kind = lockstep.KindFloat
-	case "c8", "c16":
-		kind, d.complex = lockstep.KindFloat, true
-	default:
-		return d, fmt.Errorf("the dtype %.60s is not a Boolean, integer, float or complex type of up to 64 bits", descr)
-	}
-	size, err := strconv.Atoi(code[1:])
-	if d.complex {
-		size /= 2
-	}
-	d.element = lockstep.ScalarType(kind, size)
-	return d, err
-}
-
-func (b *binder) readNPY() (*series, error) {
-	r := bufio.NewReader(b.file)
-	header, headerSize, err := readNPYHeader(r, b.size)
+	h, err := readNPYHeader(r)
 	if err != nil {
 		return nil, err
 	}
-	d, err := parseDtype(header.Descr.Type)
+	items := product(h.shape)
+	if have, want := size-h.size, types.Product(items, h.itemSize); have != want {
+		return nil, fmt.Errorf("the file has %d bytes of data, and its header promises %d", have, want)
+	}
+	columns, err := b.pickFields(h, t)
 	if err != nil {
 		return nil, err
 	}
-	shape, parts := header.Descr.Shape, 1
-	if len(shape) > limits.DataNesting || slices.ContainsFunc(shape, func(n int) bool { return n < 0 }) {
-		return nil, errNotNPY
-	}
-	s := &series{shape: append([]int{}, shape...), element: d.element}
-	if d.complex {
-		s.shape, parts = append(s.shape, 2), 2
-	}
-	s.count = product(s.shape)
-	size := d.element.Size
-	if have := b.size - headerSize; have != s.count*size {
-		return nil, fmt.Errorf("the file has %d bytes of data, and its header promises %d", have, s.count*size)
-	}
+	s := &series{count: types.Product(items, len(columns)), shape: append([]int{}, h.shape...), element: columns[0].typ}
 	if s.count > limits.BufferBytes {
 		return nil, b.limitf("the file has more than the limit of %d values", limits.BufferBytes)
 	}
-	if !d.bigEndian && !header.Descr.Fortran {
+	if len(columns) > 1 {
+		s.shape = append(s.shape, len(columns))
+	}
+	isRaw := !h.fortran && h.itemSize == len(columns)*s.element.Size
+	for i, c := range columns {
+		if isRaw = isRaw && !c.bigEndian && c.offset == i*c.typ.Size; !sameScalar(c.typ, columns[0].typ) {
+			s.element, isRaw = nil, false
+		}
+	}
+	if isRaw {
 		s.raw = func(bytes []byte) error {
 			_, err := io.ReadFull(r, bytes)
 			return err
 		}
 	}
-	var content []byte
-	s.item = func(i int, t *lockstep.Type) (scalar, error) {
-		if content == nil {
-			content = alloc.Bytes(s.count * size)
-			if _, err := io.ReadFull(r, content); err != nil {
-				return scalar{d.element, 0}, err
-			}
-		}
-		if header.Descr.Fortran {
-			i = fortranIndex(i/parts, shape)*parts + i%parts
-		}
-		element := content[i*size:][:size]
-		if d.bigEndian {
-			slices.Reverse(element)
-		}
-		return scalar{d.element, load(element, size)}.to(t)
-	}
+	s.item = (&npyReader{npyHeader: h, file: r, picked: columns, items: items}).next
 	return s, nil
+}
+
+// npyReader reads items in C order a few at a time, and those in Fortran's all at once.
+type npyReader struct {
+	*npyHeader
+	file   *bufio.Reader
+	picked []npyColumn
+	items  int
+
+	content, unread, item []byte
+	taken, column         int
+}
+
+func (r *npyReader) next(_ int, t *lockstep.Type) (scalar, error) {
+	c := &r.picked[r.column]
+	if r.column == 0 {
+		if err := r.nextItem(); err != nil {
+			return scalar{c.typ, 0}, err
+		}
+	}
+	if r.column++; r.column == len(r.picked) {
+		r.column = 0
+	}
+	number := r.item[c.offset:][:c.typ.Size]
+	if c.bigEndian {
+		slices.Reverse(number)
+	}
+	return scalar{c.typ, load(number, c.typ.Size)}.to(t)
+}
+
+func (r *npyReader) nextItem() error {
+	if len(r.unread) == 0 {
+		if r.fortran {
+			r.content = alloc.Bytes(r.items * r.itemSize)
+		} else if r.content == nil {
+			r.content = alloc.Bytes(min(r.items, r.file.Size()/r.itemSize+1) * r.itemSize)
+		}
+		r.unread = r.content[:min(len(r.content), (r.items-r.taken)*r.itemSize)]
+		if _, err := io.ReadFull(r.file, r.unread); err != nil {
+			return err
+		}
+	}
+	if r.item, r.unread = r.unread, r.unread[r.itemSize:]; r.fortran {
+		r.item = r.content[fortranIndex(r.taken, r.shape)*r.itemSize:]
+	}
+	r.taken++
+	return nil
+}
+
+// pickFields returns the numbers of each item, in the order that t takes them.
+func (b *binder) pickFields(h *npyHeader, t *lockstep.Type) ([]npyColumn, error) {
+	columns := h.columns
+	if h.structured {
+		var names []string
+		for _, c := range columns {
+			names = append(names, c.name)
+		}
+		picked, unused, err := recordOf(t).pick(names)
+		if err != nil {
+			return nil, err
+		}
+		if b.warnOfUnused(unused); picked != nil {
+			columns = nil
+		}
+		for _, i := range picked {
+			columns = append(columns, h.columns[i])
+		}
+	}
+	if len(columns) == 0 {
+		return nil, errors.New("the dtype has no fields")
+	}
+	for _, c := range columns {
+		if c.typ == nil {
+			return nil, errDtype(c.descr)
+		}
+	}
+	return columns, nil
 }
 
 // fortranIndex returns where element i in C order lies when the first axis is the fastest.
@@ -165,8 +171,7 @@ func (v *Value) npyElement() (element *lockstep.Type, raw bool, err error) {
 	return element, false, nil
 }
 
-// writeNPY writes version 1.0 of the format. The library's writer takes its
-// shape from a Go type, which one known only at run time does not have.
+// writeNPY writes version 1.0 of the format.
 func (v *Value) writeNPY(w io.Writer) error {
 	element, raw, err := v.npyElement()
 	if err != nil {
@@ -185,7 +190,7 @@ func (v *Value) writeNPY(w io.Writer) error {
 	const prefix, alignment = 10, 64
 	header += strings.Repeat(" ", -(prefix+len(header)+1)&(alignment-1)) + "\n"
 	out := bufio.NewWriter(w)
-	out.Write(binary.LittleEndian.AppendUint16(append(npy.Magic[:], 1, 0), uint16(len(header))))
+	out.Write(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))))
 	out.WriteString(header)
 	count := v.form.tree().Scalars
 	if raw {

@@ -39,7 +39,7 @@ func (s *Set) Output(argument string) (*Output, error) {
 	_, isBuffer := values[0].form.(*block)
 	allowed := spec{file: sp.file}
 	switch sp.extension() {
-	case ".npy":
+	case ".npy", ".npz":
 		_, _, err = values[0].npyElement()
 	case ".png":
 		if allowed.bits = sp.bits; isBuffer {
@@ -58,8 +58,10 @@ func (o *Output) Write(w io.Writer, warn func(diag.Diagnostic)) error {
 	switch o.spec.extension() {
 	case ".npy":
 		return o.value.writeNPY(w)
-	case ".csv":
-		return o.value.writeCSV(w)
+	case ".npz":
+		return o.value.writeNPZ(w)
+	case ".csv", ".tsv", ".txt":
+		return o.value.writeTable(w, separators[o.spec.extension()])
 	case ".json":
 		return o.value.writeJSON(w)
 	case ".png":

@@ -36,8 +36,7 @@ func (b *binder) decodePNG() (*pixels, error) {
 			p.element.Size = 2
 		}
 	}
-	// Deflate expands by at most 1032 to 1, and a pixel takes at least a bit.
-	const mostPixelsPerByte = 1032 * 8
+	const mostPixelsPerByte = mostInflation * 8 // a pixel takes at least a bit
 	switch count := product([]int{p.width, p.height}); {
 	case count*4*p.element.Size > limits.BufferBytes:
 		return nil, b.limitf("%dx%d pixels are larger than the limit of %d bytes for one image", p.width, p.height, limits.BufferBytes)

@@ -177,6 +177,9 @@ func ofInteger(t *lockstep.Type, negative bool, magnitude uint64) (s scalar, fit
 // infinity or a NaN. Decimal fractions round to the nearest float, as in any
 // compiler; only one that vanishes counts as rounded.
 func parseScalar(t *lockstep.Type, text string) (scalar, error) {
+	if s, ok := parsePlain(t, text); ok {
+		return s, nil
+	}
 	digits, negative := strings.CutPrefix(strings.ToLower(text), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
@@ -208,6 +211,33 @@ func parseScalar(t *lockstep.Type, text string) (scalar, error) {
 		return result, errRange(text, t)
 	}
 	return result, nil
+}
+
+// parsePlain is the fast path of parseScalar, for decimals that fit their type.
+func parsePlain(t *lockstep.Type, text string) (s scalar, ok bool) {
+	const exactDigits = 15 // in a float64
+	digits, magnitude, n := unsigned(text), uint64(0), 0
+	for ; n < len(digits) && digits[n]-'0' <= 9; n++ {
+		magnitude = 10*magnitude + uint64(digits[n]-'0')
+	}
+	isWhole := n == len(digits) && n <= exactDigits
+	switch {
+	case n == 0 || t.Kind != lockstep.KindFloat && !isWhole:
+		return s, false
+	case t.Kind != lockstep.KindFloat:
+		return ofInteger(t, text[0] == '-', magnitude)
+	case t.Size == 2:
+		return s, false
+	case isWhole:
+		if s = nearest(t, float64(magnitude)); text[0] == '-' {
+			s.bits |= signBit(t)
+		}
+		return s, true
+	case n < len(digits) && digits[n] != '.' || strings.IndexByte(digits, '_') >= 0:
+		return s, false
+	}
+	x, err := strconv.ParseFloat(text, 8*t.Size)
+	return nearest(t, x), err == nil && (x != 0 || isZero(digits))
 }
 
 func errSyntax(text string) error { return fmt.Errorf("%.40q is not a number", text) }

@@ -14,7 +14,7 @@ import (
 )
 
 // Extensions are those of the data files.
-var Extensions = []string{".bin", ".npy", ".csv", ".json", ".png"}
+var Extensions = []string{".bin", ".npy", ".npz", ".csv", ".tsv", ".txt", ".json", ".png"}
 
 // spec is a DATA argument, or the FILE of --out, taken apart. It has one of a
 // generator, a file, values and an alias.
@@ -30,10 +30,24 @@ type spec struct {
 	levels, layers, samples int
 	bits                    int    // of a PNG to write
 	least, most             string // of random numbers
-	decimal                 string // the mark of a CSV file
-	skip                    int    // lines before the data of a CSV file
+	array                   string // of an .npz file
 	sampler                 *lockstep.Sampler
+	tableOptions
 }
+
+// tableOptions settle how a CSV, TSV or TXT file is read.
+type tableOptions struct {
+	decimal, thousands string // the marks; the second may be noMark
+	skip               int    // lines before the data
+	skipsEmpty         bool   // empty lines in a single column are not missing values
+}
+
+const noMark = "none"
+
+func (s *spec) isTable() bool { return separators[s.extension()] != 0 }
+
+// separators are those with which tables are written.
+var separators = map[string]rune{".csv": ',', ".tsv": '\t', ".txt": ' '}
 
 func (s *spec) extension() string { return strings.ToLower(filepath.Ext(s.file)) }
 
@@ -150,6 +164,15 @@ func (s *spec) setOption(option string) (err error) {
 		var i int
 		i, err = oneOf(key, value, "point", "comma")
 		s.decimal = [...]string{".", ","}[max(i, 0)]
+	case "thousands":
+		var i int
+		i, err = oneOf(key, value, noMark, "comma", "point", "space")
+		s.thousands = [...]string{noMark, ",", ".", " "}[max(i, 0)]
+	case "empty":
+		_, err = oneOf(key, value, "skip")
+		s.skipsEmpty = true
+	case "array":
+		s.array = value
 	default:
 		if s.sampler == nil {
 			s.sampler = defaultSampler()

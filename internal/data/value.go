@@ -5,6 +5,7 @@
 package data
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/lockstep/lockstep"
@@ -76,8 +77,10 @@ type series struct {
 	shape []int // slowest axis first; nil if the numbers are just a list
 	// item returns number i as type t. It is called once for each, in order.
 	item func(i int, t *lockstep.Type) (scalar, error)
-	// line, if set, gives the line of the file that holds number i.
-	line func(i int) int
+	// line, if set, gives the line of the file that held the last item.
+	line func() int
+	// scatter, if set, stands in for item where the texts come in another order.
+	scatter func(put func(i int, text string, line int) error) error
 	// element is the type of a binary file's numbers.
 	element *lockstep.Type
 	// raw, if set, reads all the numbers as little-endian elements.
@@ -91,30 +94,49 @@ func textSeries(texts []string) *series {
 	}}
 }
 
+// errChanged is for a second pass that does not find what the first did.
+var errChanged = errors.New("the file changed while it was being read")
+
 // fill sets the first s.count scalars of the value.
 func (b *binder) fill(s *series) error {
 	v := b.value
 	if f, ok := v.form.(*block); ok && s.raw != nil && f.dense != nil && sameScalar(f.dense, s.element) {
 		return s.raw(v.Bytes[:s.count*f.dense.Size])
 	}
-	rounded, first := 0, 0
-	for i := range s.count {
-		number, err := s.item(i, v.form.typeOf(i))
+	rounded, first := 0, s.count
+	put := func(i int, number scalar, err error) error {
 		if err == errRounded {
-			if rounded++; rounded == 1 {
-				first = i
-			}
-			err = nil
-		}
-		if err == nil {
-			err = v.form.set(v.Bytes, i, number)
+			rounded, first, err = rounded+1, min(first, i), nil
 		}
 		if err != nil {
-			at := diag.Position{File: b.spec.file}
-			if s.line != nil {
-				at.Line = s.line(i)
+			return err
+		}
+		return v.form.set(v.Bytes, i, number)
+	}
+	errorAt := func(i, line int, err error) error {
+		return diag.Errorf(diag.Usage, diag.Position{File: b.spec.file, Line: line}, "%s: %v", v.path(i), err)
+	}
+	if s.scatter != nil {
+		err := s.scatter(func(i int, text string, line int) error {
+			if i >= s.count {
+				return errChanged
 			}
-			return diag.Errorf(diag.Usage, at, "%s: %v", v.path(i), err)
+			number, err := parseScalar(v.form.typeOf(i), text)
+			if err = put(i, number, err); err != nil {
+				return errorAt(i, line, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i := 0; i < s.count && s.scatter == nil; i++ {
+		number, err := s.item(i, v.form.typeOf(i))
+		if err = put(i, number, err); err != nil && s.line != nil {
+			return errorAt(i, s.line(), err)
+		} else if err != nil {
+			return errorAt(i, 0, err)
 		}
 	}
 	if rounded > 0 {
