@@ -15,8 +15,8 @@ import (
 
 // ISAs returns the instruction sets that the JIT can use on this machine, the best first.
 func ISAs() (isas []ISA) {
-	for isa := jit.Best(); isa != jit.None; isa-- {
-		isas = append(isas, ISA(isa.String()))
+	for _, isa := range jit.Available() {
+		isas = append(isas, ISA(isa))
 	}
 	return isas
 }
@@ -34,7 +34,7 @@ func (o *Options) chooseEngine() error {
 	case o.Check || o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
 		o.Engine = Interpreter
 	case len(available) == 0:
-		return diag.Errorf(diag.Unsupported, diag.Position{}, "there is no JIT for this CPU").WithHelp("it needs Linux on amd64 with AVX2; the interpreter runs anywhere")
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "there is no JIT for this CPU").WithHelp("it needs amd64 with AVX2; the interpreter runs anywhere")
 	case o.ISA == BestISA:
 		o.Engine, o.ISA = JIT, available[0]
 	case !slices.Contains(available, o.ISA):
@@ -84,10 +84,7 @@ func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
 	if o.Engine != JIT {
 		return interp.Compile(f), nil
 	}
-	how := jit.Options{ISA: jit.AVX2, Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
-	if o.ISA == AVX512 {
-		how.ISA = jit.AVX512
-	}
+	how := jit.Options{ISA: jit.ISA(o.ISA), Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
 	if o.Debug.wants("asm") {
 		how.Dump = o.Debug.Output
 	}

@@ -19,13 +19,8 @@ type backend struct{ isa jit.ISA }
 
 func eachEngine(t *testing.T, test func(*testing.T, backend)) {
 	t.Run("interp", func(t *testing.T) { test(t, backend{}) })
-	for _, isa := range []jit.ISA{jit.AVX2, jit.AVX512} {
-		t.Run(isa.String(), func(t *testing.T) {
-			if isa > jit.Best() {
-				t.Skip("this CPU cannot run it")
-			}
-			test(t, backend{isa})
-		})
+	for _, isa := range jit.Available() {
+		t.Run(string(isa), func(t *testing.T) { test(t, backend{isa}) })
 	}
 }
 

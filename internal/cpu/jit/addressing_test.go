@@ -341,7 +341,7 @@ func TestRandomAddressing(t *testing.T) {
 	for seed := *addressingSeed; seed < *addressingSeed+*addressingKernels; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			want, wantFault := runAddressing(t, seed, opt.Options{Disable: []string{opt.All}, Verify: true}, jit.None)
-			for isa := jit.None; isa <= jit.Best(); isa++ {
+			for _, isa := range append(jit.Available(), jit.None) {
 				how := opt.Options{Target: opt.JIT}
 				if isa == jit.None {
 					how.Target = opt.Interpreter
@@ -349,11 +349,11 @@ func TestRandomAddressing(t *testing.T) {
 				got, faulted := runAddressing(t, seed, how, isa)
 				for region := range want {
 					if !bytes.Equal(got[region], want[region]) {
-						t.Errorf("ISA %v: region %d differs", isa, region)
+						t.Errorf("ISA %q: region %d differs", isa, region)
 					}
 				}
 				if faulted && !wantFault {
-					t.Errorf("ISA %v: a fault, where every access is in bounds", isa)
+					t.Errorf("ISA %q: a fault, where every access is in bounds", isa)
 				}
 			}
 		})

@@ -1,34 +1,21 @@
-// Package jit runs kernels as AVX2 or AVX-512 machine code. It is the only
-// package that touches executable memory; the code itself is made by package
-// vectorize.
+// Package jit runs kernels as machine code. It is the only package that touches
+// executable memory; the code itself is made by package vectorize.
 package jit
 
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
-	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/vectorize"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// ISA is an instruction set that code can be made for.
-type ISA uint8
-
-// The instruction sets, from worst to best.
-const (
-	None ISA = iota
-	AVX2
-	AVX512
-)
-
-func (isa ISA) String() string { return [...]string{"none", "avx2", "avx512"}[isa] }
-
 // Options says how to compile.
 type Options struct {
-	ISA ISA // Best or a lesser one
+	ISA ISA // one of Available
 	// Dump, if set, receives a listing of the machine code.
 	Dump io.Writer
 	// Verify checks the machine code before registers are allocated.
@@ -48,16 +35,18 @@ type Kernel struct {
 }
 
 // Close frees the code now, rather than when the kernel is collected.
-func (k *Kernel) Close() error { return k.code.free() }
+func (k *Kernel) Close() error {
+	k.code.free()
+	return nil
+}
 
 // Compile returns the kernel of f, which opt has prepared for the JIT and which
 // must not be compiled again.
 func Compile(f *ir.Func, options Options) (*Kernel, error) {
-	if options.ISA == None || options.ISA > Best() {
-		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", max(options.ISA, AVX2))
+	if !slices.Contains(Available(), options.ISA) {
+		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", options.ISA)
 	}
-	wide := options.ISA == AVX512
-	k, err := vectorize.Compile(f, amd64.NewMachine(amd64.ISA{AVX512: wide, FastGather: fastGather()}), options.Verify)
+	k, err := vectorize.Compile(f, newTarget(options.ISA), options.Verify)
 	if err != nil {
 		return nil, err
 	}

@@ -9,15 +9,13 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// eachISA runs test for each instruction set, or skips those that the CPU lacks.
+// eachISA runs test for each instruction set that the CPU has.
 func eachISA(t *testing.T, test func(t *testing.T, isa ISA)) {
-	for _, isa := range []ISA{AVX2, AVX512} {
-		t.Run(isa.String(), func(t *testing.T) {
-			if isa > Best() {
-				t.Skip("this CPU cannot run it")
-			}
-			test(t, isa)
-		})
+	if Best() == None {
+		t.Skip("this CPU has no JIT")
+	}
+	for _, isa := range Available() {
+		t.Run(string(isa), func(t *testing.T) { test(t, isa) })
 	}
 }
 

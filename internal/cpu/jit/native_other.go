@@ -1,24 +1,16 @@
-//go:build !(linux && amd64)
+//go:build !amd64
 
 package jit
 
-import "errors"
+import "github.com/lockstep/lockstep/internal/cpu/jit/target"
 
-// Best returns the best instruction set that this machine can run.
-func Best() ISA { return None }
+// Available returns the instruction sets that this machine can run, the best first.
+func Available() []ISA { return nil }
 
 // Compile refuses every instruction set here, so nothing below is reached.
 
-func fastGather() bool { return false }
+func newTarget(ISA) target.Target { return nil }
 
-type code struct{}
+func flushInstructions([]byte) {}
 
-func newCode([]byte) (*code, error) { return nil, errors.ErrUnsupported }
-
-func (*code) free() error { return nil }
-
-func notePerfMap(uintptr, int, string) error { return nil }
-
-func (*code) address(int) uintptr { return 0 }
-
-func call(_, _ uintptr) {}
+func enter(_, _ uintptr) {}

@@ -22,9 +22,9 @@ const (
 	numbers = 1 + iota // small numbers that the compiler cannot know
 	enabled            // whether each invocation does the access
 	output
-	target
+	subject
 	other // the second region that some lanes use
-	local // stands in for target in workgroup or private memory
+	local // stands in for subject in workgroup or private memory
 )
 
 // accessCase is a kernel with a single interesting access. Whole programs reach
@@ -36,7 +36,7 @@ type accessCase struct {
 	access  ir.Access
 	op      ir.Op
 	count   int
-	size    uint32 // of the target
+	size    uint32 // of the subject
 }
 
 // term is an expression, and what it comes to in each invocation.
@@ -120,7 +120,7 @@ func (c *accessCase) enable(wanted, region, index, offset term) []uint32 {
 	return on
 }
 
-// copy moves the target into or out of the local region, a word at a time.
+// copy moves the subject into or out of the local region, a word at a time.
 func (c *accessCase) copy(in bool) {
 	buffer, mine := ir.Access{Size: 4, Stride: 4}, ir.Access{Space: c.access.Space, Size: 4, Stride: 4}
 	next, self := c.F.NewVar(ir.B32), c.F.Builtin(ir.LocalIndex)
@@ -130,7 +130,7 @@ func (c *accessCase) copy(in bool) {
 			c.If(c.Op(ir.OpEq, i, c.U32(c.size/4)), func() { c.Exit(loop) }, nil)
 			at := ir.Address{Region: c.U32(local), Index: i, Offset: c.U32(0)}
 			if in {
-				c.Store(mine, at, c.word(target, i))
+				c.Store(mine, at, c.word(subject, i))
 			} else {
 				c.Atomic(ir.OpAdd, buffer, ir.Address{Region: c.U32(other), Index: i, Offset: c.U32(0)}, c.Op(ir.OpMul, c.Load(mine, at, 1)[0], c.Op(ir.OpOr, self, c.U32(1))))
 			}
@@ -141,9 +141,9 @@ func (c *accessCase) copy(in bool) {
 
 func (c *accessCase) barrier() { c.Emit(ir.OpBarrier, 0).Access = &ir.Access{Scope: ir.ScopeWorkgroup} }
 
-// makeUniformBuffer has the target be sure of its size and never change.
+// makeUniformBuffer has the subject be sure of its size and never change.
 func (c *accessCase) makeUniformBuffer() {
-	c.F.Regions[target].Size, c.access.Flags = c.size, ir.Invariant
+	c.F.Regions[subject].Size, c.access.Flags = c.size, ir.Invariant
 }
 
 // tableWords is the least size of the other region, where lookUp is used.
@@ -211,7 +211,7 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 	region := c.constant(local)
 	switch c.access.Space {
 	case ir.Buffer:
-		if region = c.constant(target); r.IntN(6) == 0 {
+		if region = c.constant(subject); r.IntN(6) == 0 {
 			region = c.apply(ir.OpAdd, c.apply(ir.OpAnd, c.expression(1), c.constant(pick[uint32](r, 1, 8))), region)
 		}
 	case ir.Private:
@@ -249,9 +249,9 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 	}
 	f.Body = c.Body
 
-	memory := [][]byte{numbers: wordBytes(c.numbers), enabled: wordBytes(on), output: make([]byte, 32*len(on)), target: make([]byte, c.size), other: make([]byte, c.size)}
-	for i := range memory[target] {
-		memory[target][i], memory[other][i] = byte(r.Uint32()), byte(r.Uint32())
+	memory := [][]byte{numbers: wordBytes(c.numbers), enabled: wordBytes(on), output: make([]byte, 32*len(on)), subject: make([]byte, c.size), other: make([]byte, c.size)}
+	for i := range memory[subject] {
+		memory[subject][i], memory[other][i] = byte(r.Uint32()), byte(r.Uint32())
 	}
 	return f, memory
 }

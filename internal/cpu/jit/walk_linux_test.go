@@ -29,7 +29,7 @@ func newWalkCase(seed uint64) (*ir.Func, [][]byte) {
 	}
 	f.AddRegion(ir.Region{Space: ir.Workgroup, Size: c.size})
 	f.Regions[other].Size = 4 * tableWords
-	c.region = c.U32(target)
+	c.region = c.U32(subject)
 	switch {
 	case c.access.Space == ir.Workgroup:
 		c.region = c.U32(local)
@@ -55,7 +55,7 @@ func newWalkCase(seed uint64) (*ir.Func, [][]byte) {
 	n := uint32(f.Invocations())
 	return f, [][]byte{
 		numbers: wordBytes(c.numbers), enabled: words(n, pick(r, c.size/16, c.size/4)), output: make([]byte, 4*n),
-		target: words(c.size/4, 1<<32-1), other: words(tableWords, 1<<32-1),
+		subject: words(c.size/4, 1<<32-1), other: words(tableWords, 1<<32-1),
 	}
 }
 
