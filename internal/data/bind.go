@@ -25,14 +25,14 @@ type Request struct {
 // plan is a Request with its IDs resolved.
 type plan struct {
 	*Set
-	auto, usesAddresses bool
-	grid                Grid
-	specs               map[target]*spec
-	highest             map[*lockstep.Resource]int // one more than the greatest index that is named
-	pointers            []target
-	needed              map[*lockstep.Resource]*lockstep.Interface // by the first shader that uses it
-	pending             []*Value                                   // aliases
-	aliasOf             map[*Value]string
+	usesAddresses bool
+	grid          Grid
+	specs         map[target]*spec
+	highest       map[*lockstep.Resource]int // one more than the greatest index that is named
+	pointers      []target
+	needed        map[*lockstep.Resource]*lockstep.Interface // by the first shader that uses it
+	pending       []*Value                                   // aliases
+	aliasOf       map[*Value]string
 }
 
 // Bind makes the values for one shader, or for several that are to get the same
@@ -40,8 +40,8 @@ type plan struct {
 // any can write it.
 func Bind(request Request, shaders ...*lockstep.Interface) (*Set, error) {
 	p := &plan{
-		Set:  &Set{seed: request.Seed, aliases: map[*Value]*Value{}},
-		auto: request.Auto, grid: request.Grid, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
+		Set:  &Set{seed: request.Seed, auto: request.Auto, aliases: map[*Value]*Value{}},
+		grid: request.Grid, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
 		needed: map[*lockstep.Resource]*lockstep.Interface{}, aliasOf: map[*Value]string{},
 	}
 	p.collect(shaders)
@@ -146,8 +146,7 @@ func (p *plan) add(flag string, t target, text string) error {
 		err = errors.New("it is bound twice")
 	}
 	if err != nil {
-		d := diag.Of(err)[0]
-		return usagef("%s: %s", flag, d.Message).WithHelp("%s", d.Help)
+		return errIn(flag, err)
 	}
 	p.specs[t], p.highest[t.resource] = sp, max(p.highest[t.resource], t.index+1)
 	if t.path != "" {

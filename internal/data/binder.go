@@ -20,15 +20,21 @@ type binder struct {
 	spec  *spec
 	file  *os.File // the spec's, if it has one
 	size  int      // of the file
+	// actual is set if the value is what that one is expected to become.
+	actual *Value
 }
 
 func (s *Set) makeValue(v *Value, sp *spec) error {
-	b := &binder{set: s, value: v, spec: sp}
+	return (&binder{set: s, value: v, spec: sp}).make()
+}
+
+// make is bind with every error described and placed.
+func (b *binder) make() error {
 	err := b.bind()
 	if _, described := errors.AsType[*diag.Error](err); err != nil && !described {
 		return b.errorf("%v", err)
 	}
-	return err
+	return diag.Place(err, b.spec.file, 0)
 }
 
 func (b *binder) bind() error {
@@ -38,6 +44,8 @@ func (b *binder) bind() error {
 		return b.errorf("a sampler is needed").WithHelp("write sampler:linear,clamp or the like")
 	case kind != lockstep.SamplerResource && b.spec.generator == "sampler":
 		return b.errorf("a %s needs data, not just a sampler", kind)
+	case !kind.IsBlock() && b.spec.fields != "":
+		return b.errorf("a %s has no fields to name, and there is no file %.200q", kind, b.spec.fields)
 	case !kind.HasSampler() && b.spec.sampler != nil:
 		return b.errorf("a %s takes no sampler options", kind)
 	case (b.spec.least != "" || b.spec.most != "") && b.spec.generator != "random":
@@ -132,6 +140,8 @@ func (b *binder) bindBlock() error {
 	switch {
 	case sp.levels+sp.layers+sp.samples > 0 || sp.format != 0 && sp.extension() != ".png":
 		return b.errorf("a %s takes no image options", b.value.resource.Kind)
+	case sp.fields != "":
+		return b.bindFields(t)
 	case sp.generator != "":
 		return b.generateBlock(t)
 	case sp.extension() == ".bin":
@@ -164,6 +174,9 @@ func (b *binder) noteSize(t *lockstep.Type) {
 
 func (b *binder) generateBlock(t *lockstep.Type) error {
 	array, _ := t.RuntimeArray()
+	if array != nil && b.spec.size == nil && b.actual != nil {
+		b.spec.size = []int{b.actual.length()}
+	}
 	switch size := b.spec.size; {
 	case array != nil && size == nil:
 		return b.errorf("its runtime array needs a length").WithHelp("write %s:1024 or the like", b.spec.generatorText())

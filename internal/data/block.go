@@ -63,13 +63,17 @@ func (b *block) locate(i int) (*lockstep.Type, int) {
 	for !t.IsScalar() {
 		var part int
 		part, i = partWith(t, i)
-		if t.Kind == lockstep.KindStruct {
-			t, offset = t.Fields[part].Type, offset+t.Fields[part].Offset
-		} else {
-			t, offset = t.Elem, offset+part*t.Stride
-		}
+		t, offset = partOf(t, offset, part)
 	}
 	return t, offset
+}
+
+// partOf returns the type and offset of a field or element of t, which lies at offset.
+func partOf(t *lockstep.Type, offset, part int) (*lockstep.Type, int) {
+	if t.Kind == lockstep.KindStruct {
+		return t.Fields[part].Type, offset + t.Fields[part].Offset
+	}
+	return t.Elem, offset + part*t.Stride
 }
 
 // partWith returns the field or element of t that holds scalar i, and the
@@ -115,7 +119,7 @@ func pathIn(t *lockstep.Type, i int) string {
 			t = t.Fields[part].Type
 			continue
 		case t.Kind == lockstep.KindVector && t.Len <= 4:
-			path.WriteString("." + "xyzw"[part:part+1])
+			path.WriteString(components[part])
 		default:
 			fmt.Fprintf(&path, "[%d]", part)
 		}

@@ -67,7 +67,7 @@ func lastPart(name string) string { return loosely(name[strings.LastIndexByte(na
 
 // numbered spells a vector's component as an array's element.
 func numbered(name string) string {
-	if i := slices.Index([]string{".x", ".y", ".z", ".w"}, name[max(len(name)-2, 0):]); i >= 0 {
+	if i := slices.Index(components, name[max(len(name)-2, 0):]); i >= 0 {
 		name = fmt.Sprint(name[:len(name)-1], i)
 	}
 	return loosely(name)

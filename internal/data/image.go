@@ -12,7 +12,12 @@ import (
 	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
-const cubeFaces = 6
+func facesOf(t lockstep.ImageType) int {
+	if t.Dim == lockstep.DimCube {
+		return 6
+	}
+	return 1
+}
 
 func (b *binder) declared() lockstep.ImageType { return b.value.resource.Image }
 
@@ -90,10 +95,7 @@ type extent struct {
 
 // extent applies the options to a size. The option layers= counts whole cubes.
 func (b *binder) extent(size []int) extent {
-	e := extent{size, max(b.spec.layers, 1), b.spec.samples}
-	if b.declared().Dim == lockstep.DimCube {
-		e.layers *= cubeFaces
-	}
+	e := extent{size, max(b.spec.layers, 1) * facesOf(b.declared()), b.spec.samples}
 	if b.declared().Multisampled {
 		e.samples = cmp.Or(e.samples, autoSamples)
 	}

@@ -106,20 +106,25 @@ func (s *Set) Find(id string) ([]*Value, error) {
 	return found, nil
 }
 
-// step follows the start of a path into t, by one field or element.
-func step(t *lockstep.Type, path string) (inner *lockstep.Type, offset int, rest string, ok bool) {
-	for i, f := range t.Fields {
+// step follows the start of a path into t, by one field, element or component, and returns its index.
+func step(t *lockstep.Type, path string) (index int, rest string, ok bool) {
+	for i := range t.Fields {
 		if rest, ok := strings.CutPrefix(path, selector(t, i)); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
-			return f.Type, f.Offset, rest, true
+			return i, rest, true
 		}
 	}
-	if digits, rest, ok := strings.Cut(path, "]"); ok && t.Kind == lockstep.KindArray && path[0] == '[' {
+	if i := slices.Index(components, path); i >= 0 && t.Kind == lockstep.KindVector && i < t.Len {
+		return i, "", true
+	}
+	if digits, rest, ok := strings.Cut(path, "]"); ok && path[0] == '[' {
 		if i, err := strconv.Atoi(digits[1:]); err == nil && i >= 0 && i < t.Len {
-			return t.Elem, i * t.Stride, rest, true
+			return i, rest, true
 		}
 	}
-	return nil, 0, "", false
+	return 0, "", false
 }
+
+var components = []string{".x", ".y", ".z", ".w"}
 
 // Flag returns the flag that binds a resource of a shader to example data,
 // quoted for a shell. It uses the name only if that is plain and means nothing else.

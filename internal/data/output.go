@@ -32,7 +32,7 @@ func (s *Set) Output(argument string) (*Output, error) {
 	if path, _ := splitOptions(text); !isDataFile(path) {
 		return nil, usagef("the format of %q is not known", text).WithHelp("its name must end in one of %s", strings.Join(Extensions, ", "))
 	}
-	sp, err := parseSpec(text)
+	sp, err := parseData(text)
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,8 @@ type pixels struct {
 	element       *lockstep.Type // u8 or u16
 }
 
-func (b *binder) decodePNG() (*pixels, error) {
-	config, err := png.DecodeConfig(b.file)
+func decodePNG(file io.ReadSeeker, size int) (*pixels, error) {
+	config, err := png.DecodeConfig(file)
 	if err != nil {
 		return nil, err
 	}
@@ -39,15 +39,15 @@ func (b *binder) decodePNG() (*pixels, error) {
 	const mostPixelsPerByte = mostInflation * 8 // a pixel takes at least a bit
 	switch count := product([]int{p.width, p.height}); {
 	case count*4*p.element.Size > limits.BufferBytes:
-		return nil, b.limitf("%dx%d pixels are larger than the limit of %d bytes for one image", p.width, p.height, limits.BufferBytes)
-	case count > b.size*mostPixelsPerByte:
+		return nil, diag.Errorf(diag.Limit, diag.Position{}, "%dx%d pixels are larger than the limit of %d bytes for one image", p.width, p.height, limits.BufferBytes)
+	case count > size*mostPixelsPerByte:
 		return nil, fmt.Errorf("the file is too short for %dx%d pixels", p.width, p.height)
 	}
-	if _, err := b.file.Seek(0, io.SeekStart); err != nil {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
 	alloc.Expect(p.width * p.height * 4 * p.element.Size)
-	p.Image, err = png.Decode(bufio.NewReader(b.file))
+	p.Image, err = png.Decode(bufio.NewReader(file))
 	return p, err
 }
 
@@ -88,7 +88,7 @@ func (p *pixels) series(channels int) *series {
 
 // readPNGImage takes the layers or slices of an image from top to bottom.
 func (b *binder) readPNGImage() error {
-	file, err := b.decodePNG()
+	file, err := decodePNG(b.file, b.size)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func flatPicture(format texel.Format, width, height int) *picture {
 // readPNGBlock gives a pixel to each element of an array, or, with a format,
 // packs the pixels as that says.
 func (b *binder) readPNGBlock(t *lockstep.Type) error {
-	file, err := b.decodePNG()
+	file, err := decodePNG(b.file, b.size)
 	if err != nil {
 		return err
 	}

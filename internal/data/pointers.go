@@ -50,7 +50,7 @@ func (p *plan) bindPointers() error {
 }
 
 func errNoAddress(name string) error {
-	return usagef("%s is not a device address in a bound buffer", name).WithHelp("a block is bound whole; only its addresses are bound by their paths")
+	return usagef("%s is not a device address in a bound buffer", name).WithHelp("only addresses are bound by their paths; fields are given together, as ID=NAME=DATA,NAME=DATA")
 }
 
 func newPointee(name string, at slot, t *lockstep.Type) *Value {
@@ -66,11 +66,12 @@ func follow(v *Value, path string, pointees map[slot]*Value) (slot, *lockstep.Ty
 		if next := pointees[at]; next != nil && t.Kind == lockstep.KindAddress {
 			at, t = slot{next, 0}, next.form.tree()
 		}
-		inner, offset, rest, ok := step(t, path)
+		part, rest, ok := step(t, path)
 		if !ok {
 			return at, nil
 		}
-		t, at.offset, path = inner, at.offset+offset, rest
+		t, at.offset = partOf(t, at.offset, part)
+		path = rest
 	}
 	switch dense := denseScalar(t); {
 	case t.Kind == lockstep.KindAddress:

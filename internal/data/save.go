@@ -218,10 +218,7 @@ func (s *saver) followPointers() {
 func imageOptions(t lockstep.ImageType, m *lockstep.Image) string {
 	size := []int{m.Width, max(m.Height, 1), max(m.Depth, 1)}[:axes(t)]
 	options := fmt.Sprintf(",format=%s,size=%s", m.Format.Short(), joinSizes(size))
-	layers := m.Layers
-	if t.Dim == lockstep.DimCube {
-		layers /= cubeFaces
-	}
+	layers := m.Layers / facesOf(t)
 	if layers > 1 {
 		options += fmt.Sprint(",layers=", layers)
 	}

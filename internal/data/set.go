@@ -18,6 +18,7 @@ type Set struct {
 	// aliases maps a value to the one whose bytes it shares.
 	aliases   map[*Value]*Value
 	seed      uint64
+	auto      bool
 	allocated int
 }
 

@@ -17,13 +17,14 @@ import (
 var Extensions = []string{".bin", ".npy", ".npz", ".csv", ".tsv", ".txt", ".json", ".png"}
 
 // spec is a DATA argument, or the FILE of --out, taken apart. It has one of a
-// generator, a file, values and an alias.
+// generator, a file, values, an alias and fields.
 type spec struct {
 	generator string
 	fill      string
 	file      string
 	values    []string
 	alias     string
+	fields    string // NAME=DATA,..., which only the type can take apart
 
 	size                    []int // as written: a length, or width, height and depth
 	format                  texel.Format
@@ -56,6 +57,14 @@ func isDataFile(path string) bool {
 }
 
 func parseSpec(text string) (*spec, error) {
+	if namesFields(text) {
+		return &spec{fields: text}, nil
+	}
+	return parseData(text)
+}
+
+// parseData reads every form but fields.
+func parseData(text string) (*spec, error) {
 	s := new(spec)
 	head, options := splitOptions(text)
 	name, argument, _ := strings.Cut(head, ":")

@@ -30,6 +30,8 @@ type Value struct {
 	// from and offset say where the address of a pointee is written.
 	from   *Value
 	offset int
+	// unnamed are the runs of scalars of which an expectation says nothing.
+	unnamed [][2]int
 }
 
 // form says where the scalars of a value lie, in declaration order.
@@ -139,7 +141,7 @@ func (b *binder) fill(s *series) error {
 			return errorAt(i, 0, err)
 		}
 	}
-	if rounded > 0 {
+	if rounded > 0 && b.actual == nil { // a reference is often computed in wider floats
 		b.warnf("%s rounded to the nearest %s, from %s on", plural(rounded, "value"), v.at(first).typ, v.path(first))
 	}
 	return nil
@@ -154,6 +156,16 @@ func plural(n int, noun string) string {
 
 func usagef(format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.Usage, diag.Position{}, format, args...)
+}
+
+// errIn says which flag or field an error concerns.
+func errIn(where string, err error) error {
+	e, described := errors.AsType[*diag.Error](err)
+	if !described {
+		e = usagef("%v", err)
+	}
+	e.Diagnostics[0].Message = where + ": " + e.Diagnostics[0].Message
+	return e
 }
 
 func warningf(file, format string, args ...any) diag.Diagnostic {
