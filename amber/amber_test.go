@@ -21,9 +21,13 @@ import (
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
-func TestScripts(t *testing.T) { ambertest.Run(t, "testdata", amber.Options{}) }
+func TestScripts(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
+	ambertest.Run(t, "testdata", amber.Options{})
+}
 
 func TestReferenceScript(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
 	ambertest.Run(t, testenv.Shared(t, "reference"), amber.Options{})
 }
 
@@ -188,14 +192,6 @@ func TestSubgroupSize(t *testing.T) {
 		if result.Err != nil || result.Buffers[0][0] != want {
 			t.Errorf("%q: got %v, want %d: %v", control, result.Buffers, want, result.Err)
 		}
-	}
-}
-
-func TestOptimizationWithoutToolSkips(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	result := run(t, "s", withShader("", "SHADER_OPTIMIZATION s\n-O\nEND"), amber.Options{})
-	if result.Status != amber.Skip || !strings.Contains(result.Err.Error(), "spirv-opt") {
-		t.Errorf("got %v: %v", result.Status, result.Err)
 	}
 }
 

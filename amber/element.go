@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
@@ -16,7 +17,8 @@ type element struct {
 	size    int      // from one item to the next
 	extent  int      // without the padding that a later member of a struct may use
 	align   int
-	format  texel.Format // zero if no image can have such texels
+	format  texel.Format     // zero if no image can have such texels
+	fields  []lockstep.Field // of a struct, for the files that name them
 }
 
 // locate returns the i-th scalar of a run of elements, with its offset from the first.
@@ -222,11 +224,12 @@ func (s structure) layOut(l layout) *element {
 
 // add appends a member to a struct, at offset if that is not negative. It
 // reports whether the member is clear of those before it.
-func (e *element) add(member *element, offset, extent int) bool {
+func (e *element) add(name string, member *element, offset, extent int) bool {
 	if offset < 0 {
 		offset = roundUp(e.extent, member.align)
 	}
 	clear := offset >= e.extent
+	e.fields = append(e.fields, lockstep.Field{Name: name, Offset: offset, Type: member.asType()})
 	for _, s := range member.scalars {
 		s.offset += offset
 		e.scalars = append(e.scalars, s)

@@ -1,17 +1,11 @@
 package amber
 
 import (
-	"bytes"
-	"image"
-	"image/draw"
-	"image/png"
-	"math"
 	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // dataType lays out the type that name stands for.
@@ -70,7 +64,7 @@ func (p *amberParser) member(s structure, typeName token) {
 		if p.scalars += len(member.scalars); p.scalars > 2*limits.ScriptScalars {
 			panic(bailout{p.errorf(diag.Limit, name, "the script's structs have more than the limit of %d scalars", limits.ScriptScalars)})
 		}
-		if !s.layOut(l).add(member, offset, max(member.extent, arrayStride)) && !l.std140 {
+		if !s.layOut(l).add(name.text, member, offset, max(member.extent, arrayStride)) && !l.std140 {
 			p.fail(name, "the member overlaps the one before it")
 		}
 	}
@@ -254,56 +248,4 @@ func (p *amberParser) setData(b *buffer, at token, data []byte) {
 	if items := int(l.Width) * int(l.Height) * int(l.Depth); len(data) != b.size && len(data) != items*b.element.size {
 		p.fail(at, "the image has %d texels, and the data is for %d", items, len(data)/b.element.size)
 	}
-}
-
-func (p *amberParser) dataFile(b *buffer) {
-	isText := p.accept("TEXT")
-	isBinary := !isText && p.accept("BINARY")
-	if !isText && !isBinary {
-		p.accept("PNG")
-	}
-	name := p.name("a path")
-	path, content := p.readFile(name)
-	switch {
-	case isText:
-		script := p.scanner
-		p.scanner = newScanner(&file{path, textfile.Decode(content)})
-		content = p.data(token{}, b.element)
-		p.scanner = script
-	case isBinary:
-		p.reserve(name, len(content))
-	default:
-		content = p.decodePNG(b, name, content)
-	}
-	p.setData(b, name, content)
-}
-
-// decodePNG returns 8-bit red, green, blue and alpha whatever the buffer's
-// format, as Amber does, and gives b the picture's shape if it has none.
-func (p *amberParser) decodePNG(b *buffer, name token, content []byte) []byte {
-	const texelBytes = 4
-	if b.element.size != texelBytes {
-		p.fail(name, "a PNG gives texels of %d bytes, and those of %s have %d", texelBytes, b.element.name, b.element.size)
-	}
-	config, err := png.DecodeConfig(bytes.NewReader(content))
-	if err != nil {
-		p.fail(name, "%v", err)
-	}
-	if p.reserve(name, config.Width, config.Height, texelBytes) > math.MaxInt32 {
-		p.fail(name, "the picture is too large for an image")
-	}
-	picture, err := png.Decode(bytes.NewReader(content))
-	if err != nil {
-		p.fail(name, "%v", err)
-	}
-	if b.image.Width == 0 {
-		b.image.Width, b.image.Height, b.image.Depth = uint32(config.Width), uint32(config.Height), 1
-		b.size = config.Width * config.Height * texelBytes
-	}
-	rgba, ok := picture.(*image.NRGBA)
-	if !ok {
-		rgba = image.NewNRGBA(picture.Bounds())
-		draw.Draw(rgba, rgba.Rect, picture, image.Point{}, draw.Src)
-	}
-	return rgba.Pix
 }

@@ -204,15 +204,20 @@ func (p *parser) values(e *element) (values []literal) {
 
 // readFile returns the path and the content of a file that the script names.
 func (p *parser) readFile(name token) (string, []byte) {
-	path := filepath.FromSlash(name.text)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(p.script.name), path)
-	}
+	path := p.pathOf(name)
 	data, err := readRegular(path)
 	if err != nil {
 		panic(bailout{p.errorf(diag.Usage, name, "%v", err)})
 	}
 	return path, data
+}
+
+func (p *parser) pathOf(name token) string {
+	path := filepath.FromSlash(name.text)
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(p.script.name), path)
 }
 
 // readRegular refuses a device or a pipe, which might never end.

@@ -63,6 +63,7 @@ func once(data []byte) *lockstep.Dispatch {
 }
 
 func TestScripts(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
 	ambertest.Run(t, "../amber/testdata", amber.Options{Options: lockstep.Options{Device: open(t)}})
 }
 
