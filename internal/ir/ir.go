@@ -111,6 +111,7 @@ type Func struct {
 	Name         string
 	Size         [3]uint32 // of a workgroup
 	SubgroupSize uint32    // subgroups are consecutive runs of the local invocation index
+	Squares      bool      // the shader sees other local IDs than the built-ins give: see LocalID
 	Body         []*Instr
 	Vars         []Type
 	Regions      []Region // region zero is the empty one that null pointers name
@@ -141,6 +142,17 @@ func NewFunc(name string, size [3]uint32, subgroupSize uint32) *Func {
 
 // Invocations returns the number of invocations in a workgroup.
 func (f *Func) Invocations() int { return int(f.Size[0] * f.Size[1] * f.Size[2]) }
+
+// LocalID returns the local ID by which the shader knows an invocation. With
+// Squares, each four consecutive invocations are a square of two by two.
+func (f *Func) LocalID(i uint32) [3]uint32 {
+	width, height := f.Size[0], f.Size[1]
+	if f.Squares {
+		within := i % (2 * width)
+		i += i>>1&1*width + within>>2<<1 + i&1 - within
+	}
+	return [3]uint32{i % width, i / width % height, i / width / height}
+}
 
 // NumValues returns the length of a slice that any Value can index.
 func (f *Func) NumValues() int { return len(f.values) }

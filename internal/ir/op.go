@@ -108,7 +108,8 @@ const (
 	// OpAtomic replaces an element of 4 or 8 bytes and gives its old value. Imm is
 	// the Op that combines the old value with the operand (Add, And, Or, Xor, an
 	// integer minimum or maximum, FAdd), or Exchange, or CompareExchange, whose
-	// operands are the new value and the expected one. A misaligned element is out of bounds.
+	// operands are the new value and the expected one. That kind alone may be of 2 bytes.
+	// A misaligned element is out of bounds.
 	OpAtomic
 	OpReset   // makes the Private region Imm zero, and unset to the checker
 	OpFence   // orders memory as Access describes

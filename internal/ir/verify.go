@@ -247,5 +247,5 @@ func (v *verifier) access(in *Instr) error {
 	}
 	kind := Op(in.Imm)
 	operands := data == 1 && (kind == Exchange || combinesAtomically(kind)) || data == 2 && kind == CompareExchange
-	return require(operands && results == 1 && a.Size >= 4 && a.Flags&Atomic != 0, "bad atomic")
+	return require(operands && results == 1 && (a.Size >= 4 || a.Size == 2 && kind == CompareExchange) && a.Flags&Atomic != 0, "bad atomic")
 }

@@ -8,6 +8,8 @@ const (
 	KernelOperations = 1 << 21
 	// KernelNesting is the deepest that constructs and calls may nest, taken together.
 	KernelNesting = 4096
+	// VectorComponents is the longest vector, and Vulkan's maxVectorComponents.
+	VectorComponents = 1024
 
 	// WorkgroupInvocations is the most invocations in a workgroup.
 	WorkgroupInvocations = 4096

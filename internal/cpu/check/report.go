@@ -234,9 +234,7 @@ func (r *report) callers(site ir.SiteID) []diag.Note {
 
 // name says who a is, with as many coordinates as the dispatch has dimensions.
 func (r *report) name(a actor) string {
-	size, i := r.f.Size, a.invocation
-	local := [3]uint32{i % size[0], i / size[0] % size[1], i / size[0] / size[1]}
-	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(local, size), coordinates(r.job.GroupID(a.group), r.job.Groups))
+	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(r.f.LocalID(a.invocation), r.f.Size), coordinates(r.job.GroupID(a.group), r.job.Groups))
 }
 
 func coordinates(id, size [3]uint32) string {

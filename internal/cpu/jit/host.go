@@ -158,11 +158,21 @@ func modify(element []byte, kind ir.Op, x, expected uint64) uint64 {
 		case kind != ir.CompareExchange && kind != ir.Exchange:
 			next = ir.Eval(kind, t, t, old, x, 0)
 		}
-		if t == ir.B32 && atomic.CompareAndSwapUint32((*uint32)(p), uint32(old), uint32(next)) ||
+		if len(element) == 2 && swapHalfWord(p, uint32(old), uint32(next)) ||
+			len(element) == 4 && atomic.CompareAndSwapUint32((*uint32)(p), uint32(old), uint32(next)) ||
 			t == ir.B64 && atomic.CompareAndSwapUint64((*uint64)(p), old, next) {
 			return old
 		}
 	}
+}
+
+// swapHalfWord is a compare-and-swap of two bytes, which Go lacks. It swaps the
+// aligned word around them, which is in the same page, and may fail spuriously.
+func swapHalfWord(p unsafe.Pointer, old, next uint32) bool {
+	before := min(uintptr(p)&3, 2)
+	word, shift := (*uint32)(unsafe.Add(p, -int(before))), 8*before
+	rest := atomic.LoadUint32(word) &^ (0xffff << shift)
+	return atomic.CompareAndSwapUint32(word, rest|old<<shift, rest|next<<shift)
 }
 
 // storage returns the words of a register of the stopped code.

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -59,32 +60,41 @@ func (l *lowerer) atomic(t *typ, in *spirv.Instruction) value {
 	if atomicOp(in.Op) == 0 {
 		return l.unsupported(in)
 	}
-	p := l.pointerOperand(in, 0)
-	s := p.shape.Type
-	if p.home != inMemory {
+	s := t
+	if in.Op == spirv.OpAtomicStore {
+		s = l.Types.OfValue(in.ID(3))
+	}
+	p := l.pointerTo(s, in, 0)
+	switch s = p.shape.Type; {
+	case p.home != inMemory:
 		l.refuse("%v on a variable of one invocation", in.Op)
+	case s.Scalar().Width < 16 && in.Op != spirv.OpAtomicLoad && in.Op != spirv.OpAtomicStore:
+		l.refuse("%v on 8 bits", in.Op)
 	}
-	if s.Scalars != 1 || s.Width < 32 && in.Op != spirv.OpAtomicLoad && in.Op != spirv.OpAtomicStore {
-		l.refuse("%v on a vector, or on fewer than 32 bits", in.Op)
-	}
-	a := l.accessAt(p, cell{disp: p.disp, size: uint8(p.shape.Size)})
-	a.Flags = a.Flags&ir.Volatile | ir.Atomic | ir.NonPrivate
-	l.order(&a, in, 1)
-	return value{typ: t, parts: l.through(p, func(p *pointer) []ir.Value {
-		switch in.Op {
-		case spirv.OpAtomicLoad:
-			return l.b.Load(a, p.Address, 1)
-		case spirv.OpAtomicStore:
-			l.b.Store(a, p.Address, l.scalarOperand(in, 3))
-			return nil
+	return value{typ: t, parts: l.through(p, func(p *pointer) (old []ir.Value) {
+		// A vector is atomic only component by component (SPV_NV_shader_atomic_fp16_vector).
+		for i, c := range appendCells(nil, p.shape, p.disp, 0) {
+			a := l.accessAt(p, c)
+			a.Flags = a.Flags&ir.Volatile | ir.Atomic | ir.NonPrivate
+			switch l.order(&a, in, 1); in.Op {
+			case spirv.OpAtomicLoad:
+				old = append(old, l.b.Load(a, p.Address, 1)...)
+			case spirv.OpAtomicStore:
+				l.b.Store(a, p.Address, l.operand(in, 3).parts[i])
+			default:
+				old = append(old, l.modify(s.Scalar(), in, i, a, p.Address))
+			}
 		}
-		return l.b.Values(l.modify(s, in, a, p.Address))
+		return old
 	})}
 }
 
-// modify lowers a read-modify-write, and returns the old value.
-func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Address) ir.Value {
+// modify lowers a read-modify-write of component i, and returns the old value.
+func (l *lowerer) modify(t *typ, in *spirv.Instruction, i int, a ir.Access, at ir.Address) ir.Value {
 	b := l.b
+	if t.Kind == types.Int && t.Width < 32 {
+		l.refuse("%v on integers of fewer than 32 bits", in.Op)
+	}
 	switch in.Op {
 	case spirv.OpAtomicIIncrement:
 		return b.Atomic(ir.OpAdd, a, at, l.bits(t, 1))
@@ -99,12 +109,14 @@ func (l *lowerer) modify(t *typ, in *spirv.Instruction, a ir.Access, at ir.Addre
 	case spirv.OpAtomicISub:
 		return b.Atomic(ir.OpAdd, a, at, b.Op(ir.OpSub, l.bits(t, 0), l.scalarOperand(in, 3)))
 	}
-	op, x := atomicOp(in.Op), l.scalarOperand(in, 3)
+	op, x := atomicOp(in.Op), l.operand(in, 3).parts[i]
 	switch {
 	case op == ir.OpFMin || op == ir.OpFMax:
 		return l.retry(a, at, func(old ir.Value) ir.Value { return l.extreme(op, t, old, x) })
 	case op == ir.OpFAdd && !l.native(t):
 		return l.retry(a, at, func(old ir.Value) ir.Value { return l.fadd(t, old, x) })
+	case t.Width < 32: // an exchange
+		return l.retry(a, at, func(ir.Value) ir.Value { return x })
 	}
 	return b.Atomic(op, a, at, x)
 }

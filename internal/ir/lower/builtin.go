@@ -42,6 +42,9 @@ func (l *lowerer) builtinWord(which spirv.BuiltIn, i int) ir.Value {
 	b, f, axis := l.b, l.f, ir.Builtin(i)
 	switch which {
 	case spirv.BuiltInLocalInvocationIndex:
+		if f.Squares {
+			return l.indexInSquares()
+		}
 		return f.Builtin(ir.LocalIndex)
 	case spirv.BuiltInLocalInvocationId:
 		return l.localID(i)
@@ -82,8 +85,29 @@ func (l *lowerer) builtinWord(which spirv.BuiltIn, i int) ir.Value {
 }
 
 func (l *lowerer) localID(axis int) ir.Value {
-	if l.f.Size[axis] == 1 {
+	switch size := l.f.Size; {
+	case size[axis] == 1:
 		return l.b.U32(0)
+	case l.f.Squares && axis == 0:
+		return l.with(ir.OpURem, l.indexInSquares(), uint64(size[0]))
+	case l.f.Squares && axis == 1:
+		return l.with(ir.OpURem, l.with(ir.OpUDiv, l.indexInSquares(), uint64(size[0])), uint64(size[1]))
 	}
 	return l.f.Builtin(ir.LocalX + ir.Builtin(axis))
+}
+
+// readClock lowers OpReadClockKHR. So that runs repeat, time passes only as the
+// clock is read, and the invocations of a subgroup that read it together agree.
+func (l *lowerer) readClock(t *typ) value {
+	const ticks = 1000 // for each reading, so that a wait for a deadline is short
+	if l.clock == nil {
+		l.clock = l.variables(uint32Type)
+	}
+	readings := l.with(ir.OpAdd, l.groupPart(uint32Type, ir.OpUMax, ir.OpReduce, l.f.SubgroupSize, l.get(l.clock.first)), 1)
+	l.set(l.clock.first, readings)
+	low, high := l.halves(spirv.OpUMulExtended, uint32Type, readings, l.b.U32(ticks))
+	if t.Kind == types.Vector {
+		return l.newValue(t, low, high)
+	}
+	return l.newValue(t, l.b.Op(ir.OpPack, low, high))
 }

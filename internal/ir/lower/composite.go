@@ -49,6 +49,15 @@ func (l *lowerer) construct(t *typ, in *spirv.Instruction) value {
 	return value{typ: t, parts: parts}
 }
 
+// pair returns a struct of two members of equal length, given the parts of both.
+func pair(t *typ, parts []ir.Value) value {
+	if !isBig(t) {
+		return value{typ: t, parts: parts}
+	}
+	n := len(parts) / 2
+	return value{typ: t, big: &aggregate{children: []value{{typ: t.Members[0].Type, parts: parts[:n]}, {typ: t.Members[1].Type, parts: parts[n:]}}}}
+}
+
 func (l *lowerer) replicate(t *typ, each value) value {
 	if isBig(t) {
 		return value{typ: t, big: &aggregate{each: &each}}

@@ -21,16 +21,16 @@ func (l *lowerer) convert(t *typ, in *spirv.Instruction) value {
 		case spirv.OpUConvert, spirv.OpSConvert:
 			return l.wrap(to, l.extend(from, x, held(to), in.Op == spirv.OpSConvert))
 		case spirv.OpConvertUToF, spirv.OpConvertSToF:
-			return l.intToFloat(to, from, x, in.Op == spirv.OpConvertSToF)
+			return l.round(to, l.saturate(to, in, l.intToFloat(to, from, x, in.Op == spirv.OpConvertSToF)))
 		case spirv.OpConvertFToU, spirv.OpConvertFToS:
 			return l.floatToInt(to, l.widen(from, x), in.Op == spirv.OpConvertFToS)
 		case spirv.OpBitCount:
 			return l.resize(l.popCount(x), held(to), false)
 		default:
-			if directed {
-				return l.flush(to, l.narrow(to, l.widen(from, x), spirv.FPRoundingMode(mode)))
+			if x = l.saturate(to, in, l.widen(from, x)); directed {
+				return l.flush(to, l.narrow(to, x, spirv.FPRoundingMode(mode)))
 			}
-			return l.round(to, l.widen(from, x))
+			return l.round(to, x)
 		}
 	})
 }
@@ -44,7 +44,8 @@ func (l *lowerer) popCount(x ir.Value) ir.Value {
 	return b.Op(ir.OpPopCount, x)
 }
 
-// intToFloat goes to float16 through float32, which is exact for every integer that float16 can reach.
+// intToFloat returns a float32 or float64 to round to the type to. Going through float32
+// is exact for every integer that float16 can reach, and is how bfloat16 is defined.
 func (l *lowerer) intToFloat(to, from *typ, x ir.Value, signed bool) ir.Value {
 	b, op := l.b, ir.OpUToF
 	if signed {
@@ -52,12 +53,12 @@ func (l *lowerer) intToFloat(to, from *typ, x ir.Value, signed bool) ir.Value {
 	}
 	switch {
 	case !l.truncated.has(to):
-		return l.round(to, b.Convert(op, held(to), x))
+		return b.Convert(op, held(to), x)
 	case from.Width < 64:
-		return l.round(to, b.Convert(op, ir.B64, x))
+		return b.Convert(op, ir.B64, x)
 	}
 	high := b.Op(ir.OpFMul, b.Convert(op, ir.B64, b.Op(ir.OpHigh, x)), b.F64(1<<32))
-	return l.round(to, l.towardZero(ir.OpFAdd, high, b.Convert(ir.OpUToF, ir.B64, b.Op(ir.OpLow, x))))
+	return l.towardZero(ir.OpFAdd, high, b.Convert(ir.OpUToF, ir.B64, b.Op(ir.OpLow, x)))
 }
 
 // floatToInt saturates, and gives zero for NaN.

@@ -2,13 +2,15 @@ package lower
 
 import (
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
 // widthSet is a set of the widths 16, 32 and 64, each of which is one bit.
 type widthSet uint32
 
-func (s widthSet) has(t *typ) bool { return uint32(s)&t.Width != 0 }
+// has is false of the other encodings, to which no float control applies.
+func (s widthSet) has(t *typ) bool { return uint32(s)&t.Width != 0 && t.Encoding == types.IEEE754 }
 
 // floats is the entry point's float controls. The IR rounds to nearest and
 // keeps denormals, so the other modes are expansions.
@@ -25,7 +27,7 @@ func allowsContraction(fastMath uint32) bool {
 }
 
 // native reports whether the IR's arithmetic is that of the scalar type t.
-func (l *lowerer) native(t *typ) bool { return t.Width != 16 && !(l.flushed | l.truncated).has(t) }
+func (l *lowerer) native(t *typ) bool { return t.Width >= 32 && !(l.flushed | l.truncated).has(t) }
 
 // contracts reports whether the current instruction may be fused with another.
 func (l *lowerer) contracts(t *typ) bool {
@@ -45,8 +47,8 @@ func (l *lowerer) contracts(t *typ) bool {
 // widen returns x as the IR computes with it: a float32, or else a float64.
 func (l *lowerer) widen(t *typ, x ir.Value) ir.Value {
 	t = t.Scalar()
-	if x = l.flush(t, x); t.Width == 16 {
-		return l.b.Op(ir.OpFromHalf, x)
+	if x = l.flush(t, x); t.Width < 32 {
+		return l.decode(t, x)
 	}
 	return x
 }
@@ -106,7 +108,7 @@ func (l *lowerer) fdiv(t *typ, x, y ir.Value) ir.Value { return l.arithmetic(ir.
 
 func (l *lowerer) fneg(t *typ, x ir.Value) ir.Value {
 	t = t.Scalar()
-	if x = l.flush(t, x); t.Width == 16 {
+	if x = l.flush(t, x); t.Width < 32 {
 		return l.with(ir.OpXor, x, t.SignBit())
 	}
 	return l.b.Op(ir.OpFNeg, x)
@@ -120,7 +122,7 @@ func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
 	switch t = t.Scalar(); {
 	case !l.canFuse(t):
 		return l.fadd(t, l.fmul(t, x, y), z)
-	case t.Width == 16 || l.truncated.has(t):
+	case t.Width < 32 || l.truncated.has(t):
 		return l.round(t, l.toOdd(l.truncatedSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z))))
 	}
 	return l.round(t, l.b.Op(ir.OpFMA, l.widen(t, x), l.widen(t, y), l.widen(t, z)))
@@ -214,6 +216,9 @@ func (l *lowerer) floatUnary(op spirv.Op, t *typ, x ir.Value) ir.Value {
 	case spirv.OpIsNan:
 		return l.isNaN(l.widen(t, x))
 	case spirv.OpIsInf:
+		if t.Encoding != types.IEEE754 {
+			t, x = float32Type, l.widen(t, x)
+		}
 		return l.with(ir.OpEq, l.with(ir.OpAnd, x, t.Mask()>>1), exponentMask(t))
 	case spirv.OpQuantizeToF16:
 		return l.b.Op(ir.OpFromHalf, l.flushDenormal(float16Type, l.b.Op(ir.OpToHalf, x)))

@@ -13,8 +13,8 @@ import (
 
 // globals is the memory that invocations share.
 type globals struct {
-	// blocks are the workgroup variables with explicit layouts, which all start
-	// at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+	// blocks are the workgroup variables with explicit layouts. Those that
+	// share memory all start at the first byte of blockRegion.
 	blocks      []spirv.ID
 	blockRegion ir.RegionID
 
@@ -62,7 +62,10 @@ func (l *lowerer) addRegion(r ir.Region, contents *shape) ir.RegionID {
 func (l *lowerer) global(in *spirv.Instruction) value {
 	t, user := l.typeOf(in.Type), l.place
 	l.place = l.ix.Place(in.Result)
-	l.require(l.Types.Pointee(t))
+	data, _ := l.Types.Variable(in)
+	if l.require(data); t.IsUntyped() && (data == types.None || t.Class == spirv.StorageClassPrivate || t.Class == spirv.StorageClassInput) {
+		l.refuse("%v in the storage class %v", in.Op, t.Class)
+	}
 	var p *pointer
 	switch t.Class {
 	case spirv.StorageClassPrivate, spirv.StorageClassInput:
@@ -73,9 +76,9 @@ func (l *lowerer) global(in *spirv.Instruction) value {
 			}
 		})
 	case spirv.StorageClassWorkgroup:
-		p = l.workgroupVariable(in, l.Types.Pointee(t))
+		p = l.workgroupVariable(in, data)
 	case spirv.StorageClassPushConstant:
-		s, name := l.shapeOf(l.Types.Pointee(t), types.Explicit), l.resourceName(in.Result, l.Types.Pointee(t), "push")
+		s, name := l.shapeOf(data, types.Explicit), l.resourceName(in.Result, data, "push")
 		if l.result.PushConstants == 0 {
 			l.result.PushConstants = l.addRegion(ir.Region{Name: name, Size: l.options.PushSize}, s)
 		}
@@ -105,18 +108,16 @@ func (l *lowerer) resourceName(id spirv.ID, t *typ, otherwise string) string {
 	return cmp.Or(l.symbols()[id], otherwise)
 }
 
-func (m *Module) isWorkgroupBlock(pointer *typ) bool {
-	if pointer.Kind != types.Pointer || pointer.Class != spirv.StorageClassWorkgroup {
-		return false
-	}
-	t := m.Types.Pointee(pointer)
-	return t.Kind == types.Struct && m.ix.HasDecoration(t.ID(), spirv.DecorationBlock) &&
-		slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR)
+// dataType returns what a variable holds.
+func (m *Module) dataType(variable spirv.ID) *typ {
+	t, _ := m.Types.Variable(m.ix.Def(variable))
+	return t
 }
 
 func (m *Module) workgroupBlocks(entry *spirv.EntryPoint) (blocks []spirv.ID) {
 	for _, id := range entry.Interface {
-		if m.isWorkgroupBlock(m.typeOf(m.ix.TypeOf(id))) {
+		if m.Types.OfValue(id).Class == spirv.StorageClassWorkgroup && m.ix.HasDecoration(m.dataType(id).ID(), spirv.DecorationBlock) &&
+			slices.Contains(m.ix.Capabilities, spirv.CapabilityWorkgroupMemoryExplicitLayoutKHR) {
 			blocks = append(blocks, id)
 		}
 	}
@@ -134,12 +135,14 @@ func (l *lowerer) workgroupLayout() types.Rule {
 func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 	s, name := l.shapeOf(t, l.workgroupLayout()), l.resourceName(in.Result, t, in.Result.String())
 	region := l.blockRegion
-	if isBlock := l.isWorkgroupBlock(l.typeOf(in.Type)); !isBlock {
+	if !slices.Contains(l.blocks, in.Result) || !l.Types.SharesWorkgroupMemory(in) {
 		region = l.workgroupRegion(name, s, s.Size)
 	} else if region == 0 {
 		var largest uint64
 		for _, block := range l.blocks {
-			largest = max(largest, l.shapeOf(l.Types.Pointee(l.typeOf(l.ix.TypeOf(block))), types.Explicit).Size)
+			if l.Types.SharesWorkgroupMemory(l.ix.Def(block)) {
+				largest = max(largest, l.shapeOf(l.dataType(block), types.Explicit).Size)
+			}
 		}
 		region = l.workgroupRegion(name, s, largest)
 		l.blockRegion, l.result.aliases = region, map[ir.SiteID]variable{}
@@ -150,8 +153,8 @@ func (l *lowerer) workgroupVariable(in *spirv.Instruction, t *typ) *pointer {
 	if p.trace != nil && region == l.blockRegion {
 		p.trace.block = &variable{name, s}
 	}
-	if len(in.Operands) > 1 {
-		l.initializeWorkgroup(p, in)
+	if _, initializer := l.Types.Variable(in); initializer != 0 {
+		l.initializeWorkgroup(p, initializer)
 	}
 	return p
 }
@@ -163,8 +166,8 @@ func (l *lowerer) workgroupRegion(name string, s *shape, size uint64) ir.RegionI
 }
 
 // initializeWorkgroup has nothing to do but tell the checker, as regions start as zeros.
-func (l *lowerer) initializeWorkgroup(p *pointer, in *spirv.Instruction) {
-	if l.ix.Def(in.ID(1)).Op != spirv.OpConstantNull {
+func (l *lowerer) initializeWorkgroup(p *pointer, initializer spirv.ID) {
+	if l.ix.Def(initializer).Op != spirv.OpConstantNull {
 		l.refuse("a workgroup variable with an initialiser other than OpConstantNull")
 	}
 	if !l.options.Check {
@@ -184,7 +187,7 @@ func (l *lowerer) initializeWorkgroup(p *pointer, in *spirv.Instruction) {
 
 // resource declares the regions of a variable with a descriptor set and a binding.
 func (l *lowerer) resource(id spirv.ID, pointerType *typ) *pointer {
-	t := l.Types.Pointee(pointerType)
+	t := l.dataType(id)
 	b := &binding{Binding: Binding{Variable: id, Count: 1}, bound: l.options.Bound[id]}
 	b.Set, _ = l.ix.Decoration(id, spirv.DecorationDescriptorSet)
 	b.Binding.Binding, _ = l.ix.Decoration(id, spirv.DecorationBinding)
@@ -271,8 +274,7 @@ func (l *lowerer) anyBufferFlags() ir.Flags {
 		l.bufferFlags = new(ir.Flags)
 		for _, in := range l.ix.Variables {
 			if t := l.typeOf(in.Type); t.Kind == types.Pointer && t.Class == spirv.StorageClassStorageBuffer {
-				for t = l.Types.Pointee(t); t.Kind == types.Array; t = t.Elem {
-				}
+				t = l.dataType(in.Result).Innermost()
 				*l.bufferFlags |= accessFlags(l.ix.Decorations(in.Result)) | accessFlags(l.ix.AllDecorations(t.ID()))
 			}
 		}
@@ -306,7 +308,7 @@ func (l *lowerer) regionSize(region ir.Value) ir.Value {
 
 func (l *lowerer) finishGlobals() {
 	for _, block := range l.blocks {
-		if l.blockRegion != 0 && len(l.ix.Def(block).Operands) > 1 {
+		if _, initializer := l.Types.Variable(l.ix.Def(block)); l.blockRegion != 0 && initializer != 0 {
 			l.value(block) // its initialiser sets the others, even if nothing names it
 		}
 	}

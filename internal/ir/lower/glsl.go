@@ -39,9 +39,9 @@ func (l *lowerer) glsl(in *spirv.Instruction) value {
 		return l.mapParts(t, func(i int) ir.Value { return l.intFunction(op, t.Scalar(), args, i) })
 	}
 
-	// A float16 is computed in float32, and rounded once at the end.
+	// A narrow float is computed in float32, and rounded once at the end.
 	work := t.Scalar()
-	if work.Width == 16 {
+	if work.Width < 32 {
 		work = float32Type
 	}
 	var wide [3][]ir.Value
@@ -246,10 +246,11 @@ func (l *lowerer) splitFloat(op spirv.GLSLOp, t *typ, x, out value) value {
 		}
 		parts[i], parts[n+i] = l.round(x.typ, first), rest
 	}
-	if t.Kind != types.Struct {
-		l.store(l.pointerOf(out), l.newValue(second, parts[n:]...))
+	if t.Kind == types.Struct {
+		return pair(t, parts)
 	}
-	return l.newValue(t, parts[:t.Scalars]...)
+	l.store(l.pointerOf(out), l.newValue(second, parts[n:]...))
+	return l.newValue(t, parts[:n]...)
 }
 
 func (l *lowerer) ldexp(t *typ, x, exponent value) value {

@@ -25,11 +25,11 @@ type refusal struct {
 var refusals = []refusal{
 	{regexp.MustCompile(` (Kernel|Addresses|Pipes|PipeStorage|DeviceEnqueue|SubgroupDispatch|NamedBarrier|LiteralSampler|Groups|GroupUniformArithmeticKHR|ArithmeticFenceEXT)$`), "for OpenCL"},
 	{regexp.MustCompile(`^Op(Kill|TerminateInvocation) | (Geometry|DemoteToHelper|FragmentShader|TileImage|MeshShading)`), "for other stages"},
-	{regexp.MustCompile(`^Op(DPd|Fwidth|ImageQueryLod)|ImplicitLod `), "derivatives, which compute shaders have only by an extension"},
 	{regexp.MustCompile(`^OpImageSparseSampleProj`), "reserved, and never valid"},
+	{regexp.MustCompile(`^OpImageQueryLod|ImplicitLod `), "implicit levels of detail"},
+	{regexp.MustCompile(`^OpUntyped(Prefetch|GroupAsyncCopy)`), "for OpenCL"},
 	{regexp.MustCompile(` (Ray|ShaderInvocationReorder)`), "ray tracing"},
-	{regexp.MustCompile(` ShaderClockKHR`), "no run could be repeated"},
-	{regexp.MustCompile(` (CooperativeMatrixKHR|UntypedPointersKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)|^OpTypeVectorIdEXT`), "an optional extension"},
+	{regexp.MustCompile(` (CooperativeMatrixKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)`), "an optional extension"},
 	{regexp.MustCompile(`(ALTERA|AMD|AMDX|ARM|INTEL|NV|QCOM|VALVE) `), "one vendor's extension"},
 }
 

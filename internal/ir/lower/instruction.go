@@ -51,6 +51,8 @@ func (l *lowerer) instruction(in *spirv.Instruction) value {
 		return l.image(in)
 	case spirv.ClassAtomic:
 		return l.atomic(t, in)
+	case spirv.ClassDerivative:
+		return l.derivative(t, in)
 	case spirv.ClassNonUniform, spirv.ClassGroup:
 		return l.subgroup(t, in)
 	}
@@ -65,6 +67,8 @@ func (l *lowerer) instruction(in *spirv.Instruction) value {
 		return l.extendedInstruction(in)
 	case spirv.OpControlBarrier, spirv.OpMemoryBarrier:
 		l.barrier(in)
+	case spirv.OpReadClockKHR:
+		return l.readClock(t)
 	case spirv.OpExpectKHR:
 		return l.operand(in, 0)
 	case spirv.OpAssumeTrueKHR:
@@ -208,11 +212,14 @@ func (l *lowerer) memoryInstruction(t *typ, in *spirv.Instruction) value {
 		return l.loadInstruction(t, in)
 	case spirv.OpStore:
 		l.storeInstruction(in)
-	case spirv.OpCopyMemory:
+	case spirv.OpCopyMemory, spirv.OpCopyMemorySized:
 		l.copyInstruction(in)
-	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpPtrAccessChain:
+	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpPtrAccessChain,
+		spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR, spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR:
 		return l.accessChain(t, in)
-	case spirv.OpArrayLength:
+	case spirv.OpRawAccessChainNV:
+		return l.rawAccessChain(t, in)
+	case spirv.OpArrayLength, spirv.OpUntypedArrayLengthKHR:
 		return l.arrayLengthOf(t, in)
 	case spirv.OpPtrEqual, spirv.OpPtrNotEqual, spirv.OpPtrDiff:
 		return l.comparePointers(t, in)

@@ -177,7 +177,7 @@ func (l *lowerer) extended(t *typ, in *spirv.Instruction) value {
 	for i := range n {
 		parts[i], parts[n+i] = l.halves(in.Op, x.typ.Scalar(), x.parts[i], y.parts[i])
 	}
-	return value{typ: t, parts: parts}
+	return pair(t, parts)
 }
 
 func (l *lowerer) halves(op spirv.Op, t *typ, x, y ir.Value) (low, high ir.Value) {

@@ -19,6 +19,7 @@ import (
 // a product that was stored and loaded again.
 type locals struct {
 	usage *usage
+	clock *pointer // see readClock
 
 	known    []knownValue // by ir.Var
 	trail    []ir.Var     // whose values were remembered, in order

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -9,6 +10,12 @@ import (
 // row or one column, and inner is the length of the sums.
 func (l *lowerer) product(t *typ, in *spirv.Instruction) value {
 	x, y := l.operand(in, 0), l.operand(in, 1)
+	if t.Encoding == types.BFloat16 { // a dot product, whose sums would lose too much in eight bits
+		wide := func(v value) []ir.Value {
+			return collect(len(v.parts), func(i int) ir.Value { return l.widen(t, v.parts[i]) })
+		}
+		return l.newValue(t, l.round(t, l.dot(float32Type, wide(x), wide(y))))
+	}
 	inner := x.typ.Len
 	if in.Op == spirv.OpOuterProduct {
 		inner = 1

@@ -92,6 +92,10 @@ func (l *lowerer) copyMemory(to, from *pointer) {
 
 // repeat emits a loop that runs body for each i from zero to n-1, where n is not zero.
 func (l *lowerer) repeat(n int, body func(i ir.Value)) {
+	l.repeatUpTo(l.b.U32(uint32(min(n, vast))), body)
+}
+
+func (l *lowerer) repeatUpTo(n ir.Value, body func(i ir.Value)) {
 	b, counter := l.b, l.f.NewVar(ir.B32)
 	l.nest()
 	b.Set(counter, b.U32(0))
@@ -100,7 +104,7 @@ func (l *lowerer) repeat(n int, body func(i ir.Value)) {
 		body(i)
 		next := l.with(ir.OpAdd, i, 1)
 		b.Set(counter, next)
-		b.If(l.with(ir.OpULt, next, uint64(min(n, vast))), nil, func() { b.Exit(loop) })
+		b.If(b.Op(ir.OpULt, next, n), nil, func() { b.Exit(loop) })
 	})
 	l.depth--
 }
@@ -131,7 +135,7 @@ func appendCells(cells []cell, s *shape, disp uint64, flags ir.Flags) []cell {
 			cells = appendCells(cells, f.Layout, min(disp+f.Offset, vast), flags|childFlags(t, i))
 		}
 		if t.Kind == types.Vector {
-			cells[first].room = uint8(t.Len)
+			cells[first].room = uint8(min(t.Len, 4))
 		}
 	}
 	return cells
@@ -286,20 +290,32 @@ func (l *lowerer) qualify(p *pointer, in *spirv.Instruction, at int, own spirv.M
 }
 
 func (l *lowerer) loadInstruction(t *typ, in *spirv.Instruction) value {
-	p, _ := l.qualify(l.pointerOperand(in, 0), in, 1, spirv.MemoryAccessMakePointerVisible)
+	p, _ := l.qualify(l.pointerTo(t, in, 0), in, 1, spirv.MemoryAccessMakePointerVisible)
 	return l.retype(t, l.load(p))
 }
 
 func (l *lowerer) storeInstruction(in *spirv.Instruction) {
-	p, _ := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
+	p, _ := l.qualify(l.pointerTo(l.Types.OfValue(in.ID(1)), in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
 	l.store(p, l.retype(p.shape.Type, l.operand(in, 1)))
 }
 
 func (l *lowerer) copyInstruction(in *spirv.Instruction) {
-	to, next := l.qualify(l.pointerOperand(in, 0), in, 2, spirv.MemoryAccessMakePointerAvailable)
-	if next == len(in.Operands) {
-		next = 2 // one set of operands serves for both
+	to, from, first := l.pointerOperand(in, 0), l.pointerOperand(in, 1), 2
+	switch {
+	case in.Op == spirv.OpCopyMemorySized:
+		first++
+	case l.operand(in, 0).typ.IsUntyped():
+		to = l.reinterpret(to, from.shape.Type)
+	case l.operand(in, 1).typ.IsUntyped():
+		from = l.reinterpret(from, to.shape.Type)
 	}
-	from, _ := l.qualify(l.pointerOperand(in, 1), in, next, spirv.MemoryAccessMakePointerVisible)
-	l.copyMemory(to, from)
+	to, next := l.qualify(to, in, first, spirv.MemoryAccessMakePointerAvailable)
+	if next == len(in.Operands) {
+		next = first // one set of operands serves for both
+	}
+	if from, _ = l.qualify(from, in, next, spirv.MemoryAccessMakePointerVisible); in.Op == spirv.OpCopyMemorySized {
+		l.copySized(to, from, l.operand(in, 2))
+	} else {
+		l.copyMemory(to, from)
+	}
 }

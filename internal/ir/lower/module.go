@@ -2,12 +2,14 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/spv/types"
+	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -49,6 +51,11 @@ func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error
 				m.declareType(place)
 			}
 		}
+	}
+	if slices.ContainsFunc(all, func(in spirv.Instruction) bool {
+		return in.Op == spirv.OpTypeVectorIdEXT && ix.Def(in.ID(1)).Op.IsSpecConstant()
+	}) {
+		return m, validate.VectorLengths(ix.Module, m.Constant)
 	}
 	return m, nil
 }
@@ -172,7 +179,7 @@ func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 			spirv.ExecutionModeSubgroupUniformControlFlowKHR, spirv.ExecutionModeMaximallyReconvergesKHR:
 			// These promises always hold.
 		case spirv.ExecutionModeDerivativeGroupQuadsKHR, spirv.ExecutionModeDerivativeGroupLinearKHR:
-			l.refuse("the execution mode %v (derivatives in compute shaders)", mode.Kind)
+			l.groupDerivatives(mode.Kind)
 		case spirv.ExecutionModeDenormFlushToZero:
 			l.flushed |= widthSet(mode.Operands[0])
 		case spirv.ExecutionModeRoundingModeRTZ:

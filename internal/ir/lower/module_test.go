@@ -79,12 +79,12 @@ func TestLimits(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	sketch{head: "OpExecutionMode %main RoundingModeRTZ 64", body: read("x", "f64", "%i") + "%r = OpFmaKHR %f64 %x %x %x"}.
 		expectError(t, diag.Unsupported, "OpFmaKHR of 64-bit floats under RoundingModeRTZ")
-	sketch{head: "OpExecutionMode %main DerivativeGroupLinearKHR"}.expectError(t, diag.Unsupported, "DerivativeGroupLinearKHR")
-	sketch{body: "%now = OpReadClockKHR %u64 %c3"}.expectError(t, diag.Unsupported, "OpReadClockKHR")
-	brain := sketch{globals: "%brain = OpTypeFloat 16 BFloat16KHR"}
-	brain.lower(t, false) // as it is not used
-	brain.body = "%x = OpConvertUToF %brain %i"
-	brain.expectError(t, diag.Unsupported, "BFloat16KHR")
+	sketch{head: "OpExecutionMode %main DerivativeGroupLinearKHR"}.expectError(t, diag.Invalid, "must be a multiple of 4")
+	query := sketch{globals: "%query = OpTypeRayQueryKHR"}
+	query.lower(t, false) // as it is not used
+	query.body = "%x = OpUndef %query"
+	query.expectError(t, diag.Unsupported, "OpTypeRayQueryKHR")
+	sketch{globals: "%long = OpTypeVector %u32 1025"}.expectError(t, diag.Limit, "1024 components in a vector")
 	sketch{body: "%again = OpFunctionCall %void %main"}.expectError(t, diag.Invalid, "calls itself")
 	sketch{head: "OpDecorate %n SpecId 0", globals: "%n = OpSpecConstant %u32 1\n%a = OpTypeArray %u32 %n", spec: map[uint32]uint64{0: 0}}.
 		expectError(t, diag.Invalid, "specialised to less than 1")

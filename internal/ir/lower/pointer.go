@@ -256,19 +256,25 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 }
 
 func (l *lowerer) accessChain(t *typ, in *spirv.Instruction) value {
-	base := l.operand(in, 0)
-	p, next := l.pointerOf(base), 1
-	if in.Op == spirv.OpPtrAccessChain {
-		p, next = l.sibling(p, l.pointerStride(base.typ), l.operand(in, 1)), 2
+	chain, _ := l.Types.Chain(in)
+	base := l.value(chain.Base)
+	p := l.pointerOf(base)
+	if t.IsUntyped() {
+		if p = l.reinterpret(p, chain.Type); chain.Element != 0 {
+			p = leavingArray(p)
+		}
 	}
-	for ; next < len(in.Operands); next++ {
-		p = l.step(p, l.operand(in, next))
+	if chain.Element != 0 {
+		p = l.sibling(p, l.pointerStride(base.typ, chain.Type), l.value(chain.Element))
+	}
+	for _, index := range chain.Indices {
+		p = l.step(p, l.value(spirv.ID(index)))
 	}
 	return value{typ: t, ptr: p}
 }
 
 // pointerStride returns the distance between the elements that pointers of type t step over.
-func (l *lowerer) pointerStride(t *typ) uint64 {
+func (l *lowerer) pointerStride(t, element *typ) uint64 {
 	rule := types.Explicit
 	if t.Class == spirv.StorageClassWorkgroup {
 		rule = l.workgroupLayout()
@@ -276,7 +282,7 @@ func (l *lowerer) pointerStride(t *typ) uint64 {
 	if t.Stride != 0 && rule == types.Explicit {
 		return min(uint64(t.Stride), vast)
 	}
-	return min(l.shapeOf(l.Types.Pointee(t), rule).Size, vast)
+	return min(l.shapeOf(element, rule).Size, vast)
 }
 
 // sibling follows the Element of an OpPtrAccessChain, which may be negative.
@@ -311,7 +317,10 @@ func (l *lowerer) comparePointers(t *typ, in *spirv.Instruction) value {
 	x, y := l.partsOf(left), l.partsOf(l.operand(in, 1))
 	at := min(1, len(x)-1) // an address has one part, which serves for its region and its offset
 	if in.Op == spirv.OpPtrDiff {
-		distance := l.with(ir.OpSDiv, b.Op(ir.OpSub, x[at], y[at]), l.pointerStride(left.typ))
+		distance := b.Op(ir.OpSub, x[at], y[at])
+		if !left.typ.IsUntyped() {
+			distance = l.with(ir.OpSDiv, distance, l.pointerStride(left.typ, l.Types.Pointee(left.typ)))
+		}
 		return l.newValue(t, l.wrap(t, l.resize(distance, held(t), true)))
 	}
 	equal := b.Op(ir.OpAnd, b.Op(ir.OpEq, x[0], y[0]), b.Op(ir.OpEq, x[at], y[at]))
@@ -331,7 +340,12 @@ func (l *lowerer) convertAddress(t *typ, v value) value {
 }
 
 func (l *lowerer) arrayLengthOf(t *typ, in *spirv.Instruction) value {
-	p := l.at(l.pointerOperand(in, 0), int(in.Operands[1]))
+	last := len(in.Operands) - 1
+	p := l.pointerOperand(in, last-1)
+	if in.Op == spirv.OpUntypedArrayLengthKHR {
+		p = l.reinterpret(p, l.typeOf(in.ID(0)))
+	}
+	p = l.at(p, int(in.Operands[last]))
 	size := l.regionSize(p.Region)
 	room := l.b.Op(ir.OpSub, size, l.b.Op(ir.OpUMin, size, l.offsetOf(p)))
 	return l.newValue(t, l.resize(l.with(ir.OpUDiv, room, p.shape.Stride), held(t), false))

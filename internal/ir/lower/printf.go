@@ -48,7 +48,7 @@ func (l *lowerer) printf(in *spirv.Instruction) {
 	f := format{text: l.ix.StringValue(in.ID(2)), site: b.Site}
 	words := []ir.Value{
 		b.U32(uint32(len(r.formats) + 1)),
-		l.f.Builtin(ir.GroupX), l.f.Builtin(ir.GroupY), l.f.Builtin(ir.GroupZ), l.f.Builtin(ir.LocalIndex),
+		l.f.Builtin(ir.GroupX), l.f.Builtin(ir.GroupY), l.f.Builtin(ir.GroupZ), l.builtinWord(spirv.BuiltInLocalInvocationIndex, 0),
 	}
 	for i := 3; i < len(in.Operands); i++ {
 		t := l.typeOf(l.ix.TypeOf(in.ID(i)))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -13,24 +14,27 @@ import (
 // mode it rounds to nearest, and steps to the neighbour if that went the wrong way.
 func (l *lowerer) narrow(t *typ, x ir.Value, mode spirv.FPRoundingMode) ir.Value {
 	b := l.b
-	down, up := ir.OpFNarrow, ir.OpFWiden
+	down := func(x ir.Value) ir.Value { return b.Op(ir.OpFNarrow, x) }
+	up := func(x ir.Value) ir.Value { return b.Op(ir.OpFWiden, x) }
 	switch wide := l.f.Type(x) == ir.B64; {
 	case t.Width == 64 && !wide:
-		return b.Op(ir.OpFWiden, x)
+		return up(x)
 	case t.Width == 64 || t.Width == 32 && !wide:
 		return x
-	case t.Width == 16:
-		down, up = ir.OpToHalf, ir.OpFromHalf
-		if wide {
-			near := b.Op(ir.OpFNarrow, x)
-			x = l.toOdd(l.narrow(float32Type, x, spirv.FPRoundingModeRTZ), l.differ(b.Op(ir.OpFWiden, near), x))
+	case t.Width < 32:
+		if wide && t.Encoding == types.BFloat16 { // its extension has it round twice
+			x = l.narrow(float32Type, x, mode)
+		} else if wide {
+			x = l.toOdd(l.narrow(float32Type, x, spirv.FPRoundingModeRTZ), l.differ(up(down(x)), x))
 		}
+		down = func(x ir.Value) ir.Value { return l.encode(t, x) }
+		up = func(x ir.Value) ir.Value { return l.decode(t, x) }
 	}
-	near := b.Op(down, x)
+	near := down(x)
 	if mode == spirv.FPRoundingModeRTE {
 		return near
 	}
-	back := b.Op(up, near)
+	back := up(near)
 	outward := b.Op(ir.OpFLt, b.Op(ir.OpFAbs, x), b.Op(ir.OpFAbs, back))
 	wrong := outward
 	switch mode {

@@ -32,7 +32,7 @@ func selector(t *typ, i uint64) string {
 		return "" // a block that only wraps an array, as HLSL's buffers do
 	case t.Kind == types.Struct:
 		return "." + cmp.Or(t.Members[i].Name, strconv.FormatUint(i, 10))
-	case t.Kind == types.Vector && i < uint64(t.Len):
+	case t.Kind == types.Vector && i < uint64(t.Len) && t.Len <= 4:
 		return "." + "xyzw"[i:i+1]
 	}
 	return fmt.Sprintf("[%d]", i)

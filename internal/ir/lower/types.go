@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
@@ -35,12 +36,17 @@ func (m *Module) typeOf(id spirv.ID) *typ {
 func (m *Module) declareType(place int) {
 	in := &m.ix.Module.Instructions[place]
 	if in.Op == spirv.OpTypeArray || in.Op == spirv.OpTypeVectorIdEXT {
-		id := in.ID(1)
+		id, what := in.ID(1), "array"
+		if in.Op == spirv.OpTypeVectorIdEXT {
+			what = "vector"
+		}
 		if n, t := m.Constant(id), m.Types.OfValue(id); n == 0 || t.Signed && n&t.SignBit() != 0 {
-			m.fail(diag.Invalid, place, fmt.Sprintf("the array's length, %s, is specialised to less than 1", m.nameOf(id)))
+			m.fail(diag.Invalid, place, fmt.Sprintf("the %s's length, %s, is specialised to less than 1", what, m.nameOf(id)))
 		}
 	}
-	m.declared[place] = m.Types.Of(in.Result)
+	if m.declared[place] = m.Types.Of(in.Result); m.declared[place].Kind == types.Vector {
+		m.limitAt(place, uint64(m.declared[place].Len), limits.VectorComponents, "components in a vector")
+	}
 }
 
 // nameOf returns the module's name for id, or else what its assembly called it, or else its number.
@@ -62,12 +68,6 @@ func invertSymbols(module *spirv.Module) map[spirv.ID]string {
 // require refuses a type that is not implemented. It is asked only of those that the entry point uses.
 func (l *lowerer) require(t *typ) {
 	switch unknown := t.Unknown; {
-	case t.IsUntyped():
-		l.refuse("%v", t.Decl.Op)
-	case t.Scalar().Encoding != types.IEEE754:
-		l.refuse("the float encoding %v", spirv.FPEncoding(t.Scalar().Decl.Operands[1]))
-	case t.Kind == types.Vector && t.Len > 4:
-		l.refuse("a vector of %d components", t.Len)
 	case unknown == nil:
 	case unknown.Width != 0:
 		l.refuse("%v of %d bits", unknown.Decl.Op, unknown.Width)
@@ -87,7 +87,8 @@ func held(t *typ) ir.Type {
 	return ir.B32
 }
 
-func isBig(t *typ) bool { return t.Scalars > mostParts }
+// isBig reports whether a value is an aggregate. No vector is, since arithmetic needs its parts.
+func isBig(t *typ) bool { return t.Scalars > mostParts && t.Kind != types.Vector }
 
 // appendParts appends the IR type of each part of a value of type t.
 func appendParts(parts []ir.Type, t *typ) []ir.Type {

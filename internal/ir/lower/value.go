@@ -26,7 +26,7 @@ func (l *lowerer) value(id spirv.ID) value {
 	if l.values[place].typ == nil {
 		in := &l.ix.Module.Instructions[place]
 		l.require(l.typeOf(in.Type))
-		if in.Op == spirv.OpVariable {
+		if in.Op == spirv.OpVariable || in.Op == spirv.OpUntypedVariableKHR {
 			l.values[place] = l.global(in)
 		} else {
 			l.values[place] = l.constant(in)

@@ -95,6 +95,8 @@ func (n *needs) atomic(inst *spirv.Instruction) {
 		operation = "AtomicMinMax"
 	}
 	switch {
+	case t.Kind == types.Vector:
+		n.need(inst.Op.String(), "shaderFloat16VectorAtomics")
 	case t.Kind == types.Float:
 		n.need(inst.Op.String(), fmt.Sprintf("shader%sFloat%d%s", place, t.Width, operation))
 	case t.Kind == types.Int && t.Width == 64:

@@ -46,7 +46,11 @@ func (h *hardener) findEntries() []Entry {
 // workgroupVariables returns those without an initializer that a function or its callees name.
 func (h *hardener) workgroupVariables(function spirv.ID) []spirv.ID {
 	isCandidate := func(def *spirv.Instruction) bool {
-		return def.Op == spirv.OpVariable && len(def.Operands) == 1 && spirv.StorageClass(def.Operands[0]) == spirv.StorageClassWorkgroup
+		if def.Op != spirv.OpVariable && def.Op != spirv.OpUntypedVariableKHR {
+			return false
+		}
+		_, initializer := h.types.Variable(def)
+		return initializer == 0 && h.types.Of(def.Type).Class == spirv.StorageClassWorkgroup
 	}
 	candidates := 0
 	for _, v := range h.x.Variables {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -65,16 +66,22 @@ type hardener struct {
 	set Passes
 	// x is the module that b started as. It is nil in a compiler's output, which
 	// has nothing of what x would be asked about.
-	x *spirv.Index
+	x     *spirv.Index
+	types *types.Table // without the lengths that specialisation decides
 
 	f     *spirv.FunctionBuilder // being rewritten
 	place int                    // in x, of the instruction being rewritten
 	line  []uint32               // the operands of the OpLine that applies to it
 
-	paths    map[spirv.ID]path     // of the access chains so far; nil without x
-	contents map[spirv.ID]contents // of each type
-	wild     map[spirv.ID]string   // why each such pointer is unsafe
+	paths    map[spirv.ID]path   // of the access chains so far; nil without x
+	wild     map[spirv.ID]string // why each such pointer is unsafe
 	refusals []refusal
+}
+
+func newHardener(b *spirv.Builder, set Passes, x *spirv.Index) *hardener {
+	h := &hardener{b: b, set: set, x: x}
+	h.types = types.Building(b, h.constant)
+	return h
 }
 
 type refusal struct {
@@ -85,9 +92,8 @@ type refusal struct {
 // Module returns a hardened copy of a valid module. If some instructions cannot
 // be made safe, the error is an Unsupported *diag.Error that names them.
 func Module(x *spirv.Index, set Passes) (*spirv.Module, error) {
-	h := &hardener{b: spirv.Rewrite(x), set: set, x: x}
+	h := newHardener(spirv.Rewrite(x), set, x)
 	if set&Variables != 0 {
-		h.classifyTypes()
 		h.zeroVariables()
 	}
 	if set&Indices != 0 {
@@ -111,7 +117,7 @@ func Module(x *spirv.Index, set Passes) (*spirv.Module, error) {
 // variable, no NonUniform handles and no blocks in workgroup memory. Variables
 // must not be in the set, and the entries alone decide what memory is zeroed.
 func Builder(b *spirv.Builder, set Passes, entries []Entry) {
-	h := &hardener{b: b, set: set}
+	h := newHardener(b, set, nil)
 	if h.functions(entries); len(h.refusals) > 0 {
 		panic("harden: " + h.refusals[0].reason)
 	}
@@ -159,7 +165,7 @@ func (h *hardener) guard(inst *spirv.Instruction) {
 		h.line = nil
 	case spirv.OpUndef, spirv.OpVectorShuffle:
 		apply(Variables, (*hardener).defineUndefined)
-	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
+	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR:
 		apply(Indices, (*hardener).clampAccess)
 	case spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
 		apply(Indices, (*hardener).clampPointerArithmetic)

@@ -3,6 +3,7 @@ package harden
 import (
 	"math/bits"
 
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -13,21 +14,12 @@ func (h *hardener) clampQuery(inst *spirv.Instruction) { h.clampLevel(inst.ID(0)
 func (h *hardener) clampTexelPointer(inst *spirv.Instruction) {
 	image := h.inheritNonUniform(h.f.Load(inst.ID(0)), inst.Result)
 	h.clampCoordinate(image, &inst.Operands[1], 0, 0)
-	if h.shapeOf(image).multisampled {
+	if h.shapeOf(image).Multisampled {
 		h.clampSample(image, &inst.Operands[2])
 	}
 }
 
-// shape is what an image's type says about its coordinates.
-type shape struct {
-	dim                            spirv.Dim
-	arrayed, multisampled, sampled bool
-}
-
-func (h *hardener) shapeOf(image spirv.ID) shape {
-	words := h.b.Def(h.b.TypeOf(image)).Operands
-	return shape{spirv.Dim(words[1]), words[3] == 1, words[4] == 1, words[5] == 1}
-}
+func (h *hardener) shapeOf(image spirv.ID) types.ImageType { return h.types.OfValue(image).Image() }
 
 // imageOperand returns the word of one of the optional operands that follow the
 // mask at words[0], or nil. None of the instructions here can have Grad, which takes two.
@@ -40,7 +32,7 @@ func imageOperand(words []uint32, which spirv.ImageOperands) *uint32 {
 
 func (h *hardener) clampRead(inst *spirv.Instruction) {
 	image, optional := inst.ID(0), inst.Operands[2:]
-	if h.shapeOf(image).dim == spirv.DimSubpassData {
+	if h.shapeOf(image).Dim == spirv.DimSubpassData {
 		return
 	}
 	var level spirv.ID
@@ -71,7 +63,7 @@ func (h *hardener) query(op spirv.Op, typ spirv.ID, operands ...spirv.ID) spirv.
 func (h *hardener) clampLevel(image spirv.ID, word *uint32) {
 	switch _, most := h.span(spirv.ID(*word)); {
 	case most == 0:
-	case !h.shapeOf(image).sampled:
+	case !h.shapeOf(image).Sampled:
 		h.refuse("the levels of a storage image cannot be counted")
 	default:
 		*word = uint32(h.atMost(spirv.ID(*word), h.minusOne(h.query(spirv.OpImageQueryLevels, h.b.Uint(32), image))))
@@ -87,17 +79,20 @@ func (h *hardener) clampSample(image spirv.ID, word *uint32) {
 // extent returns how many values each component of a coordinate can take.
 func (h *hardener) extent(image, level spirv.ID) []spirv.ID {
 	s, u32, count := h.shapeOf(image), h.b.Uint(32), 2
-	switch s.dim {
+	switch s.Dim {
 	case spirv.Dim1D, spirv.DimBuffer:
 		count = 1
 	case spirv.Dim3D:
 		count = 3
 	}
-	if s.arrayed {
+	if s.Arrayed {
 		count++
 	}
-	var size spirv.ID
-	if typ := h.shaped(numeric{count: count}, u32); !s.sampled || s.multisampled || s.dim == spirv.DimBuffer {
+	size, typ := spirv.ID(0), u32
+	if count > 1 {
+		typ = h.b.Vector(u32, count)
+	}
+	if !s.Sampled || s.Multisampled || s.Dim == spirv.DimBuffer {
 		size = h.query(spirv.OpImageQuerySize, typ, image)
 	} else if level == 0 {
 		size = h.query(spirv.OpImageQuerySizeLod, typ, image, h.b.ConstUint(0))
@@ -106,9 +101,9 @@ func (h *hardener) extent(image, level spirv.ID) []spirv.ID {
 	}
 	extent := h.components(size, count)
 	// The third coordinate of a cube counts faces, through all the layers.
-	if s.dim == spirv.DimCube && s.arrayed {
+	if s.Dim == spirv.DimCube && s.Arrayed {
 		extent[2] = h.f.Op(spirv.OpIMul, u32, extent[2], h.b.ConstUint(6))
-	} else if s.dim == spirv.DimCube {
+	} else if s.Dim == spirv.DimCube {
 		extent = append(extent, h.b.ConstUint(6))
 	}
 	return extent
@@ -116,12 +111,12 @@ func (h *hardener) extent(image, level spirv.ID) []spirv.ID {
 
 // components returns up to count components of a vector or scalar, as 32-bit unsigned integers.
 func (h *hardener) components(v spirv.ID, count int) []spirv.ID {
-	t := h.numericOf(v)
-	parts := make([]spirv.ID, min(count, t.count))
+	t := h.types.OfValue(v)
+	parts := make([]spirv.ID, min(count, t.Scalars))
 	for i := range parts {
 		parts[i] = v
-		if t.count > 1 {
-			parts[i] = h.f.Extract(t.scalar, v, uint32(i))
+		if t.Kind == types.Vector {
+			parts[i] = h.f.Extract(t.Elem.ID(), v, uint32(i))
 		}
 		parts[i] = h.unsigned(parts[i], spirv.OpSConvert)
 	}

@@ -1,9 +1,11 @@
 package harden
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -12,25 +14,27 @@ import (
 type path struct {
 	root    spirv.ID
 	indices []uint32
-	element bool // the last index is into an array
+	element bool        // the last index is into an array
+	target  *types.Type // that the indices select
 }
 
 // The Indices pass keeps every index inside its own array, matrix or vector, and
 // refuses the pointers whose bounds the module does not tell.
 
 func (h *hardener) clampAccess(inst *spirv.Instruction) {
-	h.clampChain(inst, h.pathOf(inst.ID(0)), inst.Operands[1:], false)
+	chain, _ := h.types.Chain(inst)
+	h.clampChain(inst, h.pathOf(chain.Base), chain.Indices, false)
 }
 
 func (h *hardener) followCopy(inst *spirv.Instruction) {
-	if h.paths != nil && h.b.Def(inst.Type).Op == spirv.OpTypePointer {
+	if h.paths != nil && h.types.Of(inst.Type).Kind == types.Pointer {
 		h.paths[inst.Result] = h.pathOf(inst.ID(0))
 	}
 }
 
 func (h *hardener) clampComponent(inst *spirv.Instruction) {
 	last := len(inst.Operands) - 1
-	inst.Operands[last] = uint32(h.clampIndex(inst.ID(last), uint64(h.numericOf(inst.ID(0)).count)))
+	inst.Operands[last] = uint32(h.clampInto(inst.ID(last), h.types.OfValue(inst.ID(0))))
 }
 
 func (h *hardener) refuseUnbounded(inst *spirv.Instruction) (refused bool) {
@@ -43,19 +47,18 @@ func (h *hardener) refuseUnbounded(inst *spirv.Instruction) (refused bool) {
 
 // unbounded says why no guard can confine the instruction, if none can.
 func (h *hardener) unbounded(inst *spirv.Instruction) string {
-	if t := h.x.Def(inst.Type); t != nil {
-		switch {
-		case t.Op == spirv.OpTypeUntypedPointerKHR:
-			return untyped
-		case t.Op == spirv.OpTypePointer && spirv.StorageClass(t.Operands[0]) == spirv.StorageClassPhysicalStorageBuffer:
-			return "a device address has no bounds"
-		}
+	if h.types.Of(inst.Type).IsAddress() {
+		return "a device address has no bounds"
 	}
 	switch inst.Op {
 	case spirv.OpPtrEqual, spirv.OpPtrNotEqual:
 		return ""
-	case spirv.OpCooperativeMatrixLoadKHR, spirv.OpCooperativeMatrixStoreKHR, spirv.OpCopyMemorySized:
+	case spirv.OpCooperativeMatrixLoadKHR, spirv.OpCooperativeMatrixStoreKHR, spirv.OpCopyMemorySized,
+		spirv.OpRawAccessChainNV, spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR:
 		return "it reaches past the element that its pointer names"
+	}
+	if h.reinterprets(inst) {
+		return "it takes memory for another type, whose bounds are not known"
 	}
 	if len(h.wild) == 0 {
 		return ""
@@ -74,23 +77,56 @@ func (h *hardener) findWildPointers() {
 	h.wild = map[spirv.ID]string{}
 	for i := range h.x.Module.Instructions {
 		switch def := &h.x.Module.Instructions[i]; def.Op {
-		case spirv.OpUntypedVariableKHR:
-			h.wild[def.Result] = untyped
 		case spirv.OpConstantNull, spirv.OpUndef:
-			if op := h.x.Def(def.Type).Op; op == spirv.OpTypePointer || op == spirv.OpTypeUntypedPointerKHR {
+			if h.types.Of(def.Type).Kind == types.Pointer {
 				h.wild[def.Result] = "its pointer may be null or undefined"
 			}
 		}
 	}
 }
 
-const untyped = "an untyped pointer has no bounds"
+// reinterprets reports whether an instruction takes an untyped pointer for more than it is known to point to.
+func (h *hardener) reinterprets(inst *spirv.Instruction) bool {
+	exceeds := func(pointer spirv.ID, t *types.Type) bool {
+		if !h.types.OfValue(pointer).IsUntyped() {
+			return false
+		}
+		known := h.pointee(pointer)
+		bits := func(t *types.Type) int { return t.Scalars * int(t.Scalar().Width) }
+		return t != known && (max(t.Kind, known.Kind) > types.Vector || bits(t) == 0 || bits(t) > bits(known))
+	}
+	switch inst.Op {
+	case spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR:
+		return h.types.Of(inst.ID(0)) != h.pointee(inst.ID(1))
+	case spirv.OpStore:
+		return exceeds(inst.ID(0), h.types.OfValue(inst.ID(1)))
+	case spirv.OpAtomicStore:
+		return exceeds(inst.ID(0), h.types.OfValue(inst.ID(3)))
+	case spirv.OpCopyMemory:
+		return h.pointee(inst.ID(0)) != h.pointee(inst.ID(1))
+	}
+	return (inst.Op == spirv.OpLoad || inst.Op.Class() == spirv.ClassAtomic) && exceeds(inst.ID(0), h.types.Of(inst.Type))
+}
+
+// pointee returns what a pointer points to. An untyped one has that from its
+// variable and the access chains since, or else it is None.
+func (h *hardener) pointee(pointer spirv.ID) *types.Type {
+	def := h.b.Def(pointer)
+	if t := h.types.Of(def.Type); !t.IsUntyped() {
+		return h.types.Pointee(t)
+	}
+	if def.Op == spirv.OpUntypedVariableKHR {
+		t, _ := h.types.Variable(def)
+		return t
+	}
+	return cmp.Or(h.paths[pointer].target, types.None)
+}
 
 func (h *hardener) pathOf(pointer spirv.ID) path {
 	if p, ok := h.paths[pointer]; ok {
 		return p
 	}
-	return path{root: pointer}
+	return path{root: pointer, target: h.pointee(pointer)}
 }
 
 // clampPointerArithmetic turns a step from an array's element into an index of that array.
@@ -111,7 +147,7 @@ func (h *hardener) clampPointerArithmetic(inst *spirv.Instruction) {
 
 // wrapped returns a signed integer modulo 2^32.
 func (h *hardener) wrapped(x spirv.ID) spirv.ID {
-	if h.numericOf(x).width == 32 {
+	if h.width(x) == 32 {
 		return x
 	}
 	return h.f.Op(spirv.OpSConvert, h.b.Uint(32), x)
@@ -120,43 +156,45 @@ func (h *hardener) wrapped(x spirv.ID) spirv.ID {
 // clampChain makes inst the access chain of base and then indices, clamped. It
 // starts again from base's root if asked to, or to find a runtime array's block.
 func (h *hardener) clampChain(inst *spirv.Instruction, base path, indices []uint32, restart bool) {
+	at := 0 // of the base, which follows its type in an untyped chain
+	if h.types.Of(inst.Type).IsUntyped() {
+		at = 1
+	}
 	var whole path
 	if h.paths != nil {
-		whole = path{base.root, slices.Concat(base.indices, indices), base.element}
-		if restart || h.b.Def(h.pointee(inst.ID(0))).Op == spirv.OpTypeRuntimeArray {
-			inst.Operands = append([]uint32{uint32(whole.root)}, whole.indices...)
+		whole = path{root: base.root, indices: slices.Concat(base.indices, indices), element: base.element}
+		if restart || base.target.IsRuntimeArray() {
+			start := spirv.Words(h.pointee(whole.root).ID(), whole.root)
+			inst.Operands = append(start[1-at:], whole.indices...)
 		}
 	}
-	var parent spirv.ID
-	typ := h.pointee(inst.ID(0))
-	for i := 1; i < len(inst.Operands); i++ {
-		def, index := h.b.Def(typ), inst.ID(i)
-		next := def.ID(0)
-		switch def.Op {
-		case spirv.OpTypeStruct:
+	var parent *types.Type
+	t := h.pointee(inst.ID(at))
+	for i := at + 1; i < len(inst.Operands); i++ {
+		index, next := inst.ID(i), t.Elem
+		switch {
+		case t.Kind == types.Struct:
 			member, _ := h.constant(index)
-			next = def.ID(int(member))
-		case spirv.OpTypeVector, spirv.OpTypeMatrix:
-			index = h.clampIndex(index, uint64(def.Operands[1]))
-		case spirv.OpTypeArray:
-			index = h.clampToLength(index, def.ID(1))
-		case spirv.OpTypeRuntimeArray:
-			index = h.clampToRuntimeLength(inst, i, parent)
+			next = t.Members[member].Type
+		case t.IsRuntimeArray():
+			index = h.clampToRuntimeLength(inst, at, i, parent)
+		case t.Kind == types.Vector || t.Kind == types.Matrix || t.Kind == types.Array:
+			index = h.clampInto(index, t)
 		default:
-			h.refuse("the length of its " + def.Op.String() + " is not known")
+			h.refuse("the length of its " + t.Decl.Op.String() + " is not known")
+			return
 		}
-		inst.Operands[i] = uint32(index)
-		whole.element = def.Op == spirv.OpTypeArray || def.Op == spirv.OpTypeRuntimeArray
-		parent, typ = typ, next
+		inst.Operands[i], whole.element = uint32(index), t.Kind == types.Array
+		parent, t = t, next
 	}
-	if h.paths != nil {
+	if whole.target = t; h.paths != nil {
 		h.paths[inst.Result] = whole
 	}
 }
 
 func (h *hardener) clampIndex(index spirv.ID, length uint64) spirv.ID {
 	last := min(length-1, math.MaxInt32)
-	sign := uint64(1) << (h.numericOf(index).width - 1)
+	sign := uint64(1) << (h.width(index) - 1)
 	switch least, most := h.span(index); {
 	case most <= last && most < sign:
 		return index
@@ -166,33 +204,40 @@ func (h *hardener) clampIndex(index spirv.ID, length uint64) spirv.ID {
 	return h.atMost(index, h.b.ConstUint(uint32(last)))
 }
 
-func (h *hardener) clampToLength(index, length spirv.ID) spirv.ID {
-	if n, ok := h.constant(length); ok {
-		return h.clampIndex(index, n)
+// clampInto clamps an index into a vector, a matrix or an array that has a length.
+func (h *hardener) clampInto(index spirv.ID, t *types.Type) spirv.ID {
+	if t.Len > 0 {
+		return h.clampIndex(index, uint64(t.Len))
 	}
 	if _, most := h.span(index); most == 0 {
 		return index
 	}
-	return h.atMost(index, h.minusOne(h.unsigned(length, spirv.OpUConvert)))
+	return h.atMost(index, h.minusOne(h.unsigned(t.Decl.ID(1), spirv.OpUConvert)))
 }
 
-// clampToRuntimeLength clamps operand i of a chain, whose earlier operands lead
-// to a runtime array in a block of the given type.
-func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, i int, block spirv.ID) spirv.ID {
-	index, pointer := chain.ID(i), chain.ID(0)
+// clampToRuntimeLength clamps operand i of a chain, whose operands from its base,
+// which is at the given one, lead to a runtime array in a block.
+func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, at, i int, block *types.Type) spirv.ID {
+	index, pointer := chain.ID(i), chain.ID(at)
 	if _, most := h.span(index); most == 0 {
 		return index
 	}
-	if block == 0 {
+	if block == nil {
 		h.refuse("only a runtime array that is reached through its block has a length")
 		return index
 	}
-	if i > 2 {
-		class := spirv.StorageClass(h.b.Def(chain.Type).Operands[0])
-		pointer = h.f.Emit(spirv.OpAccessChain, h.b.Pointer(class, block), chain.Operands[:i-1]...)
-		h.inheritNonUniform(pointer, chain.Result)
+	step, ask, to := spirv.OpAccessChain, spirv.OpArrayLength, h.types.Of(chain.Type)
+	if to.IsUntyped() {
+		step, ask = spirv.OpUntypedAccessChainKHR, spirv.OpUntypedArrayLengthKHR
 	}
-	u32, member := h.b.Uint(32), len(h.b.Def(block).Operands)-1
-	length := h.f.Emit(spirv.OpArrayLength, u32, uint32(pointer), uint32(member))
+	if i > at+2 {
+		typ := to.ID()
+		if !to.IsUntyped() {
+			typ = h.b.Pointer(to.Class, block.ID())
+		}
+		pointer = h.inheritNonUniform(h.f.Emit(step, typ, chain.Operands[:i-1]...), chain.Result)
+	}
+	u32, operands := h.b.Uint(32), []uint32{uint32(block.ID()), uint32(pointer), uint32(len(block.Members) - 1)}
+	length := h.f.Emit(ask, u32, operands[1-at:]...)
 	return h.atMost(index, h.minusOne(h.f.GLSL(spirv.GLSLUMax, u32, length, h.b.ConstUint(1))))
 }

@@ -4,56 +4,41 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// numeric describes a scalar or vector type of integers or floats.
-type numeric struct {
-	id, scalar spirv.ID
-	count      int // of components
-	width      int
-}
-
-func (h *hardener) numeric(typ spirv.ID) numeric {
-	t := numeric{id: typ, scalar: typ, count: 1}
-	if def := h.b.Def(typ); def.Op == spirv.OpTypeVector {
-		t.scalar, t.count = def.ID(0), int(def.Operands[1])
-	}
-	t.width = int(h.b.Def(t.scalar).Operands[0])
-	return t
-}
-
-func (h *hardener) numericOf(value spirv.ID) numeric { return h.numeric(h.b.TypeOf(value)) }
-
-// plain reports whether the instruction's result is a scalar or a vector. It
-// refuses the others, such as cooperative matrices, which guards cannot select among.
+// plain reports whether the instruction's result is a scalar or a vector of a
+// known length. It refuses the others, such as cooperative matrices, which guards cannot select among.
 func (h *hardener) plain(inst *spirv.Instruction) bool {
-	switch h.b.Def(inst.Type).Op {
-	case spirv.OpTypeInt, spirv.OpTypeFloat, spirv.OpTypeVector:
-		return true
+	t := h.types.Of(inst.Type)
+	if t.Kind > types.Vector {
+		h.refuse("it works on neither scalars nor vectors")
+	} else if t.Scalars == 0 {
+		h.refuse("the length of its vectors is specialised")
 	}
-	h.refuse("it works on neither scalars nor vectors")
-	return false
+	return t.Kind <= types.Vector && t.Scalars > 0
 }
 
-// shaped returns the type that has t's number of components of scalar.
-func (h *hardener) shaped(t numeric, scalar spirv.ID) spirv.ID {
-	if t.count == 1 {
+// shaped returns the type that is a vector of scalar if t is a vector, and as long.
+func (h *hardener) shaped(t *types.Type, scalar spirv.ID) spirv.ID {
+	if t.Kind != types.Vector {
 		return scalar
 	}
-	return h.b.Vector(scalar, t.count)
+	return h.b.Vector(scalar, t.Len)
 }
 
 // splat returns the constant of type t with the same bits in each component.
-func (h *hardener) splat(t numeric, bits uint64) spirv.ID {
-	c := h.b.Constant(t.scalar, bits)
-	if t.count == 1 {
+func (h *hardener) splat(t *types.Type, bits uint64) spirv.ID {
+	c := h.b.Constant(t.Scalar().ID(), bits)
+	if t.Kind != types.Vector {
 		return c
 	}
-	return h.b.ConstComposite(t.id, slices.Repeat([]spirv.ID{c}, t.count)...)
+	return h.b.ConstComposite(t.ID(), slices.Repeat([]spirv.ID{c}, t.Len)...)
 }
 
-func (h *hardener) pointee(pointer spirv.ID) spirv.ID { return h.b.Def(h.b.TypeOf(pointer)).ID(1) }
+// width returns the bits in each component of a value.
+func (h *hardener) width(value spirv.ID) int { return int(h.types.OfValue(value).Scalar().Width) }
 
 // span returns bounds on every component of an integer, read as unsigned. It
 // knows constants and the usual guards, so that safe code gets no second one.
@@ -82,7 +67,7 @@ func (h *hardener) constant(id spirv.ID) (bits uint64, ok bool) {
 	if def.Op != spirv.OpConstant {
 		return 0, def.Op == spirv.OpConstantNull
 	}
-	unused := 64 - h.b.Def(def.Type).Operands[0]
+	unused := 64 - h.width(id)
 	return spirv.DecodeNumber(def.Operands) << unused >> unused, true
 }
 
@@ -113,22 +98,22 @@ func (h *hardener) constantSpan(def *spirv.Instruction) (least, most uint64) {
 // unsigned converts a scalar integer to the 32-bit unsigned type. A narrow one
 // is extended by extend, and a wide one saturates.
 func (h *hardener) unsigned(x spirv.ID, extend spirv.Op) spirv.ID {
-	t, u32 := h.numericOf(x), h.b.Uint(32)
+	t, u32 := h.types.OfValue(x), h.b.Uint(32)
 	switch {
-	case t.id == u32:
+	case t.ID() == u32:
 		return x
-	case t.width == 32:
+	case t.Width == 32:
 		return h.f.Op(spirv.OpBitcast, u32, x)
-	case t.width < 32:
+	case t.Width < 32:
 		return h.f.Op(extend, u32, x)
 	}
-	return h.f.Op(spirv.OpUConvert, u32, h.f.GLSL(spirv.GLSLUMin, t.id, x, h.splat(t, math.MaxUint32)))
+	return h.f.Op(spirv.OpUConvert, u32, h.f.GLSL(spirv.GLSLUMin, t.ID(), x, h.splat(t, math.MaxUint32)))
 }
 
 // atMost returns the lesser of an index and a 32-bit last one. Negative indices
 // count as huge.
 func (h *hardener) atMost(index, last spirv.ID) spirv.ID {
-	if h.numericOf(index).width != 32 {
+	if h.width(index) != 32 {
 		index = h.unsigned(index, spirv.OpSConvert)
 	}
 	return h.f.GLSL(spirv.GLSLUMin, h.b.Uint(32), index, last)

@@ -1,38 +1,13 @@
 package harden
 
-import "github.com/lockstep/lockstep/spirv"
-
-// contents says what a type holds besides numbers and Booleans.
-type contents uint8
-
-const (
-	pointers contents = 1 << iota
-	handles           // images, samplers and other opaque types, which have no zero
+import (
+	"github.com/lockstep/lockstep/internal/spv/types"
+	"github.com/lockstep/lockstep/spirv"
 )
 
-// classifyTypes finds the contents of each type, in one pass since types
-// come after their parts.
-func (h *hardener) classifyTypes() {
-	h.contents = map[spirv.ID]contents{}
-	for i := range h.x.Module.Instructions {
-		switch def := &h.x.Module.Instructions[i]; def.Op {
-		case spirv.OpTypeBool, spirv.OpTypeInt, spirv.OpTypeFloat, spirv.OpTypeVector, spirv.OpTypeMatrix, spirv.OpTypeCooperativeMatrixKHR:
-		case spirv.OpTypeArray, spirv.OpTypeStruct:
-			for _, part := range def.IDs(h.x) {
-				h.contents[def.Result] |= h.contents[part]
-			}
-		case spirv.OpTypePointer, spirv.OpTypeUntypedPointerKHR:
-			h.contents[def.Result] = pointers
-		case spirv.OpTypeForwardPointer:
-			h.contents[def.ID(0)] = pointers
-		case spirv.OpFunction:
-			return
-		default:
-			if def.Op.IsType() {
-				h.contents[def.Result] = handles
-			}
-		}
-	}
+// hasZero reports whether a type holds only numbers and Booleans.
+func (h *hardener) hasZero(id spirv.ID) bool {
+	return h.types.Of(id).Holds&(types.HoldsPointer|types.HoldsOpaque) == 0
 }
 
 // zeroVariables gives every function and private variable that has no
@@ -43,7 +18,7 @@ func (h *hardener) zeroVariables() {
 		if inst.Op == spirv.OpFunction {
 			break
 		}
-		if inst.Op == spirv.OpUndef && h.contents[inst.Type] == 0 {
+		if inst.Op == spirv.OpUndef && h.hasZero(inst.Type) {
 			h.b.Def(inst.Result).Op = spirv.OpConstantNull
 		} else if zero := h.initializer(inst, spirv.StorageClassPrivate); zero != 0 {
 			h.b.SetInitializer(inst.Result, zero)
@@ -63,21 +38,21 @@ func (h *hardener) initializer(inst *spirv.Instruction, class spirv.StorageClass
 	if inst.Op != spirv.OpVariable || len(inst.Operands) > 1 || spirv.StorageClass(inst.Operands[0]) != class {
 		return 0
 	}
-	typ := h.pointee(inst.Result)
-	if h.contents[typ]&pointers != 0 {
+	t := h.pointee(inst.Result)
+	if t.Holds&types.HoldsPointer != 0 {
 		h.place = h.x.Place(inst.Result)
 		h.refuse("it holds a pointer, which has no safe initial value")
 	}
-	if h.contents[typ] != 0 {
+	if !h.hasZero(t.ID()) {
 		return 0
 	}
-	return h.b.ConstNull(typ)
+	return h.b.ConstNull(t.ID())
 }
 
 // defineUndefined replaces the undefined values that optimisers make of unset variables.
 func (h *hardener) defineUndefined(inst *spirv.Instruction) {
 	switch {
-	case inst.Op == spirv.OpUndef && h.contents[inst.Type] == 0:
+	case inst.Op == spirv.OpUndef && h.hasZero(inst.Type):
 		inst.Op, inst.Operands = spirv.OpCopyObject, spirv.Words(h.b.ConstNull(inst.Type))
 	case inst.Op == spirv.OpVectorShuffle:
 		const undefined = 0xffffffff

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -20,7 +21,7 @@ func (h *hardener) zeroWorkgroupMemory(entry Entry) spirv.ID {
 	for n, v := range entry.Workgroup {
 		z.collect(leaf{variable: v, typ: h.pointee(v), count: quantity{known: 1}})
 		// Explicitly laid out blocks overlap, so two must not be written at once.
-		if n == len(entry.Workgroup)-1 || h.hasDecoration(h.pointee(v), spirv.DecorationBlock) {
+		if n == len(entry.Workgroup)-1 || h.hasDecoration(h.pointee(v).ID(), spirv.DecorationBlock) {
 			z.flush()
 		}
 	}
@@ -76,7 +77,7 @@ func (h *hardener) product(a, b quantity) quantity {
 func (h *hardener) invocations(entry Entry) quantity {
 	total := quantity{known: 1}
 	for _, size := range entry.Size {
-		if h.numericOf(size).count == 1 {
+		if h.types.OfValue(size).Scalars == 1 {
 			total = h.product(total, h.quantityOf(size))
 			continue
 		}
@@ -89,9 +90,10 @@ func (h *hardener) invocations(entry Entry) quantity {
 
 // leaf is a part of a variable that is zeroed by one store for each of count instances.
 type leaf struct {
-	variable, typ spirv.ID
-	steps         []step
-	count         quantity
+	variable spirv.ID
+	typ      *types.Type
+	steps    []step
+	count    quantity
 }
 
 // step selects a member of a structure, or if length is set, any element of an array.
@@ -112,13 +114,13 @@ type zeroer struct {
 const maxLeaves = 1024
 
 func (z *zeroer) collect(l leaf) {
-	switch def := z.b.Def(l.typ); {
-	case def.Op == spirv.OpTypeArray:
-		length := z.quantityOf(def.ID(1))
-		z.collect(leaf{l.variable, def.ID(0), append(slices.Clip(l.steps), step{length: length}), z.product(l.count, length)})
-	case def.Op == spirv.OpTypeStruct && len(def.Operands) > 0 && len(z.leaves) < maxLeaves:
-		for i := range def.Operands {
-			z.collect(leaf{l.variable, def.ID(i), append(slices.Clip(l.steps), step{member: uint32(i)}), l.count})
+	switch t := l.typ; {
+	case t.Kind == types.Array, t.Kind == types.Vector && t.Len == 0: // no constant can have a specialised length
+		length := z.quantityOf(t.Decl.ID(1))
+		z.collect(leaf{l.variable, t.Elem, append(slices.Clip(l.steps), step{length: length}), z.product(l.count, length)})
+	case len(t.Members) > 0 && len(z.leaves) < maxLeaves:
+		for i, m := range t.Members {
+			z.collect(leaf{l.variable, m.Type, append(slices.Clip(l.steps), step{member: uint32(i)}), l.count})
 		}
 	default:
 		z.leaves = append(z.leaves, l)
@@ -193,8 +195,10 @@ func (z *zeroer) store(l leaf, instance spirv.ID) {
 		}
 	}
 	pointer := l.variable
-	if len(indices) > 0 {
-		pointer = z.f.AccessChain(l.typ, pointer, indices...)
+	if t := z.types.OfValue(pointer); t.IsUntyped() {
+		pointer = z.f.Op(spirv.OpUntypedAccessChainKHR, t.ID(), append([]spirv.ID{z.pointee(pointer).ID(), pointer}, indices...)...)
+	} else if len(indices) > 0 {
+		pointer = z.f.AccessChain(l.typ.ID(), pointer, indices...)
 	}
 	words := spirv.Words(pointer, z.zero(l.typ))
 	if z.hasVulkanModel() {
@@ -205,19 +209,12 @@ func (z *zeroer) store(l leaf, instance spirv.ID) {
 
 // zero returns the zero of a type. A module may store narrow numbers without
 // the capability to have constants of them, and then must convert a wide one.
-func (z *zeroer) zero(typ spirv.ID) spirv.ID {
-	if op := z.b.Def(typ).Op; op != spirv.OpTypeInt && op != spirv.OpTypeFloat && op != spirv.OpTypeVector {
-		return z.b.ConstNull(typ)
+func (z *zeroer) zero(t *types.Type) spirv.ID {
+	switch scalar := t.Scalar(); {
+	case t.Kind > types.Vector || scalar.Width == 0 || scalar.Width >= 32:
+		return z.b.ConstNull(t.ID())
+	case scalar.Kind == types.Float:
+		return z.f.Op(spirv.OpFConvert, t.ID(), z.b.ConstNull(z.shaped(t, z.b.Float(32))))
 	}
-	scalar := z.b.Def(typ)
-	if scalar.Op == spirv.OpTypeVector {
-		scalar = z.b.Def(scalar.ID(0))
-	}
-	if scalar.Op == spirv.OpTypeBool || scalar.Operands[0] >= 32 {
-		return z.b.ConstNull(typ)
-	}
-	if scalar.Op == spirv.OpTypeFloat {
-		return z.f.Op(spirv.OpFConvert, typ, z.b.ConstNull(z.shaped(z.numeric(typ), z.b.Float(32))))
-	}
-	return z.f.Op(spirv.OpSConvert, typ, z.b.ConstNull(z.shaped(z.numeric(typ), z.b.Uint(32))))
+	return z.f.Op(spirv.OpSConvert, t.ID(), z.b.ConstNull(z.shaped(t, z.b.Uint(32))))
 }

@@ -135,12 +135,14 @@ func (r *reflector) block(res *Resource, t *types.Type) {
 
 // workgroupMemory counts variables as Vulkan does against
 // maxComputeSharedMemorySize ("Workgroup Memory"): by the layout of a storage
-// buffer, except that explicitly laid out blocks all share the same bytes.
+// buffer, except that blocks have layouts of their own, and may share their bytes.
 func (r *reflector) workgroupMemory(variables []*spirv.Instruction) int {
 	var plain, aliased uint64
 	for _, variable := range variables {
-		if t, _ := r.types.Variable(variable); r.HasDecoration(t.ID(), spirv.DecorationBlock) {
+		if t, _ := r.types.Variable(variable); r.types.SharesWorkgroupMemory(variable) {
 			aliased = max(aliased, r.layouts.Of(t, types.Explicit).Size)
+		} else if r.HasDecoration(t.ID(), spirv.DecorationBlock) {
+			plain = r.layouts.Of(t, types.Explicit).After(plain)
 		} else {
 			plain = r.layouts.Of(t, types.Std430).After(plain)
 		}

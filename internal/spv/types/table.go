@@ -1,6 +1,10 @@
 package types
 
-import "github.com/lockstep/lockstep/spirv"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/spirv"
+)
 
 // Table holds the types of a module, each described when it is first asked for.
 // Once all have been, it is safe for concurrent use.
@@ -63,6 +67,16 @@ func (tab *Table) Variable(in *spirv.Instruction) (data *Type, initializer spirv
 		initializer = spirv.ID(rest[0])
 	}
 	return data, initializer
+}
+
+// SharesWorkgroupMemory reports whether a workgroup variable is one of the
+// blocks that all start at the same byte (SPV_KHR_workgroup_memory_explicit_layout).
+// With untyped pointers, only those that say that they are Aliased do.
+func (tab *Table) SharesWorkgroupMemory(variable *spirv.Instruction) bool {
+	x := tab.index
+	t, _ := tab.Variable(variable)
+	return x != nil && x.HasDecoration(t.ID(), spirv.DecorationBlock) &&
+		(x.HasDecoration(variable.Result, spirv.DecorationAliased) || !slices.Contains(x.Capabilities, spirv.CapabilityUntypedPointersKHR))
 }
 
 // Chain is an access chain of any of the eight forms.

@@ -9,7 +9,7 @@ import (
 // for an array whose length is specialised. It is zero for other types.
 func (v *validator) parts(t *typ) (n int64, known bool) {
 	switch t.op {
-	case spirv.OpTypeVector, spirv.OpTypeMatrix:
+	case spirv.OpTypeVector, spirv.OpTypeVectorIdEXT, spirv.OpTypeMatrix:
 		return int64(t.count), true
 	case spirv.OpTypeStruct:
 		return int64(len(t.operands)), true

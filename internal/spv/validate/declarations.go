@@ -45,11 +45,19 @@ func (v *validator) checkType(t *typ) {
 		v.checkIntType(t)
 	case spirv.OpTypeFloat:
 		v.checkFloatType(t)
+	case spirv.OpTypeVectorIdEXT:
+		if !v.arg(1).is(int32Scalar) || !v.opOf(v.id(1)).IsConstant() || !v.member(t, 0).is(scalar) {
+			v.haltf("a vector has a scalar type and a 32-bit integer constant for its length")
+		} else if t.holds&holdsForeign == 0 {
+			v.checkVectorType(t)
+		} else if v.strict {
+			v.unchecked("the instructions that use a vector whose length is specialised")
+		}
 	case spirv.OpTypeVector:
 		v.checkVectorType(t)
 	case spirv.OpTypeMatrix:
-		if !t.elem.is(float|vector) || t.count < 2 || t.count > 4 {
-			v.haltf("a matrix has 2, 3 or 4 columns, which are vectors of floats")
+		if !t.elem.is(float|vector|anyCount) || t.count < 2 || t.count > 4 {
+			v.haltf("a matrix has 2, 3 or 4 columns, which are vectors of 2, 3 or 4 floats")
 		}
 	case spirv.OpTypeCooperativeMatrixKHR:
 		v.checkCooperativeType(t)
@@ -124,9 +132,6 @@ func (v *validator) checkVectorType(t *typ) {
 		v.haltf("the component type %v is not a scalar", t.elem)
 	case t.count >= 2 && t.count <= 4:
 	case t.count > 0 && v.has(spirv.CapabilityLongVectorEXT), (t.count == 8 || t.count == 16) && v.has(spirv.CapabilityVector16):
-		if !v.strict {
-			v.unsupportedf("vectors of %d components are not supported", t.count)
-		}
 	default:
 		v.violate(12295, "a vector has 2, 3 or 4 components, not %d", t.count)
 		v.halted = true

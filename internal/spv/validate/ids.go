@@ -109,7 +109,7 @@ func (v *validator) roleOf(i int) role {
 	case spirv.OpTypeVector, spirv.OpTypeMatrix, spirv.OpTypeImage, spirv.OpTypeSampledImage, spirv.OpTypeRuntimeArray,
 		spirv.OpTypeStruct, spirv.OpTypePointer, spirv.OpTypeFunction, spirv.OpFunction, spirv.OpCooperativeMatrixLengthKHR:
 		return typeRole
-	case spirv.OpTypeArray, spirv.OpTypeCooperativeMatrixKHR, spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR,
+	case spirv.OpTypeArray, spirv.OpTypeVectorIdEXT, spirv.OpTypeCooperativeMatrixKHR, spirv.OpUntypedAccessChainKHR, spirv.OpUntypedInBoundsAccessChainKHR,
 		spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR, spirv.OpUntypedArrayLengthKHR:
 		return pick(i == 0, typeRole, valueRole)
 	case spirv.OpUntypedVariableKHR:

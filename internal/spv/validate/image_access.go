@@ -48,6 +48,9 @@ func (v *validator) checkImageAccess() {
 		return
 	}
 	texel := v.checkTexel(a, m)
+	if texel.count > 4 {
+		v.errorf("a texel has at most 4 components, and %v has %d", texel, texel.count)
+	}
 	v.checkImageUsage(a, m)
 	count := m.axes() + m.layers() + pick[uint32](a&projective != 0, 1, 0)
 	switch {

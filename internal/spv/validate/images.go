@@ -171,7 +171,7 @@ func (v *validator) checkTexelPointer() {
 	count := min(m.axes()+m.layers(), 3) // a cube array's layer and face share a coordinate
 	halves := v.has(spirv.CapabilityAtomicFloat16VectorNV)
 	switch sample, known := v.integer(v.id(2)); {
-	case !v.result.isPointer() || v.result.class != spirv.StorageClassImage || v.result.elem != m.component && !halves && !v.result.isUntyped():
+	case !v.result.isPointer() || v.result.class != spirv.StorageClassImage || v.result.elem != m.component && !(halves && v.result.elem.is(float|vector|bits16|two|four)) && !v.result.isUntyped():
 		v.errorf("the result type must be a pointer to %v in Image storage", m.component)
 	case m.dim == spirv.DimSubpassData || m.dim == spirv.DimTileImageDataEXT:
 		v.errorf("a %v image has no texels to point to", m.dim)

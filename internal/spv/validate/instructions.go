@@ -17,6 +17,7 @@ func (v *validator) checkInstructions() {
 		if v.nodes[place].flags&isNonSemantic == 0 && (v.inst.Type != 0 || v.nodes[place].function != 0) {
 			v.checkPointerUses()
 			v.checkStorageOnlyUses()
+			v.checkEncodedFloatUses()
 			v.checkSampledImageUses()
 			v.checkRoundedUses()
 		}
@@ -147,6 +148,8 @@ func memoryRuleOf(op spirv.Op) func(*validator) {
 		return (*validator).checkStore
 	case spirv.OpCopyMemory, spirv.OpCopyMemorySized:
 		return (*validator).checkCopyMemory
+	case spirv.OpRawAccessChainNV:
+		return (*validator).checkRawAccessChain
 	case spirv.OpArrayLength, spirv.OpUntypedArrayLengthKHR:
 		return (*validator).checkArrayLength
 	case spirv.OpPtrEqual, spirv.OpPtrNotEqual, spirv.OpPtrDiff:
@@ -203,16 +206,38 @@ func (v *validator) checkStorageOnlyUses() {
 			return
 		}
 	}
+	holds := v.valuesHold()
+	if v.op == spirv.OpCopyMemory {
+		holds |= v.arg(0).elem.holds
+	}
+	if holds&v.storageOnly != 0 {
+		v.errorf("without the Int8, Int16 or Float16 capability, such types can only be loaded, stored, and converted to other widths")
+	}
+}
+
+// valuesHold returns what the result and the operands that are values hold.
+func (v *validator) valuesHold() content {
 	holds := v.result.holds
 	for _, place := range v.operandsOf(v.place) {
 		if n := &v.nodes[place]; n.flags&isValue != 0 {
 			holds |= n.typ.holds
 		}
 	}
-	if v.op == spirv.OpCopyMemory {
-		holds |= v.arg(0).elem.holds
+	return holds
+}
+
+// checkEncodedFloatUses checks that nothing computes with bfloat16 and 8-bit floats
+// but products (SPV_KHR_bfloat16 and SPV_EXT_float8, "Validation Rules").
+func (v *validator) checkEncodedFloatUses() {
+	if !v.strict || !v.has(spirv.CapabilityBFloat16TypeKHR, spirv.CapabilityFloat8EXT) || v.valuesHold()&holdsEncodedFloat == 0 {
+		return
 	}
-	if holds&v.storageOnly != 0 {
-		v.errorf("without the Int8, Int16 or Float16 capability, such types can only be loaded, stored, and converted to other widths")
+	switch v.op.Class() {
+	case spirv.ClassArithmetic, spirv.ClassRelationalAndLogical, spirv.ClassDerivative, spirv.ClassAtomic, spirv.ClassNonUniform, spirv.ClassGroup, spirv.ClassImage:
+		if v.op == spirv.OpDot && v.result.width == 16 {
+			v.need("a dot product of bfloat16 vectors", spirv.CapabilityBFloat16DotProductKHR)
+		} else if v.op != spirv.OpSelect && v.op != spirv.OpCooperativeMatrixMulAddKHR {
+			v.errorf("a bfloat16 or an 8-bit float must be converted first")
+		}
 	}
 }

@@ -221,6 +221,35 @@ func (v *validator) checkElement(i int, base, pointee *typ) {
 	}
 }
 
+// checkRawAccessChain follows SPV_NV_raw_access_chains.
+func (v *validator) checkRawAccessChain() {
+	base := v.wantPointer(0)
+	v.nodes[v.place].origin = v.nodeOf(v.id(0)).origin
+	v.want(1, integer|scalar)
+	v.want(2, int32Scalar)
+	v.want(3, int32Scalar)
+	var robustness spirv.RawAccessChainOperands
+	if len(v.args) > 4 {
+		robustness = spirv.RawAccessChainOperands(v.args[4])
+	}
+	switch stride, known := v.integer(v.id(1)); {
+	case v.result.op != spirv.OpTypePointer || v.result.class != base.class:
+		v.errorf("the result type %v must be an OpTypePointer to the base's storage class", v.result)
+	case !isBuffer(base.class) || base.class == spirv.StorageClassPushConstant:
+		v.errorf("the base is in %v storage, but must be in StorageBuffer, PhysicalStorageBuffer or Uniform", base.class)
+	case !v.result.elem.is(numbers) && !v.result.elem.isPointer():
+		v.errorf("the result points to %v, but must point to a scalar or a vector", v.result.elem)
+	case !known:
+		v.errorf("%v must be an OpConstant", v.operand(1))
+	case robustness != 0 && base.class == spirv.StorageClassPhysicalStorageBuffer:
+		v.errorf("a device address has no bounds, so it cannot have %v", robustness)
+	case bits.OnesCount32(uint32(robustness)) > 1:
+		v.errorf("robustness is per component or per element, not both")
+	case robustness == spirv.RawAccessChainOperandsRobustnessPerElementNV && stride == 0:
+		v.errorf("%v needs a stride that is not zero", robustness)
+	}
+}
+
 func (v *validator) checkArrayLength() {
 	i := pick(v.op == spirv.OpUntypedArrayLengthKHR, 1, 0)
 	v.wantResult(unsigned | scalar | bits32 | bits64)

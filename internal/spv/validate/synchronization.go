@@ -171,7 +171,7 @@ func (v *validator) checkAtomicType(data *typ) {
 		byWidth = [...]spirv.Capability{spirv.CapabilityAtomicFloat16MinMaxEXT, spirv.CapabilityAtomicFloat32MinMaxEXT, spirv.CapabilityAtomicFloat64MinMaxEXT}
 	}
 	switch {
-	case want&float != 0 && data.is(float|vector|bits16|two|four) && v.strict:
+	case want&float != 0 && data.is(float|vector|bits16|two|four):
 		v.need("an atomic on a vector", spirv.CapabilityAtomicFloat16VectorNV)
 	case !data.is(want):
 		v.errorf("the value has type %v, but must be %v", data, want)

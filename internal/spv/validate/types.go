@@ -30,6 +30,7 @@ const (
 	holdsInt8
 	holdsInt16
 	holdsFloat16
+	holdsEncodedFloat // a bfloat16 or an 8-bit float
 	holdsMatrix
 	holdsRuntimeArray
 	holdsOpaque // an image, a sampler or the like
@@ -81,6 +82,14 @@ func (v *validator) length(t *typ) (n int64, known bool) {
 	return v.integer(spirv.ID(t.operands[1]))
 }
 
+// vectorLength is length for an OpTypeVectorIdEXT.
+func (v *validator) vectorLength(t *typ) (n int64, known bool) {
+	if v.specialized != nil {
+		return int64(v.specialized(spirv.ID(t.operands[1]))), true
+	}
+	return v.integer(spirv.ID(t.operands[1]))
+}
+
 func (v *validator) isBlock(t *typ) bool {
 	return t.isStruct() && (v.x.HasDecoration(t.id, spirv.DecorationBlock) || v.x.HasDecoration(t.id, spirv.DecorationBufferBlock))
 }
@@ -127,6 +136,12 @@ func (v *validator) describe(t *typ) {
 		t.describeNumber()
 	case spirv.OpTypeVector:
 		t.describeGrid(v.member(t, 0), vector, t.operands[1])
+	case spirv.OpTypeVectorIdEXT:
+		if n, known := v.vectorLength(t); known {
+			t.describeGrid(v.member(t, 0), vector, uint32(n))
+		} else {
+			t.holds = holdsForeign // until VectorLengths
+		}
 	case spirv.OpTypeMatrix:
 		t.describeGrid(v.member(t, 0), matrix, t.operands[1])
 		t.holds |= holdsMatrix
@@ -161,7 +176,7 @@ func (t *typ) describeNumber() {
 		t.holds = pick(t.width == 8, holdsInt8, 0) | pick(t.width == 16, holdsInt16, 0)
 	default:
 		t.traits |= float
-		t.holds = pick(t.width == 16 && len(t.operands) == 1, holdsFloat16, 0)
+		t.holds = pick(t.width == 16 && len(t.operands) == 1, holdsFloat16, 0) | pick(len(t.operands) > 1, holdsEncodedFloat, 0)
 	}
 }
 

@@ -57,9 +57,17 @@ func ForExecution(m *spirv.Module) (*spirv.Index, error) {
 	return v.x, nil
 }
 
+// VectorLengths finishes [ForExecution] for a module with vectors whose lengths
+// are specialised. Constant gives the bits of a scalar constant.
+func VectorLengths(m *spirv.Module, constant func(spirv.ID) uint64) error {
+	v := validator{hosted: true, specialized: constant}
+	return v.run(m)
+}
+
 type validator struct {
 	opts                   Options
 	strict, vulkan, hosted bool
+	specialized            func(spirv.ID) uint64 // see VectorLengths
 
 	x     *spirv.Index
 	all   []spirv.Instruction

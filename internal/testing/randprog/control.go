@@ -64,6 +64,8 @@ func (g *generator) statement() {
 		g.access()
 	case n < 24 && (g.converged || !g.Portable):
 		g.subgroupOperation()
+	case n < 25 && !g.Portable:
+		g.extension()
 	default:
 		g.compute()
 	}

@@ -1,12 +1,13 @@
 // Package randprog generates random compute shaders that have one right result.
 //
-// A program is valid SPIR-V 1.5 for Vulkan 1.2. It has no data race, reads
+// A program is valid SPIR-V 1.5 for Vulkan. It has no data race, reads
 // nothing unset, does nothing undefined, and ends. No NaN payload and no order
 // of atomics reaches its buffers. So engines that disagree on it have a bug, and
 // so has a checker that finds fault with it.
 //
 // The generator is one recursive walk: control.go makes statements, value.go
-// arithmetic, memory.go accesses, and subgroup.go subgroup operations. It folds
+// arithmetic, memory.go accesses, subgroup.go subgroup operations, and extensions.go
+// what needs more than Vulkan 1.2. It folds
 // values into a hash that each invocation stores, so that little is dead.
 package randprog
 
@@ -73,6 +74,7 @@ type generator struct {
 	types        [numKinds]spirv.ID
 	builtins     map[spirv.BuiltIn]spirv.ID
 	globals      []spirv.ID
+	quads        spirv.ExecutionMode // that derivatives need, or zero
 	memory
 
 	fuel int // statements left
@@ -170,6 +172,9 @@ func (g *generator) main() {
 	g.finish()
 	g.b.EntryPoint(spirv.ExecutionModelGLCompute, g.f.ID, "main", g.globals...)
 	g.b.ExecutionMode(g.f.ID, spirv.ExecutionModeLocalSize, g.size[:]...)
+	if g.quads != 0 {
+		g.b.ExecutionMode(g.f.ID, g.quads)
+	}
 }
 
 // finish stores the hash, after a tail from which invocations may return, as no barrier follows.

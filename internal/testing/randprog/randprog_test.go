@@ -30,7 +30,7 @@ func TestSameSeedSameProgram(t *testing.T) {
 func TestSPIRVValAccepts(t *testing.T) {
 	tool := testenv.Tool(t, "spirv-val")
 	for seed := range uint64(100) {
-		cmd := exec.Command(tool, "--target-env", "vulkan1.2", "-")
+		cmd := exec.Command(tool, "--target-env", "vulkan1.2", "--allow-vulkan-32-bit-bitwise", "-")
 		cmd.Stdin = bytes.NewReader(Generate(seed, variety(seed)).Module.Encode())
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("seed %d: %v\n%s", seed, err, out)

@@ -159,7 +159,10 @@ func (g *generator) digest(v value) spirv.ID {
 }
 
 func (g *generator) foldHalves(x spirv.ID) spirv.ID {
-	halves := g.f.Op(spirv.OpBitcast, g.vector(2), x)
+	return g.foldWords(g.f.Op(spirv.OpBitcast, g.vector(2), x))
+}
+
+func (g *generator) foldWords(halves spirv.ID) spirv.ID {
 	return g.op(spirv.OpISub, g.f.Extract(g.types[u32], halves, 0), g.with(spirv.OpIMul, g.f.Extract(g.types[u32], halves, 1), 5))
 }
 
@@ -239,8 +242,8 @@ func (g *generator) expression(k kind) spirv.ID {
 		return g.convert(from, k, g.pick(from))
 	case k.isFloat():
 		return g.floatExpression(k)
-	case k == u32 && g.oneIn(5):
-		return g.bitExpression()
+	case (k == u32 || !g.Portable) && g.oneIn(5):
+		return g.bitExpression(k)
 	}
 	return g.integerExpression(k)
 }
@@ -308,17 +311,19 @@ func (g *generator) division(k kind, a, b spirv.ID) spirv.ID {
 	return g.op(op, a, g.either(unsafe, g.integer(k, 7), b))
 }
 
-// bitExpression makes the operations that Vulkan has only for 32 bits.
-func (g *generator) bitExpression() spirv.ID {
-	a := g.pick(u32)
-	field := func() spirv.ID { return g.with(spirv.OpBitwiseAnd, g.operand(u32), 15) }
+// bitExpression makes the operations that Vulkan has only for 32 bits, but with maintenance9.
+func (g *generator) bitExpression(k kind) spirv.ID {
+	a := g.pick(k)
+	field := func() spirv.ID { return g.with(spirv.OpBitwiseAnd, g.operand(u32), uint32(k.width()/2-1)) }
 	switch g.rng.IntN(4) {
 	case 0:
 		return g.op(choose(g, spirv.OpBitCount, spirv.OpBitReverse), a)
 	case 1:
-		return g.glsl(choose(g, spirv.GLSLFindILsb, spirv.GLSLFindUMsb, spirv.GLSLFindSMsb), a)
+		if k == u32 {
+			return g.glsl(choose(g, spirv.GLSLFindILsb, spirv.GLSLFindUMsb, spirv.GLSLFindSMsb), a)
+		}
 	case 2:
-		return g.op(spirv.OpBitFieldInsert, a, g.operand(u32), field(), field())
+		return g.op(spirv.OpBitFieldInsert, a, g.operand(k), field(), field())
 	}
 	return g.op(choose(g, spirv.OpBitFieldUExtract, spirv.OpBitFieldSExtract), a, field(), field())
 }

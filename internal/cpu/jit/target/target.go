@@ -172,6 +172,7 @@ type Atomics interface {
 	// Exchange atomically stores x, or adds it, and returns the old value.
 	Exchange(mem mir.Mem, size uint8, x Operand, adding bool) mir.Reg
 	// CompareSwap atomically stores x if memory holds expected, and returns the old value.
+	// The size may be 2, for values that are extended with zeros.
 	CompareSwap(mem mir.Mem, size uint8, x, expected Operand) mir.Reg
 }
 

@@ -172,7 +172,7 @@ func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.
 	}
 	c.eachLane(c.active, words, unroll, func(l lane, scalars []target.Operand) {
 		var operands [2]target.Operand
-		for n, halves := range slices.Collect(slices.Chunk(scalars[1:], int(a.Size/4))) {
+		for n, halves := range slices.Collect(slices.Chunk(scalars[1:], int(a.Size+3)/4)) {
 			if operands[n] = halves[0]; a.Size == 8 {
 				high := c.Scalar(ir.OpShl, 8, halves[1], target.I(32))
 				operands[n] = target.R(c.Scalar(ir.OpOr, 8, target.R(high), target.R(c.InRegister(halves[0]))))
@@ -189,7 +189,7 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected target.
 		case ir.Exchange:
 			return x
 		case ir.CompareExchange:
-			return target.R(c.Select(target.Test{Op: ir.OpEq, Size: a.Size, A: target.R(old), B: expected}, x, target.R(old)))
+			return target.R(c.Select(target.Test{Op: ir.OpEq, Size: max(a.Size, 4), A: target.R(old), B: expected}, x, target.R(old)))
 		case ir.OpFAdd:
 			return target.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
 		}
