@@ -19,6 +19,10 @@ func Eval(op Op, to, from Type, a, b, c uint64) uint64 {
 		return c
 	case op.IsFloat():
 		return evalFloat(op, to, a, b, c)
+	case op == OpHalfFMA:
+		return uint64(HalfFMA(uint32(a), uint32(b), uint32(c)))
+	case op.IsPacked():
+		return uint64(Dot(op == OpSDot, uint32(a), uint32(b)) + uint32(c))
 	case op.IsComparison():
 		if compare(op, from, a, b) {
 			return 1
@@ -169,6 +173,28 @@ func FMA32(a, b, c float32) float32 {
 		}
 	}
 	return float32(math.Float64frombits(raw))
+}
+
+// HalfFMA is OpHalfFMA. The sum in float64 is too near the exact one to round
+// otherwise, and rounding it to odd in float32 makes the last rounding harmless.
+func HalfFMA(a, b, c uint32) uint32 {
+	widen := func(x uint32) float64 { return float64(float16.Frombits(uint16(x)).Float32()) }
+	const lost = 1<<(52-23) - 1
+	sum := math.Float64bits(widen(a)*widen(b) + widen(c))
+	odd := math.Float64frombits((sum | (sum&lost + lost)) &^ lost)
+	return uint32(float16.Fromfloat32(float32(odd)).Bits())
+}
+
+// Dot returns the sum of the products of the bytes of a, which may be signed, with the signed bytes of b.
+func Dot(signed bool, a, b uint32) (sum uint32) {
+	for at := 0; at < 32; at += 8 {
+		x := a >> at & 0xff
+		if signed {
+			x = uint32(int8(x))
+		}
+		sum += x * uint32(int8(b>>at))
+	}
+	return sum
 }
 
 func compare(op Op, t Type, a, b uint64) bool {

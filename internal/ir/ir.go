@@ -112,6 +112,8 @@ type Func struct {
 	Size         [3]uint32 // of a workgroup
 	SubgroupSize uint32    // subgroups are consecutive runs of the local invocation index
 	Squares      bool      // the shader sees other local IDs than the built-ins give: see LocalID
+	Groups       [3]uint32 // of every dispatch that will run it, or zeros
+	Robust       bool      // no dispatch will want to hear of accesses out of bounds
 	Body         []*Instr
 	Vars         []Type
 	Regions      []Region // region zero is the empty one that null pointers name

@@ -81,6 +81,12 @@ const (
 	OpLow
 	OpHigh
 
+	// Operations on what is packed in three B32.
+
+	OpHalfFMA // OpFMA of the float16 in the low bits of each
+	OpSDot    // c plus the products of the four signed bytes of a with those of b
+	OpUSDot   // the same, with the bytes of a unsigned
+
 	OpSelect // (Bool, a, b) of any type
 	OpTaint  // (value, Bool) gives value, undefined to the checker where the Bool holds; Imm is a check
 
@@ -162,6 +168,7 @@ var ops = [NumOps]struct {
 	OpFWiden: {"fwiden", 1, false}, OpFNarrow: {"fnarrow", 1, false},
 	OpToHalf: {"tohalf", 1, false}, OpFromHalf: {"fromhalf", 1, false},
 	OpPack: {"pack", 2, false}, OpLow: {"low", 1, false}, OpHigh: {"high", 1, false},
+	OpHalfFMA: {"halffma", 3, false}, OpSDot: {"sdot", 3, false}, OpUSDot: {"usdot", 3, false},
 	OpSelect: {"select", 3, false}, OpTaint: {name: "taint"},
 
 	OpBallot: {name: "ballot"}, OpShuffle: {name: "shuffle"}, OpReduce: {name: "reduce"},
@@ -186,6 +193,9 @@ func (op Op) IsArithmetic() bool { return op >= OpAdd && op <= OpSelect }
 
 // IsFloat reports whether op takes and gives floats of one width.
 func (op Op) IsFloat() bool { return op >= OpFAdd && op <= OpRoundEven }
+
+// IsPacked reports whether op works on narrow numbers inside its operands.
+func (op Op) IsPacked() bool { return op >= OpHalfFMA && op <= OpUSDot }
 
 // IsComparison reports whether op compares two numbers.
 func (op Op) IsComparison() bool { return op >= OpEq && op <= OpFLe }

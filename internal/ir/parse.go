@@ -168,9 +168,17 @@ func (p *parser) header() {
 	p.expect("func")
 	name := p.quoted()
 	p.expect("size")
-	size := [3]uint32{p.number(p.next()), p.number(p.next()), p.number(p.next())}
+	size := p.extent()
 	p.expect("subgroup")
 	p.b = NewBuilder(NewFunc(name, size, p.number(p.next())))
+	if p.accept("groups") {
+		p.b.F.Groups = p.extent()
+	}
+	p.b.F.Robust = p.accept("robust")
+}
+
+func (p *parser) extent() [3]uint32 {
+	return [3]uint32{p.number(p.next()), p.number(p.next()), p.number(p.next())}
 }
 
 func (p *parser) region() {

@@ -77,7 +77,14 @@ func (p *printer) number() {
 func (p *printer) function() string {
 	f := p.f
 	p.number()
-	p.printf("func %q size %d, %d, %d subgroup %d\n", f.Name, f.Size[0], f.Size[1], f.Size[2], f.SubgroupSize)
+	p.printf("func %q size %d, %d, %d subgroup %d", f.Name, f.Size[0], f.Size[1], f.Size[2], f.SubgroupSize)
+	if f.Groups != [3]uint32{} {
+		p.printf(" groups %d, %d, %d", f.Groups[0], f.Groups[1], f.Groups[2])
+	}
+	if f.Robust {
+		p.printf(" robust")
+	}
+	p.printf("\n")
 	for i, r := range f.Regions[1:] {
 		p.printf("region %d %q %s", i+1, r.Name, r.Space)
 		if r.Size != 0 {

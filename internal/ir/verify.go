@@ -212,8 +212,8 @@ func (v *verifier) arithmetic(in *Instr) bool {
 		return v.all(args, to)
 	case OpShl, OpShr, OpSar:
 		return to != Bool && v.are(args, to, B32)
-	case OpClz, OpPopCount, OpToHalf, OpFromHalf:
-		return to == B32 && from == B32
+	case OpClz, OpPopCount, OpToHalf, OpFromHalf, OpHalfFMA, OpSDot, OpUSDot:
+		return to == B32 && v.all(args, B32)
 	case OpSToF, OpUToF, OpFToS, OpFToU:
 		return to != Bool && from != Bool
 	case OpFWiden, OpPack:

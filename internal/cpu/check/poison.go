@@ -249,6 +249,10 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 	case ir.OpPack:
 		b.bits <<= 32
 		return a.or(b)
+	case ir.OpHalfFMA:
+		a = a.or(b).or(p[2])
+		a.bits &= 0xffff
+		fallthrough
 	case ir.OpToHalf:
 		a.bits = a.smear(t).bits & 0xffff
 		return a

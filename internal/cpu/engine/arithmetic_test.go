@@ -47,6 +47,9 @@ func signatures() []signature {
 	add(ir.OpFWiden, ir.B64, ir.B32)
 	add(ir.OpToHalf, ir.B32, ir.B32)
 	add(ir.OpFromHalf, ir.B32, ir.B32)
+	for op := ir.OpHalfFMA; op.IsPacked(); op++ {
+		add(op, ir.B32, ir.B32, ir.B32, ir.B32)
+	}
 	add(ir.OpPack, ir.B64, ir.B32, ir.B32)
 	return all
 }
@@ -121,12 +124,12 @@ func apply(t *testing.T, e backend, s signature, vectors, lanes int, operands [3
 // bothNaN reports whether the results of s differ only in the payload of a NaN.
 func (s signature) bothNaN(x, y uint64) bool {
 	isNaN := func(x uint64) bool {
-		if s.op == ir.OpToHalf {
+		if s.op == ir.OpToHalf || s.op == ir.OpHalfFMA {
 			return x&0x7fff > 0x7c00
 		}
 		return ir.Eval(ir.OpFEq, ir.Bool, s.to, x, x, 0) == 0
 	}
-	return (s.op.IsFloat() || s.op >= ir.OpFWiden && s.op <= ir.OpFromHalf) && isNaN(x) && isNaN(y)
+	return (s.op.IsFloat() || s.op == ir.OpHalfFMA || s.op >= ir.OpFWiden && s.op <= ir.OpFromHalf) && isNaN(x) && isNaN(y)
 }
 
 func compareWithEval(t *testing.T, e backend, s signature, vectors, lanes int, operands [3][]uint64) {
@@ -189,5 +192,34 @@ func testFMARoundsOnce(t *testing.T, e backend) {
 	}
 	for vectors := range 8 {
 		compareWithEval(t, e, signature{ir.OpFMA, ir.B32, []ir.Type{ir.B32, ir.B32, ir.B32}}, vectors, lanes, operands)
+	}
+}
+
+// Each product here lies halfway between two float16, and the addend is too small to show in a float32 sum.
+func TestHalfFMARoundsOnce(t *testing.T) { eachEngine(t, testHalfFMARoundsOnce) }
+
+func testHalfFMARoundsOnce(t *testing.T, e backend) {
+	const three, negative, tiny = 0x4200, 0x8000, 1
+	cases := [][4]uint64{
+		{three, 0x6156, tiny, 0x6801}, // 3×683 is 2049
+		{three, 0x6156, 0, 0x6800},
+		{three, 0x6156, negative | tiny, 0x6800},
+		{three, 0x615a, negative | tiny, 0x6803}, // 3×685 is 2055
+		{three, 0x615a, 0, 0x6804},
+		{negative | three, 0x6156, negative | tiny, 0xe801},
+		{negative | three, 0x615a, tiny, 0xe803},
+		{three, three, negative | 0x4880, 0}, // an exact zero is positive
+	}
+	var operands [3][]uint64
+	for _, c := range cases {
+		for k := range operands {
+			operands[k] = append(operands[k], c[k])
+		}
+	}
+	s := signature{ir.OpHalfFMA, ir.B32, []ir.Type{ir.B32, ir.B32, ir.B32}}
+	for i, got := range apply(t, e, s, 7, len(cases), operands) {
+		if got != cases[i][3] {
+			t.Errorf("%#x gives %#x, want %#x", cases[i][:3], got, cases[i][3])
+		}
 	}
 }

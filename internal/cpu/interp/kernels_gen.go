@@ -112,6 +112,12 @@ func generatedKernels(op ir.Op, to, from ir.Type) []kernel {
 		return ftou32Kernels[:]
 	case uint32(ir.OpToHalf)<<8 | uint32(ir.B32)<<4 | uint32(ir.B32):
 		return tohalf32Kernels[:]
+	case uint32(ir.OpHalfFMA)<<8 | uint32(ir.B32)<<4 | uint32(ir.B32):
+		return halffma32Kernels[:]
+	case uint32(ir.OpSDot)<<8 | uint32(ir.B32)<<4 | uint32(ir.B32):
+		return sdot32Kernels[:]
+	case uint32(ir.OpUSDot)<<8 | uint32(ir.B32)<<4 | uint32(ir.B32):
+		return usdot32Kernels[:]
 	case uint32(ir.OpFromHalf)<<8 | uint32(ir.B32)<<4 | uint32(ir.B32):
 		return fromhalf32Kernels[:]
 	case uint32(ir.OpSelect)<<8 | uint32(ir.B32)<<4 | uint32(ir.Bool):
@@ -2460,6 +2466,342 @@ func tohalf32V(w *Wave, o *op) {
 }
 
 var tohalf32Kernels = [...]kernel{tohalf32S, tohalf32V}
+
+func halffma32SSS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	*scalarAt[uint32](w, o.r[0]) = ir.HalfFMA(a, b, c)
+}
+
+func halffma32VSS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a[j], b, c)
+		}
+	}
+}
+
+func halffma32SVS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a, b[j], c)
+		}
+	}
+}
+
+func halffma32VVS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a[j], b[j], c)
+		}
+	}
+}
+
+func halffma32SSV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a, b, c[j])
+		}
+	}
+}
+
+func halffma32VSV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a[j], b, c[j])
+		}
+	}
+}
+
+func halffma32SVV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a, b[j], c[j])
+		}
+	}
+}
+
+func halffma32VVV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.HalfFMA(a[j], b[j], c[j])
+		}
+	}
+}
+
+var halffma32Kernels = [...]kernel{halffma32SSS, halffma32VSS, halffma32SVS, halffma32VVS, halffma32SSV, halffma32VSV, halffma32SVV, halffma32VVV}
+
+func sdot32SSS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	*scalarAt[uint32](w, o.r[0]) = ir.Dot(true, a, b) + c
+}
+
+func sdot32VSS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a[j], b) + c
+		}
+	}
+}
+
+func sdot32SVS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a, b[j]) + c
+		}
+	}
+}
+
+func sdot32VVS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a[j], b[j]) + c
+		}
+	}
+}
+
+func sdot32SSV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a, b) + c[j]
+		}
+	}
+}
+
+func sdot32VSV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a[j], b) + c[j]
+		}
+	}
+}
+
+func sdot32SVV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a, b[j]) + c[j]
+		}
+	}
+}
+
+func sdot32VVV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(true, a[j], b[j]) + c[j]
+		}
+	}
+}
+
+var sdot32Kernels = [...]kernel{sdot32SSS, sdot32VSS, sdot32SVS, sdot32VVS, sdot32SSV, sdot32VSV, sdot32SVV, sdot32VVV}
+
+func usdot32SSS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	*scalarAt[uint32](w, o.r[0]) = ir.Dot(false, a, b) + c
+}
+
+func usdot32VSS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a[j], b) + c
+		}
+	}
+}
+
+func usdot32SVS(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a, b[j]) + c
+		}
+	}
+}
+
+func usdot32VVS(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := *scalarAt[uint32](w, o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a[j], b[j]) + c
+		}
+	}
+}
+
+func usdot32SSV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a, b) + c[j]
+		}
+	}
+}
+
+func usdot32VSV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := *scalarAt[uint32](w, o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a[j], b) + c[j]
+		}
+	}
+}
+
+func usdot32SVV(w *Wave, o *op) {
+	a := *scalarAt[uint32](w, o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a, b[j]) + c[j]
+		}
+	}
+}
+
+func usdot32VVV(w *Wave, o *op) {
+	a := w.at(o.r[1])
+	b := w.at(o.r[2])
+	c := w.at(o.r[3])
+	d := w.at(o.r[0])
+	for i, hi := w.lo, w.hi; i < hi; i += blockLanes {
+		a := block[uint32](a, i)
+		b := block[uint32](b, i)
+		c := block[uint32](c, i)
+		d := block[uint32](d, i)
+		for j := range blockLanes {
+			d[j] = ir.Dot(false, a[j], b[j]) + c[j]
+		}
+	}
+}
+
+var usdot32Kernels = [...]kernel{usdot32SSS, usdot32VSS, usdot32SVS, usdot32VVS, usdot32SSV, usdot32VSV, usdot32SVV, usdot32VVV}
 
 func fromhalf32S(w *Wave, o *op) {
 	a := *scalarAt[uint32](w, o.r[1])

@@ -21,7 +21,7 @@ func Available() []ISA {
 // newTarget returns the target of an available instruction set, with the options that this machine has.
 func newTarget(isa ISA) target.Target {
 	// AMX picks out Sapphire Rapids and its successors.
-	return amd64.NewMachine(amd64.ISA{AVX512: isa == AVX512, FastGather: cpu.X86.HasAMXTile})
+	return amd64.NewMachine(amd64.ISA{AVX512: isa == AVX512, FastGather: cpu.X86.HasAMXTile, VNNI: cpu.X86.HasAVX512VNNI})
 }
 
 // flushInstructions has nothing to do, as x86 keeps its instruction cache coherent.

@@ -122,6 +122,8 @@ func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
 	switch t = t.Scalar(); {
 	case !l.canFuse(t):
 		return l.fadd(t, l.fmul(t, x, y), z)
+	case t.Width == 16 && t.Encoding == types.IEEE754 && !l.truncated.has(t):
+		return l.flush(t, l.b.Op(ir.OpHalfFMA, l.flush(t, x), l.flush(t, y), l.flush(t, z)))
 	case t.Width < 32 || l.truncated.has(t):
 		return l.round(t, l.toOdd(l.truncatedSum(l.b.Op(ir.OpFMul, l.doubled(t, x), l.doubled(t, y)), l.doubled(t, z))))
 	}

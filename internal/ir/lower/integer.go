@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -244,11 +243,14 @@ func (l *lowerer) bitField(t *typ, in *spirv.Instruction) value {
 func (l *lowerer) intDot(t *typ, in *spirv.Instruction) value {
 	op := in.Op
 	signed := op != spirv.OpUDot && op != spirv.OpUDotAccSat
-	xs := l.dotFactors(l.operand(in, 0), held(t), signed)
-	ys := l.dotFactors(l.operand(in, 1), held(t), op == spirv.OpSDot || op == spirv.OpSDotAccSat)
-	sum := l.bits(t, 0)
-	for i := range xs {
-		sum = l.add(sum, l.b.Op(ir.OpMul, xs[i], ys[i]))
+	bothSigned := op == spirv.OpSDot || op == spirv.OpSDotAccSat
+	x, y, sum := l.operand(in, 0), l.operand(in, 1), l.bits(t, 0)
+	if len(x.parts) == 1 || len(x.parts) == 4 && x.typ.Scalar().Width == 8 {
+		sum = l.resize(l.byteDot(l.bitcast(uint32Type, x).parts[0], l.bitcast(uint32Type, y).parts[0], signed, bothSigned), held(t), true)
+	} else {
+		for i := range x.parts {
+			sum = l.add(sum, l.b.Op(ir.OpMul, l.extend(x.typ, x.parts[i], held(t), signed), l.extend(y.typ, y.parts[i], held(t), bothSigned)))
+		}
 	}
 	if sum = l.wrap(t, sum); op >= spirv.OpSDotAccSat {
 		sum = l.saturatingAdd(t, sum, l.scalarOperand(in, 2), signed)
@@ -256,25 +258,18 @@ func (l *lowerer) intDot(t *typ, in *spirv.Instruction) value {
 	return l.newValue(t, sum)
 }
 
-// dotFactors extends the components of a vector, or the four bytes of a scalar.
-func (l *lowerer) dotFactors(v value, to ir.Type, signed bool) []ir.Value {
-	var factors []ir.Value
-	if v.typ.Kind == types.Vector {
-		for _, x := range v.parts {
-			factors = append(factors, l.extend(v.typ, x, to, signed))
-		}
-		return factors
+// byteDot returns the dot product of the four bytes of x and y. Those of y are signed only if those of x are.
+func (l *lowerer) byteDot(x, y ir.Value, signed, bothSigned bool) ir.Value {
+	b := l.b
+	switch {
+	case bothSigned:
+		return b.Op(ir.OpSDot, x, y, b.U32(0))
+	case signed:
+		return b.Op(ir.OpUSDot, y, x, b.U32(0))
 	}
-	for at := uint64(0); at < 32; at += 8 {
-		var x ir.Value
-		if signed {
-			x = l.with(ir.OpSar, l.with(ir.OpShl, v.parts[0], 24-at), 24)
-		} else {
-			x = l.with(ir.OpAnd, l.with(ir.OpShr, v.parts[0], at), 0xff)
-		}
-		factors = append(factors, l.resize(x, to, signed))
-	}
-	return factors
+	// Flipping the top bit of an unsigned byte gives a signed one that is 128 less.
+	const tops = 0x80808080
+	return b.Op(ir.OpSub, b.Op(ir.OpUSDot, x, l.with(ir.OpXor, y, tops), b.U32(0)), b.Op(ir.OpUSDot, x, b.U32(tops), b.U32(0)))
 }
 
 func (l *lowerer) saturatingAdd(t *typ, x, y ir.Value, signed bool) ir.Value {

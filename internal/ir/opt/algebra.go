@@ -34,6 +34,9 @@ func (s *simplifier) reduce(x *expr) ir.Value {
 	case op > ir.OpSMax:
 		return 0
 	}
+	if s.target != Checker && x.t == ir.B32 && s.reduceField(x) {
+		return 0
+	}
 	if c, ok := s.F.Constant(b); ok {
 		return s.reduceWithConstant(x, c)
 	}
@@ -341,6 +344,8 @@ func (s *simplifier) reduceSelect(x *expr) ir.Value {
 func (s *simplifier) reduceConversion(x *expr) ir.Value {
 	def := s.F.Def(x.args[0])
 	switch {
+	case x.op == ir.OpFromHalf && s.target != Checker:
+		x.args[0] = s.unmasked(x.args[0], math.MaxUint16)
 	case x.op == ir.OpLow && def.Op == ir.OpPack:
 		return s.absorb(def.Args[0])
 	case x.op == ir.OpHigh && def.Op == ir.OpPack:

@@ -66,9 +66,14 @@ func (e *editor) summarise(body []*ir.Instr) (classes uint64) {
 	return classes
 }
 
-// plainWords reports whether in is a load or store of whole words, in one class, that passes may move or remove.
+// plainWords reports whether in is plain, and of whole words.
 func (e *editor) plainWords(in *ir.Instr) bool {
-	if !in.Op.IsAccess() || in.Access.Observed() || in.Access.Size != 4 || in.Access.Disp%4 != 0 || in.Access.Disp > ir.MaxRegionSize {
+	return e.plain(in) && in.Access.Size == 4 && in.Access.Disp%4 == 0
+}
+
+// plain reports whether in is a load or store, in one class, that passes may move or remove.
+func (e *editor) plain(in *ir.Instr) bool {
+	if !in.Op.IsAccess() || in.Access.Observed() || in.Access.Disp > ir.MaxRegionSize {
 		return false
 	}
 	class, ok := e.class(in)

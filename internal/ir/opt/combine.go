@@ -10,7 +10,7 @@ import (
 // maxCandidates is how many earlier accesses combine keeps in view.
 const maxCandidates = 8
 
-// combine joins plain loads, or stores, of neighbouring words of one record into
+// combine joins plain loads, or stores, of neighbouring elements of one record into
 // an access of up to four, which an engine can do as whole vectors and a
 // transposition. It assumes SSA and no data races. A load moves up to its
 // partner and a store down, within straight-line code and never past what may
@@ -44,7 +44,7 @@ func (c *combiner) body(body []*ir.Instr) []*ir.Instr {
 }
 
 func (c *combiner) access(in *ir.Instr) {
-	plain := c.plainWords(in) && in.Access.Space != ir.Private
+	plain := c.plain(in) && in.Access.Size <= 4 && in.Access.Space != ir.Private
 	if plain {
 		for _, earlier := range c.candidates {
 			if c.neighbours(earlier, in) {
@@ -77,7 +77,7 @@ func (c *combiner) access(in *ir.Instr) {
 
 func (c *combiner) neighbours(a, b *ir.Instr) bool {
 	x, y, count := *a.Access, *b.Access, elements(a)+elements(b)
-	adjacent := x.Disp+4*uint32(elements(a)) == y.Disp || y.Disp+4*uint32(elements(b)) == x.Disp
+	adjacent := x.Disp+uint32(x.Size)*uint32(elements(a)) == y.Disp || y.Disp+uint32(y.Size)*uint32(elements(b)) == x.Disp
 	if a.Op != b.Op || !adjacent || count > 4 || baseOf(a) != baseOf(b) {
 		return false
 	}
@@ -86,9 +86,12 @@ func (c *combiner) neighbours(a, b *ir.Instr) bool {
 		return false
 	}
 	x.Disp, x.Flags, y.Flags = y.Disp, x.Flags|ir.InBounds, y.Flags|ir.InBounds
+	if x == y && x.Size < 4 && a.Op == ir.OpLoad && int(x.Size)*count%4 == 0 {
+		return true // a word costs no more than a part of it
+	}
 	// Where the words of lanes overlap, as in a stencil, each access is best left as one contiguous vector.
 	pitch := min(c.pitch(a.Args[ir.ArgIndex], maxLookback)*uint64(max(x.Stride, 1)), c.pitch(a.Args[ir.ArgOffset], maxLookback))
-	return x == y && pitch >= 4*uint64(count) && pitch < uniformPitch
+	return x == y && pitch >= uint64(x.Size)*uint64(count) && pitch < uniformPitch
 }
 
 // uniformPitch is the pitch of a value that all lanes share.

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -250,8 +251,8 @@ func (s *simplifier) nestGuard(at int) {
 	for i, v := range end.Args {
 		end.Args[i] = s.AddResult(in, s.F.Type(v))
 	}
-	// The guard's own frame is gone, so only leaves are known to be from outside.
-	s.finishIf(in, &frame{start: 1, exits: []*ir.Instr{last(arm), last(rest)}})
+	// A value that both arms give is from outside them.
+	s.finishIf(in, &frame{start: math.MaxInt32, exits: []*ir.Instr{last(arm), last(rest)}})
 	s.visit(end)
 	s.push(end)
 }

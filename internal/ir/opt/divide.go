@@ -62,12 +62,19 @@ func scaledQuotient(n, w, d uint64) (q, r uint64) {
 	return bits.Div64(n, 0, d)
 }
 
+// minSharedBits is how many factors of two a divisor must have for them to be
+// shifted out first. The lanes of a vector then mostly share what is left.
+const minSharedBits = 3
+
 // unsignedQuotient returns x/d, for x up to largest. With m = ⌈2^s / d⌉ that is
 // x×m >> s, if the excess m×d − 2^s times largest is less than 2^s.
 func (e *editor) unsignedQuotient(x ir.Value, d, largest uint64) ir.Value {
 	w, l := width(e.F.Type(x)), uint64(bits.Len64(d-1))
 	if isPowerOfTwo(d) {
 		return e.with(ir.OpShr, x, l)
+	}
+	if even := uint64(bits.TrailingZeros64(d)); even >= minSharedBits {
+		return e.unsignedQuotient(e.with(ir.OpShr, x, even), d>>even, largest>>even)
 	}
 	for s := l; w == 32 && s < 32; s++ {
 		if m := 1<<s/d + 1; (m*d-1<<s)*largest < 1<<s && m*largest <= math.MaxUint32 {

@@ -16,6 +16,7 @@ import "github.com/lockstep/lockstep/internal/ir"
 type editor struct {
 	*ir.Builder
 	target      Target
+	known       map[Parameter]uint32
 	replacement table[ir.Value]
 	changed     bool // since simplify last ran
 

@@ -146,6 +146,8 @@ func leafFact(f *ir.Func, leaf *ir.Instr) fact {
 		return between(0, int64(f.Invocations())-1)
 	case b <= ir.LocalZ:
 		return between(0, int64(f.Size[b-ir.LocalX])-1)
+	case b <= ir.GroupZ:
+		return between(0, int64(f.Groups[b-ir.GroupX])-1)
 	}
 	return fact{}
 }
@@ -203,7 +205,7 @@ func inferArithmetic(op ir.Op, a, b fact) fact {
 		return between(max(aLo, bLo), max(aHi, bHi)).with(a.zeros & b.zeros)
 	case ir.OpClz, ir.OpPopCount:
 		return between(0, 32)
-	case ir.OpToHalf:
+	case ir.OpToHalf, ir.OpHalfFMA:
 		return between(0, math.MaxUint16)
 	}
 	return fact{}

@@ -33,6 +33,8 @@ const All = "all"
 // Options steer Run.
 type Options struct {
 	Target Target
+	// Known gives parameters the values that every dispatch will have.
+	Known map[Parameter]uint32
 	// Disable names optional passes to leave out.
 	Disable []string
 	// Dump, if set, sees the input, under the name "lower", and the result of each pass that runs.
@@ -52,10 +54,11 @@ type pass struct {
 type condition uint8
 
 const (
-	optional   condition = iota // unless it is switched off
-	required                    // always
-	ifChanged                   // optional, and only if a pass has left work for simplify
-	ifPrevious                  // optional, and only if the pass before it ran
+	optional      condition = iota // unless it is switched off
+	required                       // always
+	ifChanged                      // optional, and only if a pass has left work for simplify
+	ifPrevious                     // optional, and only if the pass before it ran
+	ifSpecialized                  // optional, and only if something is known of the dispatch
 )
 
 type targets uint8
@@ -69,6 +72,9 @@ var pipeline = [...]pass{
 	{name: "ssa", run: buildSSA, when: required},
 	{name: "simplify", run: simplify},
 	{name: "dead", run: removeDead},
+	{name: "ranges", run: applyRanges, when: ifSpecialized}, // as whole branches go, and loops become countable
+	{name: "simplify", run: simplify, when: ifPrevious},
+	{name: "dead", run: removeDead, when: ifPrevious},
 	{name: "unroll", run: unroll}, // needs the loops that simplify shapes, and their true sizes
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "scalarize", run: scalarize, skip: checker}, // needs the addresses that unroll makes constant
@@ -78,10 +84,11 @@ var pipeline = [...]pass{
 	{name: "ranges", run: applyRanges, when: ifPrevious}, // as clamps no longer hide constant terms
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "zeroing", run: skipZeroing, skip: checker},
-	{name: "bounds", run: proveBounds},             // after ranges, which changes what inactive lanes compute
-	{name: "forward", run: forward},                // needs InBounds
-	{name: "combine", run: combine, skip: checker}, // needs the displacements that ranges finds
-	{name: "divide", run: divide},                  // after bounds, as it obscures ranges
+	{name: "bounds", run: proveBounds},                       // after ranges, which changes what inactive lanes compute
+	{name: "forward", run: forward},                          // needs InBounds
+	{name: "combine", run: combine, skip: checker},           // needs the displacements that ranges finds
+	{name: "widen", run: widen, skip: interpreter | checker}, // needs InBounds, and what combine joins
+	{name: "divide", run: divide},                            // after bounds, as it obscures ranges
 	{name: "legalize", run: legalize, when: required, skip: interpreter | checker},
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "dead", run: removeDead},
@@ -111,9 +118,11 @@ func Run(f *ir.Func, o Options) error {
 		return err
 	}
 	e := newEditor(f, o.Target)
+	e.known = o.Known
 	ran := false
 	for _, p := range pipeline {
-		idle := p.when == ifChanged && !e.changed || p.when == ifPrevious && !ran
+		idle := p.when == ifChanged && !e.changed || p.when == ifPrevious && !ran ||
+			p.when == ifSpecialized && len(o.Known) == 0 && f.Groups == [3]uint32{}
 		if ran = !idle && o.allows(p); !ran {
 			continue
 		}

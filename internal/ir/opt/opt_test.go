@@ -88,7 +88,7 @@ func TestGolden(t *testing.T) {
 
 func TestUnknownPassIsRefused(t *testing.T) {
 	err := Run(ir.NewFunc("main", [3]uint32{1, 1, 1}, 32), Options{Disable: []string{"ssa"}})
-	if err == nil || !strings.Contains(err.Error(), `no optional pass is called "ssa"; there are simplify, dead, unroll`) {
+	if err == nil || !strings.Contains(err.Error(), `no optional pass is called "ssa"; there are simplify, dead, ranges`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,11 +44,11 @@ func (p *prover) prove(allLanes bool, edit func(*ir.Instr) (ir.Value, bool)) {
 	p.F.Body = p.body(p.F.Body, 0)
 }
 
-// fact returns what holds of v here. If v is x plus a constant, a guard may have narrowed x since.
+// fact returns what holds of v here. If v is a sum, a guard may have narrowed a term since.
 func (p *prover) fact(v ir.Value) fact {
 	f := p.recorded(v)
-	if x, c, ok := p.split(v, ir.OpAdd); ok && p.F.Type(v) == ir.B32 {
-		return f.meet(p.recorded(x).plus(exactly(uint32(c))))
+	if x, y, ok := p.operands(v, ir.OpAdd); ok && p.F.Type(v) == ir.B32 {
+		return f.meet(p.recorded(x).plus(p.recorded(y)))
 	}
 	return f
 }

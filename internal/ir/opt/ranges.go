@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -29,6 +30,9 @@ func applyRanges(e *editor) {
 		}
 		if in.Op.IsAccess() {
 			p.displace(in)
+		}
+		if in.Op == ir.OpLoop && e.target != Checker {
+			p.shareCounter(in)
 		}
 		if in.Op.IsArithmetic() && e.F.Type(in.Args[0]) != ir.B64 {
 			v := p.specialise(in)
@@ -58,6 +62,10 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 		op = ir.OpUDiv
 	case op == ir.OpSRem && a.nonNegative() && b.nonNegative():
 		op = ir.OpURem
+	case op == ir.OpSDot && a.zeros&byteSigns == byteSigns:
+		op = ir.OpUSDot // which is the one that x86 has
+	case op == ir.OpSDot && b.zeros&byteSigns == byteSigns:
+		op, in.Args[0], in.Args[1] = ir.OpUSDot, in.Args[1], in.Args[0]
 	case op == ir.OpSar && a.nonNegative():
 		op = ir.OpShr
 	case op == ir.OpUToF && a.nonNegative():
@@ -80,6 +88,37 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 		return in.Args[1]
 	}
 	return 0
+}
+
+const byteSigns = 0x80808080
+
+// shareCounter gives all lanes one counter in a loop where each starts from its own
+// small number, if the step and the end are such that all make the same trips.
+//
+//	for i = t; i < 4096; i += 64    =>    for n = 0; n < 4096; n += 64 { i = n + t
+func (p *prover) shareCounter(loop *ir.Instr) {
+	test, back := loop.Body[0], backEdge(loop)
+	if back == nil || test.Op != ir.OpULt && test.Op != ir.OpSLt {
+		return
+	}
+	i := slices.Index(loop.Params, test.Args[0])
+	if i < 0 || p.F.Type(loop.Params[i]) != ir.B32 || p.F.Def(loop.Args[i]).Op == ir.OpConst {
+		return
+	}
+	own, start := loop.Params[i], loop.Args[i]
+	from, step, _ := p.split(back.Args[i], ir.OpAdd)
+	_, last := p.fact(start).bounds(unsigned)
+	low := bits.Len64(uint64(last))
+	if from != own || step == 0 || bits.TrailingZeros64(step) < low || p.fact(p.resolve(test.Args[1])).alignment() < low {
+		return
+	}
+	shared := p.F.NewValue(ir.B32, loop)
+	head := p.Nested(func() {
+		p.replace(own, p.Op(ir.OpAdd, shared, start))
+		back.Args[i] = p.with(ir.OpAdd, shared, step)
+	})
+	loop.Params[i], loop.Args[i], test.Args[0] = shared, p.U32(0), shared
+	loop.Body = slices.Insert(loop.Body, 1, head...)
 }
 
 // isolate turns a comparison of x + c with a constant into one of x, where

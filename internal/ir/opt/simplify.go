@@ -61,8 +61,16 @@ func (s *simplifier) bucket(hash uint32) *int32 {
 	return &s.buckets[uint64(hash)*uint64(len(s.buckets))>>32]
 }
 
-// replaceBuiltins applies what the workgroup size says about local ids.
+// replaceBuiltins applies what the workgroup size says about local ids, and the number of workgroups about theirs.
 func (e *editor) replaceBuiltins() {
+	for axis, count := range e.F.Groups {
+		if count > 0 {
+			e.replace(e.F.Builtin(ir.GroupsX+ir.Builtin(axis)), e.U32(count))
+		}
+		if count == 1 {
+			e.replace(e.F.Builtin(ir.GroupX+ir.Builtin(axis)), e.U32(0))
+		}
+	}
 	for axis, size := range e.F.Size {
 		id := ir.LocalX + ir.Builtin(axis)
 		switch int(size) {
@@ -108,6 +116,9 @@ func (s *simplifier) instruction(in *ir.Instr) {
 		s.replace(in.Result(), in.Args[0])
 	case op == ir.OpCheck && s.is(in.Args[0], 0):
 	case op == ir.OpLoad && s.foldTableLoad(in):
+	case op == ir.OpLoad && len(s.known) > 0:
+		s.foldParameters(in)
+		s.push(in)
 	default:
 		s.push(in)
 	}

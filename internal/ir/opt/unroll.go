@@ -13,6 +13,7 @@ const (
 	// Unrolling a loop that indexes a local array or a table lets scalarize and simplify remove the accesses.
 	arrayBudget = 2048
 	// With constant strides, the stages of reductions, scans and sorting networks become plain vector code.
+	// A loop that also goes through a buffer is one over tiles, and gains nothing.
 	barrierBudget = 3072
 )
 
@@ -95,21 +96,26 @@ func (u *unroller) consider(loop *ir.Instr) {
 // measure returns the size of a loop's body, counting only until no budget could hold it, and its budget.
 func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 	budget = unrollBudget
+	var barrier, streams bool
 	contains(loop.Body, func(in *ir.Instr) bool {
 		switch {
 		case in == u.oversize:
 			size = barrierBudget
 		case in.Op == ir.OpBarrier:
-			budget = barrierBudget
-		case in.Op.IsAccess() && u.target != Checker:
+			barrier = true
+		case in.Op.IsAccess():
 			_, constant := u.constantAddress(in)
-			if r := u.region(in); !constant && r != nil && (r.Space == ir.Private || r.Data != nil) {
-				budget = max(budget, arrayBudget)
+			if r := u.region(in); !constant && r != nil && (r.Space == ir.Private || r.Data != nil) && u.target != Checker {
+				budget = arrayBudget
 			}
+			streams = streams || in.Access.Space == ir.Buffer && in.Access.Flags&ir.Invariant == 0
 		}
 		size++
 		return size > barrierBudget
 	})
+	if barrier && !streams {
+		budget = barrierBudget
+	}
 	return size, budget
 }
 

@@ -66,6 +66,8 @@ func (g *generator) statement() {
 		g.subgroupOperation()
 	case n < 25 && !g.Portable:
 		g.extension()
+	case n < 26:
+		g.packed()
 	default:
 		g.compute()
 	}
@@ -218,7 +220,7 @@ func (g *generator) newCounter() counter {
 		c.start, c.limit, c.test, c.step = g.word(trips-1), g.word(0), spirv.OpSGreaterThanEqual, spirv.OpISub
 	case 2: // the workgroup strides over an array
 		c.start, c.stride, c.uniform = g.localIndex(), g.word(g.invocations), false
-		c.limit = g.word(1 + g.rng.Uint32N(trips*g.invocations))
+		c.limit = g.word(choose(g, trips*g.invocations, 1+g.rng.Uint32N(trips*g.invocations)))
 	case 3, 4, 5:
 		c.limit, c.uniform = g.decider(func() spirv.ID { return g.with(spirv.OpUMod, g.pick(u32), trips+1) })
 		c.test = choose(g, c.test, spirv.OpINotEqual)

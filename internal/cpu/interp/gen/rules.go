@@ -91,6 +91,9 @@ var rules = []rule{
 	{op: "FToS", types: "float32 int32", code: "toInt32($a)", slow: true},
 	{op: "FToU", types: "float32 uint32", code: "toUint32($a)", slow: true},
 	{op: "ToHalf", types: "float32 uint32", code: "uint32(float16.Fromfloat32($a).Bits())", slow: true},
+	{op: "HalfFMA", types: u32 + "uint32 uint32", code: "ir.HalfFMA($a, $b, $c)", slow: true},
+	{op: "SDot", types: u32 + "uint32 uint32", code: "ir.Dot(true, $a, $b) + $c", slow: true},
+	{op: "USDot", types: u32 + "uint32 uint32", code: "ir.Dot(false, $a, $b) + $c", slow: true},
 	{op: "FromHalf", types: "uint32 float32", code: "float16.Frombits(uint16($a)).Float32()", slow: true},
 	{op: "Select", types: "bool " + u32 + "uint32", code: "choose($a, $b, $c)"},
 

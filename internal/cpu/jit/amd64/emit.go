@@ -137,6 +137,7 @@ func (a *assembler) move(dst, src mir.Reg) {
 // common returns the fields that do not depend on the layout.
 func (a *assembler) common(in *mir.Instr) fields {
 	o := fields{size: in.Size, imm: in.Imm, zero: in.Mode&modeZero != 0, broadcast: in.Mode&modeBroadcast != 0}
+	o.rounding = uint8(in.Mode & (modeDown | modeUp) / modeDown)
 	if in.Src[3] != 0 {
 		o.mask = a.inRegister(in.Src[3], 1)
 	}
@@ -149,7 +150,7 @@ func (a *assembler) sources(in *mir.Instr) (mir.Reg, operand) {
 	switch {
 	case in.Mem.Kind != mir.NoMem:
 		return x, a.address(in.Mem)
-	case f.flags&noMemory != 0:
+	case f.flags&noMemory != 0 || in.Mode&(modeDown|modeUp) != 0:
 		return x, register(a.inRegister(y, 0))
 	case f.flags&commutes != 0 && a.locations[x].InMemory():
 		x, y = y, x
@@ -192,6 +193,9 @@ func (a *assembler) accumulating(in *mir.Instr) {
 		f, o.vvvv, o.rm = variant(in.Op, order213), second.reg, z
 	case isFMA(in.Op) && z != here && x == here:
 		f, o.vvvv, o.rm = variant(in.Op, order132), a.inRegister(in.Src[2], 1), second
+	case in.Op == vpermt2d && z != here && second != here: // this twin overwrites the index in place of a table
+		a.load(mir.Vector, n, x)
+		f, o.vvvv, o.rm = &forms[vpermi2d], a.inRegister(in.Src[2], 1), second
 	default:
 		if z != here && (x == here || second == here) {
 			n = a.scratch[mir.Vector][0]

@@ -37,6 +37,7 @@ type fields struct {
 	mask      uint8 // the EVEX write mask; k0 is none
 	zero      bool  // masked lanes become zero
 	broadcast bool
+	rounding  uint8 // of an EVEX instruction on whole registers: 1 is down and 2 up
 }
 
 // encoder appends machine code.
@@ -144,6 +145,9 @@ func (e *encoder) evexPrefix(f *form, o *fields) {
 	// A gather has no vvvv, and takes the fifth bit of its index from there.
 	fifth := (o.vvvv | o.rm.index) >> 4
 	length := uint8(bits.TrailingZeros8(o.size) - 4)
+	if o.rounding != 0 { // which takes the place of both
+		length, o.broadcast = o.rounding, true
+	}
 	e.bytes(0x62,
 		^high<<5|^o.reg&16|f.opmap,
 		bit(f.flags&w1 != 0)<<7|^o.vvvv&15<<3|4|f.prefix,

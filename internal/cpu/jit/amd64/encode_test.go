@@ -183,6 +183,17 @@ func widest(in x86asm.Inst) (size int) {
 	return max(size, in.MemBytes)
 }
 
+func TestRoundingIsEncoded(t *testing.T) {
+	// The bytes are from GNU as, for vaddps zmm1, zmm2, zmm3 with {rd-sae} and {ru-sae}.
+	for rounding, want := range map[uint8]string{1: "62f16c3858cb", 2: "62f16c5858cb"} {
+		e := encoder{evex: true}
+		e.encode(&forms[vaddps], fields{size: 64, reg: 1, vvvv: 2, rm: register(3), rounding: rounding})
+		if got := fmt.Sprintf("%x", e.code); got != want {
+			t.Errorf("rounding %d gives %s, want %s", rounding, got, want)
+		}
+	}
+}
+
 func TestEveryFormDecodes(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for op := mir.FirstTargetOp; op < numForms; op++ {

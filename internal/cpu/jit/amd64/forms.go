@@ -79,6 +79,12 @@ const (
 	vpmaxud
 	vpminsd
 	vpmaxsd
+	vprold
+	vpternlogd
+	vpmaddwd
+	vpdpbusd
+	vpsllw
+	vpsraw
 
 	vaddps
 	vaddpd
@@ -136,6 +142,7 @@ const (
 	vpermd
 	vpermq
 	vpermt2d
+	vpermi2d
 	vshufps
 	vunpcklps
 	vunpckhps
@@ -237,6 +244,12 @@ var forms = [numForms]form{
 	vpmaxud:      {"vpmaxud", rvm, 2, 1, 0x3f, 0, 0, lanes | commutes},
 	vpminsd:      {"vpminsd", rvm, 2, 1, 0x39, 0, 0, lanes | commutes},
 	vpmaxsd:      {"vpmaxsd", rvm, 2, 1, 0x3d, 0, 0, lanes | commutes},
+	vprold:       {"vprold", vm, 1, 1, 0x72, 1, 0, evex | imm8},
+	vpternlogd:   {"vpternlogd", rvm, 3, 1, 0x25, 0, 0, evex | broadcast | imm8 | tied},
+	vpmaddwd:     {"vpmaddwd", rvm, 1, 1, 0xf5, 0, 0, both | commutes},
+	vpdpbusd:     {"vpdpbusd", rvm, 2, 1, 0x50, 0, 0, evex | broadcast | tied},
+	vpsllw:       {"vpsllw", vm, 1, 1, 0x71, 6, 0, both | imm8 | noMemory},
+	vpsraw:       {"vpsraw", vm, 1, 1, 0x71, 4, 0, both | imm8 | noMemory},
 
 	vaddps:       {"vaddps", rvm, 1, 0, 0x58, 0, 0, lanes | commutes},
 	vaddpd:       {"vaddpd", rvm, 1, 1, 0x58, 0, 0, double | commutes},
@@ -288,12 +301,13 @@ var forms = [numForms]form{
 	vpmovdw:    {"vpmovdw", mr, 2, 2, 0x33, 0, half, evex},
 	vpmovdb:    {"vpmovdb", mr, 2, 2, 0x31, 0, quarter, evex},
 
-	vpshufb:       {"vpshufb", rvm, 2, 1, 0x00, 0, 0, vex},
+	vpshufb:       {"vpshufb", rvm, 2, 1, 0x00, 0, 0, both},
 	vpshufd:       {"vpshufd", rm, 1, 1, 0x70, 0, 0, both | imm8},
 	vpermilps:     {"vpermilps", rvm, 2, 1, 0x0c, 0, 0, both},
 	vpermd:        {"vpermd", rvm, 2, 1, 0x36, 0, 0, both},
 	vpermq:        {"vpermq", rm, 3, 1, 0x00, 0, 0, vex | vexW1 | imm8},
 	vpermt2d:      {"vpermt2d", rvm, 2, 1, 0x7e, 0, 0, evex | tied},
+	vpermi2d:      {"vpermi2d", rvm, 2, 1, 0x76, 0, 0, evex | tied},
 	vshufps:       {"vshufps", rvm, 1, 0, 0xc6, 0, 0, both | imm8},
 	vunpcklps:     {"vunpcklps", rvm, 1, 0, 0x14, 0, 0, both},
 	vunpckhps:     {"vunpckhps", rvm, 1, 0, 0x15, 0, 0, both},

@@ -17,6 +17,8 @@ type ISA struct {
 	// FastGather says that a gather beats a scalar load for each lane, which is
 	// not so on AMD's cores, nor on Intel's that mitigate Gather Data Sampling.
 	FastGather bool
+	// VNNI says that AVX-512 has its dot products of bytes.
+	VNNI bool
 }
 
 // Machine is the target.Target of an instruction set.
@@ -24,6 +26,7 @@ type Machine struct {
 	*target.Builder
 	AVX512 bool
 
+	vnni bool
 	size uint8 // of a vector, in bytes
 }
 
@@ -31,6 +34,7 @@ var _ interface {
 	target.Target
 	target.MaskedMemory
 	target.Gatherer
+	target.PackedArithmetic
 } = (*Machine)(nil)
 
 // NewMachine returns a machine with no code.
@@ -44,7 +48,7 @@ func NewMachine(isa ISA) *Machine {
 		}
 	}
 	traits.Registers = 2*traits.Width - 2 // the last two are scratch
-	return &Machine{Builder: target.NewBuilder(traits), AVX512: isa.AVX512, size: uint8(4 * traits.Width)}
+	return &Machine{Builder: target.NewBuilder(traits), AVX512: isa.AVX512, vnni: isa.AVX512 && isa.VNNI, size: uint8(4 * traits.Width)}
 }
 
 // The macros of this target, beside those of package target.
@@ -60,6 +64,8 @@ const (
 	modeBroadcast mir.Mode = 0x10 // Mem is one element
 	modeZero      mir.Mode = 0x20 // lanes outside the mask Src[3] become zero
 	modeLock      mir.Mode = 0x40
+	modeDown      mir.Mode = 0x02 // round a float toward −∞
+	modeUp        mir.Mode = 0x04 // or toward +∞
 	modeAdding    mir.Mode = 0x01
 )
 
@@ -97,7 +103,7 @@ func tiedOperands(in *mir.Instr) [3]mir.Reg {
 	switch {
 	case isFMA(in.Op):
 		return [3]mir.Reg{in.Src[2], in.Src[0], in.Src[1]}
-	case in.Op == vpermt2d:
+	case in.Op == vpermt2d, in.Op == vpdpbusd, in.Op == vpternlogd:
 		return [3]mir.Reg{in.Src[2]}
 	case in.Op >= add && in.Op <= sar:
 		return [3]mir.Reg{in.Src[0]}

@@ -163,7 +163,7 @@ func (m *Machine) foldLoads(c *mir.Code) {
 
 // absorb makes x the rm operand of use, if that can then be memory.
 func absorb(f *form, use *mir.Instr, x mir.Reg, element bool) bool {
-	if use.Mem.Kind != mir.NoMem || f.layout > rm || f.memory != 0 || f.flags&noMemory != 0 || element && f.flags&broadcast == 0 {
+	if use.Mem.Kind != mir.NoMem || use.Mode&(modeDown|modeUp) != 0 || f.layout > rm || f.memory != 0 || f.flags&noMemory != 0 || element && f.flags&broadcast == 0 {
 		return false
 	}
 	if use.Src[0] == x && f.flags&commutes != 0 {

@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
@@ -46,7 +47,13 @@ const signBit = 1 << 31
 func (m *Machine) Binary(op ir.Op, a, b mir.Reg) mir.Reg {
 	switch op {
 	case ir.OpShl, ir.OpShr, ir.OpSar:
-		b = m.binary(vpand, b, m.Splat(31))
+		if counts := m.ConstantOf(b); counts == nil || slices.Max(counts[:]) > 31 {
+			b = m.binary(vpand, b, m.Splat(31))
+		}
+	case ir.OpAnd, ir.OpOr, ir.OpXor:
+		if fused := m.fuseBitwise(op, a, b); fused != 0 {
+			return fused
+		}
 	case ir.OpUMulHi:
 		return m.mulHigh(vpmuludq, a, b)
 	case ir.OpSMulHi:
@@ -88,6 +95,9 @@ func (m *Machine) Unary(op ir.Op, x mir.Reg) mir.Reg {
 
 // narrow packs the low size bytes of each lane at the start of the vector.
 func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
+	if def := m.Def(x); def.Op == vpmovzxwd && size == 2 && def.Mem.Kind == mir.NoMem {
+		return def.Src[1] // so a chain of float16 operations only converts
+	}
 	if m.AVX512 {
 		return m.unary([...]mir.Op{1: vpmovdb, 2: vpmovdw}[size], x, 0)
 	}

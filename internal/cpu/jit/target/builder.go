@@ -77,6 +77,15 @@ func (b *Builder) Fixed(class mir.Class, mem mir.Mem) mir.Reg {
 // Constant returns the vector x.
 func (b *Builder) Constant(x *Lanes) mir.Reg { return b.Fixed(mir.Vector, b.PoolEntry(x)) }
 
+// ConstantOf returns the lanes of x if it came from Constant, and else nil.
+func (b *Builder) ConstantOf(x mir.Reg) *Lanes {
+	def := b.Def(x)
+	if def.Op != mir.OpFixed || def.Mem.Kind != mir.Pool {
+		return nil
+	}
+	return b.Each(func(i int) uint32 { return binary.LittleEndian.Uint32(b.pool[int(def.Mem.Disp)+4*i:]) })
+}
+
 // Splat returns the vector with x in every lane.
 func (b *Builder) Splat(x uint32) mir.Reg { return b.Constant(b.Each(func(int) uint32 { return x })) }
 

@@ -190,6 +190,12 @@ type Gatherer interface {
 	Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) mir.Reg
 }
 
+// PackedArithmetic is a target with instructions for some of the operations of which ir.Op.IsPacked holds.
+type PackedArithmetic interface {
+	// Packed returns the operation, or zero if the target has nothing better than the fallback.
+	Packed(op ir.Op, a, b, c mir.Reg) mir.Reg
+}
+
 // MaxWidth is the most 32-bit lanes in a vector.
 const MaxWidth = 16
 

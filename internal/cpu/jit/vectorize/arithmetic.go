@@ -25,8 +25,14 @@ func (c *compiler) arithmetic(in *ir.Instr) {
 	}
 	parts, halves := c.parts(v), c.halves(v)
 	words := make([]word, parts*halves)
+	x.lookup = c.lookupOf(in)
 	for part := range parts {
-		result := c.number(in, part)
+		var result [2]word
+		if x.lookup != nil && x.lookup.pays {
+			result[0] = inVector(c.Permute(c.Constant(x.lookup.table), c.vector(c.word(x.lookup.index, 0, part))))
+		} else {
+			result = c.number(in, part)
+		}
 		for half, w := range result[:halves] {
 			if narrowed {
 				w = c.firstLane(w)
@@ -116,6 +122,8 @@ func (c *compiler) number(in *ir.Instr, part int) (result [2]word) {
 		result[0] = inVector(c.Narrow(op, c.pair(in.Args[0], part)))
 	case op == ir.OpFMA:
 		result[0] = inVector(c.FMA(c.vector(arg(0)), c.vector(arg(1)), c.vector(arg(2))))
+	case op.IsPacked():
+		result[0] = c.packed(op, arg(0), arg(1), arg(2))
 	case op.Arity() == 2:
 		result[0] = c.binary(op, arg(0), arg(1))
 	case arg(0).isConstant():

@@ -11,6 +11,8 @@ type facts struct {
 	size       int // instructions
 	constructs map[*ir.Instr]*construct
 	polling    map[*ir.Instr]bool // see shape.Polling
+	oneWave    bool               // runs the whole workgroup, which stands in for its barriers
+	observes   bool               // some load is ordered with others
 	used       []bool
 	positions  []int32 // of each parameter and result in its instruction's list
 	// steering values decide addresses or branches, and so are better off in
@@ -99,7 +101,7 @@ func (fs *facts) contents(body ...*ir.Instr) (whole construct) {
 	return whole
 }
 
-// findUses fills used, positions and steering.
+// findUses fills used, positions, steering and observes.
 func (fs *facts) findUses(f *ir.Func) {
 	fs.used, fs.steering = make([]bool, f.NumValues()), make([]bool, f.NumValues())
 	fs.positions = make([]int32, f.NumValues())
@@ -116,6 +118,7 @@ func (fs *facts) findUses(f *ir.Func) {
 		switch {
 		case in.Op.IsAccess():
 			work = append(work, in.Args[:ir.ArgData]...)
+			fs.observes = fs.observes || in.Op == ir.OpLoad && in.Access.Observed()
 		case in.Op == ir.OpIf:
 			work = append(work, in.Args[0])
 		}
@@ -171,7 +174,7 @@ func (c *compiler) endsDivision(in *ir.Instr) bool {
 
 // isInteger reports whether op is arithmetic that scalar registers can do.
 func isInteger(op ir.Op) bool {
-	return op >= ir.OpAdd && op <= ir.OpSMax || op >= ir.OpEq && op <= ir.OpSLe || op >= ir.OpPack && op <= ir.OpSelect
+	return op >= ir.OpAdd && op <= ir.OpSMax || op >= ir.OpEq && op <= ir.OpSLe || op >= ir.OpPack && op <= ir.OpHigh || op == ir.OpSelect
 }
 
 // appendSources appends the values that become v, a parameter or result of def.

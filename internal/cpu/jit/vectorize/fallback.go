@@ -32,3 +32,39 @@ func (c *compiler) storeSome(at mir.Mem, m mask, x mir.Reg) {
 		c.Place(skip)
 	}
 }
+
+// packed returns an operation of which ir.Op.IsPacked holds.
+func (c *compiler) packed(op ir.Op, x, y, z word) word {
+	if t, ok := c.Target.(target.PackedArithmetic); ok {
+		if result := t.Packed(op, c.vector(x), c.vector(y), c.vector(z)); result != 0 {
+			return inVector(result)
+		}
+	}
+	if op == ir.OpHalfFMA {
+		return c.halfFMA(x, y, z)
+	}
+	for k := range 4 {
+		signed := func(w word) word {
+			return c.binary(ir.OpSar, c.binary(ir.OpShl, w, constant(uint32(24-8*k))), constant(24))
+		}
+		factor := c.bytesOf(x, k, 1)
+		if op == ir.OpSDot {
+			factor = signed(x)
+		}
+		z = c.binary(ir.OpAdd, z, c.binary(ir.OpMul, factor, signed(y)))
+	}
+	return z
+}
+
+// halfFMA rounds the float32 sum to odd, so that rounding it again is harmless. The product is exact.
+func (c *compiler) halfFMA(x, y, z word) word {
+	unary := func(op ir.Op, w word) word { return inVector(c.Unary(op, c.vector(w))) }
+	product, term := c.binary(ir.OpFMul, unary(ir.OpFromHalf, x), unary(ir.OpFromHalf, y)), unary(ir.OpFromHalf, z)
+	sum := c.binary(ir.OpFAdd, product, term)
+	// Of Dekker's two ways round, one gives what the sum lost, and the other nothing of the opposite sign.
+	dekker := func(small, large word) word { return c.binary(ir.OpFSub, small, c.binary(ir.OpFSub, sum, large)) }
+	lost := c.binary(ir.OpFAdd, dekker(product, term), dekker(term, product))
+	truncated := c.binary(ir.OpAdd, sum, c.binary(ir.OpSar, c.binary(ir.OpXor, lost, sum), constant(31)))
+	inexact := c.compare(ir.OpFLt, constant(0), unary(ir.OpFAbs, lost))
+	return unary(ir.OpToHalf, c.blend(inexact, c.binary(ir.OpOr, truncated, constant(1)), sum))
+}

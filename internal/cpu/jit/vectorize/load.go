@@ -2,6 +2,7 @@ package vectorize
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
@@ -141,7 +142,9 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 		}
 		return words
 	}
-	switch {
+	switch found := c.loadFromTable(a, p); {
+	case found != 0:
+		words[0] = inVector(found)
 	case a.bytes%4 == 0:
 		whole := c.loadWords(a, p, active, a.bytes/4)
 		for k := range words {
@@ -151,10 +154,30 @@ func (c *compiler) loadPart(a *access, p *placement, active mask, n int, scalar 
 		words[0] = inVector(c.LoadNarrow(p.at(0), size))
 	default:
 		for k := range words {
-			words[k] = inVector(c.LoadEach(p.lanes, size, func(i int) mir.Mem { return c.laneAddress(p, i).Plus(int32(k * size)) }))
+			words[k] = c.loadField(a, p, active, int32(k*size))
 		}
 	}
 	return words
+}
+
+// loadField reads the narrow element at disp from each address. Where the row has
+// a whole word around each, it reads those, which can be done a vector at a time.
+func (c *compiler) loadField(a *access, p *placement, active mask, disp int32) word {
+	size := int32(a.Size)
+	around, shifts := *p, target.Lanes{}
+	for i := range eachBit(p.lanes) {
+		if p.scattered || !a.owned && p.rows[i].bytes.length() < 4 {
+			return inVector(c.LoadEach(p.lanes, int(size), func(i int) mir.Mem { return c.laneAddress(p, i).Plus(disp) }))
+		}
+		at, row := p.disp[i]+disp, p.rows[i].bytes
+		start := max(at-(at-int32(row.lo))%4, at+size-4)
+		if !a.owned {
+			start = min(start, int32(row.hi)-4)
+		}
+		around.disp[i], shifts[i] = start, uint32(8*(at-start))
+	}
+	w := c.binary(ir.OpShr, inVector(c.loadWords(a, &around, active, 1)[0]), c.lanes(func(i int) uint32 { return shifts[i] }))
+	return c.bytesOf(w, 0, int(size))
 }
 
 func (c *compiler) loadVector(at mir.Mem) mir.Reg { return c.LoadLanes(at, c.Width) }
@@ -264,18 +287,53 @@ func (c *compiler) loadWindows(a *access, p *placement, words []mir.Reg, limit i
 	for n, w := range windows {
 		loaded[n] = c.loadWindow(a, w)
 	}
-	for k := range words {
-		var want target.Choices
+	wants := make([]target.Choices, len(words))
+	for k := range wants {
 		for i := range eachBit(p.lanes) {
-			for n := 0; want[i].From == 0; n++ {
+			for n := 0; wants[k][i].From == 0; n++ {
 				if position, ok := c.position(windows[n], p.rows[i], p.disp[i]+int32(4*k)); ok {
-					want[i] = target.Choice{From: loaded[n], Lane: position}
+					wants[k][i] = target.Choice{From: loaded[n], Lane: position}
 				}
 			}
 		}
-		words[k] = c.Pick(want)
+	}
+	for k := 0; c.FastPick && len(loaded) > 2 && k+1 < len(wants); k += 2 {
+		for pair := range slices.Chunk(loaded, 2) {
+			c.pickTogether(wants[k:k+2], pair)
+		}
+	}
+	for k := range words {
+		words[k] = c.Pick(wants[k])
 	}
 	return true
+}
+
+// pickTogether collects in one vector all that wants take from sources, if it
+// fits, and has them take it from there. That is one stage of a butterfly.
+func (c *compiler) pickTogether(wants []target.Choices, sources []mir.Reg) {
+	var together target.Choices
+	taken := together[:0]
+	for _, want := range wants {
+		for _, choice := range want[:c.Width] {
+			if slices.Contains(sources, choice.From) && !slices.Contains(taken, choice) {
+				if len(taken) == c.Width {
+					return
+				}
+				taken = append(taken, choice)
+			}
+		}
+	}
+	if len(sources) < 2 || len(taken) == 0 {
+		return
+	}
+	from := c.Pick(together)
+	for k := range wants {
+		for i, choice := range wants[k][:c.Width] {
+			if lane := slices.Index(taken, choice); lane >= 0 {
+				wants[k][i] = target.Choice{From: from, Lane: lane}
+			}
+		}
+	}
 }
 
 // loadBroadcasts reads each different address once.

@@ -44,7 +44,9 @@ func (c *compiler) prefetch(a *access, rows []*row) {
 			at.Base = c.Scalar(ir.OpAdd, 8, target.R(at.Base), target.R(c.SignExtend(ahead.base)))
 		}
 		for disp := r.bytes.lo; disp < r.bytes.hi && r.bytes.length() <= maxPrefetches*cacheLine; disp += cacheLine {
-			c.Prefetch(at.Plus(int32(disp)))
+			line := at.Plus(int32(disp))
+			line.Disp &^= cacheLine - 1 // so that the fields of a record share one
+			c.Prefetch(line)
 		}
 	}
 }

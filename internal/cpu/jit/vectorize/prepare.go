@@ -21,6 +21,9 @@ func (c *compiler) prepare() *plan {
 		c.describe(c.f.Body)
 		c.group = uniformity.Analyze(c.f, c.f.Invocations())
 	}
+	if c.joinSegments() {
+		c.describe(c.f.Body)
+	}
 	plan := c.plan()
 	if plan == nil {
 		c.numberBarriers(c.f.Body, c.f.Const(ir.B32, 0))
@@ -30,6 +33,31 @@ func (c *compiler) prepare() *plan {
 	c.findOrigins()
 	return plan
 }
+
+// joinSegments turns the barriers of a small workgroup into fences, if all its
+// invocations are sure to reach each. One wave then runs the whole of it, and
+// values stay in registers.
+func (c *compiler) joinSegments() bool {
+	whole, n := c.contents(c.f.Body...), c.f.Invocations()
+	if !whole.barrier || len(c.polling) > 0 || n > min(maxJoined, maxParts*c.Width) || whole.subgroup && n > int(c.f.SubgroupSize) {
+		return false
+	}
+	for in, info := range c.constructs {
+		if info.barrier && c.group.Split(in) {
+			return false
+		}
+	}
+	ir.Walk(c.f.Body, func(in *ir.Instr) {
+		if in.Op == ir.OpBarrier {
+			in.Op = ir.OpFence
+		}
+	})
+	c.oneWave = true
+	return true
+}
+
+// maxJoined is the largest workgroup that is one wave whatever its need for registers.
+const maxJoined = 32
 
 // encloseTails wraps what follows the last barrier of a construct in a Block, if
 // all ways out of it lead to one place. Lanes that return or continue early

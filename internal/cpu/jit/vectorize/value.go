@@ -9,9 +9,10 @@ import (
 // value is how an ir.Value is held. Each list has an entry for each part, or,
 // for a uniform value, a single entry that is the same in all lanes, active or not.
 type value struct {
-	words [2][]word    // the low words, and the high words of a B64
-	masks []mask       // of a Bool
-	test  *target.Test // of a uniform Bool, in place of masks
+	words  [2][]word    // the low words, and the high words of a B64
+	masks  []mask       // of a Bool
+	test   *target.Test // of a uniform Bool, in place of masks
+	lookup *lookup      // another way to get a B32, if there is one
 }
 
 func uniform(w word) *value { return &value{words: [2][]word{{w}}} }

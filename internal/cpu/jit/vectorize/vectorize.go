@@ -94,6 +94,7 @@ func Compile(f *ir.Func, t target.Target, verify bool) (*Kernel, error) {
 			"a workgroup needs %d MiB for its variables; the limit is %d MiB", k.Frames>>20, limits.ThreadBytes>>20)
 	}
 	code := c.Finish()
+	code.Schedule(c.Registers*3/4, !c.observes) // the rest are for what comes from outside
 	if verify {
 		if err := code.Verify(); err != nil {
 			return nil, fmt.Errorf("internal error in the JIT: %w", err)

@@ -19,6 +19,9 @@ const (
 // waveSize chooses how many of n invocations run instrs together.
 func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 	contents := c.contents(instrs...)
+	if c.oneWave {
+		return ceilPowerOfTwo(n)
+	}
 	if contents.subgroup || contents.waits {
 		return min(int(c.f.SubgroupSize), ceilPowerOfTwo(n))
 	}

@@ -1,0 +1,69 @@
+package randprog
+
+import "github.com/lockstep/lockstep/spirv"
+
+// This file makes what kernels do with quantised numbers.
+
+// packed takes narrow fields out of words or records, and computes with them.
+func (g *generator) packed() {
+	choose(g, g.dequantise, g.dotProduct, g.regroup, g.readRecord)()
+}
+
+// field returns a few bits of a word.
+func (g *generator) field() spirv.ID {
+	word := g.pick(u32)
+	if g.oneIn(3) {
+		word = g.with(spirv.OpBitwiseAnd, word, choose[uint32](g, 0x0f0f0f0f, 0xffff, 0x3f3f3f3f))
+	}
+	word = g.with(spirv.OpShiftRightLogical, word, choose[uint32](g, 0, 4, 8, 12, 16, 24, 28, 29))
+	if g.oneIn(5) {
+		return word
+	}
+	return g.with(spirv.OpBitwiseAnd, word, choose[uint32](g, 1, 3, 7, 12, 15, 15, 31, 255))
+}
+
+func (g *generator) dequantise() {
+	q := g.field()
+	if g.oneIn(3) {
+		spare := choose[uint32](g, 16, 24, 28)
+		q = g.with(spirv.OpShiftRightArithmetic, g.with(spirv.OpShiftLeftLogical, q, spare), spare)
+	}
+	x := g.f.Op(spirv.OpConvertSToF, g.types[f32], g.with(spirv.OpISub, q, choose[uint32](g, 0, 0, 8)))
+	g.keep(value{id: g.tame(f32, g.op(choose(g, spirv.OpFSub, spirv.OpFMul), x, g.constant(f32))), kind: f32})
+}
+
+func (g *generator) dotProduct() {
+	g.b.Capability(spirv.CapabilityDotProduct)
+	g.b.Capability(spirv.CapabilityDotProductInput4x8BitPacked)
+	g.b.Extension("SPV_KHR_integer_dot_product")
+	bytes := func() spirv.ID {
+		return g.with(spirv.OpBitwiseAnd, g.op(spirv.OpIMul, g.operand(u32), g.word(0x9e3779b1)), choose[uint32](g, 0x0f0f0f0f, 1<<32-1))
+	}
+	// The last operand is the format, 4x8Bit.
+	dot := g.f.Op(choose(g, spirv.OpSDot, spirv.OpUDot, spirv.OpSUDot), g.types[u32], bytes(), bytes(), 0)
+	g.keep(value{id: g.op(spirv.OpIAdd, dot, g.operand(u32)), kind: u32})
+}
+
+// regroup joins two fields of one word, which may overlap or leave a gap.
+func (g *generator) regroup() {
+	word, cut := g.pick(u32), choose[uint32](g, 4, 8, 16)
+	low := g.with(spirv.OpBitwiseAnd, word, 1<<choose(g, cut, cut, cut+1, cut-1)-1)
+	high := g.with(spirv.OpShiftLeftLogical, g.with(spirv.OpShiftRightLogical, word, cut), cut)
+	g.keep(value{id: g.op(choose(g, spirv.OpBitwiseOr, spirv.OpIAdd), low, high), kind: u32})
+}
+
+// readRecord reads neighbouring elements of records of odd lengths, each of which a few invocations share.
+func (g *generator) readRecord() {
+	a, sharers := choose(g, g.sources...), choose[uint32](g, 1, 2, 4, 8)
+	length, each := choose[uint32](g, 3, 9, 17), 1+g.rng.Uint32N(4)
+	place := g.with(spirv.OpIMul, g.with(spirv.OpUMod, g.localIndex(), sharers), choose(g, 0, each))
+	first := g.affine(g.with(spirv.OpUDiv, g.localIndex(), sharers), length, place)
+	inside := g.invocations/sharers*length+(sharers+1)*each < a.length
+	for k := range each {
+		index := g.with(spirv.OpIAdd, first, k)
+		if !inside && !(g.OutOfBounds && a.buffer) {
+			index = g.with(spirv.OpUMod, index, a.length)
+		}
+		g.read(a, index)
+	}
+}
