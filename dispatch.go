@@ -6,15 +6,27 @@ import (
 	"unsafe"
 )
 
-// Dispatch is the work and the memory of one run of a Program. All memory is
-// the caller's, and is read and written in place.
+// Dispatch is the work and the memory of one run of a Program. The caller's
+// own bytes are read and written in place, and Memory stays on its device.
 type Dispatch struct {
 	// Groups counts the workgroups along each axis. As in Vulkan, a zero in
 	// any axis runs none.
 	Groups [3]uint32
+	// Indirect, if set, has the three counts in its place, as uint32s from
+	// IndirectOffset on. They are read as the dispatch starts.
+	Indirect       Memory
+	IndirectOffset int
+	// Base is the id of the first workgroup.
+	Base [3]uint32
+
 	// Bindings must cover every resource that the entry point uses. Others
 	// are ignored.
-	Bindings  []Binding
+	Bindings []Binding
+	// AllowNull lets descriptors be left out, or have no buffer or image. Those
+	// read as zero, and an access to one is out of bounds. So it is with an image
+	// in an array that the variable's type cannot read.
+	AllowNull bool
+
 	Push      []byte
 	Addresses []Address
 	// Progress, if set, is incremented as workgroups finish.
@@ -29,14 +41,34 @@ type Binding struct {
 	// Buffer is for storage, uniform and texel buffers. For an offset or a
 	// range, slice it. Bindings may overlap, and then see each other's writes.
 	Buffer []byte
-	Format Format // of a texel buffer
+	// Memory, if set, holds the buffer in its place: Size bytes from Offset on, or
+	// if Size is zero, all the rest.
+	Memory       Memory
+	Offset, Size int
+	Format       Format // of a texel buffer
 
 	Image   *Image
+	View    View     // of Image; the zero value shows all of it, as it is
 	Sampler *Sampler // alone, or with Image for a combined image sampler
+
+	// Name, if set, is added to the shader's own name in findings.
+	Name string
 }
 
-// Address lets a shader reach a buffer through device addresses. Only the
-// engine knows what the address is, so it writes it as the dispatch starts.
+// Len returns the number of bytes in the binding's buffer.
+func (b *Binding) Len() int {
+	switch {
+	case b.Memory == nil:
+		return len(b.Buffer)
+	case b.Size == 0:
+		return b.Memory.Size() - b.Offset
+	}
+	return b.Size
+}
+
+// Address lets a shader reach the caller's bytes through device addresses. They
+// have one only during the dispatch, so the engine writes it as that starts. Memory
+// needs none of this: see its Address method.
 type Address struct {
 	Buffer []byte // all that the address reaches
 	Offset int    // of the byte in Buffer that it points to

@@ -1,24 +1,27 @@
 package lockstep
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/cpu/engine"
-	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu"
 	"github.com/lockstep/lockstep/internal/cpu/jit"
-	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/ir/opt"
 )
 
-// ISAs returns the instruction sets that the JIT can use on this machine, the best first.
+// ISAs returns the instruction sets that the JIT can use in this process, the best
+// first. There are none where the system refuses it executable memory.
 func ISAs() (isas []ISA) {
 	for _, isa := range jit.Available() {
 		isas = append(isas, ISA(isa))
 	}
 	return isas
+}
+
+// onCPU reports whether the options name no device but a CPU.
+func (o *Options) onCPU() bool {
+	_, isCPU := o.Device.(*CPU)
+	return isCPU || o.Device == nil
 }
 
 // chooseEngine settles what the options leave to the machine.
@@ -27,14 +30,15 @@ func (o *Options) chooseEngine() error {
 	switch {
 	case o.Engine != Auto && o.Engine != JIT && o.Engine != Interpreter:
 		return usagef("there is no engine %q", o.Engine)
-	case o.Check && (o.Device != nil || o.Engine == JIT):
+	case o.Check && (!o.onCPU() || o.Engine == JIT):
 		return usagef("the checker runs only on the interpreter")
-	case o.Device != nil:
+	case !o.onCPU():
 		return nil
 	case o.Check || o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
 		o.Engine = Interpreter
 	case len(available) == 0:
-		return diag.Errorf(diag.Unsupported, diag.Position{}, "there is no JIT for this CPU").WithHelp("it needs amd64 with AVX2; the interpreter runs anywhere")
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "the JIT cannot run here").
+			WithHelp("it needs amd64 with AVX2, and a system that allows executable memory; the interpreter runs anywhere")
 	case o.ISA == BestISA:
 		o.Engine, o.ISA = JIT, available[0]
 	case !slices.Contains(available, o.ISA):
@@ -42,51 +46,18 @@ func (o *Options) chooseEngine() error {
 	default:
 		o.Engine = JIT
 	}
-	return o.Debug.checkStages()
-}
-
-func (d *Debug) checkStages() error {
-	for _, stage := range d.Dump {
-		if stages := append([]string{"lower", "ir", "asm", "all"}, opt.Passes()...); !slices.Contains(stages, stage) {
-			return usagef("there is no stage %q to dump", stage).WithHelp("the stages are %s", strings.Join(stages, ", "))
+	for _, stage := range o.Debug.Dump {
+		if !slices.Contains(cpu.Stages(), stage) {
+			return usagef("there is no stage %q to dump", stage).WithHelp("the stages are %s", strings.Join(cpu.Stages(), ", "))
 		}
 	}
 	return nil
 }
 
-func (d *Debug) wants(stage string) bool {
-	return d.Output != nil && (slices.Contains(d.Dump, stage) || slices.Contains(d.Dump, "all"))
-}
-
-func (d *Debug) dump(stage string, f *ir.Func) {
-	if d.wants(stage) {
-		fmt.Fprintf(d.Output, "; %s\n%s\n", stage, f)
-	}
-}
-
-// optimize runs the passes that the engine wants.
-func (o *Options) optimize(f *ir.Func) error {
-	how := opt.Options{Target: opt.Interpreter, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
-	if o.Check {
-		how.Target = opt.Checker
-	} else if o.Engine == JIT {
-		how.Target = opt.JIT
-	}
-	if err := opt.Run(f, how); err != nil {
-		return err
-	}
-	o.Debug.dump("ir", f)
-	return nil
-}
-
-// generate makes optimised IR ready to run. A kernel that holds machine code is an io.Closer.
-func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
+// jitISA returns the instruction set that chooseEngine chose, or None for the interpreter.
+func (o *Options) jitISA() jit.ISA {
 	if o.Engine != JIT {
-		return interp.Compile(f), nil
+		return jit.None
 	}
-	how := jit.Options{ISA: jit.ISA(o.ISA), Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
-	if o.Debug.wants("asm") {
-		how.Dump = o.Debug.Output
-	}
-	return jit.Compile(f, how)
+	return jit.ISA(o.ISA)
 }

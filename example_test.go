@@ -96,6 +96,43 @@ func Example_images() {
 	// Output: [50 0 0 255]
 }
 
+func ExampleCPU() {
+	ctx, device := context.Background(), new(lockstep.CPU)
+	defer device.Close()
+	shader, err := lockstep.Load(ctx, "examples/scale.wgsl", lockstep.LoadOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	program, err := shader.Compile(ctx, lockstep.Options{Device: device})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer program.Close()
+
+	values := []float32{1, 2, 3, 4}
+	memory, err := device.Allocate(4 * len(values))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := memory.Write(ctx, 0, lockstep.Bytes(values)); err != nil {
+		log.Fatal(err)
+	}
+	for _, factor := range []float32{2, 5} {
+		_, err := program.Dispatch(ctx, &lockstep.Dispatch{
+			Groups:   [3]uint32{1, 1, 1},
+			Bindings: []lockstep.Binding{{Binding: 0, Buffer: lockstep.Bytes([]float32{factor})}, {Binding: 1, Memory: memory}},
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := memory.Read(ctx, 0, lockstep.Bytes(values)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(values)
+	// Output: [10 20 30 40]
+}
+
 func ExampleShader_Reflect() {
 	shader, err := lockstep.Load(context.Background(), "examples/blur.wgsl", lockstep.LoadOptions{})
 	if err != nil {

@@ -125,6 +125,7 @@ type Resource struct {
 	Image ImageType // of an image or a texel buffer
 
 	Variables []spirv.ID // that share the binding
+	Shared    []Resource // each of those by itself, if there are several
 }
 
 // ID returns "SET:BINDING".

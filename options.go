@@ -30,6 +30,8 @@ type Specialization map[uint32]uint64
 // DefaultSubgroupSize does not follow the CPU, so that results do not.
 const DefaultSubgroupSize = 32
 
+const minSubgroupSize, maxSubgroupSize = 4, 128
+
 // Options say how to compile a Program. The zero value runs the only entry
 // point as fast as the CPU can.
 type Options struct {
@@ -44,7 +46,8 @@ type Options struct {
 	ISA    ISA
 	// Threads is the most that one dispatch uses; zero means all cores.
 	Threads int
-	// Device, if set, runs the program in place of the CPU.
+	// Device runs the program. Nil means the CPU, with no memory of its own.
+	// Engine, ISA, Threads, Check, Strict and Debug apply only to a CPU.
 	Device Device
 
 	// Robust says that accesses out of bounds are intended, as under

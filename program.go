@@ -18,22 +18,24 @@ type Program struct {
 	options     Options
 	compileTime time.Duration
 
-	pipeline Pipeline // of a Device; otherwise there are variants
-	variants variants
-	frames   engine.Spares[frame]
+	pipeline Pipeline
+	scratch  engine.Spares[coverage]
 	closed   atomic.Bool
 }
 
 // Compile compiles one entry point. Code that uses images is specialised on
 // their formats and samplers, so it is compiled by the first dispatch with each
-// combination.
+// combination. If ctx ends first, the error is its cause.
 func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err error) {
 	defer diag.Recover(&err)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	if s, err = s.forPipeline(&options); err != nil {
 		return nil, err
 	}
-	if n := options.SubgroupSize; n != 0 && (n < 4 || n > 128 || bits.OnesCount(uint(n)) != 1) {
-		return nil, usagef("the subgroup size must be a power of two from 4 to 128, not %d", n)
+	if n := options.SubgroupSize; n != 0 && (n < minSubgroupSize || n > maxSubgroupSize || bits.OnesCount(uint(n)) != 1) {
+		return nil, usagef("the subgroup size must be a power of two from %d to %d, not %d", minSubgroupSize, maxSubgroupSize, n)
 	}
 	if options.Threads > limits.Threads {
 		return nil, diag.Errorf(diag.Limit, diag.Position{}, "%d threads are more than the limit of %d", options.Threads, limits.Threads)
@@ -46,12 +48,10 @@ func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err 
 	if p.entry, err = s.specialize(options.Entry, options.Specialization); err != nil {
 		return nil, err
 	}
-	switch {
-	case options.Device != nil:
-		p.pipeline, err = options.Device.Compile(ctx, Kernel{s.Module(), p.entry.needs, options.Specialization, options.SubgroupSize, options.Robust})
-	case !p.dependsOnBindings():
-		_, _, err = p.variantFor(newFrame(p.entry.needs))
+	if options.Device == nil {
+		p.options.Device = &defaultCPU
 	}
+	p.pipeline, err = p.options.Device.Compile(ctx, Kernel{s.Module(), p.entry.needs, options.Specialization, options.SubgroupSize, options.Robust, p})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (p *Program) Interface() *Interface { return p.entry.needs }
 // Engine returns the name of what runs the program: "jit", "interp", or a
 // Device's name.
 func (p *Program) Engine() string {
-	if p.options.Device != nil {
+	if !p.options.onCPU() {
 		return p.options.Device.Name()
 	}
 	return string(p.options.Engine)
@@ -75,9 +75,6 @@ func (p *Program) Engine() string {
 // included, without what dispatches report as their own.
 func (p *Program) CompileTime() time.Duration { return p.compileTime }
 
-// epoch lets time.Since stand for time.Now, which also reads the wall clock.
-var epoch = time.Now()
-
 // Dispatch runs the program once and waits for it.
 //
 // A shader that misbehaves still runs to its end: the error is nil, and the
@@ -86,39 +83,32 @@ var epoch = time.Now()
 // is a deadline. It has them too if the checker ends at a limit.
 func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err error) {
 	defer diag.Recover(&err)
-	start := time.Since(epoch)
-	if p.closed.Load() {
+	switch _, allocates := p.options.Device.(Allocator); {
+	case p.closed.Load():
 		return result, usagef("the program is closed")
+	case d == nil:
+		return result, usagef("there is no dispatch to run")
+	case !allocates && d.needsAllocator():
+		return result, diag.Errorf(diag.Unsupported, diag.Position{},
+			"the engine %s has no memory of its own, indirect or based dispatches, null descriptors, pitches or views", p.Engine())
 	}
-	if high, low := bits.Mul64(uint64(d.Groups[0])*uint64(d.Groups[1]), uint64(d.Groups[2])); high != 0 || low > limits.Workgroups {
-		return result, diag.Errorf(diag.Limit, diag.Position{}, "the dispatch has more than the limit of %d workgroups", limits.Workgroups)
+	c := p.scratch.Get()
+	if c == nil {
+		c = new(make(coverage, len(p.entry.needs.Resources)))
 	}
-	f := p.frames.Get()
-	if f == nil {
-		f = newFrame(p.entry.needs)
+	err = c.check(p.entry.needs, d)
+	if p.scratch.Put(c); err != nil {
+		return result, err
 	}
-	switch err = f.gather(p.entry.needs, d); {
-	case err != nil:
-	case p.pipeline != nil:
-		result, err = p.pipeline.Dispatch(ctx, d)
-	default:
-		result, err = p.run(ctx, f, d)
-		result.Time = time.Since(epoch) - start - result.CompileTime
-	}
-	f.release()
-	p.frames.Put(f)
-	return result, err
+	return p.pipeline.Dispatch(ctx, d)
 }
 
 // Close frees machine code and device objects now rather than when the program
 // is collected. No dispatch may be running.
 func (p *Program) Close() (err error) {
 	defer diag.Recover(&err)
-	switch {
-	case p.closed.Swap(true):
+	if p.closed.Swap(true) {
 		return nil
-	case p.pipeline != nil:
-		return p.pipeline.Close()
 	}
-	return p.variants.close()
+	return p.pipeline.Close()
 }

@@ -45,6 +45,9 @@ func (d *describer) resource(r reflect.Resource) Resource {
 		Name: r.Name, Aliases: r.Aliases, Set: r.Set, Binding: r.Binding, Kind: ResourceKind(r.Kind), IsArray: r.IsArray,
 		Count: r.Count, Writable: r.Writable, Compared: r.Compared, Variables: r.Variables,
 	}
+	for _, each := range r.Shared {
+		described.Shared = append(described.Shared, d.resource(each))
+	}
 	if m := r.Image; m.Component != nil {
 		described.Image = ImageType{Dim(m.Dim), m.Arrayed, m.Multisampled, m.Depth, describeScalar(m.Component), Format(texel.FromSPIRV(uint32(m.Format)))}
 	}

@@ -51,9 +51,9 @@ type LoadOptions struct {
 // Shader is a valid SPIR-V module, with the source that it came from. It is
 // safe for concurrent use.
 type Shader struct {
-	module   *spirv.Module
-	index    func() *spirv.Index
-	excerpts excerpts
+	module *spirv.Module
+	index  func() *spirv.Index
+	text   string // of the module's file, for excerpts
 	// loadTime is the part of compiling that all programs share: decoding and validating.
 	loadTime time.Duration
 	wgsl     *wgslSource // nil for other languages
@@ -125,7 +125,7 @@ func newShader(module *spirv.Module, text string, start time.Time) (*Shader, err
 	}
 	return &Shader{
 		module: module, index: func() *spirv.Index { return index },
-		excerpts: excerpts{index: index, text: text}, loadTime: time.Since(start),
+		text: text, loadTime: time.Since(start),
 	}, nil
 }
 
@@ -170,7 +170,7 @@ func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
 			}
 		}
 	}
-	return newShader(b.Module(), s.excerpts.text, time.Now())
+	return newShader(b.Module(), s.text, time.Now())
 }
 
 // Features returns what a Vulkan device needs to run the shader, under Vulkan's

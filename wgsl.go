@@ -64,7 +64,7 @@ func (s *Shader) final(o Options) (*Shader, error) {
 	}
 	return compileWGSL(w.text, wgsl.Options{
 		Entry: cmp.Or(o.Entry, w.options.Entry), Version: w.options.Version, Unclamped: unclamped,
-		Final: true, Overrides: w.overrides(o.Specialization), Prezeroed: o.Device == nil,
+		Final: true, Overrides: w.overrides(o.Specialization), Prezeroed: o.onCPU(),
 	})
 }
 

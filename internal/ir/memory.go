@@ -16,9 +16,17 @@ const (
 	Private
 )
 
-// RegionID indexes Func.Regions. A dispatch may bind more Buffer regions after
-// those, which only device addresses reach; any other number is an empty region.
+// RegionID indexes Func.Regions. Only device addresses reach the other Buffer
+// regions: any that a dispatch binds after those, and the device's allocations.
+// Every other number is an empty region.
 type RegionID uint32
+
+// FirstAllocation is the region of the allocation in slot zero. The others follow.
+const FirstAllocation RegionID = 1 << 31
+
+// The table of a device's slots has SlotSize bytes for each, with the size of its
+// allocation at SlotSizeOffset.
+const SlotSize, SlotSizeOffset = 16, 8
 
 // MaxRegionSize bounds the bytes of a region, so that addresses fit in an int32.
 const MaxRegionSize = 1<<31 - 1

@@ -126,3 +126,9 @@ func (f Format) Channels() int { return len(f.Fields()) }
 // IsDepth reports whether the format has a depth aspect. Only that aspect is
 // held, laid out as a copy to a buffer gives it.
 func (f Format) IsDepth() bool { return f >= D16UNorm && f <= D32SFloatS8UInt && f != S8UInt }
+
+// Gives reports whether a shader that reads integers or floats of a width can
+// read the format (Vulkan, "Texel Input Validation Operations").
+func (f Format) Gives(integers bool, width int) bool {
+	return f.Numeric().IsInteger() == integers && (formats[f].fields[0].Bits == 64) == (width == 64)
+}

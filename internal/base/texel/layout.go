@@ -1,7 +1,6 @@
 package texel
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -92,36 +91,4 @@ func (l Layout) Offset(p Place) int {
 	e := l.Extent(p.Level)
 	index := ((p.Layer*e[2]+p.Z)*e[1]+p.Y)*e[0] + p.X
 	return l.LevelOffset(p.Level) + int(index*max(l.Samples, 1)+p.Sample)*l.Format.Size()
-}
-
-// Param is the index of a 32-bit word among the parameters of an image, which
-// compiled code reads so that one kernel serves every size.
-type Param uint32
-
-// The parameters.
-const (
-	ParamWidth Param = iota
-	ParamHeight
-	ParamDepth
-	ParamLayers
-	ParamLevels
-	ParamSamples
-	ParamLevelStart // the first of MaxLevels: the number of texels before each level
-
-	// ParamsSize is the number of bytes in the parameters of one image.
-	ParamsSize = 4 * (int(ParamLevelStart) + MaxLevels)
-)
-
-// AppendParams appends the image's ParamsSize bytes of parameters. Zero bytes in
-// their place describe an image with no texels.
-func (l Layout) AppendParams(params []byte) []byte {
-	l = l.Normalized()
-	words := [ParamsSize / 4]uint32{l.Width, l.Height, l.Depth, l.Layers, l.Levels, l.Samples}
-	for level := range l.Levels {
-		words[ParamLevelStart+Param(level)] = uint32(l.start(level))
-	}
-	for _, word := range words {
-		params = binary.LittleEndian.AppendUint32(params, word)
-	}
-	return params
 }

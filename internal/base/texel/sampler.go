@@ -1,8 +1,7 @@
 package texel
 
 // Sampler is the state of a VkSampler; each enumeration has Vulkan's numbers.
-// Kernels are specialised on it, and it can be compared with ==. The zero
-// Sampler is nearest, repeating, and reads only level 0.
+// The zero Sampler is nearest, repeating, and reads only level 0.
 type Sampler struct {
 	Mag, Min, Mip           Filter
 	Address                 [3]AddressMode // of u, v and w
@@ -14,6 +13,35 @@ type Sampler struct {
 
 // NoLodClamp is the MaxLod that lets a sampler reach every level.
 const NoLodClamp = 1000
+
+// SamplerClass is what kernels are specialised on of a sampler: all but its floats.
+type SamplerClass struct {
+	Sampler // with no bias or clamps
+	Lod     LodControl
+}
+
+// LodControl says what a sampler does to the level of detail.
+type LodControl uint8
+
+// The controls.
+const (
+	BaseLevel   LodControl = iota // it clamps it to zero or below, and so magnifies level 0
+	FreeLod                       // nothing that shows
+	AdjustedLod                   // it biases and clamps it as Params say
+)
+
+// Class returns the class of s.
+func (s Sampler) Class() SamplerClass {
+	lod := AdjustedLod
+	switch {
+	case s.MaxLod <= 0:
+		lod = BaseLevel
+	case s.LodBias == 0 && s.MinLod <= 0 && s.MaxLod >= MaxLevels:
+		lod = FreeLod
+	}
+	s.LodBias, s.MinLod, s.MaxLod = 0, 0, 0
+	return SamplerClass{s, lod}
+}
 
 // Filter is a VkFilter or a VkSamplerMipmapMode.
 type Filter uint8

@@ -1,7 +1,6 @@
 package texel
 
 import (
-	"bytes"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -78,9 +77,36 @@ func TestLayout(t *testing.T) {
 	if got, want := l.FromLevel(1).Size(), l.Size()-l.LevelOffset(1); got != want {
 		t.Errorf("the view has %d bytes, want %d", got, want)
 	}
-	params := l.AppendParams(nil)
-	if len(params) != ParamsSize || !bytes.HasPrefix(params[4*ParamLevelStart:], []byte{0, 0, 0, 0, 30, 0, 0, 0, 36}) {
-		t.Errorf("parameters are %v", params)
+}
+
+func TestParamsFindEveryTexelOfAView(t *testing.T) {
+	levels := Layout{Format: R16UInt, Width: 5, Height: 2, Layers: 3, Levels: 3}.Normalized()
+	volume := Layout{Format: R8UInt, Width: 3, Height: 2, Depth: 2}.Normalized()
+	for _, v := range []View{
+		{Image: levels},
+		{Image: levels, BaseLevel: 1, BaseLayer: 1, Layers: 1},
+		{Image: volume, RowLength: 8, ImageHeight: 3},
+	} {
+		var p Params
+		p.SetView(&v)
+		start, end := v.Bounds()
+		shape, reached := v.Shape(), 0
+		for level := range shape.Levels {
+			e := shape.Extent(level)
+			for i := range e[0] * e[1] * e[2] * shape.Layers {
+				want := Place{X: i % e[0], Y: i / e[0] % e[1], Z: i / e[0] / e[1] % e[2], Layer: i / e[0] / e[1] / e[2], Level: level}
+				whole := want
+				whole.Layer, whole.Level = want.Layer+v.BaseLayer, level+v.BaseLevel
+				offset := v.padded().Offset(whole)
+				if got := p.Locate(uint32(offset - start)); got != want {
+					t.Fatalf("%+v: byte %d is in %+v, want %+v", v, offset, got, want)
+				}
+				reached = max(reached, offset+shape.Format.Size())
+			}
+		}
+		if reached != end {
+			t.Errorf("%+v ends at %d, want %d", v, end, reached)
+		}
 	}
 }
 

@@ -45,7 +45,7 @@ type Options struct {
 	// Unchecked is a region that is lockstep's own and cannot race, or zero.
 	Unchecked ir.RegionID
 	// Element, if set, names what a site finds at an address of a Job's memory, such as "tile[3][17]".
-	Element func(memory [][]byte, site ir.SiteID, region ir.RegionID, address uint64) string
+	Element func(job *engine.Job, site ir.SiteID, region ir.RegionID, address uint64) string
 	// Describe, if set, gives the place and the excerpt for a site.
 	Describe func(ir.Site) diag.Note
 }

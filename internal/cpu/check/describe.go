@@ -26,6 +26,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	switch {
 	case fault.Region == 0:
 		return r.diagnostic(f.site, help, "%s %s through a null pointer or a descriptor that is not there", who, verb)
+	case fault.Region >= ir.FirstAllocation && size > 0:
+		return r.diagnostic(f.site, help, "%s %s %s through a device address, past the end of its %d bytes", who, verb, r.element(f.site, fault.Region, fault.Address), size)
 	case int(fault.Region) >= len(r.f.Regions):
 		return r.diagnostic(f.site, help, "%s %s through a device address at byte %d of a buffer that has %d", who, verb, fault.Address, size)
 	case fault.Address+uint64(in.Access.Size) <= size:
@@ -40,9 +42,9 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 
 func (r *report) regionSize(space ir.Space, id ir.RegionID) uint64 {
 	switch {
-	case space == ir.Buffer && int(id) < len(r.job.Memory):
-		return uint64(len(r.job.Memory[id]))
-	case space != ir.Buffer && int(id) < len(r.f.Regions):
+	case space == ir.Buffer:
+		return uint64(len(r.job.Region(id)))
+	case int(id) < len(r.f.Regions):
 		return uint64(r.f.Regions[id].Size)
 	}
 	return 0

@@ -249,7 +249,7 @@ func coordinates(id, size [3]uint32) string {
 
 func (r *report) element(site ir.SiteID, region ir.RegionID, address uint64) string {
 	if r.options.Element != nil {
-		return r.options.Element(r.job.Memory, site, region, address)
+		return r.options.Element(r.job, site, region, address)
 	}
 	return fmt.Sprintf("byte %d of %s", address, r.regionName(region))
 }

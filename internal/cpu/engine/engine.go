@@ -1,5 +1,5 @@
 // Package engine is what the CPU engines have in common: the description of a
-// dispatch, its faults, and the spreading of workgroups over threads.
+// dispatch, its faults, the memory that outlives it, and the spreading of workgroups over threads.
 package engine
 
 import (
@@ -20,10 +20,20 @@ type Kernel interface {
 // Job is one dispatch.
 type Job struct {
 	Groups [3]uint32
+	Base   [3]uint32 // the id of the first workgroup
 	// Memory holds the bytes of each Buffer region by its ir.RegionID, tables of
 	// constants included, and is nil for the regions of other spaces. It may be
-	// longer than Func.Regions.
+	// longer than Func.Regions, by the caller's bytes that addresses reach.
 	Memory [][]byte
+	// Owners holds the allocation that each of Memory lies in, or nil for the
+	// caller's own bytes. It may be shorter than Memory.
+	Owners []*Allocation
+	// Names holds what the caller calls each of Memory, or "". It may be shorter too.
+	Names []string
+	// Slots holds the regions from ir.FirstAllocation on, and may be nil.
+	Slots *Slots
+	// Workers, if set, lends the threads. Otherwise each is a new goroutine.
+	Workers *Workers
 	// Threads is the most threads to use; zero means all cores.
 	Threads int
 	// Robust says that accesses out of bounds, and checks of that kind, are no faults.
@@ -40,7 +50,30 @@ func (j *Job) NumGroups() uint64 {
 // GroupID returns the coordinates of the workgroup that starts n-th.
 func (j *Job) GroupID(n uint64) [3]uint32 {
 	x, y := uint64(j.Groups[0]), uint64(j.Groups[1])
-	return [3]uint32{uint32(n % x), uint32(n / x % y), uint32(n / x / y)}
+	return [3]uint32{j.Base[0] + uint32(n%x), j.Base[1] + uint32(n/x%y), j.Base[2] + uint32(n/x/y)}
+}
+
+// Region returns the bytes of a Buffer region, which are none if there is no such region.
+func (j *Job) Region(id ir.RegionID) []byte {
+	if uint64(id) < uint64(len(j.Memory)) {
+		return j.Memory[id]
+	}
+	if a := j.Owner(id); a != nil && !a.Freed() {
+		return a.Bytes
+	}
+	return nil
+}
+
+// Owner returns the allocation that a Buffer region lies in, or nil. One that is
+// reached by its address may have been freed.
+func (j *Job) Owner(id ir.RegionID) *Allocation {
+	switch {
+	case id >= ir.FirstAllocation:
+		return j.Slots.Owner(uint32(id - ir.FirstAllocation))
+	case int(id) < len(j.Owners):
+		return j.Owners[id]
+	}
+	return nil
 }
 
 // Fault is something that went wrong at one site, with the details of the

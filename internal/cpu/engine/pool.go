@@ -25,21 +25,21 @@ type Pool struct {
 	// for a kernel whose workgroups may wait for each other.
 	Batch uint64
 
-	idle Spares[crew]
+	idle Spares[dispatch]
 }
 
-// crew is the state of one dispatch, kept so that the next allocates nothing.
-type crew struct {
-	members []*member
-	faults  []*Faults // of the members that took part
-	cancel  func()
-	helper  func() // help, in a form that a go statement need not allocate for
+// dispatch is the state of one Run, kept so that the next allocates nothing.
+type dispatch struct {
+	shares []*share
+	faults []*Faults // of the shares that took part
+	cancel func()
+	helper func() // help, in a form that a go statement need not allocate for
 
 	job       *Job
 	threads   uint64
 	batch     uint64
-	offers    atomic.Int32 // members that nobody works as yet
-	busy      countdown    // helpers' members that are at work or on offer
+	offers    atomic.Int32 // shares that no thread has taken yet
+	busy      countdown    // helpers' shares that are taken or on offer
 	recovered atomic.Pointer[workerPanic]
 
 	_    [64]byte // keeps the polled flag and the contended counter on their own cache lines
@@ -49,8 +49,8 @@ type crew struct {
 	_    [64]byte
 }
 
-// member is a worker, and the faults of its part in a dispatch.
-type member struct {
+// share is one thread's part in a dispatch.
+type share struct {
 	Worker
 	faults *Faults
 }
@@ -71,100 +71,101 @@ func (p *Pool) Run(ctx context.Context, job *Job) ([]Fault, error) {
 	if threads == 0 {
 		return nil, nil
 	}
-	c := p.hire(threads)
-	c.job, c.threads, c.batch = job, uint64(threads), max(p.Batch, 1)
-	c.next.Store(0)
+	d := p.prepare(threads)
+	d.job, d.threads, d.batch = job, uint64(threads), max(p.Batch, 1)
+	d.next.Store(0)
 	var disarm func() bool
 	if ctx.Done() != nil {
-		disarm = context.AfterFunc(ctx, c.cancel)
+		disarm = context.AfterFunc(ctx, d.cancel)
 	}
 
-	c.run(c.members[:threads])
+	d.run(d.shares[:threads])
 
-	// Once the context has fired, it may still write to the crew, so that is dropped.
+	// Once the context has fired, it may still write to d, so that is dropped.
 	reusable := disarm == nil || disarm()
-	if failure := c.recovered.Load(); failure != nil {
+	if failure := d.recovered.Load(); failure != nil {
 		panic(failure.value)
 	}
-	faults := MergeFaults(c.faults...)
-	c.job = nil
+	faults := MergeFaults(d.faults...)
+	d.job = nil
 	if !reusable {
 		return faults, context.Cause(ctx)
 	}
-	p.idle.Put(c)
+	p.idle.Put(d)
 	return faults, nil
 }
 
-func (p *Pool) hire(threads int) *crew {
-	c := p.idle.Get()
-	if c == nil {
-		c = new(crew)
-		c.cancel, c.helper = func() { c.stop.Store(1) }, c.help
+func (p *Pool) prepare(threads int) *dispatch {
+	d := p.idle.Get()
+	if d == nil {
+		d = new(dispatch)
+		d.cancel, d.helper = func() { d.stop.Store(1) }, d.help
 	}
-	for len(c.members) < threads {
-		c.members = append(c.members, &member{Worker: p.NewWorker()})
+	for len(d.shares) < threads {
+		d.shares = append(d.shares, &share{Worker: p.NewWorker()})
 	}
-	return c
+	return d
 }
 
-// run does the dispatch as the first of members, and offers the others to helpers.
+// run does the first of shares, and offers the others to helpers.
 // Waking a thread can take longer than a small dispatch, so it withdraws the
 // offers that are left when it runs out of workgroups.
-func (c *crew) run(members []*member) {
-	for _, m := range members {
+func (d *dispatch) run(shares []*share) {
+	for _, m := range shares {
 		m.faults = nil
 	}
-	if helpers := len(members) - 1; helpers == 0 {
-		c.work(members[0])
+	if helpers := len(shares) - 1; helpers == 0 {
+		d.work(shares[0])
 	} else {
-		c.busy.start(helpers)
-		c.offers.Store(int32(helpers))
-		for range helpers - c.summon(helpers) {
-			go c.helper()
+		d.busy.start(helpers)
+		d.offers.Store(int32(helpers))
+		for range helpers - d.job.Workers.acquire(d, helpers) {
+			go d.helper()
 		}
-		c.work(members[0])
-		c.busy.subtract(c.offers.Swap(0))
-		c.dismiss()
-		c.busy.wait()
+		d.work(shares[0])
+		d.busy.subtract(d.offers.Swap(0))
+		d.job.Workers.release(d)
+		d.busy.wait()
 	}
 
-	c.faults = c.faults[:0]
-	for _, m := range members {
+	d.faults = d.faults[:0]
+	for _, m := range shares {
 		if m.faults != nil {
-			c.faults = append(c.faults, m.faults)
+			d.faults = append(d.faults, m.faults)
 		}
 	}
 }
 
 // help takes an offer, if one is left.
-func (c *crew) help() {
-	for n := c.offers.Load(); n > 0; n = c.offers.Load() {
-		if c.offers.CompareAndSwap(n, n-1) {
-			c.work(c.members[n])
-			if c.busy.subtract(1) {
-				c.announceEnd()
+func (d *dispatch) help() {
+	for n := d.offers.Load(); n > 0; n = d.offers.Load() {
+		if d.offers.CompareAndSwap(n, n-1) {
+			workers := d.job.Workers // the job may be gone once d.busy has ended
+			d.work(d.shares[n])
+			if d.busy.subtract(1) {
+				workers.signalFinished(d)
 			}
 			return
 		}
 	}
 }
 
-func (c *crew) work(w *member) {
+func (d *dispatch) work(w *share) {
 	defer func() {
 		if value := recover(); value != nil {
-			c.recovered.Store(&workerPanic{value})
-			c.cancel()
+			d.recovered.Store(&workerPanic{value})
+			d.cancel()
 		}
 	}()
-	w.Begin(c.job, &c.stop)
-	for c.stop.Load() == 0 {
-		first, end := c.claim()
+	w.Begin(d.job, &d.stop)
+	for d.stop.Load() == 0 {
+		first, end := d.claim()
 		if first == end {
 			break
 		}
 		w.Run(first, end)
-		if c.job.Progress != nil {
-			c.job.Progress.Add(end - first)
+		if d.job.Progress != nil {
+			d.job.Progress.Add(end - first)
 		}
 	}
 	w.faults = w.End()
@@ -172,13 +173,13 @@ func (c *crew) work(w *member) {
 
 // claim takes the next workgroups. Batches shrink towards the end, so that the
 // threads finish together even if one, on a shared core, is half as fast.
-func (c *crew) claim() (first, end uint64) {
-	total := c.job.NumGroups()
+func (d *dispatch) claim() (first, end uint64) {
+	total := d.job.NumGroups()
 	for {
-		first = c.next.Load()
+		first = d.next.Load()
 		left := total - first
-		end = first + min(left, c.batch, max(1, left/(3*c.threads)))
-		if c.next.CompareAndSwap(first, end) {
+		end = first + min(left, d.batch, max(1, left/(3*d.threads)))
+		if d.next.CompareAndSwap(first, end) {
 			return first, end
 		}
 	}

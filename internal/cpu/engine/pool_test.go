@@ -30,6 +30,8 @@ func (r *recorder) Run(first, end uint64) {
 	}
 }
 
+var testWorkers Workers
+
 func newPool(batch uint64, each func(uint64, *atomic.Uint32)) *Pool {
 	return &Pool{Batch: batch, NewWorker: func() Worker { return &recorder{each: each} }}
 }
@@ -39,7 +41,7 @@ func TestEachWorkgroupRunsOnce(t *testing.T) {
 	pool := newPool(4, func(group uint64, _ *atomic.Uint32) { runs[group]++ })
 	for round := 1; round <= 500; round++ {
 		var progress atomic.Uint64
-		faults, err := pool.Run(t.Context(), &Job{Groups: [3]uint32{3, 5, 7}, Threads: round % 9, Progress: &progress})
+		faults, err := pool.Run(t.Context(), &Job{Workers: &testWorkers, Groups: [3]uint32{3, 5, 7}, Threads: round % 9, Progress: &progress})
 		if err != nil || len(faults) != 1 || faults[0].Group != 0 || int(faults[0].Count) != len(runs) || int(progress.Load()) != len(runs) {
 			t.Fatalf("round %d: faults %+v, progress %d, error %v", round, faults, progress.Load(), err)
 		}
@@ -58,7 +60,7 @@ func TestCancellingStopsEveryWorker(t *testing.T) {
 		for cancel(cause); stop.Load() == 0; {
 		}
 	})
-	if _, err := pool.Run(ctx, &Job{Groups: [3]uint32{1 << 30, 1, 1}, Threads: 3}); err != cause {
+	if _, err := pool.Run(ctx, &Job{Workers: &testWorkers, Groups: [3]uint32{1 << 30, 1, 1}, Threads: 3}); err != cause {
 		t.Errorf("got %v, want %v", err, cause)
 	}
 }
@@ -71,7 +73,7 @@ func meet(t *testing.T, n int) {
 			runtime.Gosched()
 		}
 	})
-	faults, err := pool.Run(t.Context(), &Job{Groups: [3]uint32{uint32(n), 1, 1}, Threads: n})
+	faults, err := pool.Run(t.Context(), &Job{Workers: &testWorkers, Groups: [3]uint32{uint32(n), 1, 1}, Threads: n})
 	if err != nil || len(faults) != 1 || int(faults[0].Count) != n {
 		t.Errorf("%d threads: faults %+v, error %v", n, faults, err)
 	}
@@ -91,7 +93,7 @@ func TestEveryThreadTakesPart(t *testing.T) {
 
 func TestHelpersCostNoAllocation(t *testing.T) {
 	pool := &Pool{NewWorker: func() Worker { return new(idler) }}
-	job := &Job{Groups: [3]uint32{1 << 12, 1, 1}, Threads: runtime.NumCPU() + 3}
+	job := &Job{Workers: &testWorkers, Groups: [3]uint32{1 << 12, 1, 1}, Threads: runtime.NumCPU() + 3}
 	least := 1.0 // of several, as the runtime allocates goroutines until it has some to reuse
 	for range 20 {
 		least = min(least, testing.AllocsPerRun(1, func() {

@@ -137,6 +137,9 @@ func (w *Wave) Memory(space ir.Space, id ir.RegionID) []byte {
 	if regions := w.worker.memory[space]; uint64(id) < uint64(len(regions)) {
 		return regions[id]
 	}
+	if space == ir.Buffer {
+		return w.worker.job.Region(id)
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"runtime"
 	"sync/atomic"
 	"unsafe"
@@ -55,10 +56,7 @@ func (w *worker) region(id ir.RegionID) []byte {
 	if int(id) < len(w.tallies) && len(w.tallies[id]) > 0 {
 		return w.tallies[id]
 	}
-	if int(id) < len(w.job.Memory) {
-		return w.job.Memory[id]
-	}
-	return nil
+	return w.job.Region(id)
 }
 
 // Begin implements engine.Worker.
@@ -78,7 +76,9 @@ func (w *worker) Begin(job *engine.Job, stop *atomic.Uint32) {
 	}
 	c := w.context
 	c.Stop = uintptr(unsafe.Pointer(stop))
-	c.Regions, c.NumRegions = uintptr(unsafe.Pointer(&w.descriptors[0])), uint64(count)
+	slots := cmp.Or(job.Slots, engine.NoSlots).Spans
+	c.Regions[0] = abi.Table{First: uintptr(unsafe.Pointer(&w.descriptors[0])), Last: uint64(count)}
+	c.Regions[1] = abi.Table{First: uintptr(unsafe.Pointer(&slots[0])), Last: uint64(len(slots) - 1)}
 	for axis, n := range job.Groups {
 		c.Groups[axis] = uint64(n)
 	}
@@ -93,12 +93,15 @@ func (w *worker) End() *engine.Faults {
 
 // Run implements engine.Worker.
 func (w *worker) Run(first, end uint64) {
-	if w.kernel.Coroutines == 0 {
+	// Code that steps from one workgroup to the next takes each axis to start at zero.
+	if w.kernel.Coroutines == 0 && w.job.Base == [3]uint32{} {
 		w.execute(first, end-first)
 		return
 	}
 	for group := first; group < end && w.stop.Load() == 0; group++ {
-		w.resetCoroutines()
+		if w.kernel.Coroutines > 0 {
+			w.resetCoroutines()
+		}
 		w.execute(group, 1)
 	}
 }

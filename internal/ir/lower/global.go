@@ -229,7 +229,7 @@ func (l *lowerer) addBinding(b *binding, arrayed bool) {
 		}
 		l.addRegion(ir.Region{Name: name, Size: b.bound.Size}, b.block)
 	}
-	if len(b.bound.Formats) > 0 {
+	if b.block == nil {
 		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name}, nil)
 	}
 	l.result.Bindings = append(l.result.Bindings, b.Binding)
@@ -280,30 +280,6 @@ func (l *lowerer) anyBufferFlags() ir.Flags {
 		}
 	}
 	return *l.bufferFlags
-}
-
-// addressedRegion returns the region of a device address. See DeviceAddress.
-func (l *lowerer) addressedRegion(address ir.Value) ir.Value {
-	const mostBuffers = 1 << 30 // so that the sum cannot wrap
-	if l.firstAddressed == nil {
-		l.firstAddressed = l.variables(uint32Type)
-	}
-	k := l.with(ir.OpSub, l.b.Op(ir.OpHigh, address), 1)
-	return l.b.Op(ir.OpAdd, l.with(ir.OpUMin, k, mostBuffers), l.b.Get(l.firstAddressed.first))
-}
-
-// regionSize returns the bytes in a Buffer region. See Result.Measure.
-func (l *lowerer) regionSize(region ir.Value) ir.Value {
-	if l.result.sizes == 0 {
-		l.result.sizes = l.addRegion(ir.Region{Name: "sizes"}, nil)
-	}
-	a, zero := ir.Access{Size: 4, Flags: ir.Invariant}, l.b.U32(0)
-	at := ir.Address{Region: l.b.U32(uint32(l.result.sizes)), Index: zero, Offset: zero}
-	if _, known := l.f.Constant(region); !known {
-		region = l.b.Op(ir.OpUMin, region, l.b.Load(a, at, 1)[0])
-	}
-	a.Stride, a.Disp, at.Index = 4, 4, region
-	return l.b.Load(a, at, 1)[0]
 }
 
 func (l *lowerer) finishGlobals() {

@@ -50,7 +50,7 @@ func lowerEveryOpcode(ix *spirv.Index, check bool) (*Result, error) {
 		}
 		format, _ := texel.ParseFormat(name)
 		if spirv.StorageClass(v.Operands[0]) == spirv.StorageClassUniformConstant {
-			bound[v.Result] = Bound{Formats: []texel.Format{format}, Samplers: []texel.Sampler{{}}}
+			bound[v.Result] = Bound{Decodings: []texel.Decoding{{Format: format}}}
 		}
 	}
 	return lowerFirst(ix, nil, Options{Check: check, Bound: bound})
@@ -70,7 +70,9 @@ func TestEveryOpcodeIsImplementedOrRefused(t *testing.T) {
 		memory := r.NewMemory(nil)
 		for _, b := range r.Bindings {
 			if memory[b.Region] = make([]byte, 64); b.Params != 0 {
-				memory[b.Params] = texel.Layout{Width: 4, Height: 4}.Normalized().AppendParams(nil)
+				params := make([]texel.Params, 1)
+				params[0].SetView(&texel.View{Image: texel.Layout{Format: texel.R32UInt, Width: 4, Height: 4}.Normalized()})
+				memory[b.Params] = texel.ParamBytes(params)
 			}
 		}
 		r.Measure(memory)

@@ -5,16 +5,15 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// An image is a region laid out as texel.Layout says, and its sizes are in a
-// region of parameters. Formats and samplers are compiled in, so engines see
-// only loads, stores and arithmetic. Quoted titles are sections of Vulkan's
+// An image is a region that holds a texel.View, and its sizes are in a region
+// of texel.Params. Formats and samplers are compiled in, so engines see only
+// loads, stores and arithmetic. Quoted titles are sections of Vulkan's
 // chapters on images and sampling.
 
 // image lowers an instruction that works on an image.
@@ -76,9 +75,6 @@ func (l *lowerer) viewOf(image value) *view {
 	if image.image.binding == nil {
 		l.refuse("an image that comes from no descriptor")
 	}
-	if b := image.image.binding; b.Params == 0 {
-		l.invalid("no image is bound to %s", b.name)
-	}
 	t := image.typ.Image()
 	v := &view{lowerer: l, of: image, component: t.Component, arrayed: t.Arrayed, multisampled: t.Multisampled}
 	switch dim := t.Dim; dim {
@@ -96,35 +92,41 @@ func (l *lowerer) viewOf(image value) *view {
 
 func (v *view) name() string { return v.of.image.binding.name }
 
-// paramAt loads the word that is offset bytes past a parameter of the image.
-func (v *view) paramAt(p texel.Param, offset ir.Value) ir.Value {
-	d := v.of.image
-	access := ir.Access{Size: 4, Flags: ir.Invariant, Stride: uint32(texel.ParamsSize), Disp: 4 * uint32(p)}
-	index := v.with(ir.OpUMin, d.index, uint64(max(d.binding.Count, 1)-1))
-	return v.b.Load(access, ir.Address{Region: v.b.U32(uint32(d.binding.Params)), Index: index, Offset: offset}, 1)[0]
+// paramOf loads the word that is offset bytes past a parameter of a descriptor.
+func (l *lowerer) paramOf(d descriptor, p texel.Param, offset ir.Value) ir.Value {
+	access := ir.Access{Size: 4, Flags: ir.Invariant, Stride: texel.ParamsSize, Disp: 4 * uint32(p)}
+	index := l.with(ir.OpUMin, d.index, uint64(max(d.binding.Count, 1)-1))
+	return l.b.Load(access, ir.Address{Region: l.b.U32(uint32(d.binding.Params)), Index: index, Offset: offset}, 1)[0]
 }
 
-func (v *view) param(p texel.Param) ir.Value { return v.paramAt(p, v.b.U32(0)) }
+func (v *view) param(p texel.Param) ir.Value { return v.paramOf(v.of.image, p, v.b.U32(0)) }
 
 // level is where one mip level lies.
 type level struct {
 	extent []ir.Value // along each axis
+	padded []ir.Value // the same, with the padding that follows rows and slices
 	start  ir.Value   // in texels
 }
 
 func (v *view) level(n ir.Value) level {
 	base := v.is(n, 0)
-	extent := collect(v.axes, func(axis int) ir.Value {
-		size := v.param(texel.ParamWidth + texel.Param(axis))
-		if base {
-			return size
-		}
-		return v.with(ir.OpUMax, v.b.Op(ir.OpShr, size, n), 1)
-	})
-	if base {
-		return level{extent, n}
+	sizes := func(params ...texel.Param) []ir.Value {
+		return collect(v.axes, func(axis int) ir.Value {
+			size := v.param(params[axis])
+			if base {
+				return size
+			}
+			return v.b.Op(ir.OpUMax, v.b.Op(ir.OpShr, size, n), v.with(ir.OpUMin, size, 1)) // a null image has no size
+		})
 	}
-	return level{extent, v.paramAt(texel.ParamLevelStart, v.with(ir.OpShl, v.with(ir.OpUMin, n, texel.MaxLevels-1), 2))}
+	lv := level{
+		extent: sizes(texel.ParamWidth, texel.ParamHeight, texel.ParamDepth),
+		padded: sizes(texel.ParamRowLength, texel.ParamImageHeight, texel.ParamDepth), start: n,
+	}
+	if !base {
+		lv.start = v.paramOf(v.of.image, texel.ParamLevelStart, v.with(ir.OpShl, v.with(ir.OpUMin, n, texel.MaxLevels-1), 2))
+	}
+	return lv
 }
 
 // linear returns the position of an element in an array of the given extent,
@@ -227,7 +229,7 @@ func (v *view) locate(coordinate value, o imageOperands) place {
 		n = v.index(o.lod)
 	}
 	lv := v.level(n)
-	extent := lv.extent
+	extent, padded := lv.extent, lv.padded
 	if v.arrayed || v.cube {
 		extent = append(extent, v.param(texel.ParamLayers))
 	}
@@ -244,9 +246,10 @@ func (v *view) locate(coordinate value, o imageOperands) place {
 	}
 	if v.multisampled && o.sample.typ != nil {
 		at, extent = slices.Insert(slices.Clip(at), 0, v.index(o.sample)), slices.Insert(extent, 0, v.param(texel.ParamSamples))
+		padded = slices.Insert(padded, 0, extent[0])
 		another("sample", at[0])
 	}
-	p.index = v.add(v.linear(at, extent), lv.start)
+	p.index = v.add(v.linear(at, padded), lv.start)
 	if !v.is(n, 0) {
 		at, extent = append(slices.Clip(at), n), append(extent, v.param(texel.ParamLevels))
 		another("level", n)
@@ -274,13 +277,13 @@ func (v *view) texelAccess(a ir.Access, f texel.Format, index ir.Value) (ir.Acce
 func (v *view) read(in *spirv.Instruction) []ir.Value {
 	o := v.operands(in, 2)
 	p := v.locate(v.operand(in, 1), o)
-	return v.byFormat(func(f texel.Format) []ir.Value {
-		access, at, count := v.texelAccess(o.access, f, p.index)
+	return v.byDecoding(func(d texel.Decoding) []ir.Value {
+		access, at, count := v.texelAccess(o.access, d.Format, p.index)
 		elements := v.b.Choose(p.inside, func() []ir.Value { return v.b.Load(access, at, count) }, func() []ir.Value {
 			v.fault("read of", p)
 			return slices.Repeat([]ir.Value{v.f.Const(access.ElementType(), 0)}, count)
 		})
-		return v.toRGBA(v.decodeTexel(f, elements))
+		return v.swizzle(d, v.decodeTexel(d.Format, elements))
 	})
 }
 
@@ -303,10 +306,26 @@ func (v *view) toRGBA(channels []ir.Value) []ir.Value {
 	return channels
 }
 
+// swizzle follows "Component Substitution" with "Component Swizzle".
+func (v *view) swizzle(d texel.Decoding, channels []ir.Value) []ir.Value {
+	rgba := v.toRGBA(slices.Clip(channels))
+	return collect(4, func(c int) ir.Value {
+		switch s := d.Swizzle[c]; s {
+		case texel.Identity:
+			return rgba[c]
+		case texel.Zero, texel.One:
+			return v.channel(s == texel.One)
+		default:
+			return rgba[s-texel.Red]
+		}
+	})
+}
+
 func (v *view) write(in *spirv.Instruction) {
 	o, data := v.operands(in, 3), v.operand(in, 2)
 	p, scalar := v.locate(v.operand(in, 1), o), data.typ.Scalar()
-	v.byFormat(func(f texel.Format) []ir.Value {
+	v.byDecoding(func(d texel.Decoding) []ir.Value {
+		f := d.Format
 		channels := v.toRGBA(collect(len(data.parts), func(c int) ir.Value {
 			switch {
 			case scalar.Kind == types.Float:
@@ -327,66 +346,11 @@ func (v *view) write(in *spirv.Instruction) {
 // region, so that the fault is the atomic's, if one follows.
 func (v *view) pointer(t *typ, in *spirv.Instruction) value {
 	size := v.component.Width / 8
-	for _, f := range v.formats() {
-		if f.Channels() != 1 || f.Size() != int(size) {
-			v.invalid("atomics on %s need a format of one %d-bit channel, not %v", v.name(), 8*size, f)
-		}
+	// A table of descriptors may hold other formats too.
+	if all := v.decodings(); !slices.ContainsFunc(all, func(d texel.Decoding) bool { return d.Format.Channels() == 1 && d.Format.Size() == int(size) }) {
+		v.invalid("atomics on %s need a format of one %d-bit channel, not %v", v.name(), 8*size, all[0].Format)
 	}
 	p := v.locate(v.operand(in, 1), imageOperands{sample: v.operand(in, 2)})
 	index := v.choose(p.inside, p.index, v.b.U32(math.MaxInt32))
 	return v.texelPointer(t, ir.Address{Region: v.region(v.of.image), Index: index, Offset: v.b.U32(0)}, size)
-}
-
-// formats returns the format of each descriptor, once it is known to suit the shader.
-func (v *view) formats() []texel.Format {
-	formats := v.of.image.binding.bound.Formats
-	for _, f := range formats {
-		switch {
-		case !f.Valid():
-			v.refuse("the image format %v", f)
-		case f.Numeric().IsInteger() != (v.component.Kind == types.Int) || (unitOf(f) == 8) != (v.component.Width == 64):
-			what := "floats"
-			if v.component.Kind == types.Int {
-				what = "integers"
-			}
-			v.invalid("%s holds %d-bit %s, which the bound format %v does not give", v.name(), v.component.Width, what, f)
-		}
-	}
-	return formats
-}
-
-func (v *view) byFormat(build func(texel.Format) []ir.Value) []ir.Value {
-	return specialize(v.lowerer, v.of.image.index, v.formats(), build)
-}
-
-// specialize returns build(states[index]). It emits one copy for each distinct
-// state, and an index past the end takes any.
-func specialize[State comparable](l *lowerer, index ir.Value, states []State, build func(State) []ir.Value) []ir.Value {
-	if known, ok := l.f.Constant(index); ok {
-		return build(states[min(known, uint64(len(states)-1))])
-	}
-	var distinct []State
-	for _, s := range states {
-		if !slices.Contains(distinct, s) {
-			distinct = append(distinct, s)
-			l.limit(uint64(len(distinct)), limits.DescriptorVariants, "different formats or samplers in one array")
-		}
-	}
-	var chain func(rest []State) []ir.Value
-	chain = func(rest []State) []ir.Value {
-		if len(rest) == 1 {
-			return build(rest[0])
-		}
-		matches := l.b.Bool(false)
-		for first, end := 0, 1; first < len(states); first, end = end, end+1 {
-			for end < len(states) && states[end] == states[first] {
-				end++
-			}
-			if states[first] == rest[0] {
-				matches = l.or(matches, l.with(ir.OpULt, l.with(ir.OpSub, index, uint64(first)), uint64(end-first)))
-			}
-		}
-		return l.b.Choose(matches, func() []ir.Value { return build(rest[0]) }, func() []ir.Value { return chain(rest[1:]) })
-	}
-	return chain(distinct)
 }

@@ -36,9 +36,14 @@ func (p *probe) bind(t spirv.ImageType, index float64, pictures ...picture) spir
 	}
 	variable := p.Variable(spirv.StorageClassUniformConstant, p.Array(typ, p.ConstInt(int32(len(pictures))), 0), 0)
 	var bound lower.Bound
-	for _, each := range pictures {
-		bound.Formats, bound.Samplers = append(bound.Formats, each.Format), append(bound.Samplers, each.sampler)
-		p.images[variable], p.params[variable] = append(p.images[variable], each.data), append(p.params[variable], each.AppendParams(nil))
+	for i, each := range pictures {
+		bound.Decodings, bound.Samplers = append(bound.Decodings, texel.Decoding{Format: each.Format}), append(bound.Samplers, each.sampler.Class())
+		params := texel.Params{texel.ParamDecoding: uint32(i), texel.ParamSampler: uint32(i)}
+		if each.Format.Valid() {
+			params.SetView(&texel.View{Image: each.Normalized()})
+		}
+		params.SetSampler(&each.sampler)
+		p.images[variable], p.params[variable] = append(p.images[variable], each.data), append(p.params[variable], texel.ParamBytes([]texel.Params{params}))
 	}
 	p.bound[variable] = bound
 	return p.f.AccessChain(typ, variable, p.ints(index))

@@ -50,9 +50,10 @@ type Bound struct {
 	Count int    // of descriptors, where the variable is a runtime array
 	Size  uint32 // that the buffer of each is sure to have, in every dispatch
 
-	// One for each descriptor, of images and of samplers. A combined one has both.
-	Formats  []texel.Format
-	Samplers []texel.Sampler
+	// The distinct ones among its descriptors, each of which has the index of its own
+	// in its texel.Params. None means that every descriptor is null.
+	Decodings []texel.Decoding
+	Samplers  []texel.SamplerClass
 }
 
 // lowerer is the state of one translation.

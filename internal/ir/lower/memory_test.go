@@ -162,7 +162,7 @@ func TestDeviceAddresses(t *testing.T) {
 	s.expectFindings(t, []uint64{DeviceAddress(1), 3, 0}, "out-of-bounds: access")
 	s.expectFindings(t, []uint64{0, 1, 0}, "invalid-pointer: a null device address is followed, at offset 8")
 	s.expectFindings(t, []uint64{DeviceAddress(2), 0, 0},
-		"invalid-pointer: a device address is followed that is in no buffer: its high word is 3 and its low word 0")
+		"invalid-pointer: a device address is followed that is in no buffer: its high word is 1073741826 and its low word 0")
 	s.expectFindings(t, []uint64{DeviceAddress(1) + 4, 0, 0},
 		"invalid-pointer: a device address is followed at offset 4 of its buffer, which is not a multiple of 8")
 }

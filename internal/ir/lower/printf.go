@@ -118,6 +118,13 @@ func (r *Result) Prints(memory [][]byte) (prints []Print, dropped int) {
 	return prints, int(binary.LittleEndian.Uint64(memory[r.Printf][8:]))
 }
 
+// ClearPrints readies memory for another dispatch.
+func (r *Result) ClearPrints(memory [][]byte) {
+	if records := memory[r.Printf]; r.Printf != 0 {
+		clear(records[:min(printfHeader+binary.LittleEndian.Uint64(records), uint64(len(records)))])
+	}
+}
+
 // expand follows C's printf, with the vectors ("%v3f") and 64-bit integers
 // ("%lu") of GL_EXT_debug_printf. Each argument's own type decides its width and
 // components. A directive that is unknown or has no argument is left as it is.

@@ -18,6 +18,7 @@ type Result struct {
 	Bindings      []Binding // in the order of first use
 	PushConstants ir.RegionID
 	Printf        ir.RegionID
+	Slots         ir.RegionID // the table of the device's allocations
 
 	sizes    ir.RegionID            // see Measure
 	contents []*shape               // by region; nil where it has no type
@@ -32,14 +33,9 @@ type Binding struct {
 	Set, Binding uint32
 	Region       ir.RegionID // of the first descriptor; the others follow
 	Count        int         // of descriptors
-	// Params is zero but for images. It holds what texel.Layout.AppendParams gives for each descriptor in turn.
+	// Params is zero but for images and samplers. It holds the texel.Params of each descriptor in turn.
 	Params ir.RegionID
 }
-
-// DeviceAddress returns the address of the first byte of the k-th buffer given
-// to NewMemory. Each buffer has a high word to itself, so no arithmetic on an
-// address can reach a resource whose address was not taken.
-func DeviceAddress(k int) uint64 { return uint64(k+1) << 32 }
 
 // NewMemory returns the regions of one dispatch. The caller fills in those of
 // the bindings and push constants, and then calls Measure.
@@ -50,6 +46,9 @@ func (r *Result) NewMemory(addressed [][]byte) [][]byte {
 	}
 	if r.Printf != 0 {
 		memory[r.Printf] = make([]byte, limits.PrintfBytes)
+	}
+	if r.Slots != 0 {
+		memory[r.Slots] = make([]byte, ir.SlotSize) // of a device that has none
 	}
 	return append(memory, addressed...)
 }

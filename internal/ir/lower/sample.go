@@ -1,8 +1,10 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/spv/types"
@@ -16,8 +18,8 @@ import (
 type lookup struct {
 	*view
 	imageOperands
-	format  texel.Format
-	sampler texel.Sampler
+	decoding texel.Decoding
+	sampler  texel.SamplerClass
 
 	coordinate []ir.Value // along each axis; within its face, for a cube
 	layer      ir.Value   // or zero; of the first face, for a cube
@@ -53,22 +55,29 @@ func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 	}
 	s.setCoordinate(v.floats(v.operand(in, 1)), projects)
 
-	d := v.of.sampler
-	if d.binding == nil || len(d.binding.bound.Samplers) == 0 {
-		v.invalid("no sampler is bound to sample %s with", v.name())
+	if v.of.sampler.binding == nil {
+		v.refuse("a sampler that comes from no descriptor")
 	}
-	return v.byFormat(func(f texel.Format) []ir.Value {
-		return specialize(v.lowerer, d.index, d.binding.bound.Samplers, func(sampler texel.Sampler) []ir.Value {
-			s.format, s.sampler = f, sampler
+	return v.byDecoding(func(d texel.Decoding) []ir.Value {
+		return v.bySampler(func(sampler texel.SamplerClass) []ir.Value {
+			s.decoding, s.sampler = d, sampler
 			switch {
 			case gathers && compares:
 				return s.gather(v.b.U32(0))
 			case gathers:
 				return s.gather(v.scalarOperand(in, 2))
 			}
-			return v.toRGBA(s.filterLevels())
+			return s.result(s.filterLevels())
 		})
 	})
+}
+
+// result returns the four channels that a shader sees. A comparison's is not swizzled.
+func (s *lookup) result(channels []ir.Value) []ir.Value {
+	if s.reference != 0 {
+		return s.toRGBA(slices.Clip(channels))
+	}
+	return s.swizzle(s.decoding, channels)
 }
 
 // floats returns the components of a coordinate or other operand as float32.
@@ -114,10 +123,8 @@ func (v *view) clampToSize(x, size ir.Value) ir.Value {
 
 // lambda follows "LOD Operation".
 func (s *lookup) lambda() ir.Value {
-	b, sampler := s.b, s.sampler
-	if sampler.MinLod >= sampler.MaxLod {
-		return b.F32(sampler.MaxLod)
-	}
+	b, adjusted := s.b, s.sampler.Lod == texel.AdjustedLod
+	param := func(p texel.Param) ir.Value { return s.paramOf(s.of.sampler, p, b.U32(0)) }
 	var lod ir.Value
 	if s.lod.typ != nil {
 		lod = s.floats(s.lod)[0]
@@ -126,13 +133,16 @@ func (s *lookup) lambda() ir.Value {
 		rho := b.Op(ir.OpFMax, s.footprint(s.floats(s.grad[0])), s.footprint(s.floats(s.grad[1])))
 		lod = b.Op(ir.OpFMul, s.math().Log2(rho), b.F32(0.5))
 	}
-	if sampler.LodBias != 0 {
-		lod = s.plus(lod, sampler.LodBias)
+	if adjusted {
+		lod = b.Op(ir.OpFAdd, lod, param(texel.ParamLodBias))
 	}
 	if s.minLod.typ != nil {
 		lod = b.Op(ir.OpFMax, lod, s.floats(s.minLod)[0])
 	}
-	return b.Op(ir.OpFMin, b.Op(ir.OpFMax, lod, b.F32(sampler.MinLod)), b.F32(sampler.MaxLod))
+	if !adjusted {
+		return b.Op(ir.OpFMax, lod, b.F32(0))
+	}
+	return b.Op(ir.OpFMin, b.Op(ir.OpFMax, lod, param(texel.ParamMinLod)), param(texel.ParamMaxLod))
 }
 
 // footprint returns the squared length of a derivative, in texels of level 0.
@@ -151,20 +161,35 @@ func (s *lookup) footprint(derivative []ir.Value) ir.Value {
 // filterLevels returns the format's channels, filtered within and between levels.
 func (s *lookup) filterLevels() []ir.Value {
 	b, sampler := s.b, s.sampler
-	if s.format.Numeric().IsInteger() && (sampler.Mag == texel.Linear || sampler.Min == texel.Linear || sampler.Mip == texel.Linear) {
-		s.invalid("%s has the integer format %v, which a sampler cannot filter linearly", s.name(), s.format)
+	if s.decoding.Format.Numeric().IsInteger() && (sampler.Mag == texel.Linear || sampler.Min == texel.Linear || sampler.Mip == texel.Linear) {
+		return s.unfilterable()
+	}
+	magnify := func() []ir.Value { return s.filter(sampler.Mag, b.U32(0)) }
+	if sampler.Lod == texel.BaseLevel {
+		return magnify()
 	}
 	lambda := s.lambda()
 	magnified := b.Op(ir.OpFLe, lambda, b.F32(0))
-	magnify := func() []ir.Value { return s.filter(sampler.Mag, b.U32(0)) }
 	minify := func() []ir.Value { return s.minify(lambda) }
 	switch {
-	case s.is(magnified, 1) || sampler.MaxLod <= 0:
+	case s.is(magnified, 1):
 		return magnify()
 	case s.is(magnified, 0) || sampler.Mag == sampler.Min:
 		return minify()
 	}
 	return b.Choose(magnified, magnify, minify)
+}
+
+// unfilterable refuses a linear filter on integers, unless the two come from tables
+// and may never meet.
+func (s *lookup) unfilterable() []ir.Value {
+	message := fmt.Sprintf("%s has the integer format %v, which a sampler cannot filter linearly", s.name(), s.decoding.Format)
+	if s.of.image.binding.Count == 1 && s.of.sampler.binding.Count == 1 {
+		s.invalid("%s", message)
+	}
+	s.b.Emit(ir.OpCheck, s.checkID(diag.UndefinedResult, quoteBraces(message)), s.b.Bool(true))
+	s.effects++
+	return []ir.Value{s.channel(false)}
 }
 
 // minify follows "Image Level(s) Selection" and "Texel Mipmap Filtering".
@@ -292,7 +317,7 @@ func (s *lookup) tap(lv level, at []wrapped, layer ir.Value) []ir.Value {
 	if layer != 0 {
 		indices = append(indices, layer)
 	}
-	channels := s.decodeTexel(s.format, s.b.Load(s.texelAccess(s.access, s.format, s.add(s.linear(indices, lv.extent), lv.start))))
+	channels := s.decodeTexel(s.decoding.Format, s.b.Load(s.texelAccess(s.access, s.decoding.Format, s.add(s.linear(indices, lv.padded), lv.start))))
 	if len(insides) > 0 {
 		inside := s.reduceParts(ir.OpAnd, insides)
 		for c := range channels {
@@ -307,7 +332,7 @@ func (s *lookup) tap(lv level, at []wrapped, layer ir.Value) []ir.Value {
 
 func (s *lookup) compare(depth ir.Value) ir.Value {
 	b, reference := s.b, s.reference
-	if s.format.Numeric() == texel.UNorm {
+	if s.decoding.Format.Numeric() == texel.UNorm {
 		reference = b.Op(ir.OpFMin, b.Op(ir.OpFMax, reference, b.F32(0)), b.F32(1))
 	}
 	switch s.sampler.Compare {
@@ -344,5 +369,5 @@ func (s *lookup) gather(component ir.Value) []ir.Value {
 		box := s.box(lv, first)
 		taps = [][]ir.Value{box[2], box[3], box[1], box[0]}
 	}
-	return collect(4, func(i int) ir.Value { return s.pick(s.toRGBA(slices.Clip(taps[i])), component) })
+	return collect(4, func(i int) ir.Value { return s.pick(s.result(taps[i]), component) })
 }

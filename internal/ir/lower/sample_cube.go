@@ -94,7 +94,7 @@ func (s *lookup) seamlessBox(lv level, first, next []ir.Value) [][]ir.Value {
 		sc, tc, _ = s.toFace(f, point)
 		taps[i] = s.tap(lv, s.wrapAll(lv, []ir.Value{column(sc), column(tc)}), s.faceLayer(f))
 	}
-	if s.format.Numeric().IsInteger() {
+	if s.decoding.Format.Numeric().IsInteger() {
 		return taps
 	}
 	// No texel lies past a corner. The other three meet there, and their mean stands in.

@@ -22,8 +22,7 @@ type Context struct {
 	Groups    [3]uint64
 	Remaining uint64 // workgroups to run, this one included
 
-	Regions    uintptr // of NumRegions descriptors and an empty one
-	NumRegions uint64
+	Regions [2]Table // those of the dispatch, and those from ir.FirstAllocation on
 
 	// Coroutines only.
 	Frame    uintptr // of the one that is running, or runs first
@@ -32,7 +31,13 @@ type Context struct {
 	Released uint64  // barriers that all have passed
 }
 
-// Descriptor locates a region.
+// Table is an array of descriptors that ends with an empty one.
+type Table struct {
+	First uintptr
+	Last  uint64 // the index of the empty one
+}
+
+// Descriptor locates a region. It is laid out as engine.Span is.
 type Descriptor struct {
 	Base uintptr
 	Size uint64
@@ -47,23 +52,26 @@ type Frame struct {
 
 // Offsets and sizes.
 const (
-	Vectors    = int32(unsafe.Offsetof(Context{}.Vectors))
-	Scalars    = int32(unsafe.Offsetof(Context{}.Scalars))
-	Masks      = int32(unsafe.Offsetof(Context{}.Masks))
-	Site       = int32(unsafe.Offsetof(Context{}.Site))
-	Resume     = int32(unsafe.Offsetof(Context{}.Resume))
-	Stop       = int32(unsafe.Offsetof(Context{}.Stop))
-	Group      = int32(unsafe.Offsetof(Context{}.Group))
-	Groups     = int32(unsafe.Offsetof(Context{}.Groups))
-	Remaining  = int32(unsafe.Offsetof(Context{}.Remaining))
-	Regions    = int32(unsafe.Offsetof(Context{}.Regions))
-	NumRegions = int32(unsafe.Offsetof(Context{}.NumRegions))
-	Running    = int32(unsafe.Offsetof(Context{}.Frame))
-	Arrived    = int32(unsafe.Offsetof(Context{}.Arrived))
-	Barrier    = int32(unsafe.Offsetof(Context{}.Barrier))
-	Released   = int32(unsafe.Offsetof(Context{}.Released))
+	Vectors   = int32(unsafe.Offsetof(Context{}.Vectors))
+	Scalars   = int32(unsafe.Offsetof(Context{}.Scalars))
+	Masks     = int32(unsafe.Offsetof(Context{}.Masks))
+	Site      = int32(unsafe.Offsetof(Context{}.Site))
+	Resume    = int32(unsafe.Offsetof(Context{}.Resume))
+	Stop      = int32(unsafe.Offsetof(Context{}.Stop))
+	Group     = int32(unsafe.Offsetof(Context{}.Group))
+	Groups    = int32(unsafe.Offsetof(Context{}.Groups))
+	Remaining = int32(unsafe.Offsetof(Context{}.Remaining))
+	Regions   = int32(unsafe.Offsetof(Context{}.Regions))
+	Running   = int32(unsafe.Offsetof(Context{}.Frame))
+	Arrived   = int32(unsafe.Offsetof(Context{}.Arrived))
+	Barrier   = int32(unsafe.Offsetof(Context{}.Barrier))
+	Released  = int32(unsafe.Offsetof(Context{}.Released))
 
 	ContextSize = int32(unsafe.Sizeof(Context{}))
+
+	TableFirst = int32(unsafe.Offsetof(Table{}.First))
+	TableLast  = int32(unsafe.Offsetof(Table{}.Last))
+	TableSize  = int32(unsafe.Sizeof(Table{}))
 
 	RegionBase     = int32(unsafe.Offsetof(Descriptor{}.Base))
 	RegionSize     = int32(unsafe.Offsetof(Descriptor{}.Size))

@@ -190,8 +190,13 @@ func (c *compiler) findRegion(a *access) {
 		return
 	}
 	a.Flags &^= ir.InBounds
-	entry := c.Scalar(ir.OpUMin, 4, c.scalar(id), target.R(c.Fixed(mir.Scalar, field(abi.NumRegions))))
-	table := mir.At(c.Fixed(mir.Scalar, field(abi.Regions)), 0)
+	// The top bit of the number picks a table, and the rest index it.
+	number := c.scalar(id)
+	which := c.Scalar(ir.OpMul, 4, target.R(c.Scalar(ir.OpShr, 4, number, target.I(31))), target.I(abi.TableSize))
+	tables := field(abi.Regions).Indexed(which, 0)
+	index := c.Scalar(ir.OpAnd, 4, number, target.I(int32(ir.FirstAllocation-1)))
+	entry := c.Scalar(ir.OpUMin, 4, target.R(index), target.R(c.FixedScalar(tables.Plus(abi.TableLast))))
+	table := mir.At(c.FixedScalar(tables.Plus(abi.TableFirst)), 0)
 	descriptor := table.Indexed(c.Scalar(ir.OpMul, 8, target.R(entry), target.I(abi.DescriptorSize)), 0)
 	a.start = mir.At(c.FixedScalar(descriptor.Plus(abi.RegionBase)), 0)
 	a.size = target.R(c.FixedScalar(descriptor.Plus(abi.RegionSize)))

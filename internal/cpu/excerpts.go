@@ -1,4 +1,4 @@
-package lockstep
+package cpu
 
 import (
 	"fmt"

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 )
 
-// signal counts events, and lets goroutines wait for the next. It is a futex, so
+// event is an event count: goroutines wait for it to advance. It is a futex, so
 // one system call wakes them all.
-type signal struct {
+type event struct {
 	events   atomic.Uint32
 	sleepers atomic.Int32
 }
@@ -20,34 +20,34 @@ const (
 	futexWakePrivate = 129
 )
 
-func (s *signal) count() uint32 { return s.events.Load() }
+func (e *event) count() uint32 { return e.events.Load() }
 
-// raise counts an event, and wakes up to n sleepers.
-func (s *signal) raise(n int) {
-	s.events.Add(1)
-	if s.sleepers.Load() > 0 {
-		syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(&s.events)), futexWakePrivate, uintptr(n))
+// signal counts an event, and wakes up to n sleepers.
+func (e *event) signal(n int) {
+	e.events.Add(1)
+	if e.sleepers.Load() > 0 {
+		syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(&e.events)), futexWakePrivate, uintptr(n))
 	}
 }
 
-// await waits for limit at most, and reports whether the count is no longer seen.
-func (s *signal) await(seen uint32, limit time.Duration) bool {
-	if s.poll(seen) {
+// wait sleeps for limit at most, and reports whether the count is no longer seen.
+func (e *event) wait(seen uint32, limit time.Duration) bool {
+	if e.poll(seen) {
 		return true
 	}
 	timeout := syscall.NsecToTimespec(limit.Nanoseconds())
-	s.sleepers.Add(1)
-	futexWait(&s.events, seen, &timeout)
-	s.sleepers.Add(-1)
-	return s.count() != seen
+	e.sleepers.Add(1)
+	futexWait(&e.events, seen, &timeout)
+	e.sleepers.Add(-1)
+	return e.count() != seen
 }
 
-// poll is await for about as long as sleeping and being woken would take.
-func (s *signal) poll(seen uint32) bool {
-	const vigil, mostRounds = 50 * time.Microsecond, 2000 // a test's fake clock may stand still
-	for start, round := time.Now(), 0; round < mostRounds && time.Since(start) < vigil; round++ {
+// poll is wait for about as long as sleeping and being woken would take.
+func (e *event) poll(seen uint32) bool {
+	const spinTime, mostRounds = 50 * time.Microsecond, 2000 // a test's fake clock may stand still
+	for start, round := time.Now(), 0; round < mostRounds && time.Since(start) < spinTime; round++ {
 		for range 64 {
-			if s.count() != seen {
+			if e.count() != seen {
 				return true
 			}
 		}

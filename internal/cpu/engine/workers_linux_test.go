@@ -10,33 +10,33 @@ import (
 	"time"
 )
 
-func TestTheGangLeavesAndComesBack(t *testing.T) {
+func TestWorkersEndAndStartAgain(t *testing.T) {
 	for range 2 {
 		meet(t, 4)
-		awaitDisbanding()
+		awaitIdleTimeout()
 	}
 }
 
-func awaitDisbanding() {
-	for gang.size.Load() > 0 {
-		time.Sleep(patience / 10)
+func awaitIdleTimeout() {
+	for testWorkers.size.Load() > 0 {
+		time.Sleep(idleTimeout / 10)
 	}
 }
 
-func TestTheGangIsNoLargerThanTheMachine(t *testing.T) {
+func TestWorkersAreFewerThanCores(t *testing.T) {
 	meet(t, runtime.NumCPU()+50)
-	if size := int(gang.size.Load()); size >= runtime.NumCPU() {
+	if size := int(testWorkers.size.Load()); size >= runtime.NumCPU() {
 		t.Errorf("%d helpers hold a thread each, on %d cores", size, runtime.NumCPU())
 	}
 }
 
-// A bubble would wait for its share of the gang as long as anything else dispatches.
-func TestABubbleStartsNoGang(t *testing.T) {
-	awaitDisbanding()
+// A bubble would wait for the helpers that it started as long as anything else dispatches.
+func TestABubbleStartsNoWorkers(t *testing.T) {
+	awaitIdleTimeout()
 	synctest.Test(t, func(t *testing.T) {
 		meet(t, 4)
-		if size := gang.size.Load(); size != 0 {
-			t.Errorf("the gang has %d members", size)
+		if size := testWorkers.size.Load(); size != 0 {
+			t.Errorf("there are %d helpers", size)
 		}
 	})
 }
@@ -49,14 +49,14 @@ func TestDispatchesThatWaitHoldNoThreads(t *testing.T) {
 	waiting.Add(dispatches)
 	for range dispatches {
 		helped := make(chan struct{})
-		var hired atomic.Int32
+		var created atomic.Int32
 		pool := &Pool{NewWorker: func() Worker {
-			if hired.Add(1) == 1 { // the caller
+			if created.Add(1) == 1 { // the caller
 				return &recorder{each: func(uint64, *atomic.Uint32) { <-helped; waiting.Done() }}
 			}
 			return &recorder{each: func(uint64, *atomic.Uint32) { close(helped); <-release }}
 		}}
-		callers.Go(func() { pool.Run(t.Context(), &Job{Groups: [3]uint32{2, 1, 1}, Threads: 2}) })
+		callers.Go(func() { pool.Run(t.Context(), &Job{Groups: [3]uint32{2, 1, 1}, Threads: 2, Workers: &testWorkers}) })
 	}
 	waiting.Wait()
 	if made := threads.Count() - before; made > dispatches/2 {
@@ -66,8 +66,8 @@ func TestDispatchesThatWaitHoldNoThreads(t *testing.T) {
 	callers.Wait()
 }
 
-// Users' tests may dispatch inside a bubble, while the gang lives outside it.
-func TestTheGangServesABubble(t *testing.T) {
+// Users' tests may dispatch inside a bubble, while the helpers live outside it.
+func TestWorkersServeABubble(t *testing.T) {
 	meet(t, 4)
 	synctest.Test(t, func(t *testing.T) { meet(t, 6) })
 }
@@ -78,7 +78,7 @@ func TestASecondDispatchHasHelpersOfItsOwn(t *testing.T) {
 			meet(t, 3)
 		}
 	})
-	if _, err := pool.Run(t.Context(), &Job{Groups: [3]uint32{2, 1, 1}, Threads: 2}); err != nil {
+	if _, err := pool.Run(t.Context(), &Job{Groups: [3]uint32{2, 1, 1}, Threads: 2, Workers: &testWorkers}); err != nil {
 		t.Error(err)
 	}
 }

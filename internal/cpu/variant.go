@@ -1,0 +1,121 @@
+package cpu
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/cpu/check"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu/jit"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/ir/lower"
+	"github.com/lockstep/lockstep/internal/ir/opt"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// variant is a pipeline's code for one specialization.
+type variant struct {
+	*lower.Result
+	variables []int // for each of Bindings, its index in the pipeline's
+	// atomicSizes holds, by region, the size of its largest atomic access.
+	atomicSizes []uint8
+
+	// A variant has a kernel or a checker.
+	kernel  engine.Kernel
+	checker *check.Kernel
+	explain check.Options
+}
+
+// Debug holds the tools for looking into the compiler. The public type of the same
+// name describes them.
+type Debug struct {
+	DisablePasses []string
+	Dump          []string
+	Output        io.Writer
+	Verify        bool
+	PerfMap       bool
+}
+
+// Stages returns the names that Debug.Dump can have.
+func Stages() []string { return append([]string{"lower", "ir", "asm", "all"}, opt.Passes()...) }
+
+func (d *Debug) wants(stage string) bool {
+	return d.Output != nil && (slices.Contains(d.Dump, stage) || slices.Contains(d.Dump, "all"))
+}
+
+func (d *Debug) dump(stage string, f *ir.Func) {
+	if d.wants(stage) {
+		fmt.Fprintf(d.Output, "; %s\n%s\n", stage, f)
+	}
+}
+
+func (p *Pipeline) compile(how lower.Options) (*variant, error) {
+	o, index := &p.options, p.source.Index
+	result, err := p.source.Module.Lower(how)
+	if err != nil {
+		return nil, err
+	}
+	v := &variant{Result: result, atomicSizes: atomicSizes(result.Func)}
+	places := make(map[spirv.ID]int, len(p.variables))
+	for i, each := range p.variables {
+		places[each.Variables[0]] = i
+	}
+	for _, b := range result.Bindings {
+		v.variables = append(v.variables, places[b.Variable])
+	}
+	v.explain = check.Options{
+		Strict: o.Strict, Language: index.Language(), VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan,
+		Element: v.element, Describe: p.excerpts.describe, Unchecked: result.Printf,
+	}
+	if err := o.optimize(result.Func); err != nil {
+		return nil, err
+	}
+	if o.Check {
+		v.checker = check.Compile(result.Func, v.explain)
+		return v, nil
+	}
+	v.kernel, err = o.generate(result.Func)
+	return v, err
+}
+
+// optimize runs the passes that the engine wants.
+func (o *Options) optimize(f *ir.Func) error {
+	how := opt.Options{Target: opt.Interpreter, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
+	if o.Check {
+		how.Target = opt.Checker
+	} else if o.ISA != jit.None {
+		how.Target = opt.JIT
+	}
+	if err := opt.Run(f, how); err != nil {
+		return err
+	}
+	o.Debug.dump("ir", f)
+	return nil
+}
+
+// generate makes optimised IR ready to run. A kernel that holds machine code is an io.Closer.
+func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
+	if o.ISA == jit.None {
+		return interp.Compile(f), nil
+	}
+	how := jit.Options{ISA: o.ISA, Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
+	if o.Debug.wants("asm") {
+		how.Dump = o.Debug.Output
+	}
+	return jit.Compile(f, how)
+}
+
+func atomicSizes(f *ir.Func) []uint8 {
+	sizes := make([]uint8, len(f.Regions))
+	ir.Walk(f.Body, func(in *ir.Instr) {
+		if in.Op != ir.OpAtomic {
+			return
+		}
+		if region, known := f.Constant(in.Args[ir.ArgRegion]); known && region < uint64(len(sizes)) {
+			sizes[region] = max(sizes[region], in.Access.Size)
+		}
+	})
+	return sizes
+}
