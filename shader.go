@@ -39,13 +39,14 @@ type LoadOptions struct {
 	Language Language
 	// Case picks a test case of a dEQP log that holds several.
 	Case string
-	// Entry keeps one entry point of source code; HLSL needs it unless it is "main".
+	// Entry keeps one entry point of source code; HLSL needs it if it has several and none is "main".
 	Entry string
 	// Defines ("NAME" or "NAME=VALUE") and IncludeDirs are for GLSL and HLSL.
 	Defines, IncludeDirs []string
 	// Version is the SPIR-V version to make of source and assembly. If zero,
 	// it is worked out.
 	Version spirv.Version
+	HLSL    HLSLOptions
 }
 
 // Shader is a valid SPIR-V module, with the source that it came from. It is
@@ -55,12 +56,13 @@ type Shader struct {
 	index  func() *spirv.Index
 	text   string // of the module's file, for excerpts
 	// loadTime is the part of compiling that all programs share: decoding and validating.
-	loadTime time.Duration
-	wgsl     *wgslSource // nil for other languages
+	loadTime  time.Duration
+	wgsl      *wgslSource // nil for other languages
+	registers []Register  // of HLSL
 }
 
-// Load reads a shader from a file: a SPIR-V binary, SPIR-V assembly, a dEQP
-// log, or WGSL, SkSL, GLSL or HLSL source.
+// Load reads a shader from a file: a SPIR-V binary or its words in hexadecimal,
+// SPIR-V assembly, a dEQP log, or WGSL, SkSL, GLSL or HLSL source.
 func Load(ctx context.Context, path string, options LoadOptions) (*Shader, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -85,7 +87,11 @@ func Read(ctx context.Context, name string, r io.Reader, options LoadOptions) (_
 	if text.Language == WGSL {
 		return compileWGSL(text, wgsl.Options{Entry: options.Entry, Version: options.Version})
 	}
-	return translate(ctx, text, source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs})
+	how := source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs}
+	if text.Language == HLSL {
+		return compileHLSL(ctx, text, how, options.HLSL)
+	}
+	return translate(ctx, text, how)
 }
 
 func readSource(name string, r io.Reader, options LoadOptions) (source.Shader, error) {
@@ -105,7 +111,7 @@ func translate(ctx context.Context, text source.Shader, how source.Options) (*Sh
 	if err != nil {
 		return nil, err
 	}
-	if text.Language == Binary {
+	if text.Language == Binary || text.Language == source.Hex {
 		return newShader(module, "", start)
 	}
 	return newShader(module, text.Placed(), time.Now())
@@ -208,6 +214,9 @@ func (s *Shader) specialize(name string, spec Specialization) (e entryPoint, err
 	}
 	reflected, err := reflect.Reflect(s.index(), module.Types, entry)
 	if err != nil {
+		return e, err
+	}
+	if err := reflect.CheckKinds(s.index(), module.Types, reflected); err != nil {
 		return e, err
 	}
 	needs := describeInterface(reflected, module.Types)

@@ -48,10 +48,11 @@ func compileWGSL(text source.Shader, options wgsl.Options) (_ *Shader, err error
 	return &Shader{module: result.Module, index: index, wgsl: &wgslSource{text, options, result}}, nil
 }
 
-// Warnings returns what the compiler had to say of a valid WGSL source.
+// Warnings returns what the compiler had to say of a valid WGSL source, and
+// which registers of an HLSL source did not get the bindings that they name.
 func (s *Shader) Warnings() []Finding {
 	if s.wgsl == nil {
-		return nil
+		return s.movedRegisters()
 	}
 	return slices.Clone(s.wgsl.result.Warnings)
 }

@@ -1,16 +1,13 @@
 package amber
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/front/glslang"
 	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -81,7 +78,7 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 		}
 	}
 	if len(optimization) > 0 {
-		if module, err = optimize(r.ctx, module, optimization); err != nil {
+		if module, err = glslang.Optimize(r.ctx, module, "SHADER_OPTIMIZATION", optimization...); err != nil {
 			return nil, err
 		}
 		module.File = s.File
@@ -103,26 +100,6 @@ func loadAtEarliestVersion(module *spirv.Module, text string) (*lockstep.Shader,
 	}
 	module.Version = minimum
 	return lockstep.NewShader(module, text)
-}
-
-// optimize passes a module through spirv-opt.
-func optimize(ctx context.Context, module *spirv.Module, flags []string) (*spirv.Module, error) {
-	tool, err := exec.LookPath("spirv-opt")
-	if err != nil {
-		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "SHADER_OPTIMIZATION needs spirv-opt on PATH").
-			WithHelp("install it with `apt install spirv-tools` or `brew install spirv-tools`, or from the Vulkan SDK")
-	}
-	var log strings.Builder
-	cmd := exec.CommandContext(ctx, tool, append(slices.Clone(flags), "-", "-o", "-")...)
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(module.Encode()), &log, time.Second
-	optimized, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return nil, diag.Errorf(diag.Invalid, diag.Position{}, "spirv-opt failed: %s", cmp.Or(strings.TrimSpace(log.String()), err.Error()))
-	}
-	return spirv.Decode(optimized)
 }
 
 // chooseSubgroupSize applies a SUBGROUP block. Where it asks only for full

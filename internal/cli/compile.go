@@ -32,7 +32,7 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if err := checkModuleOutput(args[0], path); err != nil {
 				return err
 			}
-			shader, err := readShader(cmd, args[0], load)
+			shader, err := readShader(cmd.Context(), cmd, args[0], load)
 			if err == nil && specs != nil {
 				shader, err = withDefaults(shader, specs)
 			}

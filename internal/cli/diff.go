@@ -164,13 +164,16 @@ func (f *diffFlags) compileSide(cmd *cobra.Command, sides [2]*side, i int, paths
 		load.Entry = cmp.Or(f.otherEntry, load.Entry)
 	}
 	if s.shader = sides[0].shader; i < len(paths) {
-		if s.shader, err = loadShader(cmd, paths[i], load); err != nil {
+		if s.shader, err = f.loadShader(cmd, paths[i], load); err != nil {
 			return err
 		}
 	}
 	// An optimiser may have stripped the second shader's names, so the first's serve too.
 	constants := append(s.shader.Constants(), sides[0].shader.Constants()...)
 	if s.options.Specialization, err = data.ParseSpecialization(constants, f.specs); err != nil {
+		return err
+	}
+	if err := checkDefaults(s.shader.Constants(), s.options.Specialization); err != nil {
 		return err
 	}
 	s.options.Entry = load.Entry

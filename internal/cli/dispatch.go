@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/front/hlsl"
 	"github.com/lockstep/lockstep/internal/front/wgsl"
 )
 
@@ -47,28 +49,40 @@ func addSpecFlag(cmd *cobra.Command, specs *[]string) {
 	cmd.Flags().StringArrayVar(specs, "spec", nil, "set a specialisation constant or WGSL override, as `ID=VALUE` by number or name")
 }
 
-func readShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+func readShader(ctx context.Context, cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
 	r, name, err := streams(cmd).Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return lockstep.Read(cmd.Context(), name, r, options)
+	return lockstep.Read(ctx, name, r, options)
 }
 
 // loadShader is readShader for a shader that is to run, and prints its warnings.
-func loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
-	shader, err := readShader(cmd, path, options)
+func loadShader(ctx context.Context, cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+	shader, err := readShader(ctx, cmd, path, options)
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range shader.Warnings() {
-		// These two kinds are about SPIR-V that goes on without its source.
-		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability {
+		// These kinds are about SPIR-V that goes on without its source.
+		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability && w.ID != hlsl.MovedRegister {
 			newPrinter(cmd.ErrOrStderr()).Print(w)
 		}
 	}
 	return shader, nil
+}
+
+// loadShader gives glslang, which some sources keep busy for ever, a timeout of its own.
+func (f *dispatchFlags) loadShader(cmd *cobra.Command, path string, options lockstep.LoadOptions) (*lockstep.Shader, error) {
+	ctx, cancel := f.engine.withTimeout(cmd.Context())
+	defer cancel()
+	shader, err := loadShader(ctx, cmd, path, options)
+	if errors.Is(err, context.DeadlineExceeded) {
+		printed := strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error())
+		return nil, diag.Errorf(diag.Limit, diag.Position{File: path}, "compiling did not finish within the timeout of %v%s", f.engine.timeout, printed)
+	}
+	return shader, err
 }
 
 // bind makes the data, settles the workgroups, and tells at once what was rounded or ignored.
@@ -127,6 +141,11 @@ func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, 
 		report.add(result)
 		timedOut := errors.Is(err, context.DeadlineExceeded)
 		if timedOut && !diag.HasKind(report.Findings, diag.Hang) {
+			if f.json { // there will be no report to hold them
+				printMessages(cmd.ErrOrStderr(), report.Printed)
+			} else {
+				printMessages(cmd.OutOrStdout(), report.Printed)
+			}
 			return report, diag.Errorf(diag.Limit, diag.Position{}, "the dispatch did not finish within the timeout of %v", f.engine.timeout).
 				WithHelp("'lockstep check' with the same flags names the loop where it stands")
 		} else if err != nil && !timedOut {

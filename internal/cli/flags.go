@@ -30,6 +30,7 @@ func addLoadFlags(cmd *cobra.Command, options *lockstep.LoadOptions) {
 		return err
 	})
 	choices(cmd, "target-env", spirv.TargetNames()...)
+	addHLSLFlags(cmd, &options.HLSL)
 }
 
 func addCaseFlag(cmd *cobra.Command, name *string) {
@@ -58,7 +59,7 @@ func (f *engineFlags) add(cmd *cobra.Command, timeout time.Duration) {
 	flags.IntVar(&f.base.Threads, "threads", 0, "use at most `N` threads for a dispatch (default: all cores)")
 	flags.StringVar(&f.subgroupSize, "subgroup-size", "", "`N` invocations in a subgroup, from 4 to 128 (default 32)")
 	flags.BoolVar(&f.base.Robust, "robust", false, "accesses out of bounds are intended")
-	flags.DurationVar(&f.timeout, "timeout", timeout, "stop a shader after this `DURATION`, such as 10s")
+	flags.DurationVar(&f.timeout, "timeout", timeout, "stop glslang, or a dispatch, after this `DURATION`, such as 10s")
 	flags.StringSliceVar(&f.base.Debug.DisablePasses, "disable-pass", nil, "leave out these optimisation `PASSES`, or all")
 	flags.StringSliceVar(&f.base.Debug.Dump, "dump", nil, "print these `STAGES` to standard error: lower, a pass, ir, asm or all")
 	flags.BoolVar(&f.base.Debug.Verify, "verify", false, "check the IR after every pass")

@@ -46,7 +46,7 @@ The passes are ` + strings.Join(names, ", ") + ".",
 			if err != nil {
 				return usageErrorf(cmd, "--skip: %v", err)
 			}
-			shader, err := loadShader(cmd, args[0], load)
+			shader, err := loadShader(cmd.Context(), cmd, args[0], load)
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -47,6 +48,8 @@ type (
 		Features  []string       `json:"features"`
 		Constants []constantInfo `json:"constants"`
 		Entries   []entryInfo    `json:"entry_points"`
+		// Problems says why the defaults of the constants will not do.
+		Problems []lockstep.Finding `json:"problems,omitempty"`
 	}
 	constantInfo struct {
 		ID      uint32 `json:"id"`
@@ -65,6 +68,7 @@ type (
 	resourceInfo struct {
 		ID       string            `json:"id"` // SET:BINDING, or "push"
 		Name     string            `json:"name,omitempty"`
+		Register string            `json:"register,omitempty"` // of HLSL
 		Kind     string            `json:"kind"`
 		Writable bool              `json:"writable"`
 		Type     string            `json:"type,omitempty"`
@@ -74,7 +78,7 @@ type (
 )
 
 func showInfo(cmd *cobra.Command, path string, f *infoFlags) error {
-	shader, err := loadShader(cmd, path, f.load)
+	shader, err := loadShader(cmd.Context(), cmd, path, f.load)
 	if log, ok := errors.AsType[*source.CasesError](err); ok {
 		return printCases(cmd.OutOrStdout(), log.Cases, f.json)
 	} else if err != nil {
@@ -93,19 +97,39 @@ func showInfo(cmd *cobra.Command, path string, f *infoFlags) error {
 	if f.load.Entry != "" || len(entries) == 0 {
 		entries = []string{f.load.Entry}
 	}
+	info.Entries = []entryInfo{}
+	info.addProblem(checkDefaults(shader.Constants(), spec))
 	for _, name := range entries {
 		needs, err := shader.Reflect(name, spec)
-		if err != nil {
+		// Whoever has yet to choose values needs the list of constants most.
+		if len(info.Constants) > 0 && len(spec) == 0 && slices.Contains(shader.EntryPoints(), name) && info.addProblem(err) {
+			continue
+		} else if err != nil {
 			return err
 		}
-		entry := describeEntry(needs)
-		entry.Run = f.runLine(path, needs, several)
+		entry := describeEntry(needs, shader.Registers())
+		entry.Run = f.runLine(path, needs, several, missingSpecs(shader.Constants(), spec))
 		info.Entries = append(info.Entries, entry)
 	}
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), info)
 	}
-	return info.print(cmd.OutOrStdout())
+	err = info.print(cmd.OutOrStdout())
+	newPrinter(cmd.ErrOrStderr()).Print(info.Problems...)
+	return err
+}
+
+// addProblem makes warnings of an error that other values of the constants may cure.
+func (info *shaderInfo) addProblem(err error) bool {
+	e, ok := errors.AsType[*diag.Error](err)
+	if !ok || e.Class == diag.Unsupported || e.Class == diag.Internal {
+		return false
+	}
+	for _, d := range e.Diagnostics {
+		d.Warning, d.Help = true, cmp.Or(d.Help, "--spec ID=VALUE gives a constant another value")
+		info.Problems = append(info.Problems, d)
+	}
+	return true
 }
 
 func printCases(w io.Writer, cases []string, asJSON bool) error {
@@ -117,7 +141,7 @@ func printCases(w io.Writer, cases []string, asJSON bool) error {
 	return nil
 }
 
-func describeEntry(needs *lockstep.Interface) entryInfo {
+func describeEntry(needs *lockstep.Interface, registers []lockstep.Register) entryInfo {
 	entry := entryInfo{
 		Name: needs.Entry, WorkgroupSize: needs.WorkgroupSize, WorkgroupMemory: needs.WorkgroupMemory,
 		Exceeds: needs.Exceeds(), Resources: []resourceInfo{},
@@ -126,6 +150,8 @@ func describeEntry(needs *lockstep.Interface) entryInfo {
 		info := resourceInfo{ID: r.ID(), Name: r.Name, Kind: r.Kind.String(), Writable: r.Writable, Type: r.TypeName()}
 		if r.Kind == lockstep.PushConstants {
 			info.ID = "push"
+		} else if i := slices.IndexFunc(registers, func(g lockstep.Register) bool { return g.Set == r.Set && g.Binding == r.Binding }); i >= 0 {
+			info.Register = registers[i].Register
 		}
 		if r.Kind.IsBlock() {
 			info.Size, info.Members = r.Type.Size, r.Type.Members()
@@ -135,7 +161,7 @@ func describeEntry(needs *lockstep.Interface) entryInfo {
 	return entry
 }
 
-func (f *infoFlags) runLine(path string, needs *lockstep.Interface, nameEntry bool) string {
+func (f *infoFlags) runLine(path string, needs *lockstep.Interface, nameEntry bool, moreSpecs []string) string {
 	if strings.HasPrefix(path, "-") && path != "-" {
 		path = "./" + path
 	}
@@ -153,7 +179,8 @@ func (f *infoFlags) runLine(path string, needs *lockstep.Interface, nameEntry bo
 	add("--case", f.load.Case)
 	add("-D", f.load.Defines...)
 	add("-I", f.load.IncludeDirs...)
-	add("--spec", f.specs...)
+	add("--spec", slices.Concat(f.specs, moreSpecs)...)
+	words = append(words, hlslArguments(f.load.HLSL)...)
 	for _, r := range needs.All() {
 		words = append(words, data.Flag(needs, r))
 	}
@@ -208,8 +235,12 @@ func (r *resourceInfo) print(row func(...string)) {
 	if r.Writable {
 		access = "writable"
 	}
+	label := strings.TrimSpace(r.ID + " " + r.Name)
+	if r.Register != "" {
+		label += ", register(" + r.Register + ")"
+	}
 	row()
-	row(strings.TrimSuffix(fmt.Sprintf("  %s: %s, %s, %s", strings.TrimSpace(r.ID+" "+r.Name), r.Kind, access, r.Type), ", "))
+	row(strings.TrimSuffix(fmt.Sprintf("  %s: %s, %s, %s", label, r.Kind, access, r.Type), ", "))
 	for _, m := range r.Members {
 		var notes []string
 		if m.Stride > 0 {

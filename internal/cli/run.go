@@ -66,11 +66,14 @@ func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Opt
 		return nil, usageErrorf(cmd, "--repeat must be at least 1")
 	}
 	j = &job{runFlags: f, cmd: cmd, options: options}
-	if j.shader, err = loadShader(cmd, path, f.load); err != nil {
+	if j.shader, err = f.loadShader(cmd, path, f.load); err != nil {
 		return nil, err
 	}
 	j.options.Entry = f.load.Entry
 	if j.options.Specialization, err = data.ParseSpecialization(j.shader.Constants(), f.specs); err != nil {
+		return nil, err
+	}
+	if err := checkDefaults(j.shader.Constants(), j.options.Specialization); err != nil {
 		return nil, err
 	}
 	if j.program, err = j.shader.Compile(cmd.Context(), j.options); err != nil {

@@ -1,6 +1,8 @@
 package glslang
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/hlsl"
 )
 
 // maxErrors bounds the diagnostics kept from one log.
@@ -46,7 +49,21 @@ func (j *job) failure(log string, exit *exec.ExitError) error {
 	case len(general) > 0:
 		return &diag.Error{Class: diag.Invalid, Diagnostics: general}
 	}
-	return diag.Errorf(diag.Usage, j.start(), "%s failed (%v): %s", j.tool, exit, strings.TrimSpace(strings.TrimPrefix(log, stdinName)))
+	if err := j.checkRoom(); err != nil {
+		return err
+	}
+	return diag.Errorf(diag.Usage, j.start(), "%s failed (%v): %s", j.tool, exit, messagesOf(log))
+}
+
+func messagesOf(log string) string { return strings.TrimSpace(strings.TrimPrefix(log, stdinName)) }
+
+// interrupted returns why ctx ended, with what glslang had printed by then.
+func interrupted(ctx context.Context, log string) error {
+	const most = 2000 // bytes; the preprocessor prints the whole shader
+	if log = messagesOf(log); log == "" {
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("%w; glslang had printed: %s", context.Cause(ctx), strings.ToValidUTF8(log[max(len(log)-most, 0):], ""))
 }
 
 // start is the place for an error that is about the whole shader.
@@ -72,17 +89,24 @@ func (j *job) note(file string, line int, message string) diag.Note {
 	note := diag.Note{Position: diag.Position{File: j.userName(file), Line: line}}
 	if file == stdinName || file == "0" {
 		note.File, note.Line, note.Excerpt = j.File, line+j.Line-1, textfile.Line(j.Text, line)
-	} else if text, ok := j.Files[note.File]; ok {
-		note.Excerpt = textfile.Line(text, line)
-	} else if data, err := os.ReadFile(note.File); err == nil {
-		note.Excerpt = textfile.Line(textfile.Decode(data), line)
+	} else {
+		note.Excerpt = textfile.Line(j.included(note.File), line)
 	}
 
 	// A message begins with the token at fault, in quotes.
-	message = strings.Join(strings.Fields(message), " ")
+	message = strings.ReplaceAll(strings.Join(strings.Fields(message), " "), hlsl.Prefix, "")
 	note.Message = strings.TrimPrefix(message, "'' : ")
 	if token, _, ok := strings.Cut(strings.TrimPrefix(message, "'"), "' :"); ok && token != "" && strings.Count(note.Excerpt, token) == 1 {
 		note.Column, note.Width = strings.Index(note.Excerpt, token)+1, len(token)
 	}
 	return note
+}
+
+// included returns the text of a file that the shader includes, or nothing if it cannot be read.
+func (j *job) included(name string) string {
+	if text, ok := j.Files[name]; ok {
+		return text
+	}
+	data, _ := os.ReadFile(name)
+	return textfile.Decode(data)
 }

@@ -7,13 +7,19 @@
 package glslang
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -25,9 +31,7 @@ type Input struct {
 	File string // the user's name for the file that holds Text
 	Line int    // of File, where Text begins
 	Text string
-	HLSL bool
 
-	Entry string // the function that is an HLSL shader's entry point; "main" if empty
 	// Version is that of the module. With Raise, a later one is used if the
 	// shader needs it.
 	Version spirv.Version
@@ -40,6 +44,22 @@ type Input struct {
 
 // stdinName is what glslang calls its standard input.
 const stdinName = "stdin"
+
+// Compile returns the module of a GLSL shader. Its line information, like that
+// of any error, names the user's files and counts their lines.
+func Compile(ctx context.Context, in Input) (*spirv.Module, error) {
+	j, err := newJob(in)
+	if err != nil {
+		return nil, err
+	}
+	defer j.close()
+	x, err := j.translate(ctx, enableIncludes(in.Text))
+	if err != nil {
+		return nil, err
+	}
+	j.relocate(x.Module)
+	return x.Module, nil
+}
 
 // Find returns the path of glslang, or an error that says how to install it.
 func Find() (string, error) {
@@ -57,40 +77,105 @@ type job struct {
 	Input
 	tool    string
 	scratch string
+	args    []string // of every run
 	dirs    []string // IncludeDirs, made absolute
 }
 
-// run returns the SPIR-V binary, with glslang's own file names and lines.
-func (j *job) run(ctx context.Context) ([]byte, error) {
+func newJob(in Input) (_ *job, err error) {
+	in.Line = max(in.Line, 1)
+	j := &job{Input: in}
+	if j.tool, err = Find(); err != nil {
+		return nil, err
+	}
+	if j.args, err = j.arguments(); err != nil {
+		return nil, err
+	}
+	if j.scratch, err = os.MkdirTemp("", "lockstep-glslang-"); err != nil {
+		return nil, scratchError(err)
+	}
 	if err := j.writeFiles(); err != nil {
-		return nil, err
+		j.close()
+		return nil, scratchError(err)
 	}
-	args, err := j.arguments()
-	if err != nil {
-		return nil, err
+	return j, nil
+}
+
+func (j *job) close() { os.RemoveAll(j.scratch) }
+
+// invoke runs glslang on text, and returns all that it printed. exit is nil if it succeeded.
+func (j *job) invoke(ctx context.Context, text string, args ...string) (log string, exit *exec.ExitError, err error) {
+	cmd := exec.CommandContext(ctx, j.tool, slices.Concat(j.args, args)...)
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = j.filesDir(), strings.NewReader(text), time.Second
+	output, err := cmd.CombinedOutput()
+	switch log = string(output); {
+	case err == nil:
+		return log, nil, nil
+	case ctx.Err() != nil:
+		return log, nil, interrupted(ctx, log)
+	case errors.As(err, &exit):
+		return log, exit, nil
 	}
+	return log, nil, err
+}
+
+// translate returns the module of text, with glslang's own file names and lines.
+func (j *job) translate(ctx context.Context, text string, args ...string) (*spirv.Index, error) {
 	output := filepath.Join(j.scratch, "out.spv")
 	for minor := int(uint8(j.Version >> 8)); ; {
-		cmd := exec.CommandContext(ctx, j.tool, append(targetFlags(minor), append(args, "-o", output)...)...)
-		cmd.Dir = j.filesDir()
-		cmd.Stdin = strings.NewReader(j.preparedText())
-		cmd.WaitDelay = time.Second
-		log, err := cmd.CombinedOutput()
-		var exit *exec.ExitError
-		switch {
-		case err == nil:
-			return os.ReadFile(output)
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case !errors.As(err, &exit):
+		log, exit, err := j.invoke(ctx, text, slices.Concat([]string{"-V", "-g", "-o", output}, targetFlags(minor), args)...)
+		switch needed := neededMinor(log); {
+		case err != nil:
 			return nil, err
+		case exit == nil:
+			return j.readOutput(output, log)
+		case !j.Raise || needed <= minor:
+			return nil, j.failure(log, exit)
+		default:
+			minor = needed
 		}
-		needed := neededMinor(string(log))
-		if !j.Raise || needed <= minor {
-			return nil, j.failure(string(log), exit)
-		}
-		minor = needed
 	}
+}
+
+// readOutput distrusts glslang, which reports success though it has left
+// something out or could not write its file.
+func (j *job) readOutput(path, log string) (*spirv.Index, error) {
+	if _, rest, ok := strings.Cut(log, "Missing functionality: "); ok {
+		what, _, _ := strings.Cut(rest, "\n")
+		return nil, diag.Errorf(diag.Unsupported, j.start(), "glslang cannot translate all of this shader: %s", strings.TrimSpace(what))
+	}
+	data, err := os.ReadFile(path)
+	var m *spirv.Module
+	if err == nil {
+		m, err = spirv.Decode(data)
+	}
+	if err == nil && (len(m.Instructions) == 0 || m.Instructions[len(m.Instructions)-1].Op != spirv.OpFunctionEnd) {
+		err = io.ErrUnexpectedEOF
+	}
+	var x *spirv.Index
+	if err == nil {
+		x, err = spirv.NewIndex(m)
+	}
+	if err != nil {
+		return nil, cmp.Or(j.checkRoom(), fmt.Errorf("the output of %s: %w", j.tool, err))
+	}
+	return x, nil
+}
+
+// checkRoom returns an error if the scratch folder takes no more.
+func (j *job) checkRoom() error {
+	return scratchError(os.WriteFile(filepath.Join(j.scratch, "room"), make([]byte, 1<<20), 0o600))
+}
+
+// scratchError blames the temporary folder for err, unless that is nil.
+func scratchError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err = path.Err
+	}
+	return diag.Errorf(diag.Usage, diag.Position{}, "cannot write to the temporary folder %s, which glslang needs: %v", os.TempDir(), err).
+		WithHelp("make room there, or name another with TMPDIR (TMP on Windows)")
 }
 
 func (j *job) filesDir() string { return filepath.Join(j.scratch, "files") }
@@ -114,18 +199,9 @@ func (j *job) writeFiles() error {
 	return nil
 }
 
+// arguments returns those of every run.
 func (j *job) arguments() ([]string, error) {
-	args := []string{"-V", "-g", "--stdin", "-S", "comp"}
-	if j.HLSL {
-		entry := j.Entry
-		if entry == "" {
-			entry = "main"
-		}
-		if !isIdentifier(entry) {
-			return nil, diag.Errorf(diag.Usage, diag.Position{}, "%q cannot be the name of an HLSL function", entry)
-		}
-		args = append(args, "-D", "-e", entry, "--auto-map-bindings")
-	}
+	args := []string{"--stdin", "-S", "comp"}
 	for _, define := range j.Defines {
 		name := define[:strings.IndexAny(define+"=", "=(")]
 		if !isIdentifier(name) || strings.ContainsAny(define, "\r\n\x00") {
@@ -155,21 +231,23 @@ func targetFlags(minor int) []string {
 	return []string{"--target-env", fmt.Sprintf("vulkan1.%d", vulkan), "--target-env", fmt.Sprintf("spirv1.%d", minor)}
 }
 
-// preparedText enables #include, as glslc does and so as many shaders assume.
-// glslang 12 has no flag for a preamble.
-func (j *job) preparedText() string {
-	if j.HLSL || !strings.Contains(j.Text, "include") {
-		return j.Text
+// versionDirective matches a shader up to the end of its #version line, which a comment may prolong.
+var versionDirective = sync.OnceValue(func() *regexp.Regexp {
+	const block = `/\*(?:[^*]|\*+[^*/])*\*+/`
+	return regexp.MustCompile(`\A(?:\s|//.*\n|` + block + `)*#(?:[ \t]|` + block + `)*version(?://.*|` + block + `|.)*`)
+})
+
+// enableIncludes allows #include in GLSL, as glslc does and so as many shaders
+// assume. glslang 12 has no flag for a preamble.
+func enableIncludes(text string) string {
+	if !strings.Contains(text, "include") {
+		return text
 	}
-	end, number := 0, 1
-	for line := range strings.Lines(j.Text) {
-		end, number = end+len(line), number+1
-		directive, ok := strings.CutPrefix(strings.TrimSpace(line), "#")
-		if ok && strings.HasPrefix(strings.TrimSpace(directive), "version") && !strings.Contains(line, "/*") {
-			return fmt.Sprintf("%s\n#extension GL_GOOGLE_include_directive : enable\n#line %d\n%s", j.Text[:end], number, j.Text[end:])
-		}
+	head := versionDirective().FindString(text)
+	if head == "" {
+		return text
 	}
-	return j.Text
+	return fmt.Sprintf("%s\n#extension GL_GOOGLE_include_directive : enable\n#line %d%s\n", head, strings.Count(head, "\n")+2, text[len(head):])
 }
 
 // userName returns the user's name for a file that glslang names.

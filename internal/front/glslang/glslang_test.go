@@ -11,15 +11,21 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/textfile"
+	"github.com/lockstep/lockstep/internal/front/hlsl"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
 )
 
-func compile(t *testing.T, in Input) (*spirv.Module, error) {
+func needGlslang(t *testing.T) {
 	t.Helper()
 	if _, err := Find(); err != nil {
 		testenv.Missing(t, "glslang on PATH")
 	}
+}
+
+func compile(t *testing.T, in Input) (*spirv.Module, error) {
+	t.Helper()
+	needGlslang(t)
 	if in.Version == 0 {
 		in.Version = spirv.Version1_3
 	}
@@ -75,14 +81,40 @@ func TestLinesAreTheUsers(t *testing.T) {
 	}
 }
 
-func TestHLSL(t *testing.T) {
-	const text = "RWStructuredBuffer<uint> v;\n[numthreads(2, 1, 1)]\nvoid square(uint3 id : SV_DispatchThreadID) {\n  v[id.x] = id.x * id.x;\n}\n"
-	m, err := compile(t, Input{File: "a.hlsl", Text: text, HLSL: true, Entry: "square"})
+func TestHLSLLinesAreTheUsers(t *testing.T) {
+	needGlslang(t)
+	const text = "#include \"h\"\nRWStructuredBuffer<uint> v;\n[numthreads(2, 1, 1)]\nvoid square(uint3 id : SV_DispatchThreadID) {\n  v[id.x] = f(id.x) * sign(id.x);\n}\n"
+	in := Input{File: "a.hlsl", Line: 10, Text: text, Version: spirv.Version1_3, Files: map[string]string{"h": "// a comment\n\nuint f(uint x) { return x * x; }\n"}}
+	m, _, err := CompileHLSL(t.Context(), in, "", hlsl.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := placesOf(t, m, spirv.OpIMul); !slices.Equal(got, []string{"a.hlsl:4:  v[id.x] = id.x * id.x;"}) {
+	want := []string{"a.hlsl:14:  v[id.x] = f(id.x) * sign(id.x);", "h:3:uint f(uint x) { return x * x; }"}
+	if got := slices.Sorted(slices.Values(placesOf(t, m, spirv.OpIMul))); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestIncludesFollowAnyVersionLine(t *testing.T) {
+	for _, head := range []string{"#version 450 /* c */\n\n", "#version 450 /* c\n*/\n", "/*\n#version 100 */ # version 450 // /* c\n", "// #version 100\n#version 450\n"} {
+		text := head + "#include \"h\"\nvoid main() { v *= v; }\n"
+		m, err := compile(t, Input{File: "s", Text: text, Files: map[string]string{"h": "layout(binding = 0) buffer B { uint v; };\n"}})
+		if err != nil {
+			t.Fatalf("%q: %v", head, err)
+		}
+		if got := placesOf(t, m, spirv.OpIMul); !slices.Equal(got, []string{"s:4:void main() { v *= v; }"}) {
+			t.Errorf("%q: got %q", head, got)
+		}
+	}
+}
+
+func TestUnusableTemporaryFolderIsNamed(t *testing.T) {
+	needGlslang(t)
+	missing := filepath.Join(t.TempDir(), "missing")
+	t.Setenv("TMPDIR", missing)
+	t.Setenv("TMP", missing)
+	if _, err := compile(t, Input{Text: "#version 450\nvoid main() {}\n"}); err == nil || !strings.Contains(err.Error(), "temporary folder "+missing) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -95,8 +127,6 @@ func TestErrors(t *testing.T) {
 		{Input{Line: 10, Text: "#version 450\nvoid main() {\n  nothing++;\n}"}, diag.Invalid, "s:12:3: 'nothing' : undeclared identifier"},
 		{Input{Text: "#version 450\n#include \"h\"\n", Files: map[string]string{"h": "\nint a = b;\n"}}, diag.Invalid, "h:2:9: 'b' : undeclared identifier"},
 		{Input{Line: 10, Text: "#version 450\n"}, diag.Invalid, "s:10: Linking compute stage: Missing entry point"},
-		{Input{Line: 10, HLSL: true, Text: "void main() {\n  nothing++;\n}"}, diag.Invalid, "s:11:3: 'nothing' : unknown variable"},
-		{Input{HLSL: true, Entry: "-o"}, diag.Usage, `"-o" cannot be the name`},
 		{Input{Defines: []string{""}}, diag.Usage, "-D takes NAME"},
 		{Input{Defines: []string{"A=1\n#error"}}, diag.Usage, "-D takes NAME"},
 	} {

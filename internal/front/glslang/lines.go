@@ -1,44 +1,11 @@
 package glslang
 
 import (
-	"context"
-	"fmt"
-	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/lockstep/lockstep/spirv"
 )
-
-// Compile returns the module of a shader. Its line information, like that of
-// any error, names the user's files and counts their lines.
-func Compile(ctx context.Context, in Input) (*spirv.Module, error) {
-	tool, err := Find()
-	if err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp("", "lockstep-glslang-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-
-	in.Line = max(in.Line, 1)
-	j := job{Input: in, tool: tool, scratch: scratch}
-	data, err := j.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	m, err := spirv.Decode(data)
-	if err == nil {
-		_, err = spirv.NewIndex(m)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the output of %s: %w", tool, err)
-	}
-	j.relocate(m)
-	return m, nil
-}
 
 // relocate replaces what the debug instructions say of glslang's standard input
 // and scratch folder by the user's files, lines and text.
@@ -82,6 +49,8 @@ func (j *job) renameFiles(m *spirv.Module) {
 	for _, inst := range m.Instructions {
 		if inst.Op == spirv.OpSource && len(inst.Operands) > 2 {
 			files[inst.ID(2)] = true
+		} else if inst.Op == spirv.OpLine {
+			files[inst.ID(0)] = true
 		}
 	}
 	for i := range m.Instructions {

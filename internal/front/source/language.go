@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/glslang"
+	"github.com/lockstep/lockstep/internal/front/hlsl"
 	"github.com/lockstep/lockstep/internal/front/sksl"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -30,7 +31,7 @@ const (
 
 // Options says how to compile a shader. Each language takes what applies to it.
 type Options struct {
-	// Entry is the entry point wanted. HLSL needs it, unless it is "main".
+	// Entry is the entry point wanted. HLSL needs it if it has several and none is "main".
 	Entry string
 	// Version is the SPIR-V version to make. If zero, assembly has that of its
 	// header or else the one it needs, and source has 1.3 or what it needs above.
@@ -42,6 +43,8 @@ type Options struct {
 	Defines     []string          // macros, as NAME or NAME=VALUE
 	IncludeDirs []string          // searched after the folder of the shader's file
 	Files       map[string]string // files to include that are not on disk
+
+	HLSL hlsl.Options
 }
 
 // frontEnd is all that the package knows of a language.
@@ -57,8 +60,8 @@ var frontEnds = []frontEnd{
 	{Binary, []string{".spv"}, "", decodeBinary},
 	{Hex, nil, "", decodeHex},
 	{Assembly, []string{".spvasm"}, "", assemble},
-	{GLSL, []string{".comp", ".glsl"}, "#version", compileWithGlslang},
-	{HLSL, []string{".hlsl"}, "[numthreads", compileWithGlslang},
+	{GLSL, []string{".comp", ".glsl"}, "#version", compileGLSL},
+	{HLSL, []string{".hlsl"}, "[numthreads", compileHLSL},
 	{WGSL, []string{".wgsl"}, "@compute", compileWGSL},
 	{SkSL, []string{".sksl", ".compute"}, "", compileSkSL},
 }
@@ -115,14 +118,32 @@ func compileSkSL(_ context.Context, s Shader, options Options) (*spirv.Module, e
 	return sksl.Compile(s.File, s.Placed(), options.Version)
 }
 
-func compileWithGlslang(ctx context.Context, s Shader, options Options) (*spirv.Module, error) {
-	return glslang.Compile(ctx, glslang.Input{
-		File: s.File, Line: s.Line, Text: s.Text, HLSL: s.Language == HLSL,
-		Entry:       options.Entry,
+func compileGLSL(ctx context.Context, s Shader, options Options) (*spirv.Module, error) {
+	return glslang.Compile(ctx, s.forGlslang(options))
+}
+
+func compileHLSL(ctx context.Context, s Shader, options Options) (*spirv.Module, error) {
+	m, _, err := s.CompileHLSL(ctx, options)
+	return m, err
+}
+
+// CompileHLSL is Compile for a shader in HLSL, with the bindings that its registers got.
+func (s Shader) CompileHLSL(ctx context.Context, options Options) (*spirv.Module, []hlsl.Register, error) {
+	m, registers, err := glslang.CompileHLSL(ctx, s.forGlslang(options), options.Entry, options.HLSL)
+	if err != nil {
+		return nil, nil, s.place(err)
+	}
+	m.File = s.File
+	return m, registers, nil
+}
+
+func (s Shader) forGlslang(options Options) glslang.Input {
+	return glslang.Input{
+		File: s.File, Line: s.Line, Text: s.Text,
 		Version:     cmp.Or(options.Version, spirv.Version1_3),
 		Raise:       options.Version == 0,
 		Defines:     options.Defines,
 		IncludeDirs: append([]string{filepath.Dir(s.File)}, options.IncludeDirs...),
 		Files:       options.Files,
-	})
+	}
 }

@@ -55,6 +55,13 @@ func Read(name string, r io.Reader, testCase string) (Shader, error) {
 
 func fromText(name, text string) (Shader, error) {
 	at := diag.Position{File: name}
+	if extensionOf(name) == ".slang" { // which would pass for HLSL, and mean something else
+		return Shader{}, diag.Errorf(diag.Unsupported, at, "Slang source is not supported").
+			WithHelp("run the module that its compiler makes: slangc %s -target spirv -fvk-use-entrypoint-name -g1 -o shader.spv", name)
+	}
+	if startsAsHex(text) {
+		return Shader{Language: Hex, File: name, Text: text}, nil
+	}
 	found := identify(text)
 	switch found.kind {
 	case assemblyFile:

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -52,12 +51,7 @@ func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error
 			}
 		}
 	}
-	if slices.ContainsFunc(all, func(in spirv.Instruction) bool {
-		return in.Op == spirv.OpTypeVectorIdEXT && ix.Def(in.ID(1)).Op.IsSpecConstant()
-	}) {
-		return m, validate.VectorLengths(ix.Module, m.Constant)
-	}
-	return m, nil
+	return m, validate.Specialized(ix, m.Constant)
 }
 
 func (m *Module) specialize(in *spirv.Instruction, values map[uint32]uint64) uint64 {

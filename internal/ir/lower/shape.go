@@ -28,7 +28,7 @@ func childFlags(t *typ, i int) ir.Flags {
 // selector spells the step to a member or an element.
 func selector(t *typ, i uint64) string {
 	switch {
-	case t.Kind == types.Struct && len(t.Members) == 1 && (t.Members[0].Name == "" || t.Members[0].Name == "@data"):
+	case t.Kind == types.Struct && len(t.Members) == 1 && t.Members[0].Name == "":
 		return "" // a block that only wraps an array, as HLSL's buffers do
 	case t.Kind == types.Struct:
 		return "." + cmp.Or(t.Members[i].Name, strconv.FormatUint(i, 10))

@@ -36,12 +36,10 @@ func (m *Module) typeOf(id spirv.ID) *typ {
 func (m *Module) declareType(place int) {
 	in := &m.ix.Module.Instructions[place]
 	if in.Op == spirv.OpTypeArray || in.Op == spirv.OpTypeVectorIdEXT {
-		id, what := in.ID(1), "array"
-		if in.Op == spirv.OpTypeVectorIdEXT {
-			what = "vector"
-		}
+		id := in.ID(1)
 		if n, t := m.Constant(id), m.Types.OfValue(id); n == 0 || t.Signed && n&t.SignBit() != 0 {
-			m.fail(diag.Invalid, place, fmt.Sprintf("the %s's length, %s, is specialised to less than 1", what, m.nameOf(id)))
+			m.fail(diag.Invalid, place, fmt.Sprintf("the length of %s is specialised to less than 1: it is %s",
+				types.ArrayName(m.ix, in.Result), types.DescribeConstant(m.ix, id, m.Constant)))
 		}
 	}
 	if m.declared[place] = m.Types.Of(in.Result); m.declared[place].Kind == types.Vector {

@@ -181,6 +181,10 @@ func (tab *Table) declareStruct(t *Type) {
 		if x := tab.index; x != nil {
 			t.Name, m.Name, m.Decorations = x.Name(t.ID()), x.MemberName(t.ID(), i), x.MemberDecorations(t.ID(), i)
 		}
+		// glslang wraps HLSL's structured buffers in blocks, which those of one type share under the first one's name.
+		if len(t.Members) == 1 && (m.Name == "@data" || m.Name == "@count") {
+			t.Name, m.Name = "", ""
+		}
 		t.Members[i], t.Holds, t.Scalars = m, t.Holds|m.Type.Holds, min(t.Scalars+m.Type.Scalars, Huge)
 		if m.Type.Unknown != nil {
 			t.Unknown = m.Type.Unknown

@@ -231,6 +231,8 @@ func (v *validator) checkStrides(t *typ, m matrixLayout, r rules) (e extent, pha
 		v.errorf("the stride of %v is %d, but %v layout needs a positive multiple of %d", t, stride, r, e.align)
 	case v.checksOverlap() && element.size > uint64(stride):
 		v.errorf("the stride of %v is %d, which is less than the size of an element", t, stride)
+	case element.size > uint64(stride):
+		v.refuseGrowth(t.elem, "an element takes %d bytes and overlaps the next, which is %d bytes on", element.size, stride)
 	}
 	n, _ := v.length(t)
 	for range min(n, 16) - 1 {
@@ -271,6 +273,10 @@ func (v *validator) checkMembers(t *typ, r rules, base uint64) {
 		}
 		if v.checksOverlap() && member.op == spirv.OpTypeRuntimeArray && i < len(members)-1 {
 			v.violate(4680, "the runtime array must have the highest offset")
+		}
+		if i+1 < len(members) && p.offset+e.size > members[i+1].offset {
+			next := members[i+1]
+			v.refuseGrowth(member, "%s ends at byte %d and overlaps %s, at offset %d", v.memberName(t, p.member), p.offset+e.size, v.memberName(t, next.member), next.offset)
 		}
 		v.checkLayout(member, m, r, base+p.offset)
 		if end = p.offset + e.size; r != scalarRules && (member.isArray() || member.isStruct()) {

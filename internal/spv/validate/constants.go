@@ -22,7 +22,7 @@ func (v *validator) checkNull() {
 }
 
 func (v *validator) checkHasValues() {
-	if t := v.result; t.op == spirv.OpTypeVoid || t.op == spirv.OpTypeFunction || !v.strict && t.holds&holdsRuntimeArray != 0 {
+	if t := v.result; t.op == spirv.OpTypeVoid || t.op == spirv.OpTypeFunction || !v.strict && v.op != spirv.OpUndef && t.holds&holdsRuntimeArray != 0 {
 		v.errorf("%v has no values", t)
 	}
 }

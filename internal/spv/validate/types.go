@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -79,7 +80,11 @@ func (v *validator) length(t *typ) (n int64, known bool) {
 	if t.op != spirv.OpTypeArray {
 		return 0, false
 	}
-	return v.integer(spirv.ID(t.operands[1]))
+	id := spirv.ID(t.operands[1])
+	if v.specialized != nil && v.opOf(id).IsSpecConstant() {
+		return int64(min(v.specialized(id), math.MaxInt64)), true
+	}
+	return v.integer(id)
 }
 
 // vectorLength is length for an OpTypeVectorIdEXT.
@@ -140,7 +145,7 @@ func (v *validator) describe(t *typ) {
 		if n, known := v.vectorLength(t); known {
 			t.describeGrid(v.member(t, 0), vector, uint32(n))
 		} else {
-			t.holds = holdsForeign // until VectorLengths
+			t.holds = holdsForeign // until Specialized
 		}
 	case spirv.OpTypeMatrix:
 		t.describeGrid(v.member(t, 0), matrix, t.operands[1])

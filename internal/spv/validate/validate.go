@@ -57,17 +57,10 @@ func ForExecution(m *spirv.Module) (*spirv.Index, error) {
 	return v.x, nil
 }
 
-// VectorLengths finishes [ForExecution] for a module with vectors whose lengths
-// are specialised. Constant gives the bits of a scalar constant.
-func VectorLengths(m *spirv.Module, constant func(spirv.ID) uint64) error {
-	v := validator{hosted: true, specialized: constant}
-	return v.run(m)
-}
-
 type validator struct {
 	opts                   Options
 	strict, vulkan, hosted bool
-	specialized            func(spirv.ID) uint64 // see VectorLengths
+	specialized            func(spirv.ID) uint64 // see Specialized
 
 	x     *spirv.Index
 	all   []spirv.Instruction
@@ -81,6 +74,7 @@ type validator struct {
 	layouts      layoutMemo
 	sources      sourceLines
 	matches      map[[2]*typ]bool
+	resizable    map[*typ]*typ // see resizableIn
 
 	current
 	report
@@ -128,7 +122,11 @@ func (v *validator) run(m *spirv.Module) error {
 	if err != nil {
 		return err
 	}
-	v.x, v.all, v.nodes = x, m.Instructions, make([]node, len(m.Instructions)+1)
+	return v.check(x)
+}
+
+func (v *validator) check(x *spirv.Index) error {
+	v.x, v.all, v.nodes = x, x.Module.Instructions, make([]node, len(x.Module.Instructions)+1)
 	v.declareCapabilities()
 	v.allocateTypes()
 	for _, stage := range [...]func(*validator){
