@@ -34,17 +34,11 @@ type Tolerance struct {
 
 // forFloat turns AnyOrder into bounds for a float of so many bytes. Half the digits
 // must agree, or else the sum has cancelled, and is off by the rounding of its terms.
-func (t Tolerance) forFloat(size int) Tolerance {
+func (t Tolerance) forFloat(float *lockstep.Type) Tolerance {
 	if !t.AnyOrder {
 		return t
 	}
-	epsilon := 0x1p-10
-	switch size {
-	case 4:
-		epsilon = 0x1p-23
-	case 8:
-		epsilon = 0x1p-52
-	}
+	epsilon := scalar{float, nearest(float, 1).bits + 1}.float() - 1
 	t.Relative = max(t.Relative, math.Sqrt(epsilon))
 	t.Absolute = max(t.Absolute, min(256*epsilon, math.Sqrt(epsilon))*t.TermSize)
 	return t
@@ -137,7 +131,7 @@ func (c *Comparison) excess(i int) uint64 {
 		return 0
 	case math.IsNaN(a.float()) || math.IsNaN(b.float()):
 		return math.MaxUint64
-	case c.tolerance.forFloat(a.typ.Size).isClose(a.float(), b.float()):
+	case c.tolerance.forFloat(a.typ).isClose(a.float(), b.float()):
 		return 0
 	}
 	distance := gap(a.rank(), b.rank())

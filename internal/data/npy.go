@@ -177,6 +177,9 @@ func (v *Value) writeNPY(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if element.Encoding != lockstep.IEEE754 { // which NumPy lacks
+		element, raw = lockstep.ScalarType(lockstep.KindFloat, 4), false
+	}
 	code := [...]string{lockstep.KindBool: "u", lockstep.KindInt: "i", lockstep.KindUint: "u", lockstep.KindFloat: "f", lockstep.KindAddress: "u"}[element.Kind]
 	var sizes []string
 	for _, n := range v.axes() {
@@ -199,7 +202,8 @@ func (v *Value) writeNPY(w io.Writer) error {
 	}
 	var bytes [8]byte
 	for i := range count {
-		store(bytes[:], element.Size, v.at(i).bits)
+		s, _ := v.at(i).to(element) // which is its own type, or wider
+		store(bytes[:], element.Size, s.bits)
 		out.Write(bytes[:element.Size])
 	}
 	return out.Flush()

@@ -31,7 +31,9 @@ func ofFloat(x float64) scalar { return scalar{typeF64, math.Float64bits(x)} }
 func mask(t *lockstep.Type) uint64    { return math.MaxUint64 >> (64 - 8*t.Size) }
 func signBit(t *lockstep.Type) uint64 { return 1 << (8*t.Size - 1) }
 
-func sameScalar(a, b *lockstep.Type) bool { return a.Kind == b.Kind && a.Size == b.Size }
+func sameScalar(a, b *lockstep.Type) bool {
+	return a.Kind == b.Kind && a.Size == b.Size && a.Encoding == b.Encoding
+}
 
 func (s scalar) signed() int64 {
 	shift := 64 - 8*s.typ.Size
@@ -44,6 +46,8 @@ func (s scalar) float() float64 {
 		return float64(s.signed())
 	case s.typ.Kind != lockstep.KindFloat:
 		return float64(s.bits)
+	case s.typ.Encoding != lockstep.IEEE754:
+		return encodings[s.typ.Encoding].value(s)
 	case s.typ.Size == 2:
 		return float64(float16.Frombits(uint16(s.bits)).Float32())
 	case s.typ.Size == 4:
@@ -54,6 +58,9 @@ func (s scalar) float() float64 {
 
 // nearest rounds x to the float type t.
 func nearest(t *lockstep.Type, x float64) scalar {
+	if t.Encoding != lockstep.IEEE754 {
+		return encodings[t.Encoding].nearest(t, x)
+	}
 	switch t.Size {
 	case 8:
 		return scalar{t, math.Float64bits(x)}
@@ -149,7 +156,7 @@ func (s scalar) toFloat(t *lockstep.Type) (scalar, error) {
 	result := nearest(t, x)
 	switch y := result.float(); {
 	case math.IsNaN(x):
-	case math.IsInf(y, 0) && !math.IsInf(x, 0):
+	case math.IsInf(y, 0) && !math.IsInf(x, 0), math.IsNaN(y):
 		return s, errRange(s.String(), t)
 	case y != x:
 		return result, errRounded
@@ -226,7 +233,7 @@ func parsePlain(t *lockstep.Type, text string) (s scalar, ok bool) {
 		return s, false
 	case t.Kind != lockstep.KindFloat:
 		return ofInteger(t, text[0] == '-', magnitude)
-	case t.Size == 2:
+	case t.Size <= 2:
 		return s, false
 	case isWhole:
 		if s = nearest(t, float64(magnitude)); text[0] == '-' {
@@ -279,7 +286,7 @@ func parseFloat(t *lockstep.Type, text, digits string, negative bool) (scalar, e
 		s.bits |= signBit(t)
 	}
 	switch {
-	case math.IsInf(s.float(), 0) && digits[0] != 'i':
+	case math.IsInf(s.float(), 0) && digits[0] != 'i', math.IsNaN(s.float()):
 		return s, errRange(text, t)
 	case vanished:
 		return s, errRounded
