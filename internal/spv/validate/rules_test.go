@@ -269,3 +269,19 @@ func BenchmarkEarlyExits(b *testing.B) {
 		})
 	}
 }
+
+func TestSpecialisedVectorsAreCheckedOnceTheyHaveLengths(t *testing.T) {
+	m := assemble(t, "", strings.NewReplacer(
+		"OpCapability Shader\n", "OpCapability Shader\nOpCapability LongVectorEXT\n",
+		"%action =", "%length = OpSpecConstant %uint 2\n%t = OpTypeVectorIdEXT %float %length\n%action =",
+		"OpReturn", "%x = OpCompositeConstruct %t %f1 %f1\nOpReturn",
+	).Replace(readFile(t, "testdata/base.spvasm")))
+	if _, err := validate.ForExecution(m); err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range []uint64{2, 3} {
+		if err := validate.VectorLengths(m, func(spirv.ID) uint64 { return n }); (err == nil) != (n == 2) {
+			t.Errorf("two constituents for %d components give %v", n, err)
+		}
+	}
+}
