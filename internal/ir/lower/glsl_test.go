@@ -25,6 +25,7 @@ type probe struct {
 	images, params map[spirv.ID][][]byte
 	faults         []engine.Fault
 	robust         bool
+	lanes          uint32 // if there is more than one invocation; the last gives the results
 }
 
 func newProbe() *probe {
@@ -94,7 +95,7 @@ func (p *probe) out(v spirv.ID) {
 func (p *probe) run() ([]float64, error) {
 	p.f.Return(0)
 	p.EntryPoint(spirv.ExecutionModelGLCompute, p.f.ID, "main")
-	p.ExecutionMode(p.f.ID, spirv.ExecutionModeLocalSize, 1, 1, 1)
+	p.ExecutionMode(p.f.ID, spirv.ExecutionModeLocalSize, max(p.lanes, 1), 1, 1)
 	index, err := spirv.NewIndex(p.Module())
 	if err != nil {
 		return nil, err

@@ -26,7 +26,6 @@ var refusals = []refusal{
 	{regexp.MustCompile(` (Kernel|Addresses|Pipes|PipeStorage|DeviceEnqueue|SubgroupDispatch|NamedBarrier|LiteralSampler|Groups|GroupUniformArithmeticKHR|ArithmeticFenceEXT)$`), "for OpenCL"},
 	{regexp.MustCompile(`^Op(Kill|TerminateInvocation) | (Geometry|DemoteToHelper|FragmentShader|TileImage|MeshShading)`), "for other stages"},
 	{regexp.MustCompile(`^OpImageSparseSampleProj`), "reserved, and never valid"},
-	{regexp.MustCompile(`^OpImageQueryLod|ImplicitLod `), "implicit levels of detail"},
 	{regexp.MustCompile(`^OpUntyped(Prefetch|GroupAsyncCopy)`), "for OpenCL"},
 	{regexp.MustCompile(` (Ray|ShaderInvocationReorder)`), "ray tracing"},
 	{regexp.MustCompile(` (CooperativeMatrixKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)`), "an optional extension"},

@@ -172,9 +172,9 @@ func (v *view) elements() ir.Value {
 // imageOperands are the optional operands of an image instruction (3.14). Those
 // that are absent have no type.
 type imageOperands struct {
-	lod, minLod, offset, offsets, sample value
-	grad                                 [2]value
-	access                               ir.Access
+	lod, bias, minLod, offset, offsets, sample value
+	grad                                       [2]value
+	access                                     ir.Access
 }
 
 // operands reads those of in from word i on.
@@ -186,6 +186,8 @@ func (v *view) operands(in *spirv.Instruction, i int) imageOperands {
 	next := func() value { i++; return v.operand(in, i) }
 	for mask := spirv.ImageOperands(in.Operands[i]); mask != 0; mask &= mask - 1 {
 		switch bit := mask & -mask; bit {
+		case spirv.ImageOperandsBias:
+			o.bias = next()
 		case spirv.ImageOperandsLod:
 			o.lod = next()
 		case spirv.ImageOperandsGrad:
@@ -345,10 +347,16 @@ func (v *view) write(in *spirv.Instruction) {
 // pointer lowers OpImageTexelPointer. Outside the image it points past the
 // region, so that the fault is the atomic's, if one follows.
 func (v *view) pointer(t *typ, in *spirv.Instruction) value {
-	size := v.component.Width / 8
+	element := v.Types.Pointee(t)
+	if t.IsUntyped() {
+		element = v.component
+	}
+	channels, width := element.Scalars, element.Scalar().Width
+	size := uint32(channels) * width / 8
 	// A table of descriptors may hold other formats too.
-	if all := v.decodings(); !slices.ContainsFunc(all, func(d texel.Decoding) bool { return d.Format.Channels() == 1 && d.Format.Size() == int(size) }) {
-		v.invalid("atomics on %s need a format of one %d-bit channel, not %v", v.name(), 8*size, all[0].Format)
+	if all := v.decodings(); !slices.ContainsFunc(all, func(d texel.Decoding) bool { return d.Format.Channels() == channels && d.Format.Size() == int(size) }) {
+		needed := [...]string{1: "one %d-bit channel", 2: "two %d-bit channels", 4: "four %d-bit channels"}[channels]
+		v.invalid("atomics on %s need a format of "+needed+", not %v", v.name(), width, all[0].Format)
 	}
 	p := v.locate(v.operand(in, 1), imageOperands{sample: v.operand(in, 2)})
 	index := v.choose(p.inside, p.index, v.b.U32(math.MaxInt32))

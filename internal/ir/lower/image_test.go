@@ -208,6 +208,29 @@ func TestLevelSelection(t *testing.T) {
 	}
 }
 
+func TestImplicitLevels(t *testing.T) {
+	layout := texel.Layout{Format: texel.R32SFloat, Width: 4, Levels: 3} // 1 2 3 4, 5 6, 7
+	for _, c := range []struct {
+		sampler texel.Sampler
+		want    numbers // with a gradient of 2 texels, then biased by 1; the level and the level of detail
+	}{
+		{texel.Sampler{}, numbers{3, 3, 0, 1}},
+		{texel.Sampler{MaxLod: texel.NoLodClamp}, numbers{6, 7, 1, 1}},
+		{texel.Sampler{MaxLod: 1.5, LodBias: 0.75, Mip: texel.Linear}, numbers{6.5, 6.5, 1.5, 1.75}},
+	} {
+		p := newProbe()
+		p.lanes = 4
+		index := p.Variable(spirv.StorageClassInput, p.Uint(32), 0)
+		p.Decorate(index, spirv.DecorationBuiltIn, uint32(spirv.BuiltInLocalInvocationIndex))
+		column := p.f.Op(spirv.OpConvertUToF, p.Float(32), p.f.Op(spirv.OpBitwiseAnd, p.Uint(32), p.f.Load(index), p.ConstUint(1)))
+		u, image := p.f.Op(spirv.OpFMul, p.Float(32), column, p.floats(0.5)), p.texture(spirv.Dim1D, false, counting(layout, c.sampler))
+		p.red(spirv.OpImageSampleImplicitLod, image, u, 0)
+		p.red(spirv.OpImageSampleImplicitLod, image, u, spirv.ImageOperandsBias, p.floats(1))
+		p.out(p.f.Op(spirv.OpImageQueryLod, p.Vector(p.Float(32), 2), image, u))
+		p.expect(t, 0, 0, c.want...)
+	}
+}
+
 func TestGatherAndDepthCompare(t *testing.T) {
 	for compare, want := range map[texel.CompareOp]numbers{
 		texel.Never: {0, 0, 0, 0}, texel.Less: {1, 1, 0, 0}, texel.Equal: {0, 0, 1, 0}, texel.LessOrEqual: {1, 1, 1, 0},

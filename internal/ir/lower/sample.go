@@ -31,12 +31,14 @@ type lookup struct {
 func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 	var projects, compares, gathers bool
 	switch in.Op {
-	case spirv.OpImageSampleExplicitLod, spirv.OpImageSparseSampleExplicitLod:
-	case spirv.OpImageSampleDrefExplicitLod, spirv.OpImageSparseSampleDrefExplicitLod:
+	case spirv.OpImageSampleExplicitLod, spirv.OpImageSparseSampleExplicitLod,
+		spirv.OpImageSampleImplicitLod, spirv.OpImageSparseSampleImplicitLod, spirv.OpImageQueryLod:
+	case spirv.OpImageSampleDrefExplicitLod, spirv.OpImageSparseSampleDrefExplicitLod,
+		spirv.OpImageSampleDrefImplicitLod, spirv.OpImageSparseSampleDrefImplicitLod:
 		compares = true
-	case spirv.OpImageSampleProjExplicitLod:
+	case spirv.OpImageSampleProjExplicitLod, spirv.OpImageSampleProjImplicitLod:
 		projects = true
-	case spirv.OpImageSampleProjDrefExplicitLod:
+	case spirv.OpImageSampleProjDrefExplicitLod, spirv.OpImageSampleProjDrefImplicitLod:
 		projects, compares = true, true
 	case spirv.OpImageGather, spirv.OpImageSparseGather:
 		gathers = true
@@ -53,7 +55,11 @@ func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 	if compares {
 		s.reference = v.floats(v.operand(in, 2))[0]
 	}
-	s.setCoordinate(v.floats(v.operand(in, 1)), projects)
+	given := v.floats(v.operand(in, 1))
+	if in.Op == spirv.OpImageQueryLod { // which is given no layer
+		given = append(given, v.b.F32(0))
+	}
+	s.setCoordinate(given, projects, !gathers && s.lod.typ == nil && s.grad[0].typ == nil)
 
 	if v.of.sampler.binding == nil {
 		v.refuse("a sampler that comes from no descriptor")
@@ -62,6 +68,8 @@ func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 		return v.bySampler(func(sampler texel.SamplerClass) []ir.Value {
 			s.decoding, s.sampler = d, sampler
 			switch {
+			case in.Op == spirv.OpImageQueryLod:
+				return s.queryLod()
 			case gathers && compares:
 				return s.gather(v.b.U32(0))
 			case gathers:
@@ -90,7 +98,7 @@ func (v *view) floats(x value) []ir.Value {
 	})
 }
 
-func (s *lookup) setCoordinate(given []ir.Value, projects bool) {
+func (s *lookup) setCoordinate(given []ir.Value, projects, implicit bool) {
 	b, n := s.b, s.axes
 	if s.cube {
 		n++
@@ -101,6 +109,9 @@ func (s *lookup) setCoordinate(given []ir.Value, projects bool) {
 		if s.reference != 0 {
 			s.reference = b.Op(ir.OpFDiv, s.reference, given[n])
 		}
+	}
+	if implicit {
+		s.grad = s.gradients(s.coordinate)
 	}
 	if s.arrayed {
 		s.layer = s.whole(s.clampToSize(b.Op(ir.OpRoundEven, given[n]), s.float(s.elements())))
@@ -121,11 +132,23 @@ func (v *view) clampToSize(x, size ir.Value) ir.Value {
 	return v.b.Op(ir.OpFMin, v.b.Op(ir.OpFMax, x, v.b.F32(0)), v.plus(size, -1))
 }
 
+func (s *lookup) samplerParam(p texel.Param) ir.Value { return s.paramOf(s.of.sampler, p, s.b.U32(0)) }
+
 // lambda follows "LOD Operation".
 func (s *lookup) lambda() ir.Value {
-	b, adjusted := s.b, s.sampler.Lod == texel.AdjustedLod
-	param := func(p texel.Param) ir.Value { return s.paramOf(s.of.sampler, p, b.U32(0)) }
-	var lod ir.Value
+	b, lod := s.b, s.biasedLod()
+	if s.minLod.typ != nil {
+		lod = b.Op(ir.OpFMax, lod, s.floats(s.minLod)[0])
+	}
+	if s.sampler.Lod == texel.FreeLod {
+		return b.Op(ir.OpFMax, lod, b.F32(0))
+	}
+	return b.Op(ir.OpFMin, b.Op(ir.OpFMax, lod, s.samplerParam(texel.ParamMinLod)), s.samplerParam(texel.ParamMaxLod))
+}
+
+// biasedLod returns the level of detail before it is clamped.
+func (s *lookup) biasedLod() (lod ir.Value) {
+	b := s.b
 	if s.lod.typ != nil {
 		lod = s.floats(s.lod)[0]
 	} else {
@@ -133,16 +156,22 @@ func (s *lookup) lambda() ir.Value {
 		rho := b.Op(ir.OpFMax, s.footprint(s.floats(s.grad[0])), s.footprint(s.floats(s.grad[1])))
 		lod = b.Op(ir.OpFMul, s.math().Log2(rho), b.F32(0.5))
 	}
-	if adjusted {
-		lod = b.Op(ir.OpFAdd, lod, param(texel.ParamLodBias))
+	if s.sampler.Lod != texel.FreeLod {
+		lod = b.Op(ir.OpFAdd, lod, s.samplerParam(texel.ParamLodBias))
 	}
-	if s.minLod.typ != nil {
-		lod = b.Op(ir.OpFMax, lod, s.floats(s.minLod)[0])
+	if s.bias.typ != nil {
+		lod = b.Op(ir.OpFAdd, lod, s.floats(s.bias)[0])
 	}
-	if !adjusted {
-		return b.Op(ir.OpFMax, lod, b.F32(0))
+	return lod
+}
+
+// queryLod follows "LOD Query".
+func (s *lookup) queryLod() []ir.Value {
+	d := s.clampToSize(s.lambda(), s.float(s.param(texel.ParamLevels)))
+	if s.sampler.Mip == texel.Nearest {
+		d = s.b.Op(ir.OpFAbs, s.b.Op(ir.OpCeil, s.plus(d, -0.5)))
 	}
-	return b.Op(ir.OpFMin, b.Op(ir.OpFMax, lod, param(texel.ParamMinLod)), param(texel.ParamMaxLod))
+	return []ir.Value{d, s.biasedLod()}
 }
 
 // footprint returns the squared length of a derivative, in texels of level 0.

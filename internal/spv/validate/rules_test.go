@@ -276,11 +276,12 @@ func TestSpecialisedVectorsAreCheckedOnceTheyHaveLengths(t *testing.T) {
 		"%action =", "%length = OpSpecConstant %uint 2\n%t = OpTypeVectorIdEXT %float %length\n%action =",
 		"OpReturn", "%x = OpCompositeConstruct %t %f1 %f1\nOpReturn",
 	).Replace(readFile(t, "testdata/base.spvasm")))
-	if _, err := validate.ForExecution(m); err != nil {
+	x, err := validate.ForExecution(m)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, n := range []uint64{2, 3} {
-		if err := validate.VectorLengths(m, func(spirv.ID) uint64 { return n }); (err == nil) != (n == 2) {
+		if err := validate.Specialized(x, func(spirv.ID) uint64 { return n }); (err == nil) != (n == 2) {
 			t.Errorf("two constituents for %d components give %v", n, err)
 		}
 	}
