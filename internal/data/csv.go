@@ -85,7 +85,7 @@ func (b *binder) findSeparator() byte {
 		}
 	}
 	for _, separator := range []string{";", "|", "\t", ","} {
-		isMark := separator == b.spec.decimal || separator == b.spec.thousands || separator == "," && (b.spec.thousands == "." || b.spec.extension() == ".tsv")
+		isMark := separator == b.spec.decimal || separator == b.spec.thousands || separator == "," && b.spec.thousands == "."
 		if strings.Contains(unquoted.String(), separator) && !isMark {
 			return separator[0]
 		}

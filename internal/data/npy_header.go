@@ -33,6 +33,7 @@ type npyHeader struct {
 	itemSize   int
 	columns    []npyColumn
 	structured bool
+	visits     int // to parts of the dtype, which a subarray multiplies
 }
 
 // npyColumn is one number in each item.
@@ -93,6 +94,10 @@ func sizesOf(literal any) (sizes []int, ok bool) {
 // add appends the columns of a dtype: a plain one, a list of fields, or a pair
 // of a dtype and a shape.
 func (h *npyHeader) add(name string, descr any) error {
+	const mostVisits = 16 * limits.DataFields
+	if h.visits++; h.visits > mostVisits || len(h.columns) > limits.DataFields || len(name) > limits.DataNesting {
+		return diag.Errorf(diag.Limit, diag.Position{}, "a NumPy dtype has more than the limit of %d numbers, or is nested too deeply", limits.DataFields)
+	}
 	switch descr := descr.(type) {
 	case string:
 		return h.addPlain(name, descr)
@@ -129,8 +134,7 @@ func (h *npyHeader) addArray(name string, descr any, shape []int) error {
 		return h.add(name, descr)
 	}
 	for i := range shape[0] {
-		before := len(h.columns)
-		size := h.itemSize
+		before, size := len(h.columns), h.itemSize
 		if err := h.addArray(fmt.Sprintf("%s[%d]", name, i), descr, shape[1:]); err != nil {
 			return err
 		}
@@ -187,9 +191,6 @@ func (h *npyHeader) addPlain(name, descr string) error {
 		}
 	}
 	h.columns, h.itemSize = append(h.columns, columns...), min(h.itemSize+size, types.Huge)
-	if len(h.columns) > limits.DataFields || len(name) > limits.DataNesting {
-		return diag.Errorf(diag.Limit, diag.Position{}, "a NumPy dtype has more than the limit of %d numbers, or is nested too deeply", limits.DataFields)
-	}
 	return nil
 }
 
