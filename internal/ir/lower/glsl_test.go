@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir/lower"
+	"github.com/lockstep/lockstep/internal/ir/opt"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -106,6 +107,9 @@ func (p *probe) run() ([]float64, error) {
 	}
 	kernel, err := module.Lower(lower.Options{Entry: p.f.ID, Bound: p.bound, Robust: p.robust})
 	if err != nil {
+		return nil, err
+	}
+	if err := opt.Run(kernel.Func, opt.Options{Disable: []string{opt.All}}); err != nil {
 		return nil, err
 	}
 	bytes, _ := binary.Append(nil, binary.LittleEndian, p.numbers)

@@ -1,0 +1,133 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// trace is what the checker tests when a pointer is followed. Forming a pointer
+// is never a fault.
+type trace struct {
+	name    string     // as in a Check's message
+	indices []ir.Value // that name shows
+	bounds  []bound
+	stray   ir.Value  // holds if it was out of bounds before it became a variable pointer
+	unknown bool      // it may be null, or an address of nothing
+	block   *variable // the aliased workgroup block that it points into
+	align   uint32    // that an address is promised to have
+}
+
+// bound is an index that must be less than a length.
+type bound struct {
+	index  ir.Value
+	length int
+	of     *trace
+	last   bool // nothing was selected after it
+}
+
+func (l *lowerer) checksBounds() bool { return l.options.Check && !l.options.Robust }
+
+func (l *lowerer) newTrace(name string) *trace {
+	if !l.options.Check {
+		return nil
+	}
+	return &trace{name: quoteBraces(name), stray: l.b.Bool(false)}
+}
+
+// quoteBraces keeps a name in a Check's message from being taken for a placeholder.
+func quoteBraces(name string) string { return strings.ReplaceAll(name, "{", "{ ") }
+
+func (l *lowerer) outside(b bound) ir.Value {
+	return l.b.Op(ir.OpULe, l.b.U32(uint32(b.length)), b.index)
+}
+
+func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *trace {
+	const mostShown, longestName = 3, 200
+	to := *from
+	i, known := l.f.Constant(index)
+	to.bounds = slices.Clone(from.bounds)
+	for k := range to.bounds {
+		to.bounds[k].last = false
+	}
+	if length > 0 && l.checksBounds() && (!known || i >= uint64(length)) {
+		to.bounds = append(to.bounds, bound{index, length, from, true})
+	}
+	switch {
+	case len(from.name) > longestName:
+	case known:
+		to.name = strings.TrimPrefix(from.name+quoteBraces(selector(t, i)), ".")
+	case len(from.indices) < mostShown:
+		to.indices = append(slices.Clip(from.indices), index)
+		to.name += fmt.Sprintf("[{%d:s}]", len(to.indices))
+	default:
+		to.name += "[…]"
+	}
+	return &to
+}
+
+// follow emits the checks of an access through p. It returns a pointer that
+// needs no more, and a Bool that holds if p points into no region.
+func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
+	t, dangling := p.trace, l.b.Bool(false)
+	if t == nil {
+		return p, dangling
+	}
+	if t.block != nil {
+		l.result.aliases[l.b.Site] = *t.block
+	}
+	for _, b := range t.bounds {
+		message := fmt.Sprintf("index {0:s} is outside %s, whose length is %d", b.of.name, b.length)
+		l.check(diag.OutOfBounds, l.outside(b), message, append([]ir.Value{b.index}, b.of.indices...)...)
+	}
+	l.check(diag.OutOfBounds, t.stray, "a pointer is followed that was formed with an index outside its array")
+	switch {
+	case p.address != 0:
+		dangling = l.checkAddress(p)
+	case t.unknown:
+		dangling = l.with(ir.OpEq, p.Region, 0)
+		l.check(diag.InvalidPointer, dangling, "a null pointer is followed")
+	}
+	q := *p
+	q.trace = nil
+	return &q, dangling
+}
+
+func (l *lowerer) checkAddress(p *pointer) (dangling ir.Value) {
+	b := l.b
+	low, high := b.Op(ir.OpLow, p.address), b.Op(ir.OpHigh, p.address)
+	null, dangling := l.with(ir.OpEq, high, 0), l.with(ir.OpEq, l.addressedSize(p.Region), 0)
+	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, null), "a null device address is followed, at offset {0}", low)
+	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, b.Not(null)), "a device address is followed that is in no buffer: its high word is {0} and its low word {1}", high, low)
+	align := max(uint64(p.trace.align), 1)
+	if p.shape.Type.Scalars == 1 {
+		align = max(align, p.shape.Size)
+	}
+	if align > 1 {
+		misaligned := b.Op(ir.OpAnd, b.Not(dangling), l.with(ir.OpNe, l.with(ir.OpAnd, low, align-1), 0))
+		l.check(diag.InvalidPointer, misaligned, fmt.Sprintf("a device address is followed at offset {0} of its buffer, which is not a multiple of %d", align), low)
+	}
+	return dangling
+}
+
+// through returns what access gives for p. Where the checker has reported p as
+// dangling, the access would only be reported again, and is left out.
+func (l *lowerer) through(p *pointer, access func(p *pointer) []ir.Value) []ir.Value {
+	p, dangling := l.follow(p)
+	if l.is(dangling, 0) {
+		return access(p)
+	}
+	var results []ir.Value
+	return l.b.Choose(l.b.Not(dangling), func() []ir.Value {
+		results = access(p)
+		return results
+	}, func() (zeros []ir.Value) {
+		for _, v := range results {
+			zeros = append(zeros, l.f.Const(l.f.Type(v), 0))
+		}
+		return zeros
+	})
+}
