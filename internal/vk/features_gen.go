@@ -5,7 +5,7 @@ package vk
 
 // FeatureStructs lists the structures whose features can be enabled.
 var FeatureStructs = [...]FeatureStruct{
-	{"VkPhysicalDeviceFeatures2", 1000059000, []string{"VK_KHR_get_physical_device_properties2", "VK_VERSION_1_1"}, []string{
+	{Name: "VkPhysicalDeviceFeatures2", Type: 1000059000, Providers: []string{"VK_KHR_get_physical_device_properties2", "VK_VERSION_1_1"}, Features: []string{
 		"robustBufferAccess", "fullDrawIndexUint32", "imageCubeArray",
 		"independentBlend", "geometryShader", "tessellationShader",
 		"sampleRateShading", "dualSrcBlend", "logicOp",
@@ -26,13 +26,13 @@ var FeatureStructs = [...]FeatureStruct{
 		"sparseResidency16Samples", "sparseResidencyAliased", "variableMultisampleRate",
 		"inheritedQueries",
 	}},
-	{"VkPhysicalDeviceVulkan11Features", 49, []string{"VK_VERSION_1_2"}, []string{
+	{Name: "VkPhysicalDeviceVulkan11Features", Type: 49, Providers: []string{"VK_VERSION_1_2"}, Features: []string{
 		"storageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess", "storagePushConstant16",
 		"storageInputOutput16", "multiview", "multiviewGeometryShader",
 		"multiviewTessellationShader", "variablePointersStorageBuffer", "variablePointers",
 		"protectedMemory", "samplerYcbcrConversion", "shaderDrawParameters",
 	}},
-	{"VkPhysicalDeviceVulkan12Features", 51, []string{"VK_VERSION_1_2"}, []string{
+	{Name: "VkPhysicalDeviceVulkan12Features", Type: 51, Providers: []string{"VK_VERSION_1_2"}, Features: []string{
 		"samplerMirrorClampToEdge", "drawIndirectCount", "storageBuffer8BitAccess",
 		"uniformAndStorageBuffer8BitAccess", "storagePushConstant8", "shaderBufferInt64Atomics",
 		"shaderSharedInt64Atomics", "shaderFloat16", "shaderInt8",
@@ -50,77 +50,77 @@ var FeatureStructs = [...]FeatureStruct{
 		"vulkanMemoryModelDeviceScope", "vulkanMemoryModelAvailabilityVisibilityChains", "shaderOutputViewportIndex",
 		"shaderOutputLayer", "subgroupBroadcastDynamicId",
 	}},
-	{"VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR", 1000201000, []string{"VK_NV_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives"}, []string{
+	{Name: "VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR", Type: 1000201000, Providers: []string{"VK_NV_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives"}, Features: []string{
 		"computeDerivativeGroupQuads", "computeDerivativeGroupLinear",
 	}},
-	{"VkPhysicalDeviceImageRobustnessFeatures", 1000335000, []string{"VK_EXT_image_robustness", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceImageRobustnessFeatures", Type: 1000335000, Providers: []string{"VK_EXT_image_robustness", "VK_VERSION_1_3"}, Features: []string{
 		"robustImageAccess",
 	}},
-	{"VkPhysicalDeviceMaintenance4Features", 1000413000, []string{"VK_KHR_maintenance4", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceMaintenance4Features", Type: 1000413000, Providers: []string{"VK_KHR_maintenance4", "VK_VERSION_1_3"}, Features: []string{
 		"maintenance4",
 	}},
-	{"VkPhysicalDeviceRobustness2FeaturesKHR", 1000286000, []string{"VK_EXT_robustness2", "VK_KHR_robustness2"}, []string{
+	{Name: "VkPhysicalDeviceRobustness2FeaturesKHR", Type: 1000286000, Providers: []string{"VK_EXT_robustness2", "VK_KHR_robustness2"}, Features: []string{
 		"robustBufferAccess2", "robustImageAccess2", "nullDescriptor",
 	}},
-	{"VkPhysicalDeviceShaderAtomicFloatFeaturesEXT", 1000260000, []string{"VK_EXT_shader_atomic_float"}, []string{
+	{Name: "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT", Type: 1000260000, Providers: []string{"VK_EXT_shader_atomic_float"}, Features: []string{
 		"shaderBufferFloat32Atomics", "shaderBufferFloat32AtomicAdd", "shaderBufferFloat64Atomics",
 		"shaderBufferFloat64AtomicAdd", "shaderSharedFloat32Atomics", "shaderSharedFloat32AtomicAdd",
 		"shaderSharedFloat64Atomics", "shaderSharedFloat64AtomicAdd", "shaderImageFloat32Atomics",
 		"shaderImageFloat32AtomicAdd", "sparseImageFloat32Atomics", "sparseImageFloat32AtomicAdd",
 	}},
-	{"VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT", 1000273000, []string{"VK_EXT_shader_atomic_float2"}, []string{
+	{Name: "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT", Type: 1000273000, Providers: []string{"VK_EXT_shader_atomic_float2"}, Features: []string{
 		"shaderBufferFloat16Atomics", "shaderBufferFloat16AtomicAdd", "shaderBufferFloat16AtomicMinMax",
 		"shaderBufferFloat32AtomicMinMax", "shaderBufferFloat64AtomicMinMax", "shaderSharedFloat16Atomics",
 		"shaderSharedFloat16AtomicAdd", "shaderSharedFloat16AtomicMinMax", "shaderSharedFloat32AtomicMinMax",
 		"shaderSharedFloat64AtomicMinMax", "shaderImageFloat32AtomicMinMax", "sparseImageFloat32AtomicMinMax",
 	}},
-	{"VkPhysicalDeviceShaderDemoteToHelperInvocationFeatures", 1000276000, []string{"VK_EXT_shader_demote_to_helper_invocation", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceShaderDemoteToHelperInvocationFeatures", Type: 1000276000, Providers: []string{"VK_EXT_shader_demote_to_helper_invocation", "VK_VERSION_1_3"}, Features: []string{
 		"shaderDemoteToHelperInvocation",
 	}},
-	{"VkPhysicalDeviceShaderExpectAssumeFeatures", 1000544000, []string{"VK_KHR_shader_expect_assume", "VK_VERSION_1_4"}, []string{
+	{Name: "VkPhysicalDeviceShaderExpectAssumeFeatures", Type: 1000544000, Providers: []string{"VK_KHR_shader_expect_assume", "VK_VERSION_1_4"}, Features: []string{
 		"shaderExpectAssume",
 	}},
-	{"VkPhysicalDeviceShaderFloatControls2Features", 1000528000, []string{"VK_KHR_shader_float_controls2", "VK_VERSION_1_4"}, []string{
+	{Name: "VkPhysicalDeviceShaderFloatControls2Features", Type: 1000528000, Providers: []string{"VK_KHR_shader_float_controls2", "VK_VERSION_1_4"}, Features: []string{
 		"shaderFloatControls2",
 	}},
-	{"VkPhysicalDeviceShaderFmaFeaturesKHR", 1000579000, []string{"VK_KHR_shader_fma"}, []string{
+	{Name: "VkPhysicalDeviceShaderFmaFeaturesKHR", Type: 1000579000, Providers: []string{"VK_KHR_shader_fma"}, Features: []string{
 		"shaderFmaFloat16", "shaderFmaFloat32", "shaderFmaFloat64",
 	}},
-	{"VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT", 1000234000, []string{"VK_EXT_shader_image_atomic_int64"}, []string{
+	{Name: "VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT", Type: 1000234000, Providers: []string{"VK_EXT_shader_image_atomic_int64"}, Features: []string{
 		"shaderImageInt64Atomics", "sparseImageInt64Atomics",
 	}},
-	{"VkPhysicalDeviceShaderIntegerDotProductFeatures", 1000280000, []string{"VK_KHR_shader_integer_dot_product", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceShaderIntegerDotProductFeatures", Type: 1000280000, Providers: []string{"VK_KHR_shader_integer_dot_product", "VK_VERSION_1_3"}, Features: []string{
 		"shaderIntegerDotProduct",
 	}},
-	{"VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR", 1000434000, []string{"VK_KHR_shader_maximal_reconvergence"}, []string{
+	{Name: "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR", Type: 1000434000, Providers: []string{"VK_KHR_shader_maximal_reconvergence"}, Features: []string{
 		"shaderMaximalReconvergence",
 	}},
-	{"VkPhysicalDeviceShaderQuadControlFeaturesKHR", 1000235000, []string{"VK_KHR_shader_quad_control"}, []string{
+	{Name: "VkPhysicalDeviceShaderQuadControlFeaturesKHR", Type: 1000235000, Providers: []string{"VK_KHR_shader_quad_control"}, Features: []string{
 		"shaderQuadControl",
 	}},
-	{"VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR", 1000558000, []string{"VK_KHR_shader_relaxed_extended_instruction"}, []string{
+	{Name: "VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR", Type: 1000558000, Providers: []string{"VK_KHR_shader_relaxed_extended_instruction"}, Features: []string{
 		"shaderRelaxedExtendedInstruction",
 	}},
-	{"VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT", 1000564000, []string{"VK_EXT_shader_replicated_composites"}, []string{
+	{Name: "VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT", Type: 1000564000, Providers: []string{"VK_EXT_shader_replicated_composites"}, Features: []string{
 		"shaderReplicatedComposites",
 	}},
-	{"VkPhysicalDeviceShaderSubgroupRotateFeatures", 1000416000, []string{"VK_KHR_shader_subgroup_rotate", "VK_VERSION_1_4"}, []string{
+	{Name: "VkPhysicalDeviceShaderSubgroupRotateFeatures", Type: 1000416000, Providers: []string{"VK_KHR_shader_subgroup_rotate", "VK_VERSION_1_4"}, Features: []string{
 		"shaderSubgroupRotate", "shaderSubgroupRotateClustered",
 	}},
-	{"VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR", 1000323000, []string{"VK_KHR_shader_subgroup_uniform_control_flow"}, []string{
+	{Name: "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR", Type: 1000323000, Providers: []string{"VK_KHR_shader_subgroup_uniform_control_flow"}, Features: []string{
 		"shaderSubgroupUniformControlFlow",
 	}},
-	{"VkPhysicalDeviceShaderUntypedPointersFeaturesKHR", 1000387000, []string{"VK_KHR_shader_untyped_pointers"}, []string{
+	{Name: "VkPhysicalDeviceShaderUntypedPointersFeaturesKHR", Type: 1000387000, Providers: []string{"VK_KHR_shader_untyped_pointers"}, Features: []string{
 		"shaderUntypedPointers",
 	}},
-	{"VkPhysicalDeviceSubgroupSizeControlFeatures", 1000225002, []string{"VK_EXT_subgroup_size_control", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceSubgroupSizeControlFeatures", Type: 1000225002, Providers: []string{"VK_EXT_subgroup_size_control", "VK_VERSION_1_3"}, Features: []string{
 		"subgroupSizeControl", "computeFullSubgroups",
 	}},
-	{"VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR", 1000336000, []string{"VK_KHR_workgroup_memory_explicit_layout"}, []string{
+	{Name: "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR", Type: 1000336000, Providers: []string{"VK_KHR_workgroup_memory_explicit_layout"}, Features: []string{
 		"workgroupMemoryExplicitLayout", "workgroupMemoryExplicitLayoutScalarBlockLayout", "workgroupMemoryExplicitLayout8BitAccess",
 		"workgroupMemoryExplicitLayout16BitAccess",
 	}},
-	{"VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures", 1000325000, []string{"VK_KHR_zero_initialize_workgroup_memory", "VK_VERSION_1_3"}, []string{
+	{Name: "VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures", Type: 1000325000, Providers: []string{"VK_KHR_zero_initialize_workgroup_memory", "VK_VERSION_1_3"}, Features: []string{
 		"shaderZeroInitializeWorkgroupMemory",
 	}},
 }

@@ -12,6 +12,8 @@ const (
 	AccessHostReadBit                                              = 1 << 13
 	AccessMemoryReadBit                                            = 1 << 15
 	AccessMemoryWriteBit                                           = 1 << 16
+	AttachmentLoadOpClear                                          = 1
+	AttachmentUnused                                               = 1<<32 - 1
 	BufferUsageShaderDeviceAddressBit                              = 1 << 17
 	BufferUsageStorageBufferBit                                    = 1 << 5
 	BufferUsageStorageTexelBufferBit                               = 1 << 3
@@ -19,23 +21,75 @@ const (
 	BufferUsageTransferSrcBit                                      = 1 << 0
 	BufferUsageUniformBufferBit                                    = 1 << 4
 	BufferUsageUniformTexelBufferBit                               = 1 << 2
+	CommandBufferResetReleaseResourcesBit                          = 1 << 0
+	CommandPoolResetReleaseResourcesBit                            = 1 << 0
+	ComponentSwizzleA                                              = 6
+	DescriptorBindingVariableDescriptorCountBit                    = 1 << 3
+	DescriptorTypeCombinedImageSampler                             = 1
+	DescriptorTypeInlineUniformBlock                               = 1000138000
+	DescriptorTypeSampledImage                                     = 2
+	DescriptorTypeSampler                                          = 0
+	DescriptorTypeStorageBuffer                                    = 7
+	DescriptorTypeStorageBufferDynamic                             = 9
+	DescriptorTypeStorageTexelBuffer                               = 5
+	DescriptorTypeUniformBuffer                                    = 6
+	DescriptorTypeUniformBufferDynamic                             = 8
+	DescriptorTypeUniformTexelBuffer                               = 4
 	ErrorDeviceLost                                                = -4
+	ErrorExtensionNotPresent                                       = -7
+	ErrorFeatureNotPresent                                         = -8
+	ErrorFormatNotSupported                                        = -11
 	ErrorIncompatibleDriver                                        = -9
 	ErrorInitializationFailed                                      = -3
+	ErrorLayerNotPresent                                           = -6
+	ErrorMemoryMapFailed                                           = -5
 	ErrorOutOfDeviceMemory                                         = -2
 	ErrorOutOfHostMemory                                           = -1
+	ErrorUnknown                                                   = -13
+	EventReset                                                     = 4
+	EventSet                                                       = 3
+	FenceCreateSignaledBit                                         = 1 << 0
+	FilterLinear                                                   = 1
+	FilterNearest                                                  = 0
+	FormatBc1RgbUnormBlock                                         = 131
+	FormatFeature2BlitDstBit                                       = 1 << 11
+	FormatFeature2BlitSrcBit                                       = 1 << 10
+	FormatFeature2ColorAttachmentBit                               = 1 << 7
+	FormatFeature2ColorAttachmentBlendBit                          = 1 << 8
+	FormatFeature2DepthStencilAttachmentBit                        = 1 << 9
+	FormatFeature2SampledImageBit                                  = 1 << 0
+	FormatFeature2SampledImageDepthComparisonBit                   = 1 << 33
+	FormatFeature2SampledImageFilterLinearBit                      = 1 << 12
+	FormatFeature2StorageImageAtomicBit                            = 1 << 2
+	FormatFeature2StorageImageBit                                  = 1 << 1
+	FormatFeature2StorageReadWithoutFormatBit                      = 1 << 31
+	FormatFeature2StorageTexelBufferAtomicBit                      = 1 << 5
+	FormatFeature2StorageTexelBufferBit                            = 1 << 4
+	FormatFeature2StorageWriteWithoutFormatBit                     = 1 << 32
+	FormatFeature2TransferDstBit                                   = 1 << 15
+	FormatFeature2TransferSrcBit                                   = 1 << 14
+	FormatFeature2UniformTexelBufferBit                            = 1 << 3
 	FormatFeatureStorageTexelBufferBit                             = 1 << 4
 	FormatFeatureUniformTexelBufferBit                             = 1 << 3
+	FramebufferCreateImagelessBit                                  = 1 << 0
 	ImageAspectColorBit                                            = 1 << 0
 	ImageAspectDepthBit                                            = 1 << 1
 	ImageAspectStencilBit                                          = 1 << 2
 	ImageCreateCubeCompatibleBit                                   = 1 << 4
 	ImageCreateExtendedUsageBit                                    = 1 << 8
 	ImageCreateMutableFormatBit                                    = 1 << 3
+	ImageCreateSparseAliasedBit                                    = 1 << 2
+	ImageCreateSparseBindingBit                                    = 1 << 0
+	ImageCreateSparseResidencyBit                                  = 1 << 1
 	ImageLayoutGeneral                                             = 1
+	ImageTilingLinear                                              = 1
+	ImageTilingOptimal                                             = 0
 	ImageType1D                                                    = 0
 	ImageType2D                                                    = 1
 	ImageType3D                                                    = 2
+	ImageUsageColorAttachmentBit                                   = 1 << 4
+	ImageUsageDepthStencilAttachmentBit                            = 1 << 5
+	ImageUsageInputAttachmentBit                                   = 1 << 7
 	ImageUsageSampledBit                                           = 1 << 2
 	ImageUsageStorageBit                                           = 1 << 3
 	ImageUsageTransferDstBit                                       = 1 << 1
@@ -47,25 +101,54 @@ const (
 	ImageViewType3D                                                = 2
 	ImageViewTypeCube                                              = 3
 	ImageViewTypeCubeArray                                         = 6
+	Incomplete                                                     = 5
 	InstanceCreateEnumeratePortabilityBitKHR                       = 1 << 0
 	MemoryAllocateDeviceAddressBit                                 = 1 << 1
+	MemoryHeapDeviceLocalBit                                       = 1 << 0
 	MemoryPropertyDeviceLocalBit                                   = 1 << 0
 	MemoryPropertyHostCachedBit                                    = 1 << 3
 	MemoryPropertyHostCoherentBit                                  = 1 << 2
 	MemoryPropertyHostVisibleBit                                   = 1 << 1
+	NotReady                                                       = 1
+	ObjectTypeDevice                                               = 3
+	ObjectTypePipeline                                             = 19
+	PeerMemoryFeatureCopyDstBit                                    = 1 << 1
+	PeerMemoryFeatureCopySrcBit                                    = 1 << 0
+	PeerMemoryFeatureGenericDstBit                                 = 1 << 3
+	PeerMemoryFeatureGenericSrcBit                                 = 1 << 2
 	PhysicalDeviceTypeCPU                                          = 4
+	PhysicalDeviceTypeOther                                        = 0
 	PipelineBindPointCompute                                       = 1
+	PipelineCompileRequired                                        = 1000297000
+	PipelineCreateEarlyReturnOnFailureBit                          = 1 << 9
+	PipelineCreateFailOnPipelineCompileRequiredBit                 = 1 << 8
+	PipelineCreationFeedbackValidBit                               = 1 << 0
 	PipelineShaderStageCreateRequireFullSubgroupsBit               = 1 << 1
+	PipelineStage2AllCommandsBit                                   = 1 << 16
 	PipelineStageAllCommandsBit                                    = 1 << 16
 	PipelineStageBottomOfPipeBit                                   = 1 << 13
 	PipelineStageHostBit                                           = 1 << 14
 	PipelineStageTopOfPipeBit                                      = 1 << 0
 	QueryResult64Bit                                               = 1 << 0
+	QueryResultPartialBit                                          = 1 << 3
 	QueryResultWaitBit                                             = 1 << 1
+	QueryResultWithAvailabilityBit                                 = 1 << 2
+	QueryTypeOcclusion                                             = 0
 	QueryTypeTimestamp                                             = 2
 	QueueComputeBit                                                = 1 << 1
 	QueueFamilyIgnored                                             = 1<<32 - 1
+	QueueGraphicsBit                                               = 1 << 0
+	QueueTransferBit                                               = 1 << 2
+	RemainingArrayLayers                                           = 1<<32 - 1
+	RemainingMipLevels                                             = 1<<32 - 1
+	ResolveModeSampleZeroBit                                       = 1 << 0
+	SampleCount1Bit                                                = 1 << 0
+	SampleCount4Bit                                                = 1 << 2
+	SemaphoreTypeTimeline                                          = 1
+	SemaphoreWaitAnyBit                                            = 1 << 0
+	ShaderFloatControlsIndependenceAll                             = 1
 	ShaderStageComputeBit                                          = 1 << 5
+	ShaderStageFragmentBit                                         = 1 << 4
 	StructureTypeApplicationInfo                                   = 0
 	StructureTypeComputePipelineCreateInfo                         = 29
 	StructureTypeDeviceQueueCreateInfo                             = 2
@@ -80,6 +163,17 @@ const (
 	StructureTypePipelineShaderStageRequiredSubgroupSizeCreateInfo = 1000225001
 	StructureTypeSubmitInfo                                        = 4
 	StructureTypeWriteDescriptorSet                                = 35
+	SubgroupFeatureArithmeticBit                                   = 1 << 2
+	SubgroupFeatureBallotBit                                       = 1 << 3
+	SubgroupFeatureBasicBit                                        = 1 << 0
+	SubgroupFeatureClusteredBit                                    = 1 << 6
+	SubgroupFeaturePartitionedBitEXT                               = 1 << 8
+	SubgroupFeatureQuadBit                                         = 1 << 7
+	SubgroupFeatureRotateBit                                       = 1 << 9
+	SubgroupFeatureRotateClusteredBit                              = 1 << 10
+	SubgroupFeatureShuffleBit                                      = 1 << 4
+	SubgroupFeatureShuffleRelativeBit                              = 1 << 5
+	SubgroupFeatureVoteBit                                         = 1 << 1
 	Success                                                        = 0
 	Timeout                                                        = 2
 	True                                                           = 1
@@ -97,10 +191,115 @@ type ApplicationInfo struct {
 	ApiVersion         uint32
 }
 
+type AttachmentDescription struct {
+	_              structs.HostLayout
+	Flags          uint32
+	Format         uint32
+	Samples        uint32
+	LoadOp         uint32
+	StoreOp        uint32
+	StencilLoadOp  uint32
+	StencilStoreOp uint32
+	InitialLayout  uint32
+	FinalLayout    uint32
+}
+
+type AttachmentDescription2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	Flags          uint32
+	Format         uint32
+	Samples        uint32
+	LoadOp         uint32
+	StoreOp        uint32
+	StencilLoadOp  uint32
+	StencilStoreOp uint32
+	InitialLayout  uint32
+	FinalLayout    uint32
+}
+
+type AttachmentReference struct {
+	_          structs.HostLayout
+	Attachment uint32
+	Layout     uint32
+}
+
+type AttachmentReference2 struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	Attachment uint32
+	Layout     uint32
+	AspectMask uint32
+}
+
+type BindBufferMemoryInfo struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	Buffer       Buffer
+	Memory       DeviceMemory
+	MemoryOffset uint64
+}
+
+type BindDescriptorSetsInfo struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	StageFlags         uint32
+	Layout             PipelineLayout
+	FirstSet           uint32
+	DescriptorSetCount uint32
+	PDescriptorSets    *DescriptorSet
+	DynamicOffsetCount uint32
+	PDynamicOffsets    *uint32
+}
+
+type BindImageMemoryInfo struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	Image        Image
+	Memory       DeviceMemory
+	MemoryOffset uint64
+}
+
+type BindMemoryStatus struct {
+	_       structs.HostLayout
+	SType   uint32
+	PNext   unsafe.Pointer
+	PResult *Result
+}
+
+func (*BindMemoryStatus) structureType() uint32 { return 1000545002 }
+
+type BlitImageInfo2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcImage       Image
+	SrcImageLayout uint32
+	DstImage       Image
+	DstImageLayout uint32
+	RegionCount    uint32
+	PRegions       *ImageBlit2
+	Filter         uint32
+}
+
 type Buffer uintptr
 
 type BufferCopy struct {
 	_         structs.HostLayout
+	SrcOffset uint64
+	DstOffset uint64
+	Size      uint64
+}
+
+type BufferCopy2 struct {
+	_         structs.HostLayout
+	SType     uint32
+	PNext     unsafe.Pointer
 	SrcOffset uint64
 	DstOffset uint64
 	Size      uint64
@@ -135,6 +334,18 @@ type BufferImageCopy struct {
 	ImageExtent       Extent3D
 }
 
+type BufferImageCopy2 struct {
+	_                 structs.HostLayout
+	SType             uint32
+	PNext             unsafe.Pointer
+	BufferOffset      uint64
+	BufferRowLength   uint32
+	BufferImageHeight uint32
+	ImageSubresource  ImageSubresourceLayers
+	ImageOffset       Offset3D
+	ImageExtent       Extent3D
+}
+
 type BufferMemoryBarrier struct {
 	_                   structs.HostLayout
 	SType               uint32
@@ -148,6 +359,28 @@ type BufferMemoryBarrier struct {
 	Size                uint64
 }
 
+type BufferMemoryBarrier2 struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	SrcStageMask        uint64
+	SrcAccessMask       uint64
+	DstStageMask        uint64
+	DstAccessMask       uint64
+	SrcQueueFamilyIndex uint32
+	DstQueueFamilyIndex uint32
+	Buffer              Buffer
+	Offset              uint64
+	Size                uint64
+}
+
+type BufferMemoryRequirementsInfo2 struct {
+	_      structs.HostLayout
+	SType  uint32
+	PNext  unsafe.Pointer
+	Buffer Buffer
+}
+
 type BufferView uintptr
 
 type BufferViewCreateInfo struct {
@@ -159,6 +392,26 @@ type BufferViewCreateInfo struct {
 	Format uint32
 	Offset uint64
 	Range  uint64
+}
+
+type ClearAttachment struct {
+	_               structs.HostLayout
+	AspectMask      uint32
+	ColorAttachment uint32
+	ClearValue      [4]uint32
+}
+
+type ClearDepthStencilValue struct {
+	_       structs.HostLayout
+	Depth   float32
+	Stencil uint32
+}
+
+type ClearRect struct {
+	_              structs.HostLayout
+	Rect           Rect2D
+	BaseArrayLayer uint32
+	LayerCount     uint32
 }
 
 type CommandBuffer uintptr
@@ -190,6 +443,14 @@ type CommandBufferInheritanceInfo struct {
 	OcclusionQueryEnable uint32
 	QueryFlags           uint32
 	PipelineStatistics   uint32
+}
+
+type CommandBufferSubmitInfo struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	CommandBuffer CommandBuffer
+	DeviceMask    uint32
 }
 
 type CommandPool uintptr
@@ -229,6 +490,27 @@ type ConformanceVersion struct {
 	Patch    uint8
 }
 
+type CopyBufferInfo2 struct {
+	_           structs.HostLayout
+	SType       uint32
+	PNext       unsafe.Pointer
+	SrcBuffer   Buffer
+	DstBuffer   Buffer
+	RegionCount uint32
+	PRegions    *BufferCopy2
+}
+
+type CopyBufferToImageInfo2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcBuffer      Buffer
+	DstImage       Image
+	DstImageLayout uint32
+	RegionCount    uint32
+	PRegions       *BufferImageCopy2
+}
+
 type CopyDescriptorSet struct {
 	_               structs.HostLayout
 	SType           uint32
@@ -240,6 +522,72 @@ type CopyDescriptorSet struct {
 	DstBinding      uint32
 	DstArrayElement uint32
 	DescriptorCount uint32
+}
+
+type CopyImageInfo2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcImage       Image
+	SrcImageLayout uint32
+	DstImage       Image
+	DstImageLayout uint32
+	RegionCount    uint32
+	PRegions       *ImageCopy2
+}
+
+type CopyImageToBufferInfo2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcImage       Image
+	SrcImageLayout uint32
+	DstBuffer      Buffer
+	RegionCount    uint32
+	PRegions       *BufferImageCopy2
+}
+
+type DebugUtilsLabelEXT struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	PLabelName *byte
+	Color      [4]float32
+}
+
+type DebugUtilsObjectNameInfoEXT struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	ObjectType   uint32
+	ObjectHandle uint64
+	PObjectName  *byte
+}
+
+func (*DebugUtilsObjectNameInfoEXT) structureType() uint32 { return 1000128000 }
+
+type DebugUtilsObjectTagInfoEXT struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	ObjectType   uint32
+	ObjectHandle uint64
+	TagName      uint64
+	TagSize      uintptr
+	PTag         unsafe.Pointer
+}
+
+type DependencyInfo struct {
+	_                        structs.HostLayout
+	SType                    uint32
+	PNext                    unsafe.Pointer
+	DependencyFlags          uint32
+	MemoryBarrierCount       uint32
+	PMemoryBarriers          *MemoryBarrier2
+	BufferMemoryBarrierCount uint32
+	PBufferMemoryBarriers    *BufferMemoryBarrier2
+	ImageMemoryBarrierCount  uint32
+	PImageMemoryBarriers     *ImageMemoryBarrier2
 }
 
 type DescriptorBufferInfo struct {
@@ -296,6 +644,16 @@ type DescriptorSetLayoutBinding struct {
 	PImmutableSamplers *Sampler
 }
 
+type DescriptorSetLayoutBindingFlagsCreateInfo struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	BindingCount  uint32
+	PBindingFlags *uint32
+}
+
+func (*DescriptorSetLayoutBindingFlagsCreateInfo) structureType() uint32 { return 1000161000 }
+
 type DescriptorSetLayoutCreateInfo struct {
 	_            structs.HostLayout
 	SType        uint32
@@ -305,7 +663,66 @@ type DescriptorSetLayoutCreateInfo struct {
 	PBindings    *DescriptorSetLayoutBinding
 }
 
+type DescriptorSetLayoutSupport struct {
+	_         structs.HostLayout
+	SType     uint32
+	PNext     unsafe.Pointer
+	Supported uint32
+}
+
+type DescriptorSetVariableDescriptorCountAllocateInfo struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	DescriptorSetCount uint32
+	PDescriptorCounts  *uint32
+}
+
+func (*DescriptorSetVariableDescriptorCountAllocateInfo) structureType() uint32 { return 1000161003 }
+
+type DescriptorSetVariableDescriptorCountLayoutSupport struct {
+	_                          structs.HostLayout
+	SType                      uint32
+	PNext                      unsafe.Pointer
+	MaxVariableDescriptorCount uint32
+}
+
+func (*DescriptorSetVariableDescriptorCountLayoutSupport) structureType() uint32 { return 1000161004 }
+
+type DescriptorUpdateTemplate uintptr
+
+type DescriptorUpdateTemplateCreateInfo struct {
+	_                          structs.HostLayout
+	SType                      uint32
+	PNext                      unsafe.Pointer
+	Flags                      uint32
+	DescriptorUpdateEntryCount uint32
+	PDescriptorUpdateEntries   *DescriptorUpdateTemplateEntry
+	TemplateType               uint32
+	DescriptorSetLayout        DescriptorSetLayout
+	PipelineBindPoint          uint32
+	PipelineLayout             PipelineLayout
+	Set                        uint32
+}
+
+type DescriptorUpdateTemplateEntry struct {
+	_               structs.HostLayout
+	DstBinding      uint32
+	DstArrayElement uint32
+	DescriptorCount uint32
+	DescriptorType  uint32
+	Offset          uintptr
+	Stride          uintptr
+}
+
 type Device uintptr
+
+type DeviceBufferMemoryRequirements struct {
+	_           structs.HostLayout
+	SType       uint32
+	PNext       unsafe.Pointer
+	PCreateInfo *BufferCreateInfo
+}
 
 type DeviceCreateInfo struct {
 	_                       structs.HostLayout
@@ -321,7 +738,30 @@ type DeviceCreateInfo struct {
 	PEnabledFeatures        *PhysicalDeviceFeatures
 }
 
+type DeviceImageMemoryRequirements struct {
+	_           structs.HostLayout
+	SType       uint32
+	PNext       unsafe.Pointer
+	PCreateInfo *ImageCreateInfo
+	PlaneAspect uint32
+}
+
+type DeviceImageSubresourceInfo struct {
+	_            structs.HostLayout
+	SType        uint32
+	PNext        unsafe.Pointer
+	PCreateInfo  *ImageCreateInfo
+	PSubresource *ImageSubresource2
+}
+
 type DeviceMemory uintptr
+
+type DeviceMemoryOpaqueCaptureAddressInfo struct {
+	_      structs.HostLayout
+	SType  uint32
+	PNext  unsafe.Pointer
+	Memory DeviceMemory
+}
 
 type DeviceQueueCreateInfo struct {
 	_                structs.HostLayout
@@ -333,10 +773,34 @@ type DeviceQueueCreateInfo struct {
 	PQueuePriorities *float32
 }
 
+type DeviceQueueInfo2 struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	Flags            uint32
+	QueueFamilyIndex uint32
+	QueueIndex       uint32
+}
+
+type Event uintptr
+
+type EventCreateInfo struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Flags uint32
+}
+
 type ExtensionProperties struct {
 	_             structs.HostLayout
 	ExtensionName [256]byte
 	SpecVersion   uint32
+}
+
+type Extent2D struct {
+	_      structs.HostLayout
+	Width  uint32
+	Height uint32
 }
 
 type Extent3D struct {
@@ -344,6 +808,47 @@ type Extent3D struct {
 	Width  uint32
 	Height uint32
 	Depth  uint32
+}
+
+type ExternalBufferProperties struct {
+	_                        structs.HostLayout
+	SType                    uint32
+	PNext                    unsafe.Pointer
+	ExternalMemoryProperties ExternalMemoryProperties
+}
+
+type ExternalFenceProperties struct {
+	_                             structs.HostLayout
+	SType                         uint32
+	PNext                         unsafe.Pointer
+	ExportFromImportedHandleTypes uint32
+	CompatibleHandleTypes         uint32
+	ExternalFenceFeatures         uint32
+}
+
+type ExternalImageFormatProperties struct {
+	_                        structs.HostLayout
+	SType                    uint32
+	PNext                    unsafe.Pointer
+	ExternalMemoryProperties ExternalMemoryProperties
+}
+
+func (*ExternalImageFormatProperties) structureType() uint32 { return 1000071001 }
+
+type ExternalMemoryProperties struct {
+	_                             structs.HostLayout
+	ExternalMemoryFeatures        uint32
+	ExportFromImportedHandleTypes uint32
+	CompatibleHandleTypes         uint32
+}
+
+type ExternalSemaphoreProperties struct {
+	_                             structs.HostLayout
+	SType                         uint32
+	PNext                         unsafe.Pointer
+	ExportFromImportedHandleTypes uint32
+	CompatibleHandleTypes         uint32
+	ExternalSemaphoreFeatures     uint32
 }
 
 type Fence uintptr
@@ -362,9 +867,101 @@ type FormatProperties struct {
 	BufferFeatures        uint32
 }
 
+type FormatProperties2 struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	FormatProperties FormatProperties
+}
+
+type FormatProperties3 struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	LinearTilingFeatures  uint64
+	OptimalTilingFeatures uint64
+	BufferFeatures        uint64
+}
+
+func (*FormatProperties3) structureType() uint32 { return 1000360000 }
+
 type Framebuffer uintptr
 
+type FramebufferCreateInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	Flags           uint32
+	RenderPass      RenderPass
+	AttachmentCount uint32
+	PAttachments    *ImageView
+	Width           uint32
+	Height          uint32
+	Layers          uint32
+}
+
+type GraphicsPipelineCreateInfo struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	Flags               uint32
+	StageCount          uint32
+	PStages             *PipelineShaderStageCreateInfo
+	PVertexInputState   *PipelineVertexInputStateCreateInfo
+	PInputAssemblyState *PipelineInputAssemblyStateCreateInfo
+	PTessellationState  *PipelineTessellationStateCreateInfo
+	PViewportState      *PipelineViewportStateCreateInfo
+	PRasterizationState *PipelineRasterizationStateCreateInfo
+	PMultisampleState   *PipelineMultisampleStateCreateInfo
+	PDepthStencilState  *PipelineDepthStencilStateCreateInfo
+	PColorBlendState    *PipelineColorBlendStateCreateInfo
+	PDynamicState       *PipelineDynamicStateCreateInfo
+	Layout              PipelineLayout
+	RenderPass          RenderPass
+	Subpass             uint32
+	BasePipelineHandle  Pipeline
+	BasePipelineIndex   int32
+}
+
 type Image uintptr
+
+type ImageBlit struct {
+	_              structs.HostLayout
+	SrcSubresource ImageSubresourceLayers
+	SrcOffsets     [2]Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffsets     [2]Offset3D
+}
+
+type ImageBlit2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcSubresource ImageSubresourceLayers
+	SrcOffsets     [2]Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffsets     [2]Offset3D
+}
+
+type ImageCopy struct {
+	_              structs.HostLayout
+	SrcSubresource ImageSubresourceLayers
+	SrcOffset      Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffset      Offset3D
+	Extent         Extent3D
+}
+
+type ImageCopy2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcSubresource ImageSubresourceLayers
+	SrcOffset      Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffset      Offset3D
+	Extent         Extent3D
+}
 
 type ImageCreateInfo struct {
 	_                     structs.HostLayout
@@ -394,6 +991,13 @@ type ImageFormatProperties struct {
 	MaxResourceSize uint64
 }
 
+type ImageFormatProperties2 struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	ImageFormatProperties ImageFormatProperties
+}
+
 type ImageMemoryBarrier struct {
 	_                   structs.HostLayout
 	SType               uint32
@@ -406,6 +1010,70 @@ type ImageMemoryBarrier struct {
 	DstQueueFamilyIndex uint32
 	Image               Image
 	SubresourceRange    ImageSubresourceRange
+}
+
+type ImageMemoryBarrier2 struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	SrcStageMask        uint64
+	SrcAccessMask       uint64
+	DstStageMask        uint64
+	DstAccessMask       uint64
+	OldLayout           uint32
+	NewLayout           uint32
+	SrcQueueFamilyIndex uint32
+	DstQueueFamilyIndex uint32
+	Image               Image
+	SubresourceRange    ImageSubresourceRange
+}
+
+type ImageMemoryRequirementsInfo2 struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Image Image
+}
+
+type ImageResolve struct {
+	_              structs.HostLayout
+	SrcSubresource ImageSubresourceLayers
+	SrcOffset      Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffset      Offset3D
+	Extent         Extent3D
+}
+
+type ImageResolve2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcSubresource ImageSubresourceLayers
+	SrcOffset      Offset3D
+	DstSubresource ImageSubresourceLayers
+	DstOffset      Offset3D
+	Extent         Extent3D
+}
+
+type ImageSparseMemoryRequirementsInfo2 struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Image Image
+}
+
+type ImageSubresource struct {
+	_          structs.HostLayout
+	AspectMask uint32
+	MipLevel   uint32
+	ArrayLayer uint32
+}
+
+type ImageSubresource2 struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	ImageSubresource ImageSubresource
 }
 
 type ImageSubresourceLayers struct {
@@ -446,6 +1114,8 @@ type ImageViewUsageCreateInfo struct {
 	Usage uint32
 }
 
+func (*ImageViewUsageCreateInfo) structureType() uint32 { return 1000117002 }
+
 type Instance uintptr
 
 type InstanceCreateInfo struct {
@@ -460,6 +1130,15 @@ type InstanceCreateInfo struct {
 	PpEnabledExtensionNames **byte
 }
 
+type MappedMemoryRange struct {
+	_      structs.HostLayout
+	SType  uint32
+	PNext  unsafe.Pointer
+	Memory DeviceMemory
+	Offset uint64
+	Size   uint64
+}
+
 type MemoryAllocateFlagsInfo struct {
 	_          structs.HostLayout
 	SType      uint32
@@ -467,6 +1146,8 @@ type MemoryAllocateFlagsInfo struct {
 	Flags      uint32
 	DeviceMask uint32
 }
+
+func (*MemoryAllocateFlagsInfo) structureType() uint32 { return 1000060000 }
 
 type MemoryAllocateInfo struct {
 	_               structs.HostLayout
@@ -484,6 +1165,28 @@ type MemoryBarrier struct {
 	DstAccessMask uint32
 }
 
+type MemoryBarrier2 struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	SrcStageMask  uint64
+	SrcAccessMask uint64
+	DstStageMask  uint64
+	DstAccessMask uint64
+}
+
+func (*MemoryBarrier2) structureType() uint32 { return 1000314000 }
+
+type MemoryDedicatedRequirements struct {
+	_                           structs.HostLayout
+	SType                       uint32
+	PNext                       unsafe.Pointer
+	PrefersDedicatedAllocation  uint32
+	RequiresDedicatedAllocation uint32
+}
+
+func (*MemoryDedicatedRequirements) structureType() uint32 { return 1000127000 }
+
 type MemoryHeap struct {
 	_     structs.HostLayout
 	Size  uint64
@@ -497,10 +1200,23 @@ type MemoryRequirements struct {
 	MemoryTypeBits uint32
 }
 
+type MemoryRequirements2 struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	MemoryRequirements MemoryRequirements
+}
+
 type MemoryType struct {
 	_             structs.HostLayout
 	PropertyFlags uint32
 	HeapIndex     uint32
+}
+
+type Offset2D struct {
+	_ structs.HostLayout
+	X int32
+	Y int32
 }
 
 type Offset3D struct {
@@ -511,6 +1227,102 @@ type Offset3D struct {
 }
 
 type PhysicalDevice uintptr
+
+type PhysicalDeviceComputeShaderDerivativesPropertiesKHR struct {
+	_                            structs.HostLayout
+	SType                        uint32
+	PNext                        unsafe.Pointer
+	MeshAndTaskShaderDerivatives uint32
+}
+
+func (*PhysicalDeviceComputeShaderDerivativesPropertiesKHR) structureType() uint32 { return 1000511000 }
+
+type PhysicalDeviceDepthStencilResolveProperties struct {
+	_                            structs.HostLayout
+	SType                        uint32
+	PNext                        unsafe.Pointer
+	SupportedDepthResolveModes   uint32
+	SupportedStencilResolveModes uint32
+	IndependentResolveNone       uint32
+	IndependentResolve           uint32
+}
+
+func (*PhysicalDeviceDepthStencilResolveProperties) structureType() uint32 { return 1000199000 }
+
+type PhysicalDeviceDescriptorIndexingProperties struct {
+	_                                                    structs.HostLayout
+	SType                                                uint32
+	PNext                                                unsafe.Pointer
+	MaxUpdateAfterBindDescriptorsInAllPools              uint32
+	ShaderUniformBufferArrayNonUniformIndexingNative     uint32
+	ShaderSampledImageArrayNonUniformIndexingNative      uint32
+	ShaderStorageBufferArrayNonUniformIndexingNative     uint32
+	ShaderStorageImageArrayNonUniformIndexingNative      uint32
+	ShaderInputAttachmentArrayNonUniformIndexingNative   uint32
+	RobustBufferAccessUpdateAfterBind                    uint32
+	QuadDivergentImplicitLod                             uint32
+	MaxPerStageDescriptorUpdateAfterBindSamplers         uint32
+	MaxPerStageDescriptorUpdateAfterBindUniformBuffers   uint32
+	MaxPerStageDescriptorUpdateAfterBindStorageBuffers   uint32
+	MaxPerStageDescriptorUpdateAfterBindSampledImages    uint32
+	MaxPerStageDescriptorUpdateAfterBindStorageImages    uint32
+	MaxPerStageDescriptorUpdateAfterBindInputAttachments uint32
+	MaxPerStageUpdateAfterBindResources                  uint32
+	MaxDescriptorSetUpdateAfterBindSamplers              uint32
+	MaxDescriptorSetUpdateAfterBindUniformBuffers        uint32
+	MaxDescriptorSetUpdateAfterBindUniformBuffersDynamic uint32
+	MaxDescriptorSetUpdateAfterBindStorageBuffers        uint32
+	MaxDescriptorSetUpdateAfterBindStorageBuffersDynamic uint32
+	MaxDescriptorSetUpdateAfterBindSampledImages         uint32
+	MaxDescriptorSetUpdateAfterBindStorageImages         uint32
+	MaxDescriptorSetUpdateAfterBindInputAttachments      uint32
+}
+
+func (*PhysicalDeviceDescriptorIndexingProperties) structureType() uint32 { return 1000161002 }
+
+type PhysicalDeviceDriverProperties struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	DriverID           uint32
+	DriverName         [256]byte
+	DriverInfo         [256]byte
+	ConformanceVersion ConformanceVersion
+}
+
+func (*PhysicalDeviceDriverProperties) structureType() uint32 { return 1000196000 }
+
+type PhysicalDeviceExternalBufferInfo struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	Flags      uint32
+	Usage      uint32
+	HandleType uint32
+}
+
+type PhysicalDeviceExternalFenceInfo struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	HandleType uint32
+}
+
+type PhysicalDeviceExternalImageFormatInfo struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	HandleType uint32
+}
+
+func (*PhysicalDeviceExternalImageFormatInfo) structureType() uint32 { return 1000071000 }
+
+type PhysicalDeviceExternalSemaphoreInfo struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	HandleType uint32
+}
 
 type PhysicalDeviceFeatures struct {
 	_                                       structs.HostLayout
@@ -577,6 +1389,79 @@ type PhysicalDeviceFeatures2 struct {
 	PNext    unsafe.Pointer
 	Features PhysicalDeviceFeatures
 }
+
+func (*PhysicalDeviceFeatures2) structureType() uint32 { return 1000059000 }
+
+type PhysicalDeviceFloatControlsProperties struct {
+	_                                     structs.HostLayout
+	SType                                 uint32
+	PNext                                 unsafe.Pointer
+	DenormBehaviorIndependence            uint32
+	RoundingModeIndependence              uint32
+	ShaderSignedZeroInfNanPreserveFloat16 uint32
+	ShaderSignedZeroInfNanPreserveFloat32 uint32
+	ShaderSignedZeroInfNanPreserveFloat64 uint32
+	ShaderDenormPreserveFloat16           uint32
+	ShaderDenormPreserveFloat32           uint32
+	ShaderDenormPreserveFloat64           uint32
+	ShaderDenormFlushToZeroFloat16        uint32
+	ShaderDenormFlushToZeroFloat32        uint32
+	ShaderDenormFlushToZeroFloat64        uint32
+	ShaderRoundingModeRTEFloat16          uint32
+	ShaderRoundingModeRTEFloat32          uint32
+	ShaderRoundingModeRTEFloat64          uint32
+	ShaderRoundingModeRTZFloat16          uint32
+	ShaderRoundingModeRTZFloat32          uint32
+	ShaderRoundingModeRTZFloat64          uint32
+}
+
+func (*PhysicalDeviceFloatControlsProperties) structureType() uint32 { return 1000197000 }
+
+type PhysicalDeviceGroupProperties struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	PhysicalDeviceCount uint32
+	PhysicalDevices     [32]PhysicalDevice
+	SubsetAllocation    uint32
+}
+
+type PhysicalDeviceIDProperties struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	DeviceUUID      [16]uint8
+	DriverUUID      [16]uint8
+	DeviceLUID      [8]uint8
+	DeviceNodeMask  uint32
+	DeviceLUIDValid uint32
+}
+
+func (*PhysicalDeviceIDProperties) structureType() uint32 { return 1000071004 }
+
+type PhysicalDeviceImageFormatInfo2 struct {
+	_      structs.HostLayout
+	SType  uint32
+	PNext  unsafe.Pointer
+	Format uint32
+	Type   uint32
+	Tiling uint32
+	Usage  uint32
+	Flags  uint32
+}
+
+type PhysicalDeviceInlineUniformBlockProperties struct {
+	_                                                       structs.HostLayout
+	SType                                                   uint32
+	PNext                                                   unsafe.Pointer
+	MaxInlineUniformBlockSize                               uint32
+	MaxPerStageDescriptorInlineUniformBlocks                uint32
+	MaxPerStageDescriptorUpdateAfterBindInlineUniformBlocks uint32
+	MaxDescriptorSetInlineUniformBlocks                     uint32
+	MaxDescriptorSetUpdateAfterBindInlineUniformBlocks      uint32
+}
+
+func (*PhysicalDeviceInlineUniformBlockProperties) structureType() uint32 { return 1000138001 }
 
 type PhysicalDeviceLimits struct {
 	_                                               structs.HostLayout
@@ -688,6 +1573,60 @@ type PhysicalDeviceLimits struct {
 	NonCoherentAtomSize                             uint64
 }
 
+type PhysicalDeviceMaintenance3Properties struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	MaxPerSetDescriptors    uint32
+	MaxMemoryAllocationSize uint64
+}
+
+func (*PhysicalDeviceMaintenance3Properties) structureType() uint32 { return 1000168000 }
+
+type PhysicalDeviceMaintenance4Properties struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	MaxBufferSize uint64
+}
+
+func (*PhysicalDeviceMaintenance4Properties) structureType() uint32 { return 1000413001 }
+
+type PhysicalDeviceMaintenance5Properties struct {
+	_                                                   structs.HostLayout
+	SType                                               uint32
+	PNext                                               unsafe.Pointer
+	EarlyFragmentMultisampleCoverageAfterSampleCounting uint32
+	EarlyFragmentSampleMaskTestBeforeSampleCounting     uint32
+	DepthStencilSwizzleOneSupport                       uint32
+	PolygonModePointSize                                uint32
+	NonStrictSinglePixelWideLinesUseParallelogram       uint32
+	NonStrictWideLinesUseParallelogram                  uint32
+}
+
+func (*PhysicalDeviceMaintenance5Properties) structureType() uint32 { return 1000470001 }
+
+type PhysicalDeviceMaintenance6Properties struct {
+	_                                      structs.HostLayout
+	SType                                  uint32
+	PNext                                  unsafe.Pointer
+	BlockTexelViewCompatibleMultipleLayers uint32
+	MaxCombinedImageSamplerDescriptorCount uint32
+	FragmentShadingRateClampCombinerInputs uint32
+}
+
+func (*PhysicalDeviceMaintenance6Properties) structureType() uint32 { return 1000545001 }
+
+type PhysicalDeviceMaintenance9PropertiesKHR struct {
+	_                           structs.HostLayout
+	SType                       uint32
+	PNext                       unsafe.Pointer
+	Image2DViewOf3DSparse       uint32
+	DefaultVertexAttributeValue uint32
+}
+
+func (*PhysicalDeviceMaintenance9PropertiesKHR) structureType() uint32 { return 1000584001 }
+
 type PhysicalDeviceMemoryProperties struct {
 	_               structs.HostLayout
 	MemoryTypeCount uint32
@@ -695,6 +1634,41 @@ type PhysicalDeviceMemoryProperties struct {
 	MemoryHeapCount uint32
 	MemoryHeaps     [16]MemoryHeap
 }
+
+type PhysicalDeviceMemoryProperties2 struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	MemoryProperties PhysicalDeviceMemoryProperties
+}
+
+type PhysicalDeviceMultiviewProperties struct {
+	_                         structs.HostLayout
+	SType                     uint32
+	PNext                     unsafe.Pointer
+	MaxMultiviewViewCount     uint32
+	MaxMultiviewInstanceIndex uint32
+}
+
+func (*PhysicalDeviceMultiviewProperties) structureType() uint32 { return 1000053002 }
+
+type PhysicalDeviceNestedCommandBufferPropertiesEXT struct {
+	_                            structs.HostLayout
+	SType                        uint32
+	PNext                        unsafe.Pointer
+	MaxCommandBufferNestingLevel uint32
+}
+
+func (*PhysicalDeviceNestedCommandBufferPropertiesEXT) structureType() uint32 { return 1000451001 }
+
+type PhysicalDevicePointClippingProperties struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	PointClippingBehavior uint32
+}
+
+func (*PhysicalDevicePointClippingProperties) structureType() uint32 { return 1000117000 }
 
 type PhysicalDeviceProperties struct {
 	_                 structs.HostLayout
@@ -716,6 +1690,102 @@ type PhysicalDeviceProperties2 struct {
 	Properties PhysicalDeviceProperties
 }
 
+type PhysicalDeviceProtectedMemoryProperties struct {
+	_                structs.HostLayout
+	SType            uint32
+	PNext            unsafe.Pointer
+	ProtectedNoFault uint32
+}
+
+func (*PhysicalDeviceProtectedMemoryProperties) structureType() uint32 { return 1000145002 }
+
+type PhysicalDevicePushDescriptorProperties struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	MaxPushDescriptors uint32
+}
+
+func (*PhysicalDevicePushDescriptorProperties) structureType() uint32 { return 1000080000 }
+
+type PhysicalDeviceRobustness2PropertiesKHR struct {
+	_                                      structs.HostLayout
+	SType                                  uint32
+	PNext                                  unsafe.Pointer
+	RobustStorageBufferAccessSizeAlignment uint64
+	RobustUniformBufferAccessSizeAlignment uint64
+}
+
+func (*PhysicalDeviceRobustness2PropertiesKHR) structureType() uint32 { return 1000286001 }
+
+type PhysicalDeviceSamplerFilterMinmaxProperties struct {
+	_                                  structs.HostLayout
+	SType                              uint32
+	PNext                              unsafe.Pointer
+	FilterMinmaxSingleComponentFormats uint32
+	FilterMinmaxImageComponentMapping  uint32
+}
+
+func (*PhysicalDeviceSamplerFilterMinmaxProperties) structureType() uint32 { return 1000130000 }
+
+type PhysicalDeviceShaderIntegerDotProductProperties struct {
+	_                                                                             structs.HostLayout
+	SType                                                                         uint32
+	PNext                                                                         unsafe.Pointer
+	IntegerDotProduct8BitUnsignedAccelerated                                      uint32
+	IntegerDotProduct8BitSignedAccelerated                                        uint32
+	IntegerDotProduct8BitMixedSignednessAccelerated                               uint32
+	IntegerDotProduct4x8BitPackedUnsignedAccelerated                              uint32
+	IntegerDotProduct4x8BitPackedSignedAccelerated                                uint32
+	IntegerDotProduct4x8BitPackedMixedSignednessAccelerated                       uint32
+	IntegerDotProduct16BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct16BitSignedAccelerated                                       uint32
+	IntegerDotProduct16BitMixedSignednessAccelerated                              uint32
+	IntegerDotProduct32BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct32BitSignedAccelerated                                       uint32
+	IntegerDotProduct32BitMixedSignednessAccelerated                              uint32
+	IntegerDotProduct64BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct64BitSignedAccelerated                                       uint32
+	IntegerDotProduct64BitMixedSignednessAccelerated                              uint32
+	IntegerDotProductAccumulatingSaturating8BitUnsignedAccelerated                uint32
+	IntegerDotProductAccumulatingSaturating8BitSignedAccelerated                  uint32
+	IntegerDotProductAccumulatingSaturating8BitMixedSignednessAccelerated         uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedUnsignedAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedSignedAccelerated          uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedMixedSignednessAccelerated uint32
+	IntegerDotProductAccumulatingSaturating16BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating16BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating16BitMixedSignednessAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating32BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating32BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating32BitMixedSignednessAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating64BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating64BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating64BitMixedSignednessAccelerated        uint32
+}
+
+func (*PhysicalDeviceShaderIntegerDotProductProperties) structureType() uint32 { return 1000280001 }
+
+type PhysicalDeviceShaderLongVectorPropertiesEXT struct {
+	_                   structs.HostLayout
+	SType               uint32
+	PNext               unsafe.Pointer
+	MaxVectorComponents uint32
+}
+
+func (*PhysicalDeviceShaderLongVectorPropertiesEXT) structureType() uint32 { return 1000635001 }
+
+type PhysicalDeviceSparseImageFormatInfo2 struct {
+	_       structs.HostLayout
+	SType   uint32
+	PNext   unsafe.Pointer
+	Format  uint32
+	Type    uint32
+	Samples uint32
+	Usage   uint32
+	Tiling  uint32
+}
+
 type PhysicalDeviceSparseProperties struct {
 	_                                        structs.HostLayout
 	ResidencyStandard2DBlockShape            uint32
@@ -725,6 +1795,18 @@ type PhysicalDeviceSparseProperties struct {
 	ResidencyNonResidentStrict               uint32
 }
 
+type PhysicalDeviceSubgroupProperties struct {
+	_                         structs.HostLayout
+	SType                     uint32
+	PNext                     unsafe.Pointer
+	SubgroupSize              uint32
+	SupportedStages           uint32
+	SupportedOperations       uint32
+	QuadOperationsInAllStages uint32
+}
+
+func (*PhysicalDeviceSubgroupProperties) structureType() uint32 { return 1000094000 }
+
 type PhysicalDeviceSubgroupSizeControlProperties struct {
 	_                            structs.HostLayout
 	SType                        uint32
@@ -733,6 +1815,40 @@ type PhysicalDeviceSubgroupSizeControlProperties struct {
 	MaxSubgroupSize              uint32
 	MaxComputeWorkgroupSubgroups uint32
 	RequiredSubgroupSizeStages   uint32
+}
+
+func (*PhysicalDeviceSubgroupSizeControlProperties) structureType() uint32 { return 1000225000 }
+
+type PhysicalDeviceTexelBufferAlignmentProperties struct {
+	_                                            structs.HostLayout
+	SType                                        uint32
+	PNext                                        unsafe.Pointer
+	StorageTexelBufferOffsetAlignmentBytes       uint64
+	StorageTexelBufferOffsetSingleTexelAlignment uint32
+	UniformTexelBufferOffsetAlignmentBytes       uint64
+	UniformTexelBufferOffsetSingleTexelAlignment uint32
+}
+
+func (*PhysicalDeviceTexelBufferAlignmentProperties) structureType() uint32 { return 1000281001 }
+
+type PhysicalDeviceTimelineSemaphoreProperties struct {
+	_                                   structs.HostLayout
+	SType                               uint32
+	PNext                               unsafe.Pointer
+	MaxTimelineSemaphoreValueDifference uint64
+}
+
+func (*PhysicalDeviceTimelineSemaphoreProperties) structureType() uint32 { return 1000207001 }
+
+type PhysicalDeviceToolProperties struct {
+	_           structs.HostLayout
+	SType       uint32
+	PNext       unsafe.Pointer
+	Name        [256]byte
+	Version     [256]byte
+	Purposes    uint32
+	Description [256]byte
+	Layer       [256]byte
 }
 
 type PhysicalDeviceVulkan11Properties struct {
@@ -755,6 +1871,8 @@ type PhysicalDeviceVulkan11Properties struct {
 	MaxPerSetDescriptors              uint32
 	MaxMemoryAllocationSize           uint64
 }
+
+func (*PhysicalDeviceVulkan11Properties) structureType() uint32 { return 50 }
 
 type PhysicalDeviceVulkan12Properties struct {
 	_                                                    structs.HostLayout
@@ -814,9 +1932,166 @@ type PhysicalDeviceVulkan12Properties struct {
 	FramebufferIntegerColorSampleCounts                  uint32
 }
 
+func (*PhysicalDeviceVulkan12Properties) structureType() uint32 { return 52 }
+
+type PhysicalDeviceVulkan13Properties struct {
+	_                                                                             structs.HostLayout
+	SType                                                                         uint32
+	PNext                                                                         unsafe.Pointer
+	MinSubgroupSize                                                               uint32
+	MaxSubgroupSize                                                               uint32
+	MaxComputeWorkgroupSubgroups                                                  uint32
+	RequiredSubgroupSizeStages                                                    uint32
+	MaxInlineUniformBlockSize                                                     uint32
+	MaxPerStageDescriptorInlineUniformBlocks                                      uint32
+	MaxPerStageDescriptorUpdateAfterBindInlineUniformBlocks                       uint32
+	MaxDescriptorSetInlineUniformBlocks                                           uint32
+	MaxDescriptorSetUpdateAfterBindInlineUniformBlocks                            uint32
+	MaxInlineUniformTotalSize                                                     uint32
+	IntegerDotProduct8BitUnsignedAccelerated                                      uint32
+	IntegerDotProduct8BitSignedAccelerated                                        uint32
+	IntegerDotProduct8BitMixedSignednessAccelerated                               uint32
+	IntegerDotProduct4x8BitPackedUnsignedAccelerated                              uint32
+	IntegerDotProduct4x8BitPackedSignedAccelerated                                uint32
+	IntegerDotProduct4x8BitPackedMixedSignednessAccelerated                       uint32
+	IntegerDotProduct16BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct16BitSignedAccelerated                                       uint32
+	IntegerDotProduct16BitMixedSignednessAccelerated                              uint32
+	IntegerDotProduct32BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct32BitSignedAccelerated                                       uint32
+	IntegerDotProduct32BitMixedSignednessAccelerated                              uint32
+	IntegerDotProduct64BitUnsignedAccelerated                                     uint32
+	IntegerDotProduct64BitSignedAccelerated                                       uint32
+	IntegerDotProduct64BitMixedSignednessAccelerated                              uint32
+	IntegerDotProductAccumulatingSaturating8BitUnsignedAccelerated                uint32
+	IntegerDotProductAccumulatingSaturating8BitSignedAccelerated                  uint32
+	IntegerDotProductAccumulatingSaturating8BitMixedSignednessAccelerated         uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedUnsignedAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedSignedAccelerated          uint32
+	IntegerDotProductAccumulatingSaturating4x8BitPackedMixedSignednessAccelerated uint32
+	IntegerDotProductAccumulatingSaturating16BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating16BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating16BitMixedSignednessAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating32BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating32BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating32BitMixedSignednessAccelerated        uint32
+	IntegerDotProductAccumulatingSaturating64BitUnsignedAccelerated               uint32
+	IntegerDotProductAccumulatingSaturating64BitSignedAccelerated                 uint32
+	IntegerDotProductAccumulatingSaturating64BitMixedSignednessAccelerated        uint32
+	StorageTexelBufferOffsetAlignmentBytes                                        uint64
+	StorageTexelBufferOffsetSingleTexelAlignment                                  uint32
+	UniformTexelBufferOffsetAlignmentBytes                                        uint64
+	UniformTexelBufferOffsetSingleTexelAlignment                                  uint32
+	MaxBufferSize                                                                 uint64
+}
+
+func (*PhysicalDeviceVulkan13Properties) structureType() uint32 { return 54 }
+
 type Pipeline uintptr
 
 type PipelineCache uintptr
+
+type PipelineCacheCreateInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	Flags           uint32
+	InitialDataSize uintptr
+	PInitialData    unsafe.Pointer
+}
+
+type PipelineCacheHeaderVersionOne struct {
+	_                 structs.HostLayout
+	HeaderSize        uint32
+	HeaderVersion     uint32
+	VendorID          uint32
+	DeviceID          uint32
+	PipelineCacheUUID [16]uint8
+}
+
+type PipelineColorBlendAttachmentState struct {
+	_                   structs.HostLayout
+	BlendEnable         uint32
+	SrcColorBlendFactor uint32
+	DstColorBlendFactor uint32
+	ColorBlendOp        uint32
+	SrcAlphaBlendFactor uint32
+	DstAlphaBlendFactor uint32
+	AlphaBlendOp        uint32
+	ColorWriteMask      uint32
+}
+
+type PipelineColorBlendStateCreateInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	Flags           uint32
+	LogicOpEnable   uint32
+	LogicOp         uint32
+	AttachmentCount uint32
+	PAttachments    *PipelineColorBlendAttachmentState
+	BlendConstants  [4]float32
+}
+
+type PipelineCreateFlags2CreateInfo struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Flags uint64
+}
+
+func (*PipelineCreateFlags2CreateInfo) structureType() uint32 { return 1000470005 }
+
+type PipelineCreationFeedback struct {
+	_        structs.HostLayout
+	Flags    uint32
+	Duration uint64
+}
+
+type PipelineCreationFeedbackCreateInfo struct {
+	_                                  structs.HostLayout
+	SType                              uint32
+	PNext                              unsafe.Pointer
+	PPipelineCreationFeedback          *PipelineCreationFeedback
+	PipelineStageCreationFeedbackCount uint32
+	PPipelineStageCreationFeedbacks    *PipelineCreationFeedback
+}
+
+func (*PipelineCreationFeedbackCreateInfo) structureType() uint32 { return 1000192000 }
+
+type PipelineDepthStencilStateCreateInfo struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	Flags                 uint32
+	DepthTestEnable       uint32
+	DepthWriteEnable      uint32
+	DepthCompareOp        uint32
+	DepthBoundsTestEnable uint32
+	StencilTestEnable     uint32
+	Front                 StencilOpState
+	Back                  StencilOpState
+	MinDepthBounds        float32
+	MaxDepthBounds        float32
+}
+
+type PipelineDynamicStateCreateInfo struct {
+	_                 structs.HostLayout
+	SType             uint32
+	PNext             unsafe.Pointer
+	Flags             uint32
+	DynamicStateCount uint32
+	PDynamicStates    *uint32
+}
+
+type PipelineInputAssemblyStateCreateInfo struct {
+	_                      structs.HostLayout
+	SType                  uint32
+	PNext                  unsafe.Pointer
+	Flags                  uint32
+	Topology               uint32
+	PrimitiveRestartEnable uint32
+}
 
 type PipelineLayout uintptr
 
@@ -829,6 +2104,38 @@ type PipelineLayoutCreateInfo struct {
 	PSetLayouts            *DescriptorSetLayout
 	PushConstantRangeCount uint32
 	PPushConstantRanges    *PushConstantRange
+}
+
+func (*PipelineLayoutCreateInfo) structureType() uint32 { return 30 }
+
+type PipelineMultisampleStateCreateInfo struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	Flags                 uint32
+	RasterizationSamples  uint32
+	SampleShadingEnable   uint32
+	MinSampleShading      float32
+	PSampleMask           *uint32
+	AlphaToCoverageEnable uint32
+	AlphaToOneEnable      uint32
+}
+
+type PipelineRasterizationStateCreateInfo struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	Flags                   uint32
+	DepthClampEnable        uint32
+	RasterizerDiscardEnable uint32
+	PolygonMode             uint32
+	CullMode                uint32
+	FrontFace               uint32
+	DepthBiasEnable         uint32
+	DepthBiasConstantFactor float32
+	DepthBiasClamp          float32
+	DepthBiasSlopeFactor    float32
+	LineWidth               float32
 }
 
 type PipelineShaderStageCreateInfo struct {
@@ -849,11 +2156,84 @@ type PipelineShaderStageRequiredSubgroupSizeCreateInfo struct {
 	RequiredSubgroupSize uint32
 }
 
+func (*PipelineShaderStageRequiredSubgroupSizeCreateInfo) structureType() uint32 { return 1000225001 }
+
+type PipelineTessellationStateCreateInfo struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	Flags              uint32
+	PatchControlPoints uint32
+}
+
+type PipelineVertexInputStateCreateInfo struct {
+	_                               structs.HostLayout
+	SType                           uint32
+	PNext                           unsafe.Pointer
+	Flags                           uint32
+	VertexBindingDescriptionCount   uint32
+	PVertexBindingDescriptions      *VertexInputBindingDescription
+	VertexAttributeDescriptionCount uint32
+	PVertexAttributeDescriptions    *VertexInputAttributeDescription
+}
+
+type PipelineViewportStateCreateInfo struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	Flags         uint32
+	ViewportCount uint32
+	PViewports    *Viewport
+	ScissorCount  uint32
+	PScissors     *Rect2D
+}
+
+type PrivateDataSlot uintptr
+
+type PrivateDataSlotCreateInfo struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Flags uint32
+}
+
 type PushConstantRange struct {
 	_          structs.HostLayout
 	StageFlags uint32
 	Offset     uint32
 	Size       uint32
+}
+
+type PushConstantsInfo struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	Layout     PipelineLayout
+	StageFlags uint32
+	Offset     uint32
+	Size       uint32
+	PValues    unsafe.Pointer
+}
+
+type PushDescriptorSetInfo struct {
+	_                    structs.HostLayout
+	SType                uint32
+	PNext                unsafe.Pointer
+	StageFlags           uint32
+	Layout               PipelineLayout
+	Set                  uint32
+	DescriptorWriteCount uint32
+	PDescriptorWrites    *WriteDescriptorSet
+}
+
+type PushDescriptorSetWithTemplateInfo struct {
+	_                        structs.HostLayout
+	SType                    uint32
+	PNext                    unsafe.Pointer
+	DescriptorUpdateTemplate DescriptorUpdateTemplate
+	Layout                   PipelineLayout
+	Set                      uint32
+	PData                    unsafe.Pointer
 }
 
 type QueryPool uintptr
@@ -870,6 +2250,15 @@ type QueryPoolCreateInfo struct {
 
 type Queue uintptr
 
+type QueueFamilyOwnershipTransferPropertiesKHR struct {
+	_                                   structs.HostLayout
+	SType                               uint32
+	PNext                               unsafe.Pointer
+	OptimalImageTransferToQueueFamilies uint32
+}
+
+func (*QueueFamilyOwnershipTransferPropertiesKHR) structureType() uint32 { return 1000584002 }
+
 type QueueFamilyProperties struct {
 	_                           structs.HostLayout
 	QueueFlags                  uint32
@@ -878,7 +2267,92 @@ type QueueFamilyProperties struct {
 	MinImageTransferGranularity Extent3D
 }
 
+type QueueFamilyProperties2 struct {
+	_                     structs.HostLayout
+	SType                 uint32
+	PNext                 unsafe.Pointer
+	QueueFamilyProperties QueueFamilyProperties
+}
+
+type Rect2D struct {
+	_      structs.HostLayout
+	Offset Offset2D
+	Extent Extent2D
+}
+
 type RenderPass uintptr
+
+type RenderPassAttachmentBeginInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	AttachmentCount uint32
+	PAttachments    *ImageView
+}
+
+func (*RenderPassAttachmentBeginInfo) structureType() uint32 { return 1000108003 }
+
+type RenderPassBeginInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	RenderPass      RenderPass
+	Framebuffer     Framebuffer
+	RenderArea      Rect2D
+	ClearValueCount uint32
+	PClearValues    *[4]uint32
+}
+
+type RenderPassCreateInfo struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	Flags           uint32
+	AttachmentCount uint32
+	PAttachments    *AttachmentDescription
+	SubpassCount    uint32
+	PSubpasses      *SubpassDescription
+	DependencyCount uint32
+	PDependencies   *SubpassDependency
+}
+
+type RenderPassCreateInfo2 struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	Flags                   uint32
+	AttachmentCount         uint32
+	PAttachments            *AttachmentDescription2
+	SubpassCount            uint32
+	PSubpasses              *SubpassDescription2
+	DependencyCount         uint32
+	PDependencies           *SubpassDependency2
+	CorrelatedViewMaskCount uint32
+	PCorrelatedViewMasks    *uint32
+}
+
+type RenderingAreaInfo struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	ViewMask                uint32
+	ColorAttachmentCount    uint32
+	PColorAttachmentFormats *uint32
+	DepthAttachmentFormat   uint32
+	StencilAttachmentFormat uint32
+}
+
+type ResolveImageInfo2 struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	SrcImage       Image
+	SrcImageLayout uint32
+	DstImage       Image
+	DstImageLayout uint32
+	RegionCount    uint32
+	PRegions       *ImageResolve2
+}
 
 type Sampler uintptr
 
@@ -904,7 +2378,61 @@ type SamplerCreateInfo struct {
 	UnnormalizedCoordinates uint32
 }
 
+type SamplerYcbcrConversionImageFormatProperties struct {
+	_                                   structs.HostLayout
+	SType                               uint32
+	PNext                               unsafe.Pointer
+	CombinedImageSamplerDescriptorCount uint32
+}
+
+func (*SamplerYcbcrConversionImageFormatProperties) structureType() uint32 { return 1000156005 }
+
 type Semaphore uintptr
+
+type SemaphoreCreateInfo struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+	Flags uint32
+}
+
+type SemaphoreSignalInfo struct {
+	_         structs.HostLayout
+	SType     uint32
+	PNext     unsafe.Pointer
+	Semaphore Semaphore
+	Value     uint64
+}
+
+type SemaphoreSubmitInfo struct {
+	_           structs.HostLayout
+	SType       uint32
+	PNext       unsafe.Pointer
+	Semaphore   Semaphore
+	Value       uint64
+	StageMask   uint64
+	DeviceIndex uint32
+}
+
+type SemaphoreTypeCreateInfo struct {
+	_             structs.HostLayout
+	SType         uint32
+	PNext         unsafe.Pointer
+	SemaphoreType uint32
+	InitialValue  uint64
+}
+
+func (*SemaphoreTypeCreateInfo) structureType() uint32 { return 1000207002 }
+
+type SemaphoreWaitInfo struct {
+	_              structs.HostLayout
+	SType          uint32
+	PNext          unsafe.Pointer
+	Flags          uint32
+	SemaphoreCount uint32
+	PSemaphores    *Semaphore
+	PValues        *uint64
+}
 
 type ShaderModule uintptr
 
@@ -915,6 +2443,38 @@ type ShaderModuleCreateInfo struct {
 	Flags    uint32
 	CodeSize uintptr
 	PCode    *uint32
+}
+
+func (*ShaderModuleCreateInfo) structureType() uint32 { return 16 }
+
+type SparseImageFormatProperties struct {
+	_                structs.HostLayout
+	AspectMask       uint32
+	ImageGranularity Extent3D
+	Flags            uint32
+}
+
+type SparseImageFormatProperties2 struct {
+	_          structs.HostLayout
+	SType      uint32
+	PNext      unsafe.Pointer
+	Properties SparseImageFormatProperties
+}
+
+type SparseImageMemoryRequirements struct {
+	_                    structs.HostLayout
+	FormatProperties     SparseImageFormatProperties
+	ImageMipTailFirstLod uint32
+	ImageMipTailSize     uint64
+	ImageMipTailOffset   uint64
+	ImageMipTailStride   uint64
+}
+
+type SparseImageMemoryRequirements2 struct {
+	_                  structs.HostLayout
+	SType              uint32
+	PNext              unsafe.Pointer
+	MemoryRequirements SparseImageMemoryRequirements
 }
 
 type SpecializationInfo struct {
@@ -932,6 +2492,17 @@ type SpecializationMapEntry struct {
 	Size       uintptr
 }
 
+type StencilOpState struct {
+	_           structs.HostLayout
+	FailOp      uint32
+	PassOp      uint32
+	DepthFailOp uint32
+	CompareOp   uint32
+	CompareMask uint32
+	WriteMask   uint32
+	Reference   uint32
+}
+
 type SubmitInfo struct {
 	_                    structs.HostLayout
 	SType                uint32
@@ -943,6 +2514,152 @@ type SubmitInfo struct {
 	PCommandBuffers      *CommandBuffer
 	SignalSemaphoreCount uint32
 	PSignalSemaphores    *Semaphore
+}
+
+type SubmitInfo2 struct {
+	_                        structs.HostLayout
+	SType                    uint32
+	PNext                    unsafe.Pointer
+	Flags                    uint32
+	WaitSemaphoreInfoCount   uint32
+	PWaitSemaphoreInfos      *SemaphoreSubmitInfo
+	CommandBufferInfoCount   uint32
+	PCommandBufferInfos      *CommandBufferSubmitInfo
+	SignalSemaphoreInfoCount uint32
+	PSignalSemaphoreInfos    *SemaphoreSubmitInfo
+}
+
+type SubpassBeginInfo struct {
+	_        structs.HostLayout
+	SType    uint32
+	PNext    unsafe.Pointer
+	Contents uint32
+}
+
+type SubpassDependency struct {
+	_               structs.HostLayout
+	SrcSubpass      uint32
+	DstSubpass      uint32
+	SrcStageMask    uint32
+	DstStageMask    uint32
+	SrcAccessMask   uint32
+	DstAccessMask   uint32
+	DependencyFlags uint32
+}
+
+type SubpassDependency2 struct {
+	_               structs.HostLayout
+	SType           uint32
+	PNext           unsafe.Pointer
+	SrcSubpass      uint32
+	DstSubpass      uint32
+	SrcStageMask    uint32
+	DstStageMask    uint32
+	SrcAccessMask   uint32
+	DstAccessMask   uint32
+	DependencyFlags uint32
+	ViewOffset      int32
+}
+
+type SubpassDescription struct {
+	_                       structs.HostLayout
+	Flags                   uint32
+	PipelineBindPoint       uint32
+	InputAttachmentCount    uint32
+	PInputAttachments       *AttachmentReference
+	ColorAttachmentCount    uint32
+	PColorAttachments       *AttachmentReference
+	PResolveAttachments     *AttachmentReference
+	PDepthStencilAttachment *AttachmentReference
+	PreserveAttachmentCount uint32
+	PPreserveAttachments    *uint32
+}
+
+type SubpassDescription2 struct {
+	_                       structs.HostLayout
+	SType                   uint32
+	PNext                   unsafe.Pointer
+	Flags                   uint32
+	PipelineBindPoint       uint32
+	ViewMask                uint32
+	InputAttachmentCount    uint32
+	PInputAttachments       *AttachmentReference2
+	ColorAttachmentCount    uint32
+	PColorAttachments       *AttachmentReference2
+	PResolveAttachments     *AttachmentReference2
+	PDepthStencilAttachment *AttachmentReference2
+	PreserveAttachmentCount uint32
+	PPreserveAttachments    *uint32
+}
+
+type SubpassDescriptionDepthStencilResolve struct {
+	_                              structs.HostLayout
+	SType                          uint32
+	PNext                          unsafe.Pointer
+	DepthResolveMode               uint32
+	StencilResolveMode             uint32
+	PDepthStencilResolveAttachment *AttachmentReference2
+}
+
+func (*SubpassDescriptionDepthStencilResolve) structureType() uint32 { return 1000199001 }
+
+type SubpassEndInfo struct {
+	_     structs.HostLayout
+	SType uint32
+	PNext unsafe.Pointer
+}
+
+type SubresourceLayout struct {
+	_          structs.HostLayout
+	Offset     uint64
+	Size       uint64
+	RowPitch   uint64
+	ArrayPitch uint64
+	DepthPitch uint64
+}
+
+type SubresourceLayout2 struct {
+	_                 structs.HostLayout
+	SType             uint32
+	PNext             unsafe.Pointer
+	SubresourceLayout SubresourceLayout
+}
+
+type TimelineSemaphoreSubmitInfo struct {
+	_                         structs.HostLayout
+	SType                     uint32
+	PNext                     unsafe.Pointer
+	WaitSemaphoreValueCount   uint32
+	PWaitSemaphoreValues      *uint64
+	SignalSemaphoreValueCount uint32
+	PSignalSemaphoreValues    *uint64
+}
+
+func (*TimelineSemaphoreSubmitInfo) structureType() uint32 { return 1000207003 }
+
+type VertexInputAttributeDescription struct {
+	_        structs.HostLayout
+	Location uint32
+	Binding  uint32
+	Format   uint32
+	Offset   uint32
+}
+
+type VertexInputBindingDescription struct {
+	_         structs.HostLayout
+	Binding   uint32
+	Stride    uint32
+	InputRate uint32
+}
+
+type Viewport struct {
+	_        structs.HostLayout
+	X        float32
+	Y        float32
+	Width    float32
+	Height   float32
+	MinDepth float32
+	MaxDepth float32
 }
 
 type WriteDescriptorSet struct {
@@ -958,3 +2675,13 @@ type WriteDescriptorSet struct {
 	PBufferInfo      *DescriptorBufferInfo
 	PTexelBufferView *BufferView
 }
+
+type WriteDescriptorSetInlineUniformBlock struct {
+	_        structs.HostLayout
+	SType    uint32
+	PNext    unsafe.Pointer
+	DataSize uint32
+	PData    unsafe.Pointer
+}
+
+func (*WriteDescriptorSetInlineUniformBlock) structureType() uint32 { return 1000138002 }

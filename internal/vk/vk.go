@@ -1,4 +1,4 @@
-// Package vk calls the system's Vulkan loader without cgo.
+// Package vk has Vulkan's types, and calls the system's loader without cgo.
 //
 // The generated part has Vulkan's own names without their prefix. A command
 // takes no allocator, and sets the sType of each structure that it is given
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"sync"
 )
+
+//go:generate go run ./gen
 
 // Result is a VkResult, which is negative for an error.
 type Result int32

@@ -36,6 +36,7 @@ func newBindings(r *registry, names []string) *bindings {
 const allocator = "VkAllocationCallbacks"
 
 func (b *bindings) use(name string) {
+	name = b.canonical(name)
 	t := b.types[name]
 	if t == nil || name == allocator || b.used[name] || t.Category != "struct" && t.Category != "handle" {
 		return
@@ -48,7 +49,10 @@ func (b *bindings) use(name string) {
 
 // baseType returns the Go type for a C one. Enumerations and flags are plain numbers.
 func (b *bindings) baseType(name string) string {
+	name = b.canonical(name)
 	switch t := b.types[name]; {
+	case t.Category == "union": // of those that compute needs, each is a clear value
+		return "[4]uint32"
 	case b.used[name] || name == "VkResult":
 		return strings.TrimPrefix(name, "Vk")
 	case t.Category == "enum":
@@ -88,6 +92,9 @@ func (b *bindings) writeTypes(w *output) {
 			w.line("%s %s", strings.ToUpper(m.Name[:1])+m.Name[1:], b.goType(m))
 		}
 		w.line("}")
+		if t.Extends != "" {
+			w.line("\nfunc (*%s) structureType() uint32 { return %s }", b.baseType(name), b.value(t.Members[0].Values))
+		}
 	}
 }
 
@@ -113,7 +120,7 @@ func (b *bindings) writeCommand(w *output, index int, c *command) {
 		case p.Type == allocator:
 			args = append(args, "0")
 			continue
-		case strings.Contains(p.Text, "*") && b.goType(p) != "unsafe.Pointer":
+		case p.isPointer() && b.goType(p) != "unsafe.Pointer":
 			args = append(args, "uintptr(unsafe.Pointer("+p.Name+"))")
 		default:
 			args = append(args, "uintptr("+p.Name+")")
@@ -144,7 +151,10 @@ func (b *bindings) writeLayoutTest(w *output) {
 	}
 	w.line("}\n\nvar allConstants = map[string]float64{")
 	for _, name := range b.constants {
-		w.line("%q: %s,", b.enums[fold("VK"+name)].Name, name)
+		// The flags of 64 bits are variables in C, which a static assertion cannot read.
+		if c := b.enums[fold("VK"+name)].Name; !strings.Contains(c, "_2_") {
+			w.line("%q: %s,", c, name)
+		}
 	}
 	w.line("}")
 }

@@ -21,18 +21,22 @@ func (r *registry) writeFeatures(w *output) {
 	w.line("// FeatureStructs lists the structures whose features can be enabled.\nvar FeatureStructs = [...]FeatureStruct{")
 	for _, name := range strings.Fields(featureStructs) {
 		t := r.types["VkPhysicalDevice"+name]
-		members := t.Members[2:] // after sType and pNext
-		if nested := r.types[members[0].Type].Members; nested != nil {
-			members = nested
-		}
-		w.line("{%q, %s, []string%s, []string{", t.Name, r.value(t.Members[0].Values), quoted(r.providers(t.Name)))
-		for row := range slices.Chunk(members, 3) {
-			for _, m := range row {
-				w.WriteString(`"` + m.Name + `",`)
-			}
-			w.line("")
-		}
-		w.line("}},")
+		r.writeFeatureStruct(w, t, r.providers(t.Name))
 	}
 	w.line("}")
+}
+
+func (r *registry) writeFeatureStruct(w *output, t *typeEntry, providers []string) {
+	members := t.Members[2:] // after sType and pNext
+	if nested := r.types[members[0].Type].Members; nested != nil {
+		members = nested
+	}
+	w.line("{Name: %q, Type: %s, Providers: []string%s, Features: []string{", t.Name, r.value(t.Members[0].Values), quoted(providers))
+	for row := range slices.Chunk(members, 3) {
+		for _, m := range row {
+			w.WriteString(`"` + m.Name + `",`)
+		}
+		w.line("")
+	}
+	w.line("}},")
 }

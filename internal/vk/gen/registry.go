@@ -11,11 +11,13 @@ import (
 
 // registry is the part of vk.xml that the generator reads.
 type registry struct {
-	Types      []typeEntry `xml:"types>type"`
-	Enums      []enum      `xml:"enums>enum"`
-	Commands   []command   `xml:"commands>command"`
-	Versions   []provider  `xml:"feature"`
-	Extensions []provider  `xml:"extensions>extension"`
+	Types        []typeEntry   `xml:"types>type"`
+	Enums        []enum        `xml:"enums>enum"`
+	Commands     []command     `xml:"commands>command"`
+	Versions     []provider    `xml:"feature"`
+	Extensions   []provider    `xml:"extensions>extension"`
+	Capabilities []spirvEnable `xml:"spirvcapabilities>spirvcapability>enable"`
+	SPIRV        []spirvEnable `xml:"spirvextensions>spirvextension>enable"`
 
 	types    map[string]*typeEntry
 	commands map[string]*command
@@ -27,6 +29,7 @@ type typeEntry struct {
 	Category  string        `xml:"category,attr"`
 	Name      string        `xml:"name,attr"`
 	Alias     string        `xml:"alias,attr"`
+	Extends   string        `xml:"structextends,attr"`
 	InnerName string        `xml:"name"`
 	Base      string        `xml:"type"`
 	Text      string        `xml:",chardata"`
@@ -39,6 +42,7 @@ type declaration struct {
 	API    string `xml:"api,attr"`
 	Values string `xml:"values,attr"`
 	Len    string `xml:"len,attr"`
+	Unsure string `xml:"noautovalidity,attr"` // whether it is valid depends on other members
 	Type   string `xml:"type"`
 	Name   string `xml:"name"`
 	Size   string `xml:"enum"`
@@ -58,17 +62,38 @@ type enum struct {
 
 type command struct {
 	API    string        `xml:"api,attr"`
+	Name   string        `xml:"name,attr"`
+	Alias  string        `xml:"alias,attr"`
 	Proto  declaration   `xml:"proto"`
 	Params []declaration `xml:"param"`
 }
 
 // provider is a version of Vulkan or an extension.
 type provider struct {
-	API    string      `xml:"api,attr"`
-	Name   string      `xml:"name,attr"`
-	Number string      `xml:"number,attr"`
-	Enums  []enum      `xml:"require>enum"`
-	Types  []typeEntry `xml:"require>type"`
+	API       string      `xml:"api,attr"`
+	Name      string      `xml:"name,attr"`
+	Number    string      `xml:"number,attr"`
+	Supported string      `xml:"supported,attr"`
+	Kind      string      `xml:"type,attr"` // "instance" or "device"
+	Enums     []enum      `xml:"require>enum"`
+	Types     []typeEntry `xml:"require>type"`
+	Commands  []command   `xml:"require>command"`
+}
+
+// title returns the name of an extension or a whole version, which the registry splits into parts.
+func (p *provider) title() string {
+	if _, number, isVersion := strings.Cut(p.Name, "_VERSION_"); isVersion {
+		return "VK_VERSION_" + number
+	}
+	return p.Name
+}
+
+func (d declaration) isPointer() bool { return strings.Contains(d.Text, "*") }
+
+// spirvEnable names the versions and extensions that let a module use something.
+type spirvEnable struct {
+	Extension string `xml:"extension,attr"`
+	Requires  string `xml:"requires,attr"`
 }
 
 // forVulkan leaves out what belongs only to Vulkan SC.
@@ -98,17 +123,20 @@ func load(path string) (*registry, error) {
 		}
 	}
 	for _, c := range r.Commands {
-		if forVulkan(c.API) {
+		if c.Name += c.Proto.Name; forVulkan(c.API) {
 			c.Params = onlyVulkan(c.Params)
-			r.commands[c.Proto.Name] = &c
+			r.commands[c.Name] = &c
 		}
 	}
+	foreign := func(p provider) bool { return !forVulkan(p.API + p.Supported) }
+	r.Versions, r.Extensions = slices.DeleteFunc(r.Versions, foreign), slices.DeleteFunc(r.Extensions, foreign)
 	for _, p := range slices.Concat([]provider{{Enums: r.Enums}}, r.Versions, r.Extensions) {
 		for _, e := range p.Enums {
 			if e.Extension == 0 {
 				e.Extension, _ = strconv.Atoi(p.Number) // a version names the extension wherever it matters
 			}
-			if forVulkan(e.API) && (e.Alias+e.Value+e.BitPos != "" || e.Offset != nil) {
+			respelt := fold(e.Alias) == fold(e.Name)
+			if forVulkan(e.API) && !respelt && (e.Alias+e.Value+e.BitPos != "" || e.Offset != nil) {
 				r.enums[fold(e.Name)] = e
 			}
 		}
@@ -127,7 +155,7 @@ func (r *registry) value(name string) string {
 	case e.Offset != nil:
 		return e.Dir + strconv.Itoa(1_000_000_000+1000*(e.Extension-1)+*e.Offset)
 	default:
-		return strings.NewReplacer("(~0U)", "1<<32 - 1", "(~0ULL)", "1<<64 - 1").Replace(e.Value)
+		return strings.NewReplacer("(~0U)", "1<<32 - 1", "(~0ULL)", "1<<64 - 1", ".0F", ".0").Replace(e.Value)
 	}
 }
 
@@ -142,11 +170,8 @@ func (r *registry) canonical(name string) string {
 // providers returns the extensions, and then the versions, that have a type.
 func (r *registry) providers(name string) (names []string) {
 	for _, p := range slices.Concat(r.Extensions, r.Versions) {
-		if forVulkan(p.API) && slices.ContainsFunc(p.Types, func(t typeEntry) bool { return r.canonical(t.Name) == name }) {
-			if _, number, isVersion := strings.Cut(p.Name, "_VERSION_"); isVersion {
-				p.Name = "VK_VERSION_" + number // the registry splits each version into parts
-			}
-			names = append(names, p.Name)
+		if slices.ContainsFunc(p.Types, func(t typeEntry) bool { return r.canonical(t.Name) == name }) {
+			names = append(names, p.title())
 		}
 	}
 	return names

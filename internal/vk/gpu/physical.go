@@ -6,8 +6,6 @@
 // memory, runs, and copies back what may have been written (dispatch.go).
 package gpu
 
-//go:generate go run ../gen
-
 import (
 	"bytes"
 	"fmt"

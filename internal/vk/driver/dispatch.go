@@ -1,0 +1,115 @@
+package driver
+
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/journal"
+)
+
+// dispatch is a recorded dispatch. Its descriptors are read as it runs, since some
+// may be updated after they are bound.
+type dispatch struct {
+	pipeline     *Pipeline
+	sets         []boundSet
+	push         []byte
+	base, groups [3]uint32
+	indirect     *box // holds the groups, if it is set
+}
+
+func (b *CommandBuffer) newDispatch() *dispatch {
+	p := b.bound.pipeline
+	if p == nil {
+		refuse("no compute pipeline is bound")
+	}
+	c := &b.dispatches.take(1)[0]
+	c.pipeline, c.sets, c.push = p, b.sets.clone(b.bound.sets[:p.sets]), b.bytes.clone(b.bound.push[:p.pushBytes])
+	b.add(c)
+	return c
+}
+
+func (b *CommandBuffer) CmdDispatchBase(baseX, baseY, baseZ, x, y, z uint32) {
+	c := b.newDispatch()
+	c.base, c.groups = [3]uint32{baseX, baseY, baseZ}, [3]uint32{x, y, z}
+}
+
+func (b *CommandBuffer) CmdDispatchIndirect(buffer vk.Buffer, offset uint64) {
+	b.newDispatch().indirect = new(get[Buffer](buffer).stretch(offset, 3*4))
+}
+
+func (c *dispatch) run(q *Queue) {
+	d, p, work := q.device, c.pipeline, &q.dispatch
+	if p.destroyed.Load() {
+		refuse("%v was destroyed before its dispatch ran", p)
+	}
+	*work = lockstep.Dispatch{Groups: c.groups, Base: c.base, Push: c.push, AllowNull: true, Bindings: c.appendBindings(work.Bindings[:0])}
+	if c.indirect != nil {
+		work.Indirect, work.IndirectOffset = c.indirect.resource.backing(), c.indirect.resource.offset+c.indirect.offset
+	}
+	number := d.journal.NextDispatch()
+	d.watchdog.started.Store(int64(clock()) | 1)
+	result, err := p.program.Dispatch(d.watchdog.context, work)
+	d.watchdog.started.Store(0)
+	for _, line := range result.Printed {
+		fmt.Fprintln(Stderr, line)
+	}
+	if d.journal.Check && len(result.Findings) > 0 {
+		d.journal.Record(journal.Origin{Dispatch: number, Pipeline: p.debugName()}, d.journal.Judge(result.Findings, d.enabled["robustBufferAccess"]))
+	}
+	if err != nil {
+		refuse("dispatch %d, of %v: %w", number, p, err)
+	}
+}
+
+// appendBindings leaves out the descriptors that are null or have not been written.
+// One whose memory has been freed is the same: it may stay in a set while no shader uses it.
+func (c *dispatch) appendBindings(all []lockstep.Binding) []lockstep.Binding {
+	for _, u := range c.pipeline.uses {
+		set := &c.sets[u.resource.Set]
+		if set.DescriptorSet == nil {
+			refuse("%v uses %v, but that set is not bound", c.pipeline, u.resource)
+		}
+		if u.isInline() {
+			all = append(all, lockstep.Binding{Set: u.resource.Set, Binding: u.number, Buffer: part(set.bytes, u.first, u.count)})
+			continue
+		}
+		descriptors := part(set.descriptors, u.first, u.count)
+		if n := u.resource.Count; n != 0 && n < len(descriptors) {
+			descriptors = descriptors[:n]
+		}
+		for i := range descriptors {
+			all = append(all, lockstep.Binding{Set: u.resource.Set, Binding: u.number, Index: uint32(i)})
+			offset := 0
+			if u.isDynamic() && u.firstDynamic+i < len(set.offsets) {
+				offset = int(set.offsets[u.firstDynamic+i])
+			}
+			if !descriptors[i].fill(&all[len(all)-1], offset) {
+				all = all[:len(all)-1]
+			}
+		}
+	}
+	return all
+}
+
+// part returns as many of count elements as there are.
+func part[T any](all []T, first, count int) []T {
+	return all[min(first, len(all)):min(first+count, len(all))]
+}
+
+// fill reports whether the descriptor holds anything.
+func (d *descriptor) fill(b *lockstep.Binding, dynamicOffset int) bool {
+	if d.sampler != nil {
+		b.Sampler = &d.sampler.state
+	}
+	switch {
+	case d.buffer != nil && d.buffer.hasMemory():
+		offset := d.offset + dynamicOffset
+		if size := min(d.size, d.buffer.size-offset); size > 0 {
+			b.Memory, b.Offset, b.Size, b.Format = d.buffer.memory.Memory, d.buffer.offset+offset, size, d.format
+		}
+	case d.view != nil && d.view.image.hasMemory():
+		b.Image, b.View = &d.view.texels, d.view.view
+	}
+	return b.Memory != nil || b.Image != nil || b.Sampler != nil
+}
