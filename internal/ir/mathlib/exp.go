@@ -109,26 +109,6 @@ func (b Builder) Pow(x, y ir.Value) ir.Value {
 	return b.Exp2(b.mul(y, b.Log2(x)))
 }
 
-// InverseSqrt returns 1/√x, of either width.
-//
-// A vector square root and division occupy the divider for about twice as long
-// as these operations take, so a float32 starts from an estimate made of its
-// bits. One linear fit brings that to 10 bits, and one cubic step to 30.
-func (b Builder) InverseSqrt(x ir.Value) ir.Value {
-	if b.F.Type(x) == ir.B64 {
-		return b.div(b.F64(1), b.Op(ir.OpSqrt, x))
-	}
-	const magic = 0x5f200000
-	zero := b.F32(0)
-	// A denormal is scaled for the estimate. That of zero overflows in the last step.
-	tiny := b.less(x, b.F32(minNormal))
-	bits := b.choose(tiny, b.fma(x, b.F32(0x1p127), zero), x)
-	y := b.Op(ir.OpSub, b.choose(tiny, b.U32(magic+127<<(mantissaBits-1)), b.U32(magic)), b.Op(ir.OpShr, bits, b.U32(1)))
-
-	y = b.mul(y, b.polynomial(b.mul(b.mul(x, y), y), 1.68191361, -0.703951538))
-	e := b.fma(b.mul(x, y), y, b.F32(-1))
-	y = b.fma(b.mul(y, e), b.polynomial(e, -0.5, 0.375), y)
-
-	// Infinity has come out as its negative.
-	return b.choose(b.less(x, zero), b.nan(), b.atLeast(y, 0))
-}
+// InverseSqrt returns 1/√x, of either width. The divider does both steps beside
+// the other arithmetic, which an estimate and its refinement would compete with.
+func (b Builder) InverseSqrt(x ir.Value) ir.Value { return b.div(b.Float(x, 1), b.Op(ir.OpSqrt, x)) }
