@@ -77,4 +77,7 @@ type Debug struct {
 	Verify bool
 	// PerfMap lists machine code in /tmp/perf-PID.map, for Linux's perf.
 	PerfMap bool
+	// Specialize has the JIT compile for each dispatch's sizes and parameters at
+	// once, as it otherwise does only for those that have taken long enough.
+	Specialize bool
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -89,11 +88,8 @@ func (c *cache) lookUp(key []byte) (e *entry, isNew bool) {
 func (c *cache) close() error {
 	var errs []error
 	for _, e := range c.entries {
-		if !e.ready.Load() || e.err != nil {
-			continue
-		}
-		if closer, ok := e.variant.kernel.(io.Closer); ok {
-			errs = append(errs, closer.Close())
+		if e.ready.Load() && e.err == nil {
+			errs = append(errs, e.variant.close())
 		}
 	}
 	c.entries = nil

@@ -1,10 +1,13 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/check"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
@@ -23,9 +26,10 @@ type variant struct {
 	atomicSizes []uint8
 
 	// A variant has a kernel or a checker.
-	kernel  engine.Kernel
-	checker *check.Kernel
-	explain check.Options
+	kernel   engine.Kernel
+	versions *versions // of a kernel of machine code
+	checker  *check.Kernel
+	explain  check.Options
 }
 
 // Debug holds the tools for looking into the compiler. The public type of the same
@@ -36,6 +40,7 @@ type Debug struct {
 	Output        io.Writer
 	Verify        bool
 	PerfMap       bool
+	Specialize    bool
 }
 
 // Stages returns the names that Debug.Dump can have.
@@ -52,7 +57,7 @@ func (d *Debug) dump(stage string, f *ir.Func) {
 }
 
 func (p *Pipeline) compile(how lower.Options) (*variant, error) {
-	o, index := &p.options, p.source.Index
+	o, index, start := &p.options, p.source.Index, time.Now()
 	result, err := p.source.Module.Lower(how)
 	if err != nil {
 		return nil, err
@@ -69,20 +74,49 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 		Strict: o.Strict, Language: index.Language(), VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan,
 		Element: v.element, Describe: p.excerpts.describe, Unchecked: result.Printf,
 	}
-	if err := o.optimize(result.Func); err != nil {
+	if err := o.optimize(result.Func, nil); err != nil {
 		return nil, err
 	}
 	if o.Check {
 		v.checker = check.Compile(result.Func, v.explain)
 		return v, nil
 	}
-	v.kernel, err = o.generate(result.Func)
-	return v, err
+	if v.kernel, err = o.generate(result.Func); err != nil || o.ISA == jit.None {
+		return v, err
+	}
+	v.versions = &versions{profiler: newProfiler(result.Func), cost: max(time.Since(start), 1)}
+	if o.Debug.Specialize {
+		v.versions.cost = 0
+	}
+	v.versions.compile = func(given profile) (_ engine.Kernel, err error) {
+		defer diag.Recover(&err)
+		again, err := p.source.Module.Lower(how)
+		if err == nil {
+			err = o.optimize(again.Func, v.versions.assume(again.Func, given))
+		}
+		if err != nil {
+			return nil, err
+		}
+		return o.generate(again.Func)
+	}
+	return v, nil
+}
+
+// close frees the variant's machine code.
+func (v *variant) close() error {
+	if v.versions == nil {
+		return nil
+	}
+	errs := []error{v.kernel.(io.Closer).Close()}
+	for _, each := range v.versions.compiled {
+		errs = append(errs, each.kernel.(io.Closer).Close())
+	}
+	return errors.Join(errs...)
 }
 
 // optimize runs the passes that the engine wants.
-func (o *Options) optimize(f *ir.Func) error {
-	how := opt.Options{Target: opt.Interpreter, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
+func (o *Options) optimize(f *ir.Func, known map[opt.Parameter]uint32) error {
+	how := opt.Options{Target: opt.Interpreter, Known: known, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
 	if o.Check {
 		how.Target = opt.Checker
 	} else if o.ISA != jit.None {

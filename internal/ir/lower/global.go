@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
@@ -230,7 +231,7 @@ func (l *lowerer) addBinding(b *binding, arrayed bool) {
 		l.addRegion(ir.Region{Name: name, Size: b.bound.Size}, b.block)
 	}
 	if b.block == nil {
-		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name}, nil)
+		b.Params = l.addRegion(ir.Region{Name: "sizes of " + b.name, Size: uint32(b.Count) * texel.ParamsSize}, nil)
 	}
 	l.result.Bindings = append(l.result.Bindings, b.Binding)
 }

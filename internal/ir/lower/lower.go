@@ -91,6 +91,7 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	entry := m.entryPoint(options.Entry)
 	options.SubgroupSize = cmp.Or(options.SubgroupSize, DefaultSubgroupSize)
 	l := m.newLowerer(ir.NewFunc(entry.Name, m.workgroupSize(entry), options.SubgroupSize), options)
+	l.f.Robust = options.Robust
 	l.readModes(entry)
 	l.blocks = m.workgroupBlocks(entry)
 	l.usage = m.analyze(entry)

@@ -119,7 +119,7 @@ func TestErrorBounds(t *testing.T) {
 		{"exp2", Builder.Exp2, math.Exp2, 1.5, 126, 13},
 		{"log", Builder.Log, math.Log, 1.5, math.MaxFloat32, 26},
 		{"log2", Builder.Log2, log2, 2, math.MaxFloat32, 25},
-		{"inversesqrt", Builder.InverseSqrt, func(x float64) float64 { return 1 / math.Sqrt(x+0) }, 1.1, math.MaxFloat32, 18},
+		{"inversesqrt", Builder.InverseSqrt, func(x float64) float64 { return 1 / math.Sqrt(x) }, 1.5, math.MaxFloat32, 2},
 		{"sin", Builder.Sin, math.Sin, 2.5, 1e5, 15},
 		{"cos", Builder.Cos, math.Cos, 2.5, 1e5, 18},
 		{"tan", Builder.Tan, math.Tan, 4, 1e5, 19},

@@ -10,6 +10,8 @@ import (
 // The most instructions that one loop may unroll to, loops inside it included.
 const (
 	unrollBudget = 512
+	// A loop with no address or lane to make constant gains only its counter.
+	arithmeticBudget = 96
 	// Unrolling a loop that indexes a local array or a table lets scalarize and simplify remove the accesses.
 	arrayBudget = 2048
 	// With constant strides, the stages of reductions, scans and sorting networks become plain vector code.
@@ -96,7 +98,7 @@ func (u *unroller) consider(loop *ir.Instr) {
 // measure returns the size of a loop's body, counting only until no budget could hold it, and its budget.
 func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 	budget = unrollBudget
-	var barrier, streams bool
+	var barrier, streams, indexes bool
 	contains(loop.Body, func(in *ir.Instr) bool {
 		switch {
 		case in == u.oversize:
@@ -110,11 +112,14 @@ func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 			}
 			streams = streams || in.Access.Space == ir.Buffer && in.Access.Flags&ir.Invariant == 0
 		}
+		indexes = indexes || in.Op.IsAccess() || in.Op.IsSubgroup()
 		size++
 		return size > barrierBudget
 	})
 	if barrier && !streams {
 		budget = barrierBudget
+	} else if !indexes {
+		budget = arithmeticBudget
 	}
 	return size, budget
 }

@@ -49,7 +49,8 @@ func engines() []engine {
 		{"the interpreter", lockstep.Options{Engine: lockstep.Interpreter}},
 	}
 	for _, isa := range lockstep.ISAs() {
-		all = append(all, engine{"the JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa}})
+		all = append(all, engine{"the JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa}},
+			engine{"the specialising JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa, Debug: lockstep.Debug{Specialize: true}}})
 	}
 	return all
 }
