@@ -20,6 +20,9 @@ type Request struct {
 	Seed  uint64
 	// Grid is set if the workgroups are to follow the data. Seeded data then fills them whole.
 	Grid Grid
+	// Declared, if set, returns any more resources that the source has and its
+	// entry point does not use. It is asked only for an ID that is not otherwise known.
+	Declared func() []lockstep.Resource
 }
 
 // plan is a Request with its IDs resolved.
@@ -40,7 +43,7 @@ type plan struct {
 // any can write it.
 func Bind(request Request, shaders ...*lockstep.Interface) (*Set, error) {
 	p := &plan{
-		Set:  &Set{seed: request.Seed, auto: request.Auto, aliases: map[*Value]*Value{}},
+		Set:  &Set{seed: request.Seed, auto: request.Auto, aliases: map[*Value]*Value{}, spare: map[*lockstep.Resource]bool{}},
 		grid: request.Grid, specs: map[target]*spec{}, highest: map[*lockstep.Resource]int{},
 		needed: map[*lockstep.Resource]*lockstep.Interface{}, aliasOf: map[*Value]string{},
 	}
@@ -72,7 +75,7 @@ func (p *plan) collect(shaders []*lockstep.Interface) {
 		kept := byID[id]
 		if kept == nil {
 			kept, byID[id], p.resources = &r, &r, append(p.resources, &r)
-		} else if user != nil {
+		} else {
 			kept.Aliases = append(slices.Clone(kept.Aliases), r.Name)
 			kept.Writable = kept.Writable || r.Writable
 			kept.Type = padded(kept.Type, r.Type)
@@ -91,9 +94,7 @@ func (p *plan) collect(shaders []*lockstep.Interface) {
 		p.usesAddresses = p.usesAddresses || shader.UsesAddresses
 	}
 	for _, shader := range shaders {
-		for _, r := range shader.Unused {
-			add(r, nil)
-		}
+		p.addSpare(shader.Unused)
 	}
 }
 
@@ -125,13 +126,18 @@ func (p *plan) read(request Request) error {
 			return usagef("--bind takes ID=DATA, not %q", bind)
 		}
 		t, err := p.resolve(id)
+		if err != nil && request.Declared != nil {
+			p.addSpare(request.Declared())
+			request.Declared = nil
+			t, err = p.resolve(id)
+		}
 		if err != nil && isPlace(id) {
 			// An optimiser may have removed it, and Vulkan allows descriptors to spare.
 			p.Warnings = append(p.Warnings, warningf("", "--bind %s is ignored: the shader has no such binding", id))
 			continue
 		}
 		if err == nil {
-			err = p.add("--bind "+id, t, text)
+			err = p.addNamed(id, t, text)
 		}
 		if err != nil {
 			return err
@@ -210,8 +216,9 @@ func (p *plan) bindResource(r *lockstep.Resource) error {
 		return nil
 	}
 	for i := range p.descriptors(r) {
-		v := &Value{Name: r.Label(), Writable: r.Writable, resource: r, index: i}
-		if r.IsArray {
+		view := viewOf(r, p.specOf(r, i))
+		v := &Value{Name: view.Label(), Writable: r.Writable && !p.spare[r], resource: view, descriptor: r, index: i}
+		if view.IsArray {
 			v.Name += fmt.Sprintf("[%d]", i)
 		}
 		if err := p.bindValue(v, p.specOf(r, i)); err != nil {

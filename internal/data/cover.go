@@ -101,6 +101,9 @@ func (s *Set) givenSide(workgroup, limit int) (side int) {
 func (s *Set) largestExtent(preferShaped bool) [3]int {
 	largest, best := [3]int{1, 1, 1}, []int{0, 0, 0}
 	for _, v := range s.values {
+		if s.spare[v.descriptor] {
+			continue
+		}
 		e := v.extent()
 		rank := []int{0, 0, e[0] * e[1] * e[2]}
 		if preferShaped && e[1]*e[2] > 1 {

@@ -61,14 +61,37 @@ func TestAutoSeedsTheFieldsThatAreNotNamed(t *testing.T) {
 }
 
 func TestAnUnusedResourceMayBeBound(t *testing.T) {
-	spare := buffer(arrayOf(u32))
-	spare.Name, spare.Binding = "spare", 1
+	spare, twin := buffer(arrayOf(u32)), buffer(u8)
+	spare.Name, spare.Binding, twin.Name = "spare", 1, "twin"
 	shader := shaderOf(buffer(f32))
 	shader.Unused = []lockstep.Resource{spare}
-	for _, binds := range []string{"b=1", "b=1 spare=2,3", "b=1 0:1=zeros:4"} {
-		if set, err := Bind(Request{Binds: strings.Fields(binds)}, shader); err != nil || len(set.Warnings) > 0 {
-			t.Errorf("%s: got %v, %v", binds, set, err)
+	for _, binds := range []string{"b=1", "v=1 spare=2,3", "0:0=1 0:1=zeros:4", "twin=5 0:0=1"} {
+		set, err := Bind(Request{Binds: strings.Fields(binds), Declared: func() []lockstep.Resource { return []lockstep.Resource{spare, twin} }}, shader)
+		if err != nil || len(set.Warnings) > 0 {
+			t.Fatalf("%s: got %v, %v", binds, set, err)
 		}
+		if got := set.Dispatch([3]uint32{}).Bindings; len(got) != 1 || string(got[0].Buffer) != "\x00\x00\x80\x3f" {
+			t.Errorf("%s: the dispatch has %v", binds, got)
+		}
+	}
+}
+
+func TestEachDescriptorTakesItsOwnVariable(t *testing.T) {
+	floats, counts := image2D(f32, texel.R32SFloat), image2D(u32, texel.R32UInt)
+	floats.IsArray, floats.Count, counts.IsArray, counts.Name = true, 0, true, "counts"
+	table := floats
+	table.Aliases, table.Shared = []string{"counts"}, []lockstep.Resource{floats, counts}
+	set, err := Bind(Request{Binds: []string{"0:0[0]=fill:2.5:1x1", "0:0[1]=fill:7:1x1,format=r32ui", "counts[2]=fill:8:1x1"}}, shaderOf(table))
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, _ := set.Find("0:0")
+	var got []string
+	for _, v := range found {
+		got = append(got, v.Name, v.at(0).typ.String(), v.at(0).String())
+	}
+	if want := "b[0] f32 2.5 counts[1] u32 7 counts[2] u32 8"; strings.Join(got, " ") != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -54,16 +54,21 @@ func (s *Set) named(name string) []*lockstep.Resource {
 		func(r *lockstep.Resource) bool {
 			return slices.Contains(r.Aliases, name) || r.Kind == lockstep.PushConstants && name == "push"
 		},
-		func(r *lockstep.Resource) bool {
-			return r.Type != nil && len(r.Type.Fields) == 1 && r.Type.Fields[0].Name == name
-		},
+		func(r *lockstep.Resource) bool { return hasOnlyMember(r, name) },
 	} {
 		found := slices.DeleteFunc(slices.Clone(s.resources), func(r *lockstep.Resource) bool { return !matches(r) })
+		if len(found) > 1 && s.spare[found[1]] { // which come last
+			found = found[:1]
+		}
 		if len(found) > 0 && name != "" {
 			return found
 		}
 	}
 	return nil
+}
+
+func hasOnlyMember(r *lockstep.Resource, name string) bool {
+	return r.Type != nil && len(r.Type.Fields) == 1 && r.Type.Fields[0].Name == name
 }
 
 func (s *Set) errUnknown(id string) *diag.Error {
@@ -96,7 +101,7 @@ func (s *Set) Find(id string) ([]*Value, error) {
 		for root.from != nil {
 			root = root.from
 		}
-		if root.resource == t.resource && (t.index == every || t.index == root.index) && v.Name == root.Name+t.path && v.form != nil {
+		if root.descriptor == t.resource && (t.index == every || t.index == root.index) && v.Name == root.Name+t.path && v.form != nil {
 			found = append(found, v)
 		}
 	}

@@ -26,7 +26,7 @@ func (p *plan) bindPointers() error {
 	pointees := map[slot]*Value{}
 	slices.SortStableFunc(p.pointers, func(a, b target) int { return cmp.Compare(len(a.path), len(b.path)) })
 	for _, t := range p.pointers {
-		i := slices.IndexFunc(p.values, func(v *Value) bool { return v.resource == t.resource && v.index == max(t.index, 0) })
+		i := slices.IndexFunc(p.values, func(v *Value) bool { return v.descriptor == t.resource && v.index == max(t.index, 0) })
 		if i < 0 || !t.resource.Kind.IsBlock() {
 			return errNoAddress(t.resource.Label() + t.path)
 		}

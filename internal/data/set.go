@@ -14,6 +14,7 @@ type Set struct {
 	Warnings []diag.Diagnostic
 
 	resources []*lockstep.Resource
+	spare     map[*lockstep.Resource]bool // those that no shader uses
 	values    []*Value
 	// aliases maps a value to the one whose bytes it shares.
 	aliases   map[*Value]*Value
@@ -34,6 +35,7 @@ func (s *Set) Dispatch(groups [3]uint32) *lockstep.Dispatch {
 	d := &lockstep.Dispatch{Groups: groups}
 	for _, v := range s.values {
 		switch r := v.resource; {
+		case s.spare[v.descriptor]:
 		case v.from != nil:
 			d.Addresses = append(d.Addresses, lockstep.Address{Buffer: v.Bytes, Into: v.from.Bytes[v.offset:][:8]})
 		case r.Kind == lockstep.PushConstants:
@@ -64,7 +66,7 @@ func (v *Value) binding() lockstep.Binding {
 
 // Clone copies the values that can be written, and shares the others.
 func (s *Set) Clone() *Set {
-	clone := &Set{resources: s.resources, aliases: map[*Value]*Value{}}
+	clone := &Set{resources: s.resources, spare: s.spare, aliases: map[*Value]*Value{}}
 	twins := make(map[*Value]*Value, len(s.values))
 	for _, v := range s.values {
 		twin := *v

@@ -24,7 +24,8 @@ type spec struct {
 	file      string
 	values    []string
 	alias     string
-	fields    string // NAME=DATA,..., which only the type can take apart
+	variable  *lockstep.Resource // that the ID names, if several share its binding
+	fields    string             // NAME=DATA,..., which only the type can take apart
 
 	size                    []int // as written: a length, or width, height and depth
 	format                  texel.Format

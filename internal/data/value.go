@@ -19,10 +19,11 @@ type Value struct {
 	Bytes    []byte
 	Writable bool
 
-	resource *lockstep.Resource
-	index    int // in an array of descriptors
-	form     form
-	sampler  *lockstep.Sampler
+	// descriptor is what is bound, or nil for a pointee, and resource is the variable that gives its type.
+	descriptor, resource *lockstep.Resource
+	index                int // in an array of descriptors
+	form                 form
+	sampler              *lockstep.Sampler
 	// shape and frame are what the input said of a buffer that the shader sees
 	// as flat: its axes, slowest first, and its width and height as a picture.
 	shape []int
