@@ -65,8 +65,8 @@ type Status string
 const (
 	Pass  Status = "pass"
 	Fail  Status = "fail"  // an expectation does not hold, or there is a finding
-	Skip  Status = "skip"  // the script needs what the engine or the machine lacks
-	Error Status = "error" // the script or a shader is invalid, or could not be run to its end
+	Skip  Status = "skip"  // the script needs a feature that the engine lacks
+	Error Status = "error" // the script or a shader is invalid, a tool is missing, or the run could not end
 )
 
 // Result is the outcome of a script, which stops at its first failure.

@@ -50,3 +50,15 @@ func TestDataFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingToolIsAnError(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for tool, script := range map[string]string{
+		"spirv-opt": withShader("", "SHADER_OPTIMIZATION s\n-O\nEND"),
+		"glslang":   "#!amber\nSHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\nPIPELINE compute p\nATTACH s\nEND\nRUN p 1 1 1\n",
+	} {
+		if result := run(t, "s", script, amber.Options{}); result.Status != amber.Error || !strings.Contains(result.Err.Error(), tool) {
+			t.Errorf("without %s: got %v: %v", tool, result.Status, result.Err)
+		}
+	}
+}

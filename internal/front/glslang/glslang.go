@@ -68,7 +68,7 @@ func Find() (string, error) {
 			return path, nil
 		}
 	}
-	return "", diag.Errorf(diag.Unsupported, diag.Position{}, "GLSL and HLSL need glslang or glslangValidator on PATH").
+	return "", diag.Errorf(diag.Usage, diag.Position{}, "GLSL and HLSL need glslang or glslangValidator on PATH").
 		WithHelp("install it with `apt install glslang-tools` or `brew install glslang`, or from the Vulkan SDK")
 }
 

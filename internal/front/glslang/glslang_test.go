@@ -152,7 +152,7 @@ func TestVersionIsRaisedOnlyIfAllowed(t *testing.T) {
 func TestMissingToolSaysHowToInstall(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := Compile(t.Context(), Input{})
-	if e, ok := errors.AsType[*diag.Error](err); !ok || e.Class != diag.Unsupported || !strings.Contains(e.Diagnostics[0].Help, "glslang-tools") {
+	if e, ok := errors.AsType[*diag.Error](err); !ok || e.Class != diag.Usage || !strings.Contains(e.Diagnostics[0].Help, "glslang-tools") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -107,7 +107,7 @@ func (j *job) embedIncludes(m *spirv.Module) {
 func Optimize(ctx context.Context, module *spirv.Module, user string, flags ...string) (*spirv.Module, error) {
 	tool, err := exec.LookPath("spirv-opt")
 	if err != nil {
-		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "%s needs spirv-opt on PATH", user).
+		return nil, diag.Errorf(diag.Usage, diag.Position{}, "%s needs spirv-opt on PATH", user).
 			WithHelp("install it with `apt install spirv-tools` or `brew install spirv-tools`, or from the Vulkan SDK")
 	}
 	var log strings.Builder
