@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu"
 )
 
@@ -67,7 +68,7 @@ func (p *cpuPipeline) Dispatch(ctx context.Context, d *Dispatch) (Result, error)
 	}
 	run.End()
 	return Result{
-		Findings: result.Findings, Printed: result.Printed,
+		Findings: diag.Export[Finding](result.Findings...), Printed: result.Printed,
 		CompileTime: result.CompileTime, Time: time.Since(epoch) - start - result.CompileTime,
 	}, err
 }

@@ -11,7 +11,8 @@ import (
 
 // Allocate returns size zero bytes that start on a page. They may hold any number
 // of buffers and images, and the host can reach them all.
-func (c *CPU) Allocate(size int) (Memory, error) {
+func (c *CPU) Allocate(size int) (_ Memory, err error) {
+	defer export(&err)
 	switch {
 	case size <= 0:
 		return nil, usagef("memory cannot have a size of %d", size)
@@ -72,7 +73,8 @@ func (m *cpuMemory) Write(_ context.Context, offset int, from []byte) error {
 }
 
 // access calls use with the bytes from an offset on, which stay mapped meanwhile.
-func (m *cpuMemory) access(offset, size int, use func([]byte)) error {
+func (m *cpuMemory) access(offset, size int, use func([]byte)) (err error) {
+	defer export(&err)
 	if err := checkRange(m, offset, size); err != nil {
 		return err
 	}

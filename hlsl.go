@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/glslang"
 	"github.com/lockstep/lockstep/internal/front/hlsl"
 	"github.com/lockstep/lockstep/internal/front/source"
@@ -68,10 +67,11 @@ func compileHLSL(ctx context.Context, text source.Shader, how source.Options, op
 func (s *Shader) movedRegisters() (warnings []Finding) {
 	for _, r := range s.registers {
 		if r.Moved {
-			warnings = append(warnings, Finding{ID: hlsl.MovedRegister, Warning: true, Note: diag.Note{
-				Position: diag.Position{File: s.module.File},
-				Message:  fmt.Sprintf("%s, in register %s, has the binding %d:%d, since its own is taken", r.Resource, r.Register, r.Set, r.Binding),
-			}, Help: fmt.Sprintf("choose bindings with a shift, such as --fvk-%c-shift 100, or with [[vk::binding]]", r.Register[0])})
+			warnings = append(warnings, Finding{
+				ID: hlsl.MovedRegister, Warning: true, File: s.module.File,
+				Message: fmt.Sprintf("%s, in register %s, has the binding %d:%d, since its own is taken", r.Resource, r.Register, r.Set, r.Binding),
+				Help:    fmt.Sprintf("choose bindings with a shift, such as --fvk-%c-shift 100, or with [[vk::binding]]", r.Register[0]),
+			})
 		}
 	}
 	return warnings

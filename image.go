@@ -7,14 +7,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
-// Format is a texel format, with the value of its VkFormat. Its Size method
-// gives the bytes of a texel, and Pack and Unpack convert one.
-type Format = texel.Format
-
-// ParseFormat finds a format by its name in Vulkan ("R8G8B8A8_UNORM"), GLSL
-// ("rgba8") or WebGPU ("rgba8unorm").
-func ParseFormat(name string) (Format, bool) { return texel.ParseFormat(name) }
-
 // Image is texels in the caller's bytes or in Memory. Whether it is 1D, 2D, 3D, a cube or an
 // array is the shader's to say. Sizes and counts of zero mean one.
 type Image struct {
@@ -68,7 +60,8 @@ func (v *View) swizzle() (swizzle [4]texel.Swizzle) {
 }
 
 // Size returns the length that Data must have, or why no such image can exist.
-func (m *Image) Size() (int, error) {
+func (m *Image) Size() (_ int, err error) {
+	defer export(&err)
 	whole, err := m.check(&View{})
 	if err != nil {
 		return 0, err
@@ -137,80 +130,4 @@ func (m *Image) shapeThrough(v *View) (shape texel.Layout, err error) {
 		err = usagef("the image needs %d bytes, and has %d", size, len(m.Data))
 	}
 	return view.Shape(), err
-}
-
-// Filter is a VkFilter, or a VkSamplerMipmapMode.
-type Filter = texel.Filter
-
-// The filters.
-const (
-	Nearest = texel.Nearest
-	Linear  = texel.Linear
-)
-
-// AddressMode is a VkSamplerAddressMode.
-type AddressMode = texel.AddressMode
-
-// The address modes.
-const (
-	Repeat            = texel.Repeat
-	MirroredRepeat    = texel.MirroredRepeat
-	ClampToEdge       = texel.ClampToEdge
-	ClampToBorder     = texel.ClampToBorder
-	MirrorClampToEdge = texel.MirrorClampToEdge
-)
-
-// BorderColor is a VkBorderColor.
-type BorderColor = texel.Border
-
-// The border colours.
-const (
-	FloatTransparentBlack = texel.FloatTransparentBlack
-	IntTransparentBlack   = texel.IntTransparentBlack
-	FloatOpaqueBlack      = texel.FloatOpaqueBlack
-	IntOpaqueBlack        = texel.IntOpaqueBlack
-	FloatOpaqueWhite      = texel.FloatOpaqueWhite
-	IntOpaqueWhite        = texel.IntOpaqueWhite
-)
-
-// CompareOp is a VkCompareOp.
-type CompareOp = texel.CompareOp
-
-// The comparisons.
-const (
-	Never          = texel.Never
-	Less           = texel.Less
-	Equal          = texel.Equal
-	LessOrEqual    = texel.LessOrEqual
-	Greater        = texel.Greater
-	NotEqual       = texel.NotEqual
-	GreaterOrEqual = texel.GreaterOrEqual
-	Always         = texel.Always
-)
-
-// NoLODClamp is VK_LOD_CLAMP_NONE, the MaxLOD that allows every mip level.
-const NoLODClamp = texel.NoLodClamp
-
-// Sampler has the fields of VkSamplerCreateInfo, with the same meanings.
-type Sampler struct {
-	MagFilter, MinFilter, MipFilter Filter
-	Address                         [3]AddressMode // for u, v and w
-	Border                          BorderColor
-	LODBias, MinLOD, MaxLOD         float32
-	Compare                         bool
-	CompareOp                       CompareOp
-	Unnormalized                    bool
-}
-
-// state returns what code is specialised on.
-func (s *Sampler) state() texel.Sampler {
-	return texel.Sampler{
-		Mag: s.MagFilter, Min: s.MinFilter, Mip: s.MipFilter, Address: s.Address, Border: s.Border,
-		Compare: s.CompareOp, Unnormalized: s.Unnormalized, LodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: s.MaxLOD,
-	}
-}
-
-func (s *Sampler) valid() bool {
-	return max(s.MagFilter, s.MinFilter, s.MipFilter) <= Linear && s.Border <= IntOpaqueWhite && s.CompareOp <= Always &&
-		max(s.Address[0], s.Address[1], s.Address[2]) <= MirrorClampToEdge
 }

@@ -33,7 +33,7 @@ func TestWaitsFinish(t *testing.T) { eachKindOfLoop(t, 100, 109, trial.mustAgree
 func TestDivergentBarriersAreFound(t *testing.T) {
 	eachKindOfLoop(t, 200, 205, func(tr trial, t *testing.T) {
 		tr.each(t, engines(), func(engine string, p *lockstep.Program, set *data.Set) {
-			if result, err := p.Dispatch(t.Context(), set.Dispatch(tr.groups)); err != nil || !diag.HasKind(result.Findings, diag.BarrierDivergence) {
+			if result, err := p.Dispatch(t.Context(), set.Dispatch(tr.groups)); err != nil || !diag.HasKind(diag.Import(result.Findings...), diag.BarrierDivergence) {
 				t.Errorf("%s: error %v, findings %v", engine, err, result.Findings)
 			}
 		})

@@ -27,6 +27,7 @@ type Program struct {
 // their formats and samplers, so it is compiled by the first dispatch with each
 // combination. If ctx ends first, the error is its cause.
 func (s *Shader) Compile(ctx context.Context, options Options) (_ *Program, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -82,6 +83,7 @@ func (p *Program) CompileTime() time.Duration { return p.compileTime }
 // result has the findings so far, with a "hang" under the checker if the cause
 // is a deadline. It has them too if the checker ends at a limit.
 func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	switch _, allocates := p.options.Device.(Allocator); {
 	case p.closed.Load():
@@ -106,6 +108,7 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 // Close frees machine code and device objects now rather than when the program
 // is collected. No dispatch may be running.
 func (p *Program) Close() (err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	if p.closed.Swap(true) {
 		return nil

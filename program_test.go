@@ -11,7 +11,6 @@ import (
 	"weak"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
 var oneGroup = [3]uint32{1, 1, 1}
@@ -121,9 +120,9 @@ const sampling = `
 @compute @workgroup_size(1) fn main() { red = textureSampleLevel(t, s, vec2f(0.5), 0).r; }`
 
 func TestVariantsAreCompiledOnce(t *testing.T) {
-	floats := &lockstep.Image{Format: texel.R32SFloat, Width: 2, Data: lockstep.Bytes([]float32{2, 4})}
-	wider := &lockstep.Image{Format: texel.R32SFloat, Width: 3, Data: lockstep.Bytes([]float32{2, 5, 4})}
-	bytes := &lockstep.Image{Format: texel.R8UNorm, Width: 2, Data: []byte{0, 255}}
+	floats := &lockstep.Image{Format: lockstep.R32SFloat, Width: 2, Data: lockstep.Bytes([]float32{2, 4})}
+	wider := &lockstep.Image{Format: lockstep.R32SFloat, Width: 3, Data: lockstep.Bytes([]float32{2, 5, 4})}
+	bytes := &lockstep.Image{Format: lockstep.R8UNorm, Width: 2, Data: []byte{0, 255}}
 	nearest, linear := &lockstep.Sampler{}, &lockstep.Sampler{MagFilter: lockstep.Linear, MinFilter: lockstep.Linear}
 	for _, options := range engines() {
 		program, red := compile(t, sampling, options), []float32{0}
@@ -177,9 +176,9 @@ func TestBadDispatchesAreRefused(t *testing.T) {
 		"needs 8 bytes, and has 4":            func(_ *lockstep.Dispatch, m *lockstep.Image) { m.Height = 2 },
 		"size or count of -1":                 func(_ *lockstep.Dispatch, m *lockstep.Image) { m.Width = -1 },
 		"is not supported":                    func(_ *lockstep.Dispatch, m *lockstep.Image) { m.Format = 0 },
-		"R32_UINT does not hold":              func(_ *lockstep.Dispatch, m *lockstep.Image) { m.Format = texel.R32UInt },
+		"R32_UINT does not hold":              func(_ *lockstep.Dispatch, m *lockstep.Image) { m.Format = lockstep.R32UInt },
 	} {
-		image := &lockstep.Image{Format: texel.R32SFloat, Data: make([]byte, 4)}
+		image := &lockstep.Image{Format: lockstep.R32SFloat, Data: make([]byte, 4)}
 		d := &lockstep.Dispatch{Groups: oneGroup, Bindings: []lockstep.Binding{
 			{Image: image}, {Binding: 1, Sampler: new(lockstep.Sampler)}, {Binding: 2, Buffer: make([]byte, 4)},
 		}}

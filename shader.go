@@ -79,6 +79,7 @@ func Parse(ctx context.Context, name string, content []byte, options LoadOptions
 
 // Read is Load for a stream. The name appears in diagnostics.
 func Read(ctx context.Context, name string, r io.Reader, options LoadOptions) (_ *Shader, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	text, err := readSource(name, r, options)
 	if err != nil {
@@ -120,6 +121,7 @@ func translate(ctx context.Context, text source.Shader, how source.Options) (*Sh
 // NewShader validates a module, which must not change afterwards. Text, which
 // may be empty, is the content of the module's File, for excerpts in diagnostics.
 func NewShader(module *spirv.Module, text string) (_ *Shader, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	return newShader(module, text, time.Now())
 }
@@ -161,6 +163,7 @@ func (s *Shader) Constants() []Constant {
 // WithDefaults returns a shader whose specialisation constants have the given
 // values unless a pipeline gives others.
 func (s *Shader) WithDefaults(values Specialization) (_ *Shader, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	if s.wgsl != nil {
 		options := s.wgsl.options
@@ -187,6 +190,7 @@ func (s *Shader) Features() []string {
 
 // Reflect describes an entry point, which may be "" if there is only one.
 func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {
+	defer export(&err)
 	defer diag.Recover(&err)
 	if s, err = s.final(Options{Entry: entry, Specialization: spec}); err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func (s *Shader) Warnings() []Finding {
 	if s.wgsl == nil {
 		return s.movedRegisters()
 	}
-	return slices.Clone(s.wgsl.result.Warnings)
+	return diag.Export[Finding](s.wgsl.result.Warnings...)
 }
 
 // final returns the shader to use for an entry point whose overrides are known.

@@ -108,7 +108,7 @@ func (s *Script) Run(ctx context.Context, options Options) Result {
 	ctx, cancel := withTimeout(ctx, options.Timeout)
 	defer cancel()
 	r := runner{Script: s, ctx: ctx, options: options}
-	r.result = Result{Engine: engineName(options.Options), Warnings: s.warnings}
+	r.result = Result{Engine: engineName(options.Options), Warnings: diag.Export[lockstep.Finding](s.warnings...)}
 	r.result.conclude(r.execute())
 	r.result.Time = time.Since(start)
 	return r.result
@@ -136,13 +136,16 @@ func (r *Result) conclude(err error) {
 	default:
 		r.Status = Error
 	}
+	if public, ok := errors.AsType[*lockstep.Error](r.Err); ok {
+		r.Err = public
+	}
 }
 
 // Diagnostics returns all that there is to say about the script, in order.
 func (r *Result) Diagnostics() []lockstep.Finding {
 	all := append(append([]lockstep.Finding{}, r.Warnings...), r.Findings...)
 	if r.Err != nil {
-		all = append(all, diag.Of(r.Err)...)
+		all = append(all, diag.Export[lockstep.Finding](diag.Of(r.Err)...)...)
 	}
 	return all
 }

@@ -51,7 +51,7 @@ func (r *runner) fill(b *lockstep.Binding, d descriptor) (err error) {
 	case d.kind.HasImage():
 		b.Image, err = r.image(d, data)
 	case d.kind.IsTexelBuffer():
-		b.Buffer, b.Format, err = data, d.buffer.element.format, r.checkFormat(d.at, d.buffer)
+		b.Buffer, b.Format, err = data, lockstep.Format(d.buffer.element.format), r.checkFormat(d.at, d.buffer)
 	case d.offset+max(d.length, 0) > len(data):
 		err = r.errorf(diag.Invalid, d.at, "the offset and range reach byte %d, and %s has only %d", d.offset+max(d.length, 0), d.buffer.name.text, len(data))
 	case d.length >= 0:
@@ -104,7 +104,7 @@ func (r *runner) image(d descriptor, data []byte) (*lockstep.Image, error) {
 		l.Levels = 1
 	}
 	return &lockstep.Image{
-		Format: l.Format, Width: int(l.Width), Height: int(l.Height), Depth: int(l.Depth),
+		Format: lockstep.Format(l.Format), Width: int(l.Width), Height: int(l.Height), Depth: int(l.Depth),
 		Levels: int(l.Levels), Samples: int(l.Samples), Data: data[:l.Size()],
 	}, nil
 }

@@ -76,6 +76,7 @@ func (r *runner) place(at token, err error) error {
 				d.Note = r.errorf(e.Class, at, "%s", d.Message).Diagnostics[0].Note
 			}
 		}
+		return e
 	}
 	return err
 }
@@ -126,7 +127,8 @@ func (r *runner) dispatchTimeout() time.Duration {
 
 // report records a finding, unless an earlier dispatch had the same one.
 func (r *runner) report(finding lockstep.Finding) {
-	known := slices.ContainsFunc(r.result.Findings, func(other lockstep.Finding) bool { return diag.SamePlaces(finding, other) })
+	found := diag.Import(finding)[0]
+	known := slices.ContainsFunc(diag.Import(r.result.Findings...), func(other diag.Diagnostic) bool { return diag.SamePlaces(found, other) })
 	if !known && (r.options.Ignore == nil || !r.options.Ignore(finding)) {
 		r.result.Findings = append(r.result.Findings, finding)
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/amber/ambertest"
-	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/vulkan"
 )
@@ -290,7 +289,7 @@ func TestDepthComparison(t *testing.T) {
 	data := make([]byte, 4)
 	work := once(data)
 	work.Bindings = append(work.Bindings,
-		lockstep.Binding{Binding: 1, Image: &lockstep.Image{Format: texel.D16UNorm, Data: []byte{0, 0x80}}},
+		lockstep.Binding{Binding: 1, Image: &lockstep.Image{Format: lockstep.D16UNorm, Data: []byte{0, 0x80}}},
 		lockstep.Binding{Binding: 2, Sampler: &lockstep.Sampler{CompareOp: lockstep.Less}})
 	if _, err := program.Dispatch(t.Context(), work); err != nil || data[0] != 8 {
 		t.Errorf("got %v: %v", data, err)

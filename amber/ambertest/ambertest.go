@@ -43,7 +43,7 @@ func report(t *testing.T, result amber.Result) {
 		t.Log(diag.Escape(line))
 	}
 	var text strings.Builder
-	(&diag.Printer{Out: &text}).Print(result.Diagnostics()...)
+	(&diag.Printer{Out: &text}).Print(diag.Import(result.Diagnostics()...)...)
 	switch {
 	case result.Status == amber.Skip:
 		t.Skip(result.Err)

@@ -59,8 +59,8 @@ func (f *findingFlags) add(cmd *cobra.Command) {
 }
 
 // kept drops the findings that --ignore names.
-func (f *findingFlags) kept(findings []lockstep.Finding) []lockstep.Finding {
-	return slices.DeleteFunc(findings, func(d lockstep.Finding) bool {
+func (f *findingFlags) kept(findings []diag.Diagnostic) []diag.Diagnostic {
+	return slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(f.ignores, func(rule diag.Ignore) bool { return rule.Matches(d) })
 	})
 }
@@ -72,8 +72,8 @@ type checkReport struct {
 
 // sizeReport is the outcome at one subgroup size.
 type sizeReport struct {
-	Size     int                `json:"size"`
-	Findings []lockstep.Finding `json:"findings"`
+	Size     int               `json:"size"`
+	Findings []diag.Diagnostic `json:"findings"`
 	// Differences are those of the outputs from the default size's.
 	Differences []*data.Comparison `json:"differences,omitempty"`
 }
@@ -148,12 +148,12 @@ func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runR
 }
 
 // mergeSizes lists each finding once, with the sizes that it arose at.
-func mergeSizes(reports []sizeReport) []lockstep.Finding {
-	merged := []lockstep.Finding{}
+func mergeSizes(reports []sizeReport) []diag.Diagnostic {
+	merged := []diag.Diagnostic{}
 	var sizes [][]string
 	for _, report := range reports {
 		for _, finding := range report.Findings {
-			i := slices.IndexFunc(merged, func(other lockstep.Finding) bool { return diag.SamePlaces(finding, other) })
+			i := slices.IndexFunc(merged, func(other diag.Diagnostic) bool { return diag.SamePlaces(finding, other) })
 			if i < 0 {
 				i, merged, sizes = len(merged), append(merged, finding), append(sizes, nil)
 			}

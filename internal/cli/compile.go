@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/data"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -39,7 +40,7 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if err != nil {
 				return err
 			}
-			newPrinter(cmd.ErrOrStderr()).Print(shader.Warnings()...)
+			newPrinter(cmd.ErrOrStderr()).Print(diag.Import(shader.Warnings()...)...)
 			return writeModule(cmd, path, shader.Module())
 		},
 	}

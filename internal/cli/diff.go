@@ -65,8 +65,8 @@ type diffReport struct {
 	Runs      [2]*side           `json:"runs"`
 	Resources []*data.Comparison `json:"resources"`
 	// Findings are the checker's, which runs only after a difference.
-	Findings []lockstep.Finding `json:"findings"`
-	Verdict  string             `json:"verdict"`
+	Findings []diag.Diagnostic `json:"findings"`
+	Verdict  string            `json:"verdict"`
 }
 
 func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
@@ -77,7 +77,7 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 	if err := f.needWorkgroups(cmd); err != nil {
 		return err
 	}
-	report := diffReport{Same: true, Runs: [2]*side{{}, {}}, Resources: []*data.Comparison{}, Findings: []lockstep.Finding{}}
+	report := diffReport{Same: true, Runs: [2]*side{{}, {}}, Resources: []*data.Comparison{}, Findings: []diag.Diagnostic{}}
 	for i, s := range report.Runs {
 		options, release, err := engines[i].options(cmd)
 		if err != nil {
@@ -184,7 +184,7 @@ func (f *diffFlags) compileSide(cmd *cobra.Command, sides [2]*side, i int, paths
 // label names each side by what tells it from the other.
 func (f *diffFlags) label(sides [2]*side, paths []string) {
 	for i, s := range sides {
-		s.Engine, s.Findings = s.program.Engine(), []lockstep.Finding{}
+		s.Engine, s.Findings = s.program.Engine(), []diag.Diagnostic{}
 		engine := s.Engine
 		if f.engines != nil {
 			engine = f.engines[i]

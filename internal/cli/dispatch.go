@@ -67,7 +67,7 @@ func loadShader(ctx context.Context, cmd *cobra.Command, path string, options lo
 	for _, w := range shader.Warnings() {
 		// These kinds are about SPIR-V that goes on without its source.
 		if w.ID != wgsl.PipelineCreation && w.ID != wgsl.Portability && w.ID != hlsl.MovedRegister {
-			newPrinter(cmd.ErrOrStderr()).Print(w)
+			newPrinter(cmd.ErrOrStderr()).Print(diag.Import(w)...)
 		}
 	}
 	return shader, nil
@@ -99,14 +99,14 @@ func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface)
 
 // runReport is what run and check print under --json, and diff for each side.
 type runReport struct {
-	Engine     string             `json:"engine"`
-	Groups     [3]uint32          `json:"groups,omitzero"` // if --auto chose them
-	CompileMS  float64            `json:"compile_ms"`
-	DispatchMS []float64          `json:"dispatch_ms"`
-	GPUMS      []float64          `json:"gpu_ms,omitempty"`
-	TransferMS []float64          `json:"transfer_ms,omitempty"`
-	Findings   []lockstep.Finding `json:"findings"`
-	Printed    []string           `json:"printed,omitempty"`
+	Engine     string            `json:"engine"`
+	Groups     [3]uint32         `json:"groups,omitzero"` // if --auto chose them
+	CompileMS  float64           `json:"compile_ms"`
+	DispatchMS []float64         `json:"dispatch_ms"`
+	GPUMS      []float64         `json:"gpu_ms,omitempty"`
+	TransferMS []float64         `json:"transfer_ms,omitempty"`
+	Findings   []diag.Diagnostic `json:"findings"`
+	Printed    []string          `json:"printed,omitempty"`
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -120,7 +120,7 @@ func (r *runReport) finished() bool {
 // inputs. The findings are those of the first run that has any. A timeout is an
 // error unless the checker has made a finding of it.
 func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, set *data.Set, repeat int) (runReport, error) {
-	report := runReport{Engine: program.Engine(), CompileMS: milliseconds(program.CompileTime()), Findings: []lockstep.Finding{}}
+	report := runReport{Engine: program.Engine(), CompileMS: milliseconds(program.CompileTime()), Findings: []diag.Diagnostic{}}
 	if f.choosesGroups() {
 		report.Groups = f.groups
 	}
@@ -168,8 +168,8 @@ func (r *runReport) add(result lockstep.Result) {
 	if r.DispatchMS == nil {
 		r.Printed = result.Printed
 	}
-	if len(r.Findings) == 0 || diag.HasKind(result.Findings, diag.Hang) {
-		r.Findings = append(r.Findings[:0], result.Findings...)
+	if found := diag.Import(result.Findings...); len(r.Findings) == 0 || diag.HasKind(found, diag.Hang) {
+		r.Findings = append(r.Findings[:0], found...)
 	}
 	r.CompileMS += milliseconds(result.CompileTime)
 	r.DispatchMS = append(r.DispatchMS, milliseconds(result.Time))

@@ -67,7 +67,7 @@ func (f *dispatchFlags) findGrid(cmd *cobra.Command, shader *lockstep.Shader, ne
 func (f *dispatchFlags) choosesGroups() bool { return f.request.Auto && f.request.Grid.IsSpread() }
 
 // explainGroups follows findings, which a wrong guess at the workgroups may have caused.
-func (f *dispatchFlags) explainGroups(cmd *cobra.Command, findings []lockstep.Finding) {
+func (f *dispatchFlags) explainGroups(cmd *cobra.Command, findings []diag.Diagnostic) {
 	if f.choosesGroups() && len(findings) > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "note: --auto chose --groups %s, to cover the data\n", &f.groups)
 	}

@@ -49,7 +49,7 @@ type (
 		Constants []constantInfo `json:"constants"`
 		Entries   []entryInfo    `json:"entry_points"`
 		// Problems says why the defaults of the constants will not do.
-		Problems []lockstep.Finding `json:"problems,omitempty"`
+		Problems []diag.Diagnostic `json:"problems,omitempty"`
 	}
 	constantInfo struct {
 		ID      uint32 `json:"id"`

@@ -160,7 +160,7 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 		f.subgroupSize = ""
 	}
 	f.base.Strict = f.findings.strict
-	f.script.Ignore = func(finding lockstep.Finding) bool { return len(f.findings.kept([]lockstep.Finding{finding})) == 0 }
+	f.script.Ignore = func(finding lockstep.Finding) bool { return len(f.findings.kept(diag.Import(finding))) == 0 }
 	f.script.Timeout, f.script.FenceTimeout = f.timeout, time.Duration(f.fenceTimeout)*time.Millisecond
 	if f.compileOnly {
 		f.script.StopAfter = amber.Compilation
@@ -265,7 +265,7 @@ func runAtAllSizes(ctx context.Context, script *amber.Script, options amber.Opti
 		result = script.Run(ctx, options)
 		if result.Time += spent; result.Status == amber.Fail {
 			note := diag.Note{Message: fmt.Sprintf("the script fails with --subgroup-size %d", options.SubgroupSize)}
-			result.Warnings = append(slices.Clip(result.Warnings), diag.Diagnostic{Note: note, Warning: true})
+			result.Warnings = append(slices.Clip(result.Warnings), diag.Export[lockstep.Finding](diag.Diagnostic{Note: note, Warning: true})...)
 		}
 		if result.Status != amber.Pass {
 			break

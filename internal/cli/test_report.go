@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/qpa"
@@ -29,12 +28,12 @@ func (r *scriptResult) summary() string {
 // details returns all the diagnostics, as a terminal without colour shows them.
 func (r *scriptResult) details() string {
 	var text strings.Builder
-	(&diag.Printer{Out: &text, ReadFile: readContext}).Print(r.Diagnostics()...)
+	(&diag.Printer{Out: &text, ReadFile: readContext}).Print(diag.Import(r.Diagnostics()...)...)
 	return text.String()
 }
 
 // failures returns the failed expectations or the errors, each with a file to be shown in.
-func (r *scriptResult) failures() []lockstep.Finding {
+func (r *scriptResult) failures() []diag.Diagnostic {
 	if r.Err == nil || r.Status == amber.Skip {
 		return nil
 	}
@@ -64,7 +63,7 @@ func printScriptResult(cmd *cobra.Command, r scriptResult, quiet bool) {
 	if r.Status != amber.Pass || !quiet {
 		fmt.Fprintf(out, "%-5s %s\n", r.Status, diag.Escape(r.path))
 	}
-	newPrinter(cmd.ErrOrStderr()).Print(r.Diagnostics()...)
+	newPrinter(cmd.ErrOrStderr()).Print(diag.Import(r.Diagnostics()...)...)
 }
 
 type testCounts struct {
@@ -91,9 +90,9 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 	} else if !f.quiet {
 		fmt.Fprintf(cmd.OutOrStdout(), "%d passed, %d failed, %d skipped, %d with errors\n", counts.Passed, counts.Failed, counts.Skipped, counts.Errors)
 	}
-	var findings []lockstep.Finding
+	var findings []diag.Diagnostic
 	for _, r := range results {
-		findings = append(append(findings, r.Findings...), r.failures()...)
+		findings = append(append(findings, diag.Import(r.Findings...)...), r.failures()...)
 	}
 	outputs := slices.DeleteFunc([]outputFile{
 		{Path: f.junit, Write: func(w io.Writer) error { return writeJUnit(w, results, counts) }},
@@ -109,15 +108,15 @@ type testJSON struct {
 }
 
 type scriptJSON struct {
-	Path     string             `json:"path"`
-	Status   amber.Status       `json:"status"`
-	Engine   string             `json:"engine"`
-	Message  string             `json:"message,omitempty"`
-	Findings []lockstep.Finding `json:"findings"`
-	Errors   []lockstep.Finding `json:"errors,omitempty"`
-	Warnings []lockstep.Finding `json:"warnings,omitempty"`
-	Printed  []string           `json:"printed,omitempty"`
-	TimeMS   float64            `json:"time_ms"`
+	Path     string            `json:"path"`
+	Status   amber.Status      `json:"status"`
+	Engine   string            `json:"engine"`
+	Message  string            `json:"message,omitempty"`
+	Findings []diag.Diagnostic `json:"findings"`
+	Errors   []diag.Diagnostic `json:"errors,omitempty"`
+	Warnings []diag.Diagnostic `json:"warnings,omitempty"`
+	Printed  []string          `json:"printed,omitempty"`
+	TimeMS   float64           `json:"time_ms"`
 }
 
 func newTestJSON(results []scriptResult, counts testCounts) testJSON {
@@ -125,7 +124,7 @@ func newTestJSON(results []scriptResult, counts testCounts) testJSON {
 	for i, r := range results {
 		all.Scripts[i] = scriptJSON{
 			Path: r.path, Status: r.Status, Engine: r.Engine, Message: r.summary(),
-			Findings: append([]lockstep.Finding{}, r.Findings...), Warnings: r.Warnings,
+			Findings: append([]diag.Diagnostic{}, diag.Import(r.Findings...)...), Warnings: diag.Import(r.Warnings...),
 			Printed: r.Printed, TimeMS: float64(r.Time.Microseconds()) / 1000,
 		}
 		if r.Err != nil {

@@ -52,7 +52,7 @@ func buffer(t *lockstep.Type) lockstep.Resource {
 func image2D(sampled *lockstep.Type, format texel.Format) lockstep.Resource {
 	return lockstep.Resource{
 		Name: "b", Kind: lockstep.StorageImage, Count: 1, Writable: true,
-		Image: lockstep.ImageType{Dim: lockstep.Dim2D, Sampled: sampled, Format: format},
+		Image: lockstep.ImageType{Dim: lockstep.Dim2D, Sampled: sampled, Format: lockstep.Format(format)},
 	}
 }
 

@@ -55,7 +55,7 @@ func (b *binder) bindImage() error {
 // devices have the others.
 func (b *binder) format(channels int, element *lockstep.Type) texel.Format {
 	t := b.declared()
-	if chosen := cmp.Or(b.spec.format, t.Format); chosen != 0 {
+	if chosen := cmp.Or(b.spec.format, texel.Format(t.Format)); chosen != 0 {
 		return chosen
 	}
 	switch {
@@ -114,7 +114,7 @@ func (b *binder) allocateImage(e extent, format texel.Format) (*picture, error) 
 		return nil, b.errorf("a %s image needs a size such as %s, not %s", t.Dim, example, joinSizes(e.size))
 	case b.spec.layers > 1 && !t.Arrayed || e.samples > 1 && !t.Multisampled || b.spec.levels > 1 && t.Dim == lockstep.DimBuffer:
 		return nil, b.errorf("the shader's image type has no room for these layers, samples or mips")
-	case t.Format != 0 && format != t.Format:
+	case t.Format != 0 && format != texel.Format(t.Format):
 		return nil, b.errorf("the shader declares the format %s, not %s", t.Format.Short(), format.Short())
 	case !format.Valid():
 		return nil, b.errorf("no format holds its %s", t.Sampled)

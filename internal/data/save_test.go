@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/texel"
 )
 
 // restore binds what was saved.
@@ -52,7 +51,7 @@ func TestSavedInputsAreBoundAgain(t *testing.T) {
 		MagFilter: lockstep.Linear, MinFilter: lockstep.Linear, MaxLOD: lockstep.NoLODClamp, CompareOp: lockstep.LessOrEqual,
 		Address: [3]lockstep.AddressMode{lockstep.Repeat, lockstep.ClampToBorder, lockstep.MirroredRepeat}, Border: lockstep.FloatOpaqueWhite,
 	}
-	image := &lockstep.Image{Format: texel.R8UNorm, Width: 2, Height: 2, Depth: 1, Layers: 12, Levels: 2, Samples: 1, Data: bytes.Repeat([]byte{1, 2, 3}, 20)}
+	image := &lockstep.Image{Format: lockstep.R8UNorm, Width: 2, Height: 2, Depth: 1, Layers: 12, Levels: 2, Samples: 1, Data: bytes.Repeat([]byte{1, 2, 3}, 20)}
 	saved := Save(needs, &lockstep.Dispatch{Bindings: []lockstep.Binding{{Buffer: words}, {Binding: 1, Buffer: words}, {Binding: 2, Image: image, Sampler: sampler}}}, nil)
 	words[0] = 9 // as the dispatch might
 

@@ -54,10 +54,10 @@ func (v *Value) binding() lockstep.Binding {
 	case r.Kind.IsBlock():
 		b.Buffer = v.Bytes
 	case r.Kind.IsTexelBuffer():
-		b.Buffer, b.Format = v.Bytes, p.Format
+		b.Buffer, b.Format = v.Bytes, lockstep.Format(p.Format)
 	case r.Kind.HasImage():
 		b.Image = &lockstep.Image{
-			Format: p.Format, Width: int(p.Width), Height: int(p.Height), Depth: int(p.Depth),
+			Format: lockstep.Format(p.Format), Width: int(p.Width), Height: int(p.Height), Depth: int(p.Depth),
 			Layers: int(p.Layers), Levels: int(p.Levels), Samples: int(p.Samples), Data: v.Bytes,
 		}
 	}

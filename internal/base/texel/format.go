@@ -8,8 +8,7 @@ import (
 	"strings"
 )
 
-// Format is a VkFormat. Zero is undefined. The methods other than Valid and
-// String need a valid one.
+// Format is a VkFormat. Zero is undefined. One that is not valid has no channels.
 type Format uint32
 
 // Numeric says how the bits of a channel stand for a number (Vulkan,
@@ -61,7 +60,7 @@ func Formats() iter.Seq[Format] {
 func ParseFormat(name string) (Format, bool) {
 	name = strings.TrimPrefix(strings.ToUpper(name), "VK_FORMAT_")
 	for f := range Formats() {
-		info := &formats[f]
+		info := f.info()
 		if name == info.name || name != "" && (strings.EqualFold(name, info.glsl) || strings.EqualFold(name, info.webGPU)) {
 			return f, true
 		}
@@ -80,19 +79,26 @@ func FromSPIRV(imageFormat uint32) Format {
 }
 
 // Valid reports whether lockstep knows the format.
-func (f Format) Valid() bool { return int64(f) < int64(len(formats)) && formats[f].size != 0 }
+func (f Format) Valid() bool { return f.info().size != 0 }
+
+func (f Format) info() *formatInfo {
+	if int64(f) >= int64(len(formats)) {
+		f = 0
+	}
+	return &formats[f]
+}
 
 // String returns Vulkan's name without its prefix.
 func (f Format) String() string {
 	if !f.Valid() {
 		return fmt.Sprintf("VkFormat(%d)", uint32(f))
 	}
-	return formats[f].name
+	return f.info().name
 }
 
 // Short returns the shortest name that ParseFormat takes.
 func (f Format) Short() string {
-	switch info := &formats[f]; {
+	switch info := f.info(); {
 	case info.glsl != "":
 		return info.glsl
 	case info.webGPU != "":
@@ -102,19 +108,19 @@ func (f Format) Short() string {
 }
 
 // SPIRV returns the Image Format operand, which is zero where SPIR-V has none.
-func (f Format) SPIRV() uint32 { return uint32(formats[f].spirv) }
+func (f Format) SPIRV() uint32 { return uint32(f.info().spirv) }
 
 // Numeric returns how the channels are read.
-func (f Format) Numeric() Numeric { return formats[f].numeric }
+func (f Format) Numeric() Numeric { return f.info().numeric }
 
 // Size returns the bytes in a texel.
-func (f Format) Size() int { return int(formats[f].size) }
+func (f Format) Size() int { return int(f.info().size) }
 
 // Fields returns the places of red, green, blue and alpha, as many as the
 // format has. Depth or stencil is red. The caller must not change them.
 func (f Format) Fields() []Field {
-	fields := formats[f].fields[:]
-	for fields[len(fields)-1].Bits == 0 {
+	fields := f.info().fields[:]
+	for len(fields) > 0 && fields[len(fields)-1].Bits == 0 {
 		fields = fields[:len(fields)-1]
 	}
 	return fields
@@ -130,5 +136,5 @@ func (f Format) IsDepth() bool { return f >= D16UNorm && f <= D32SFloatS8UInt &&
 // Gives reports whether a shader that reads integers or floats of a width can
 // read the format (Vulkan, "Texel Input Validation Operations").
 func (f Format) Gives(integers bool, width int) bool {
-	return f.Numeric().IsInteger() == integers && (formats[f].fields[0].Bits == 64) == (width == 64)
+	return f.Numeric().IsInteger() == integers && (f.info().fields[0].Bits == 64) == (width == 64)
 }

@@ -162,7 +162,7 @@ func (h hazard) wording(findings []lockstep.Finding) string {
 		}
 		return fmt.Sprint(n.Line - h.skipped)
 	}
-	for _, f := range findings {
+	for _, f := range diag.Import(findings...) {
 		fmt.Fprintf(&b, "%s:%s: %s\n", h.name, line(f.Note), f.Message)
 		for _, note := range f.Related {
 			fmt.Fprintf(&b, "  %s: %s\n", line(note), note.Message)

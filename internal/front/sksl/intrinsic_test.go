@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/front/sksl"
 	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
@@ -253,7 +252,7 @@ void main() {
 	if _, err := validate.Module(shader.Module(), validate.Options{Target: vulkan}); err != nil {
 		t.Error(err)
 	}
-	image := &lockstep.Image{Format: texel.R32SFloat, Width: 2, Height: 1}
+	image := &lockstep.Image{Format: lockstep.R32SFloat, Width: 2, Height: 1}
 	image.Data, _ = binary.Append(nil, binary.LittleEndian, []float32{2, 6})
 	linear := &lockstep.Sampler{MagFilter: lockstep.Linear, MinFilter: lockstep.Linear}
 	bindings := []lockstep.Binding{{Buffer: make([]byte, 16)}, {Binding: 1, Image: image, Sampler: linear}, {Binding: 2, Image: image}}

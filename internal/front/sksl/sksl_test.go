@@ -19,7 +19,6 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/front/sksl"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
@@ -56,9 +55,9 @@ func run(t *testing.T, name, text string, buffers ...[]float32) {
 		data, _ := binary.Append(nil, binary.LittleEndian, buffer)
 		bindings = append(bindings, lockstep.Binding{Binding: uint32(i), Buffer: data})
 	}
-	bindings = append(bindings, lockstep.Binding{Binding: 8, Image: &lockstep.Image{Format: texel.R32SFloat, Width: 4, Height: 2, Data: make([]byte, 32)}})
+	bindings = append(bindings, lockstep.Binding{Binding: 8, Image: &lockstep.Image{Format: lockstep.R32SFloat, Width: 4, Height: 2, Data: make([]byte, 32)}})
 	for _, finding := range dispatch(t, parse(t, name, text), lockstep.Options{Check: true}, bindings) {
-		t.Errorf("%s: %s", finding.Position, finding.Message)
+		t.Error(finding)
 	}
 	for i, buffer := range buffers {
 		if _, err := binary.Decode(bindings[i].Buffer, binary.LittleEndian, buffer); err != nil {
@@ -296,7 +295,7 @@ void main() {
 }`)
 	var got []string
 	for _, f := range dispatch(t, shader, lockstep.Options{Check: true}, []lockstep.Binding{{Buffer: make([]byte, 8)}}) {
-		got = append(got, f.Related[0].Position.String())
+		got = append(got, diag.Import(f)[0].Related[0].Position.String())
 	}
 	if want := []string{"unset.sksl:3:7", "unset.sksl:5:15"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -191,7 +191,7 @@ func TestFindingsUseTheSourcesNames(t *testing.T) {
 			d.Bindings[0].Buffer = d.Bindings[0].Buffer[:4]
 		}
 		if got := dispatch(t, p, d); len(got) != 1 || !strings.Contains(got[0].Message, want) {
-			t.Errorf("%s: got %v, want %q", body, &diag.Error{Diagnostics: got}, want)
+			t.Errorf("%s: got %v, want %q", body, got, want)
 		}
 	}
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
@@ -149,8 +148,8 @@ func check(t *testing.T, m *spirv.Module, spec lockstep.Specialization, words ..
 	data := encode(words...)
 	result, err := program.Dispatch(t.Context(), &lockstep.Dispatch{Groups: [3]uint32{1, 1, 1}, Bindings: []lockstep.Binding{
 		{Buffer: data},
-		{Binding: 1, Image: &lockstep.Image{Format: texel.R32SInt, Width: 2, Height: 2, Data: encode(11, 12, 13, 14)}},
-		{Binding: 2, Image: &lockstep.Image{Format: texel.R32SInt, Width: 2, Height: 2, Levels: 2, Data: encode(21, 22, 23, 24, 25)}},
+		{Binding: 1, Image: &lockstep.Image{Format: lockstep.R32SInt, Width: 2, Height: 2, Data: encode(11, 12, 13, 14)}},
+		{Binding: 2, Image: &lockstep.Image{Format: lockstep.R32SInt, Width: 2, Height: 2, Levels: 2, Data: encode(21, 22, 23, 24, 25)}},
 	}})
 	if err != nil {
 		t.Fatal(err)

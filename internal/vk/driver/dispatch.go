@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/vk"
 	"github.com/lockstep/lockstep/internal/vk/journal"
 )
@@ -55,7 +56,7 @@ func (c *dispatch) run(q *Queue) {
 		fmt.Fprintln(Stderr, line)
 	}
 	if d.journal.Check && len(result.Findings) > 0 {
-		d.journal.Record(journal.Origin{Dispatch: number, Pipeline: p.debugName()}, d.journal.Judge(result.Findings, d.enabled["robustBufferAccess"]))
+		d.journal.Record(journal.Origin{Dispatch: number, Pipeline: p.debugName()}, d.journal.Judge(diag.Import(result.Findings...), d.enabled["robustBufferAccess"]))
 	}
 	if err != nil {
 		refuse("dispatch %d, of %v: %w", number, p, err)

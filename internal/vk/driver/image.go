@@ -181,11 +181,11 @@ func (d *Device) CreateImageView(info *vk.ImageViewCreateInfo, handle *vk.ImageV
 		l.Depth, l.Layers, l.Levels, r.BaseMipLevel = 1, l.Depth, 1, 0
 	}
 	v.texels = lockstep.Image{
-		Format: l.Format, Width: int(l.Width), Height: int(l.Height), Depth: int(l.Depth),
+		Format: lockstep.Format(l.Format), Width: int(l.Width), Height: int(l.Height), Depth: int(l.Depth),
 		Layers: int(l.Layers), Levels: int(l.Levels), Samples: int(l.Samples), Memory: m.backing(), Offset: offset,
 	}
 	v.view = lockstep.View{
-		Format:    v.format,
+		Format:    lockstep.Format(v.format),
 		BaseLevel: int(r.BaseMipLevel), Levels: int(remaining(r.LevelCount, r.BaseMipLevel, l.Levels)),
 		BaseLayer: int(r.BaseArrayLayer), Layers: int(remaining(r.LayerCount, r.BaseArrayLayer, l.Layers)),
 		Swizzle: [4]lockstep.Swizzle{lockstep.Swizzle(c.R), lockstep.Swizzle(c.G), lockstep.Swizzle(c.B), lockstep.Swizzle(c.A)},

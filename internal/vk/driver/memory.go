@@ -152,7 +152,7 @@ type BufferView struct {
 }
 
 func (d *Device) CreateBufferView(info *vk.BufferViewCreateInfo, handle *vk.BufferView) vk.Result {
-	v := &BufferView{bufferRange: get[Buffer](info.Buffer).part(info.Offset, info.Range), format: formatOf(info.Format)}
+	v := &BufferView{bufferRange: get[Buffer](info.Buffer).part(info.Offset, info.Range), format: lockstep.Format(formatOf(info.Format))}
 	v.size -= v.size % v.format.Size()
 	register(handle, v)
 	return vk.Success

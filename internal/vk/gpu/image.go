@@ -28,7 +28,7 @@ type image struct {
 func (j *job) keyOf(b binding) imageKey {
 	im := b.Image
 	shape := texel.Layout{
-		Format: im.Format, Width: uint32(im.Width), Height: uint32(im.Height), Depth: uint32(im.Depth),
+		Format: texel.Format(im.Format), Width: uint32(im.Width), Height: uint32(im.Height), Depth: uint32(im.Depth),
 		Layers: uint32(im.Layers), Levels: uint32(im.Levels), Samples: uint32(im.Samples),
 	}
 	return imageKey{&im.Data[0], shape.Normalized(), b.resource.Image.Dim, j.layered && canLayer(b.resource)}
@@ -127,7 +127,7 @@ func (j *job) createImage(im *image) (err error) {
 
 // aspects returns the aspect that shaders see, and all that the format has.
 func (im *image) aspects() (seen, all uint32) {
-	switch format := lockstep.Format(im.info.Format); {
+	switch format := texel.Format(im.info.Format); {
 	case format == texel.S8UInt:
 		return vk.ImageAspectStencilBit, vk.ImageAspectStencilBit
 	case format > texel.S8UInt && format.IsDepth():

@@ -32,7 +32,7 @@ func colourFormat(f texel.Format) texel.Format {
 // addSamples adds the transfer of a multisampled image.
 func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
 	size := shape.Format.Size()
-	if bits.OnesCount(uint(size)) != 1 || lockstep.Format(im.info.Format).IsDepth() {
+	if bits.OnesCount(uint(size)) != 1 || texel.Format(im.info.Format).IsDepth() {
 		return j.lacks("a way to fill a multisampled image in the format %v", shape.Format)
 	}
 	raw := [...]texel.Format{texel.R8UInt, texel.R16UInt, texel.R32UInt, texel.R32G32UInt, texel.R32G32B32A32UInt}[bits.Len(uint(size))-1]
@@ -40,11 +40,11 @@ func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
 	if err != nil {
 		return err
 	}
-	texels, err := j.newBufferView(buffer, 0, shape.Texels(), raw)
+	texels, err := j.newBufferView(buffer, 0, shape.Texels(), lockstep.Format(raw))
 	if err != nil {
 		return err
 	}
-	view, err := j.newView(im, raw, lockstep.Dim2D, true, true)
+	view, err := j.newView(im, lockstep.Format(raw), lockstep.Dim2D, true, true)
 	if err != nil {
 		return err
 	}
