@@ -6,13 +6,16 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep/lockstep/internal/cpu/jit/arm64"
 	"github.com/lockstep/lockstep/internal/cpu/jit/vectorize"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/opt"
@@ -370,6 +373,25 @@ func TestRandomAddressingVerifies(t *testing.T) {
 		}
 		if err != nil {
 			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+// TestNEONKeepsToItsRegisters runs on any machine, with and without the optional instructions.
+func TestNEONKeepsToItsRegisters(t *testing.T) {
+	forbidden := regexp.MustCompile(`.*(\b([wx](18|28|29|30)|w?sp)\b|\.inst).*`)
+	for seed := *addressingSeed; seed < *addressingSeed+*addressingKernels/10; seed++ {
+		f, _ := addressingKernel(seed)
+		if err := opt.Run(f, opt.Options{Target: opt.JIT}); err != nil {
+			t.Fatal(err)
+		}
+		var listing strings.Builder
+		k, err := vectorize.Compile(f, arm64.NewMachine(arm64.ISA{Atomics: seed%2 == 0}), true)
+		if err == nil {
+			err = k.List(&listing)
+		}
+		if line := forbidden.FindString(listing.String()); err != nil || line != "" {
+			t.Errorf("seed %d: got the error %v and the line %q", seed, err, line)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"io/fs"
+
 	"golang.org/x/sys/windows"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -10,7 +12,9 @@ var flushInstructionCache = windows.NewLazySystemDLL("kernel32.dll").NewProc("Fl
 
 func makeExecutable(memory []byte) error {
 	start, size := addressOf(memory), uintptr(len(memory))
-	if err := windows.VirtualProtect(start, size, windows.PAGE_EXECUTE_READ, new(uint32)); err != nil {
+	if err := windows.VirtualProtect(start, size, windows.PAGE_EXECUTE_READ, new(uint32)); err == windows.ERROR_DYNAMIC_CODE_BLOCKED {
+		return fs.ErrPermission
+	} else if err != nil {
 		return err
 	}
 	// Windows asks for this on x86 too: it is how its emulator on Arm learns of new code.

@@ -2,18 +2,20 @@ package jit
 
 import (
 	"bytes"
+	"flag"
 	"testing"
 
 	"golang.org/x/sys/unix"
 )
 
+// The default is as far as a 32-bit offset reaches. An emulator runs out of memory on that, as it tracks every page.
+var moatSize = flag.Int("moat", 1<<32, "how many bytes on each side of guarded memory fault, a multiple of the page size")
+
 // Guarded returns size zero bytes that last as long as the test. One end of them
 // touches memory that faults; at the other, the rest of the page must stay as it is.
 func Guarded(t testing.TB, size int, atEnd bool) []byte {
-	const (
-		moat   = 1 << 32 // as far as a 32-bit offset reaches
-		canary = 0xa5
-	)
+	const canary = 0xa5
+	moat := *moatSize
 	page := unix.Getpagesize()
 	length := (size + page) / page * page
 	mapping, err := unix.Mmap(-1, 0, moat+length+moat, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)

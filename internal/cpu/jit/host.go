@@ -2,6 +2,7 @@ package jit
 
 import (
 	"encoding/binary"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -114,7 +115,7 @@ func (w *worker) element(a *ir.Access, id ir.RegionID, address uint64, invocatio
 }
 
 // read returns the element of the given size at address, or zero if it is not wholly in memory.
-// On x86 an aligned load or store is atomic by itself.
+// An aligned load or store is atomic by itself.
 func read(memory []byte, address uint64, size uint8) uint64 {
 	if address+uint64(size) > uint64(len(memory)) {
 		return 0
@@ -143,11 +144,19 @@ func write(element []byte, x uint64) {
 	}
 }
 
+// unaligned stands in for the processor where an element is aligned in its buffer, but the buffer is not.
+var unaligned sync.Mutex
+
 // modify does an atomic of the given kind, and returns the old value.
 func modify(element []byte, kind ir.Op, x, expected uint64) uint64 {
 	p, t := unsafe.Pointer(&element[0]), ir.B32
 	if len(element) == 8 {
 		t = ir.B64
+	}
+	locked := uintptr(p)%uintptr(len(element)) != 0
+	if locked {
+		unaligned.Lock()
+		defer unaligned.Unlock()
 	}
 	for {
 		old := read(element, 0, uint8(len(element)))
@@ -157,6 +166,10 @@ func modify(element []byte, kind ir.Op, x, expected uint64) uint64 {
 			return old
 		case kind != ir.CompareExchange && kind != ir.Exchange:
 			next = ir.Eval(kind, t, t, old, x, 0)
+		}
+		if locked {
+			write(element, next)
+			return old
 		}
 		if len(element) == 2 && swapHalfWord(p, uint32(old), uint32(next)) ||
 			len(element) == 4 && atomic.CompareAndSwapUint32((*uint32)(p), uint32(old), uint32(next)) ||

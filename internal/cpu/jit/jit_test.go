@@ -1,7 +1,9 @@
 package jit
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -103,6 +105,44 @@ func TestTalliesAddUp(t *testing.T) {
 			if faults, err := kernel.Run(t.Context(), job); err != nil || len(faults) > 0 || !slices.Equal(counts, want) || least[0] != -99-63 {
 				t.Errorf("aliased %t: got %v and %v (faults %v, error %v), want %v and -162", aliased, counts, least, faults, err, want)
 			}
+		}
+	})
+}
+
+// On Arm a conditional branch reaches 1 MiB, and a load 64 KiB into the constants.
+func TestLongLoopWithManyConstants(t *testing.T) {
+	const steps, lanes = 5000, 128
+	var text strings.Builder
+	text.WriteString(`func "main" size 128, 1, 1 subgroup 128
+		region 1 "data" buffer
+		loop L1 vn = 0 {
+			vdone:bool = eq vn, 2
+			if L2 vdone {
+				exit L1
+			} else {
+			}
+			vx = load 1, local.index, 0 buffer stride=4
+			vx0 = shuffle vx, local.index
+	`)
+	for i := range steps {
+		fmt.Fprintf(&text, "vy%d = mul vx%[1]d, 3\nvx%d = xor vy%[1]d, %[2]d\n", i, i+1)
+	}
+	fmt.Fprintf(&text, "store 1, local.index, 0, vx%d buffer stride=4\nvnext = add vn, 1\nrepeat L1 vnext\n}", steps)
+	eachISA(t, func(t *testing.T, isa ISA) {
+		f, err := ir.Parse("test", text.String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, want := make([]uint32, lanes), make([]uint32, lanes)
+		for lane := range got {
+			got[lane], want[lane] = uint32(lane), uint32(lane)
+			for i := range uint32(2 * steps) {
+				want[lane] = want[lane]*3 ^ (i%steps + 1)
+			}
+		}
+		faults, err := compile(t, f, isa).Run(t.Context(), &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, view(got)}})
+		if err != nil || len(faults) > 0 || !slices.Equal(got, want) {
+			t.Errorf("got %v (faults %v, error %v), want %v", got, faults, err, want)
 		}
 	})
 }

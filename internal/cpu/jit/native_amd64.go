@@ -7,8 +7,8 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 )
 
-// Available returns the instruction sets that this machine can run, the best first.
-func Available() []ISA {
+// processorISAs returns the instruction sets that the processor has, the best first.
+func processorISAs() []ISA {
 	switch x := &cpu.X86; {
 	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2: // every such processor has F16C too
 		return nil

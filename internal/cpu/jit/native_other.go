@@ -1,11 +1,11 @@
-//go:build !amd64
+//go:build !amd64 && !(arm64 && (linux || darwin))
 
 package jit
 
 import "github.com/lockstep/lockstep/internal/cpu/jit/target"
 
-// Available returns the instruction sets that this machine can run, the best first.
-func Available() []ISA { return nil }
+// processorISAs returns the instruction sets that the processor has, the best first.
+func processorISAs() []ISA { return nil }
 
 // Compile refuses every instruction set here, so nothing below is reached.
 

@@ -11,7 +11,7 @@ import "unsafe"
 // so that a spilled register can live there.
 type Context struct {
 	Vectors [32][16]uint32 // registers, saved during a host call
-	Scalars [16]uint64
+	Scalars [32]uint64
 	Masks   [8]uint64
 
 	Site   uint64  // the host call that code stopped for, counted from 1, or 0 at the end

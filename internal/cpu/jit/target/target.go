@@ -196,6 +196,21 @@ type PackedArithmetic interface {
 	Packed(op ir.Op, a, b, c mir.Reg) mir.Reg
 }
 
+// Interleaver is a target that can access a vector's worth of consecutive records
+// of two to four words, with a vector for each word of the record.
+type Interleaver interface {
+	// LoadInterleaved sets words.
+	LoadInterleaved(mem mir.Mem, words []mir.Reg)
+	StoreInterleaved(mem mir.Mem, words []mir.Reg)
+}
+
+// Fencer is a target whose other cores may see accesses in an order that acquire
+// and release forbid. Its Atomics are relaxed. Any other target needs no fences.
+type Fencer interface {
+	// Fence is a fence with ir.Acquire, ir.Release or both.
+	Fence(semantics ir.Semantics)
+}
+
 // MaxWidth is the most 32-bit lanes in a vector.
 const MaxWidth = 16
 

@@ -34,8 +34,13 @@ func (c *compiler) atomic(in *ir.Instr) {
 	c.define(v, c.join(a)...)
 }
 
+// requireAligned leaves to the host an address that is misaligned in its region, which is a
+// fault, and a buffer that is misaligned itself, where the processor might trap.
 func (c *compiler) requireAligned(a *access) {
 	low := constant(uint32(a.Size) - 1)
+	if !a.owned {
+		c.Branch(test(ir.OpNe, target.R(c.Scalar(ir.OpAnd, 4, target.R(a.start.Base), c.scalar(low))), target.I(0)), c.failure(a))
+	}
 	odd := make([]mask, c.wave.parts)
 	for part, offset := range a.offset {
 		w := c.binary(ir.OpAdd, offset, constant(a.Disp))

@@ -8,6 +8,15 @@ import (
 
 // This file uses the abilities that only some targets have, and makes up for them on the others.
 
+// interleaver returns the target if it can access records of n words at p in one instruction, and else nil.
+func (c *compiler) interleaver(p *placement, n int) target.Interleaver {
+	t, ok := c.Target.(target.Interleaver)
+	if !ok || n < 2 || n > 4 || p.lanes != c.AllLanes || !p.spaced(c.Width, int32(4*n)) {
+		return nil
+	}
+	return t
+}
+
 // loadSome reads the given lanes of a vector, and touches no others.
 func (c *compiler) loadSome(at mir.Mem, lanes uint32) mir.Reg {
 	if t, ok := c.Target.(target.MaskedMemory); ok {

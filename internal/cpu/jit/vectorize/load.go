@@ -199,6 +199,10 @@ func (c *compiler) gathers(a *access) bool {
 // loadWords returns n consecutive words from each address, by the cheapest means that the addresses allow.
 func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.Reg {
 	words := make([]mir.Reg, n)
+	if t := c.interleaver(p, n); t != nil {
+		t.LoadInterleaved(p.at(0), words)
+		return words
+	}
 	if !p.scattered {
 		if n == 1 {
 			if words[0] = c.loadConsecutive(a, p); words[0] != 0 {

@@ -10,6 +10,7 @@ import (
 // a terminator, or a construct whose bodies are steps again.
 type step struct {
 	*segment
+	fence     ir.Semantics // of the barrier that ends the segment
 	control   *ir.Instr
 	body, alt []step
 }
@@ -96,10 +97,10 @@ func (p *planner) cut(body []*ir.Instr) (steps []step) {
 		switch {
 		case in.Op == ir.OpBarrier:
 			// With nothing but arithmetic up to the terminator, the cut there does as well.
-			if rest := body[i+1:]; len(rest) > 0 && rest[len(rest)-1].Op.IsTerminator() && allArithmetic(rest[:len(rest)-1]) {
+			if rest := body[i+1:]; len(rest) > 0 && rest[len(rest)-1].Op.IsTerminator() && allArithmetic(rest[:len(rest)-1]) && p.ordering(in) == 0 {
 				continue
 			}
-			steps = append(steps, step{segment: p.segment(body[start:i], nil, nil)})
+			steps = append(steps, step{segment: p.segment(body[start:i], nil, nil), fence: p.ordering(in)})
 		case in.Op == ir.OpExit:
 			steps = append(steps, step{segment: p.segment(body[start:i], in.Args, in.Target.Results), control: in})
 		case in.Op == ir.OpRepeat:
@@ -132,7 +133,9 @@ func allArithmetic(instrs []*ir.Instr) bool {
 func (p *planner) segment(instrs []*ir.Instr, from, to []ir.Value) *segment {
 	s := &segment{loop: p.loop}
 	p.segments = append(p.segments, s)
-	s.instrs = slices.DeleteFunc(slices.Clone(instrs), func(in *ir.Instr) bool { return in.Op == ir.OpBarrier || in.Op == ir.OpFence })
+	s.instrs = slices.DeleteFunc(slices.Clone(instrs), func(in *ir.Instr) bool {
+		return in.Op == ir.OpBarrier || in.Op == ir.OpFence && p.ordering(in) == 0
+	})
 	ir.Walk(s.instrs, func(in *ir.Instr) {
 		for _, v := range in.Args {
 			p.need(s, v)

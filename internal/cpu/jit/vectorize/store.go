@@ -120,6 +120,14 @@ func (c *compiler) storeLane(at mir.Mem, w word, lane, size int) {
 // writeVectors stores whole words with vector instructions, and reports whether the addresses allow that.
 func (c *compiler) writeVectors(a *access, p *placement, active mask, words []word) bool {
 	n, first := len(words), p.firstLane()
+	if t := c.interleaver(p, n); t != nil && active.isConstant() {
+		vectors := make([]mir.Reg, n)
+		for k, w := range words {
+			vectors[k] = c.vector(w)
+		}
+		t.StoreInterleaved(p.at(0), vectors)
+		return true
+	}
 	cheapMasks := c.FastMasking || a.owned
 	switch {
 	case active.isConstant() && bits.OnesCount32(p.lanes) == 1:

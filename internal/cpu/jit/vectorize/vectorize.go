@@ -43,6 +43,7 @@ type compiler struct {
 	target.Target
 	*target.Builder
 	*facts
+	fencer target.Fencer // nil if no fence is needed
 	kernel *Kernel
 	f      *ir.Func
 	group  *uniformity.Info // over the workgroup
@@ -71,6 +72,7 @@ type compiler struct {
 // before registers are allocated.
 func Compile(f *ir.Func, t target.Target, verify bool) (*Kernel, error) {
 	c := &compiler{Target: t, Builder: t.Base(), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
+	c.findFencer()
 	plan := c.prepare()
 	c.shape = c.group.Clone()
 	c.values = make([]*value, f.NumValues())
@@ -140,16 +142,21 @@ func (c *compiler) instruction(in *ir.Instr) {
 	case op.IsArithmetic():
 		c.arithmetic(in)
 	case op.IsSubgroup():
+		c.fence(c.ordering(in))
 		c.subgroup(in)
 	case op.IsAccess():
+		c.fence(c.ordering(in) & ir.Release)
 		c.access(in)
+		c.fence(c.ordering(in) & ir.Acquire)
 	case op == ir.OpReset:
 		c.reset(ir.RegionID(in.Imm))
 	case op == ir.OpCheck:
 		c.check(in)
 	case op == ir.OpBarrier:
+		c.fence(c.ordering(in))
 		c.barrier(in)
-	case op == ir.OpFence: // x86 already orders everything that acquire and release do
+	case op == ir.OpFence:
+		c.fence(c.ordering(in))
 	default:
 		panic("vectorize: " + op.String() + " was not legalized")
 	}

@@ -12,6 +12,7 @@ import (
 func (c *compiler) steps(steps []step) {
 	for _, s := range steps {
 		c.segment(s.segment)
+		c.fence(s.fence)
 		switch in := s.control; {
 		case in == nil:
 		case in.Op == ir.OpExit:
