@@ -106,6 +106,9 @@ type Check struct {
 	Message string
 }
 
+// Trap is the Kind of a Check that is no fault, but a call to whoever runs the kernel.
+const Trap diag.Kind = "trap"
+
 // Func is a compute kernel.
 type Func struct {
 	Name         string

@@ -70,8 +70,16 @@ const (
 	ArgData // the first of the values to store or combine
 )
 
+// Elements returns how many an access moves.
+func (in *Instr) Elements() int {
+	if in.Op == OpStore {
+		return len(in.Args) - ArgData
+	}
+	return len(in.Results)
+}
+
 // Flags qualify an access.
-type Flags uint8
+type Flags uint16
 
 // The flags.
 const (
@@ -90,13 +98,18 @@ const (
 	InBounds
 	// RelaxedIfUnequal says that a compare-exchange that writes nothing acquires nothing.
 	RelaxedIfUnequal
+	// Kept loads stay even if nothing uses them, for their faults.
+	Kept
+	// Shadow accesses are the checker's. Lanes see each other's with no barrier, so they are
+	// Observed, but no other access shares their memory and none waits for another thread.
+	Shadow
 )
 
 // Observed reports whether another invocation may be watching the access as it
 // happens, so that it must be done where and as often as written. All workgroup
 // memory is coherent, so there that says nothing.
 func (a *Access) Observed() bool {
-	return a.Flags&(Atomic|Volatile) != 0 || a.Flags&Coherent != 0 && a.Space == Buffer
+	return a.Flags&(Atomic|Volatile|Shadow) != 0 || a.Flags&Coherent != 0 && a.Space == Buffer
 }
 
 // Scope is a set of invocations, in increasing order of size.

@@ -125,7 +125,7 @@ func (p *parser) oneOf(word string, names []string) uint8 {
 
 func (p *parser) typ(word string) Type { return Bool + Type(p.oneOf(word, typeNames[Bool:])) }
 
-func (p *parser) set(names []string) (bits uint8) {
+func (p *parser) set(names []string) (bits uint16) {
 	for word := range strings.SplitSeq(p.next(), "|") {
 		bits |= 1 << p.oneOf(word, names)
 	}

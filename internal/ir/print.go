@@ -16,7 +16,7 @@ var (
 		"local.index", "local.x", "local.y", "local.z",
 		"group.x", "group.y", "group.z", "groups.x", "groups.y", "groups.z",
 	}
-	flagNames      = [...]string{"atomic", "volatile", "coherent", "nonprivate", "invariant", "inbounds", "relaxedifunequal"}
+	flagNames      = [...]string{"atomic", "volatile", "coherent", "nonprivate", "invariant", "inbounds", "relaxedifunequal", "kept", "shadow"}
 	semanticsNames = [...]string{"acquire", "release", "available", "visible"}
 	classNames     = [...]string{"buffer", "workgroup", "image"}
 )
@@ -269,13 +269,13 @@ func (p *printer) access(in *Instr) {
 	if a.Scope != ScopeInvocation {
 		p.printf(" scope=%s", a.Scope)
 	}
-	p.set("flags", flagNames[:], uint8(a.Flags))
-	p.set("semantics", semanticsNames[:], uint8(a.Semantics))
-	p.set("orders", classNames[:], uint8(a.Classes))
-	p.set("class", classNames[:], uint8(a.Class))
+	p.set("flags", flagNames[:], uint16(a.Flags))
+	p.set("semantics", semanticsNames[:], uint16(a.Semantics))
+	p.set("orders", classNames[:], uint16(a.Classes))
+	p.set("class", classNames[:], uint16(a.Class))
 }
 
-func (p *printer) set(key string, names []string, bits uint8) {
+func (p *printer) set(key string, names []string, bits uint16) {
 	separator := " " + key + "="
 	for i, name := range names {
 		if bits>>i&1 != 0 {

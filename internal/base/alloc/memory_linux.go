@@ -19,6 +19,8 @@ func preferHugePages(bytes []byte) {
 	}
 }
 
+func preferSmallPages(bytes []byte) { _ = unix.Madvise(bytes, unix.MADV_NOHUGEPAGE) }
+
 // systemHas reports whether size bytes can be mapped now, within ulimit -v and
 // the kernel's rule on overcommitting.
 func systemHas(size int) bool {

@@ -4,4 +4,6 @@ package alloc
 
 func preferHugePages([]byte) {}
 
+func preferSmallPages([]byte) {}
+
 func systemHas(int) bool { return true }

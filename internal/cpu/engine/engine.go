@@ -40,6 +40,10 @@ type Job struct {
 	Robust bool
 	// Progress, if set, counts finished workgroups.
 	Progress *atomic.Uint64
+	// Extent, if set, is told how far the dispatch gets.
+	Extent *Extent
+	// Trap serves the checks whose kind is ir.Trap, from any thread. It ends the dispatch by returning false.
+	Trap func(*Trap) bool
 }
 
 // NumGroups returns the number of workgroups in the dispatch.

@@ -164,6 +164,9 @@ func (d *dispatch) work(w *share) {
 			break
 		}
 		w.Run(first, end)
+		if d.job.Extent != nil {
+			d.job.Extent.add(first, end, d.stop.Load() == 0)
+		}
 		if d.job.Progress != nil {
 			d.job.Progress.Add(end - first)
 		}

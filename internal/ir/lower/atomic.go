@@ -32,7 +32,7 @@ func (l *lowerer) order(a *ir.Access, in *spirv.Instruction, i int) {
 	a.Flags |= when(s, spirv.MemorySemanticsVolatile, ir.Volatile)
 }
 
-func when[T ~uint8](s, anyOf spirv.MemorySemantics, bit T) T {
+func when[T ~uint8 | ~uint16](s, anyOf spirv.MemorySemantics, bit T) T {
 	if s&anyOf == 0 {
 		return 0
 	}

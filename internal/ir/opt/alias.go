@@ -41,7 +41,7 @@ func (e *editor) writes(in *ir.Instr) uint64 {
 	switch {
 	case in.Op == ir.OpReset:
 		return 1 << regionClass(in.Imm)
-	case in.Access == nil, in.Op == ir.OpLoad && !in.Access.Observed():
+	case in.Access == nil, in.Access.Flags&ir.Shadow != 0, in.Op == ir.OpLoad && !in.Access.Observed():
 		return 0
 	case in.Op == ir.OpStore && !in.Access.Observed():
 		if class, ok := e.class(in); ok {

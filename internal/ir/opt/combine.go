@@ -76,8 +76,8 @@ func (c *combiner) access(in *ir.Instr) {
 }
 
 func (c *combiner) neighbours(a, b *ir.Instr) bool {
-	x, y, count := *a.Access, *b.Access, elements(a)+elements(b)
-	adjacent := x.Disp+uint32(x.Size)*uint32(elements(a)) == y.Disp || y.Disp+uint32(y.Size)*uint32(elements(b)) == x.Disp
+	x, y, count := *a.Access, *b.Access, a.Elements()+b.Elements()
+	adjacent := x.Disp+uint32(x.Size)*uint32(a.Elements()) == y.Disp || y.Disp+uint32(y.Size)*uint32(b.Elements()) == x.Disp
 	if a.Op != b.Op || !adjacent || count > 4 || baseOf(a) != baseOf(b) {
 		return false
 	}

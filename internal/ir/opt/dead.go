@@ -52,7 +52,7 @@ func (e *editor) hasEffect(in *ir.Instr) bool {
 	case op.IsArithmetic(), op == ir.OpTaint, op == ir.OpBlock, op.IsTerminator():
 		return false
 	case op == ir.OpLoad:
-		return in.Access.Observed() || e.target == Checker
+		return in.Access.Observed() || in.Access.Flags&ir.Kept != 0 || e.target == Checker
 	case op == ir.OpIf, op.IsSubgroup() && op != ir.OpSubgroupBarrier:
 		return e.target == Checker
 	}

@@ -151,14 +151,6 @@ func byteAddress(a *ir.Access, index, offset uint64) uint64 {
 	return min(index*uint64(a.Stride), ir.MaxRegionSize+1) + offset + uint64(a.Disp)
 }
 
-// elements returns how many an access moves.
-func elements(in *ir.Instr) int {
-	if in.Op == ir.OpStore {
-		return len(in.Args) - ir.ArgData
-	}
-	return len(in.Results)
-}
-
 // contains reports whether body has an instruction, at any depth, that match accepts.
 func contains(body []*ir.Instr, match func(*ir.Instr) bool) bool {
 	for _, in := range body {

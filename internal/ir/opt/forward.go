@@ -102,7 +102,7 @@ func (f *forwarder) store(in *ir.Instr) {
 		f.remember(in, in.Args[ir.ArgData:])
 		return
 	}
-	for i := range elements(in) {
+	for i := range in.Elements() {
 		delete(f.known, wordOf(in, i))
 	}
 }

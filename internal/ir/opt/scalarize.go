@@ -82,9 +82,9 @@ func (e *editor) allocateScalars() []ir.Var {
 		if in.Op == ir.OpReset {
 			credit[in.Imm] -= int(e.F.Regions[in.Imm].Size / 4)
 		} else if id, private := e.privateRegion(in); private {
-			credit[id] += maxSparsity * elements(in)
+			credit[id] += maxSparsity * in.Elements()
 			address, constant := e.constantAddress(in)
-			inside := constant && address+4*uint64(elements(in)) <= uint64(e.F.Regions[id].Size)
+			inside := constant && address+4*uint64(in.Elements()) <= uint64(e.F.Regions[id].Size)
 			if !inside || in.Access.Observed() {
 				first[id] = -1
 			}

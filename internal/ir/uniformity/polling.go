@@ -77,6 +77,7 @@ func (w *watchers) visit(body []*ir.Instr, loop *ir.Instr) (all holds) {
 				inner |= holdsObserver
 			}
 			all |= inner
+		case in.Op.IsAccess() && in.Access.Flags&ir.Shadow != 0:
 		case in.Op == ir.OpFence:
 			all |= holdsFence
 		case in.Op == ir.OpBarrier:
