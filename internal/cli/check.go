@@ -83,8 +83,8 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	if allSizes {
 		flags.engine.subgroupSize = ""
 	}
-	if flags.json && flags.findings.sarif == "-" {
-		return usageErrorf(cmd, "--json and --sarif cannot both have standard output")
+	if err := flags.checkSARIF(cmd, flags.findings.sarif); err != nil {
+		return err
 	}
 	if err := flags.needWorkgroups(cmd); err != nil {
 		return err
@@ -111,6 +111,7 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		report.Findings = mergeSizes(report.Sizes)
 	}
 	if err == nil {
+		j.checkExpectations(&report.valuesReport)
 		err = j.writeFiles(&run, sarifOutputs(flags.findings.sarif, report.Findings)...)
 	}
 	if err != nil {
@@ -124,7 +125,8 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 // With an error, it returns what it has found so far.
 func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runReport) (reports []sizeReport, err error) {
 	set := inputs.Clone()
-	tolerance := data.Tolerance{ULP: 1, AnyOrder: true, TermSize: inputs.TypicalMagnitude()}
+	tolerance := j.expect.tolerance
+	tolerance.ULP, tolerance.AnyOrder, tolerance.TermSize = 1, true, inputs.TypicalMagnitude()
 	for _, size := range subgroupSizes {
 		if size == lockstep.DefaultSubgroupSize {
 			reports = append(reports, sizeReport{Size: size, Findings: usual.Findings})

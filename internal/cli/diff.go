@@ -29,7 +29,8 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff SHADER [OTHER]",
 		Short: "Compare two shaders, or one on two engines",
 		Long: `Run two shaders, or one on two engines, on the same bytes, and compare all that
-either can write: integers exactly, floats within --ulp, and NaN equal to NaN.
+either can write: integers exactly, floats within --ulp or within --atol and
+--rtol, and NaN equal to NaN.
 On a difference, the checker says whether undefined behaviour could explain it.
 One shader with no --engines runs on the interpreter and on --engine.
 
@@ -42,6 +43,7 @@ One shader with no --engines runs on the interpreter and on --engine.
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.engines, "engines", nil, "two engines, as `A,B`: auto, jit, avx512, avx2, interp or vulkan")
 	flags.Uint64Var(&f.tolerance.ULP, "ulp", 0, "let floats differ by `N` units in the last place")
+	addToleranceFlags(cmd, &f.tolerance, "the first run's value")
 	flags.StringArrayVar(&f.pictures, "diff-png", nil, "draw where an image differs, as `[ID=]FILE`")
 	flags.StringVar(&f.otherEntry, "other-entry", "", "entry point `NAME` of OTHER (default: as --entry)")
 	f.add(cmd)
@@ -99,6 +101,10 @@ func diffShaders(cmd *cobra.Command, paths []string, f *diffFlags) error {
 	}
 	if err := f.findGrid(cmd, report.Runs[0].shader, report.Runs[0].program.Interface()); err != nil {
 		return err
+	}
+	f.request.Declared = func() []lockstep.Resource {
+		a, b := report.Runs[0], report.Runs[1]
+		return append(unusedResources(a.shader, a.options), unusedResources(b.shader, b.options)...)
 	}
 	inputs, err := f.bind(cmd, report.Runs[0].program.Interface(), report.Runs[1].program.Interface())
 	if err != nil {

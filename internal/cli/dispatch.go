@@ -15,8 +15,9 @@ import (
 	"github.com/lockstep/lockstep/internal/front/wgsl"
 )
 
-const dataHelp = `ID is SET:BINDING or a resource's name. DATA is a file (.bin, .npy, .csv, .json,
-.png), values (1,2,3), or a generator: zeros:N, iota:N, random:N or fill:V:N,
+const dataHelp = `ID is SET:BINDING or a resource's name. DATA is a file (.bin, .npy, .npz, .csv,
+.tsv, .txt, .json, .png), values (1,2,3), a block's fields by name
+(size=4,4,scale=0.5), or a generator: zeros:N, iota:N, random:N or fill:V:N,
 where N is the length of the runtime array or the size of the image (64x64).
 Images take options (random:64x64,format=rgba8,mips=3,layers=2,samples=4), and
 a sampler is sampler:linear,clamp.`
@@ -95,6 +96,15 @@ func (f *dispatchFlags) bind(cmd *cobra.Command, shaders ...*lockstep.Interface)
 		}
 	}
 	return set, err
+}
+
+// unusedResources reflects a shader again, since a program has only the code of its own entry point.
+func unusedResources(shader *lockstep.Shader, options lockstep.Options) []lockstep.Resource {
+	needs, err := shader.Reflect(options.Entry, options.Specialization)
+	if err != nil {
+		return nil // the ID that asked is reported as unknown
+	}
+	return needs.Unused
 }
 
 // runReport is what run and check print under --json, and diff for each side.

@@ -14,20 +14,23 @@ import (
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
+	var sarif string
 	cmd := &cobra.Command{
 		Use:   "run SHADER",
 		Short: "Run one dispatch of a compute shader",
-		Long: `Run one dispatch of a compute shader. With no --out or --print, it prints what
-the shader can write, abridged.
+		Long: `Run one dispatch of a compute shader. With no --out, --print or --expect, it
+prints what the shader can write, abridged.
 
 ` + dataHelp,
 		Example: `  lockstep run scale.wgsl --auto
   lockstep run scale.spv --groups 16 --push 2.5 --bind 0:0=iota:1024 --print 0:0
+  lockstep run norm.comp --push eps=1e-5,n=64 --bind x=x.npy --bind y=zeros:64 --expect y=y.npy --atol 1e-6
   lockstep run blur.comp --groups 32,32 --bind src=in.png --bind dst=zeros:256x256 --out dst=out.png`,
 		Args: takes("SHADER"),
-		RunE: func(cmd *cobra.Command, args []string) error { return runShader(cmd, args[0], &flags) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runShader(cmd, args[0], &flags, sarif) },
 	}
 	flags.add(cmd)
+	addSARIFFlag(cmd, &sarif)
 	return cmd
 }
 
@@ -35,6 +38,7 @@ the shader can write, abridged.
 type runFlags struct {
 	dispatchFlags
 	outs, prints []string
+	expect       expectFlags
 	repeat       int
 }
 
@@ -43,6 +47,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.outs, "out", nil, "write a resource afterwards, as `ID=FILE`; the extension gives the format")
 	flags.StringArrayVar(&f.prints, "print", nil, "print all of the resource `ID` afterwards")
+	f.expect.add(cmd)
 	flags.IntVar(&f.repeat, "repeat", 1, "dispatch `N` times, restoring the inputs before each")
 }
 
@@ -57,6 +62,8 @@ type job struct {
 	inputs  *data.Set // the set before the run, if it is needed afterwards
 	files   []*data.Output
 	printed []*data.Value
+
+	expectations []*data.Expectation
 }
 
 // prepare does all that can fail before a shader runs, so that no long run ends
@@ -82,10 +89,14 @@ func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Opt
 	if err := f.findGrid(cmd, j.shader, j.program.Interface()); err != nil {
 		return nil, err
 	}
+	f.request.Declared = func() []lockstep.Resource { return unusedResources(j.shader, j.options) }
 	if j.set, err = f.bind(cmd, j.program.Interface()); err != nil {
 		return nil, err
 	}
 	if err := j.findOutputs(path, reports); err != nil {
+		return nil, err
+	}
+	if err := j.readExpectations(); err != nil {
 		return nil, err
 	}
 	if j.mayLackGroups() {
@@ -116,35 +127,47 @@ func (j *job) findOutputs(shader string, paths []string) error {
 	return nil
 }
 
-func runShader(cmd *cobra.Command, path string, flags *runFlags) error {
+func runShader(cmd *cobra.Command, path string, flags *runFlags, sarif string) error {
+	if err := flags.checkSARIF(cmd, sarif); err != nil {
+		return err
+	}
 	options, release, err := flags.engine.options(cmd)
 	if err != nil {
 		return err
 	}
 	defer release()
-	j, err := flags.prepare(cmd, path, options)
+	j, err := flags.prepare(cmd, path, options, sarif)
 	if err != nil {
 		return err
 	}
 	defer j.program.Close()
-	report, err := j.dispatch(cmd, j.program, j.set, j.repeat)
+	run, err := j.dispatch(cmd, j.program, j.set, j.repeat)
+	report := j.withValues(run)
 	if err != nil {
 		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
 		return err
 	}
-	if err := j.writeFiles(&report); err != nil {
+	j.checkExpectations(&report)
+	if err := j.writeFiles(&run, sarifOutputs(sarif, report.Findings)...); err != nil {
 		return err
 	}
 	if j.json {
-		err = printJSON(cmd.OutOrStdout(), j.withValues(report))
+		err = printJSON(cmd.OutOrStdout(), report)
 	} else {
-		err = j.printText(&report, len(j.outs) == 0)
-		printTimes(cmd.ErrOrStderr(), &report)
+		err = j.printText(&report.runReport, len(j.outs) == 0 && len(j.expectations) == 0)
+		printTimes(cmd.ErrOrStderr(), &run)
 	}
 	if err == nil && len(report.Findings) > 0 {
 		return statusFault
 	}
 	return err
+}
+
+func (f *runFlags) checkSARIF(cmd *cobra.Command, path string) error {
+	if f.json && path == "-" {
+		return usageErrorf(cmd, "--json and --sarif cannot both have standard output")
+	}
+	return nil
 }
 
 // writeFiles writes the outputs, unless the shader did not finish, and any more files.
@@ -164,10 +187,11 @@ func (j *job) writeFiles(report *runReport, more ...outputFile) error {
 	return streams(j.cmd).Write(j.cmd.Context(), more...)
 }
 
-// valuesReport adds what --print asks for.
+// valuesReport adds what --print and --expect ask for.
 type valuesReport struct {
 	runReport
-	Values map[string]*data.Value `json:"values,omitempty"`
+	Values       map[string]*data.Value `json:"values,omitempty"`
+	Expectations []*data.Comparison     `json:"expectations,omitempty"`
 }
 
 func (j *job) withValues(report runReport) valuesReport {
@@ -175,7 +199,7 @@ func (j *job) withValues(report runReport) valuesReport {
 	for _, v := range j.printed {
 		values[v.Name] = v
 	}
-	return valuesReport{report, values}
+	return valuesReport{runReport: report, Values: values}
 }
 
 // printText prints the shader's messages, its values and then the findings. If
