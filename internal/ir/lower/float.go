@@ -15,15 +15,30 @@ func (s widthSet) has(t *typ) bool { return uint32(s)&t.Width != 0 && t.Encoding
 // floats is the entry point's float controls. The IR rounds to nearest and
 // keeps denormals, so the other modes are expansions.
 type floats struct {
-	flushed      widthSet // denormals are flushed to zero
-	truncated    widthSet // results are rounded toward zero
-	uncontracted widthSet // nothing is fused unless its own decoration allows it
+	flushed   widthSet // denormals are flushed to zero
+	truncated widthSet // results are rounded toward zero
+	preserved widthSet // signed zeros, infinities and NaNs matter
+	// defaults has the FPFastMathDefault of each width. If there is any, the other widths have no flags.
+	defaults map[uint32]spirv.FPFastMathMode
 
 	fusable []ir.Value // the multiplies, additions and subtractions that fuse may contract
 }
 
-func allowsContraction(fastMath uint32) bool {
-	return spirv.FPFastMathMode(fastMath)&(spirv.FPFastMathModeAllowContract|spirv.FPFastMathModeFast) != 0
+// allows reports whether the current instruction, on the scalar type t, has a fast math flag
+// (Vulkan, "Precision and Operation of SPIR-V Instructions").
+func (l *lowerer) allows(t *typ, flag spirv.FPFastMathMode) bool {
+	id := l.ix.Module.Instructions[l.place].Result
+	mode, decorated := l.ix.Decoration(id, spirv.DecorationFPFastMathMode)
+	switch contraction := flag == spirv.FPFastMathModeAllowContract; {
+	case contraction && l.ix.HasDecoration(id, spirv.DecorationNoContraction):
+		return false
+	case decorated:
+		return spirv.FPFastMathMode(mode)&(flag|spirv.FPFastMathModeFast) != 0
+	case l.defaults != nil:
+		return l.defaults[t.Width]&flag != 0
+	default:
+		return contraction || !l.preserved.has(t)
+	}
 }
 
 // native reports whether the IR's arithmetic is that of the scalar type t.
@@ -31,14 +46,7 @@ func (l *lowerer) native(t *typ) bool { return t.Width >= 32 && !(l.flushed | l.
 
 // contracts reports whether the current instruction may be fused with another.
 func (l *lowerer) contracts(t *typ) bool {
-	id := l.ix.Module.Instructions[l.place].Result
-	if !l.native(t) || l.ix.HasDecoration(id, spirv.DecorationNoContraction) {
-		return false
-	}
-	if mode, ok := l.ix.Decoration(id, spirv.DecorationFPFastMathMode); ok {
-		return allowsContraction(mode)
-	}
-	return !l.uncontracted.has(t)
+	return l.native(t) && l.allows(t, spirv.FPFastMathModeAllowContract)
 }
 
 // In what follows, t is a float type or a vector or matrix of one, and operands

@@ -223,3 +223,21 @@ func TestFusion(t *testing.T) {
 		t.Errorf("a precise dot product has %d fused operations", n)
 	}
 }
+
+func TestFloatControlsAskForSignedZeros(t *testing.T) {
+	const minusZero, nan, minusInfinity = 1 << 31, 0x7fc00000, 0xff800000
+	for _, control := range []string{
+		"OpExecutionMode %main SignedZeroInfNanPreserve 32",
+		"OpExecutionModeId %main FPFastMathDefault %f64 %c4", // which leaves float32 no flags
+		"OpDecorate %r FPFastMathMode AllowRecip",
+	} {
+		for code, c := range map[string]struct{ x, y, want uint64 }{
+			"FMin %x %y": {0, minusZero, minusZero}, "FMax %x %y": {minusZero, 0, 0}, "FClamp %x %y %y": {0, minusZero, minusZero},
+			"InverseSqrt %x": {minusZero, 0, minusInfinity}, "FSign %x": {nan, 0, 0},
+		} {
+			s := eachLane(1, "f32", "f32", "%r = OpExtInst %f32 %glsl "+code)
+			s.head = `%glsl = OpExtInstImport "GLSL.std.450"` + "\n" + control
+			s.expect(t, []uint64{c.x, c.y, 0}, []uint64{c.want})
+		}
+	}
+}

@@ -58,8 +58,29 @@ func (l *lowerer) glsl(in *spirv.Instruction) value {
 		for n := range len(in.Operands) - 2 {
 			x[n] = wide[n][i]
 		}
-		return l.round(t, l.checkDomain(op, l.floatFunction(op, work, x[0], x[1], x[2]), x[0], x[1], x[2]))
+		result := l.carefulFunction(op, t.Scalar(), x[0], x[1], x[2])
+		if result == 0 {
+			result = l.floatFunction(op, work, x[0], x[1], x[2])
+		}
+		return l.round(t, l.checkDomain(op, result, x[0], x[1], x[2]))
 	})
+}
+
+// carefulFunction is floatFunction where float controls ask for more than the
+// quickest expansion gives, at a zero or a NaN. Elsewhere it returns zero.
+func (l *lowerer) carefulFunction(op spirv.GLSLOp, t *typ, x, y, z ir.Value) ir.Value {
+	switch m := l.math(); {
+	case op == spirv.GLSLFSign && !l.allows(t, spirv.FPFastMathModeNotNaN):
+		return l.choose(l.isNaN(x), m.Float(x, 0), m.Sign(x))
+	case l.allows(t, spirv.FPFastMathModeNSZ):
+	case op == spirv.GLSLFMin:
+		return m.NMin(x, y)
+	case op == spirv.GLSLFMax:
+		return m.NMax(x, y)
+	case op == spirv.GLSLFClamp:
+		return m.NMin(m.NMax(x, y), z)
+	}
+	return 0
 }
 
 // floatFunction returns one component of a function of floats of the scalar type t.

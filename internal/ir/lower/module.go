@@ -169,7 +169,7 @@ func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 		l.place = mode.Place
 		switch mode.Kind {
 		case spirv.ExecutionModeLocalSize, spirv.ExecutionModeLocalSizeId:
-		case spirv.ExecutionModeDenormPreserve, spirv.ExecutionModeSignedZeroInfNanPreserve, spirv.ExecutionModeRoundingModeRTE,
+		case spirv.ExecutionModeDenormPreserve, spirv.ExecutionModeRoundingModeRTE,
 			spirv.ExecutionModeSubgroupUniformControlFlowKHR, spirv.ExecutionModeMaximallyReconvergesKHR:
 			// These promises always hold.
 		case spirv.ExecutionModeDerivativeGroupQuadsKHR, spirv.ExecutionModeDerivativeGroupLinearKHR:
@@ -179,9 +179,14 @@ func (l *lowerer) readModes(entry *spirv.EntryPoint) {
 		case spirv.ExecutionModeRoundingModeRTZ:
 			l.truncated |= widthSet(mode.Operands[0])
 		case spirv.ExecutionModeFPFastMathDefault:
-			if !allowsContraction(uint32(l.Constant(spirv.ID(mode.Operands[1])))) {
-				l.uncontracted |= widthSet(l.typeOf(spirv.ID(mode.Operands[0])).Width)
+			if t := l.typeOf(spirv.ID(mode.Operands[0])); t.Encoding == types.IEEE754 {
+				if l.defaults == nil {
+					l.defaults = map[uint32]spirv.FPFastMathMode{}
+				}
+				l.defaults[t.Width] = spirv.FPFastMathMode(l.Constant(spirv.ID(mode.Operands[1])))
 			}
+		case spirv.ExecutionModeSignedZeroInfNanPreserve:
+			l.preserved |= widthSet(mode.Operands[0])
 		default:
 			l.refuse("the execution mode %v", mode.Kind)
 		}
