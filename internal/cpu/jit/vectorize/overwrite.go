@@ -40,7 +40,8 @@ func (o *overwrite) follow(body []*ir.Instr, facts *facts) {
 				return
 			}
 			ir.Walk([]*ir.Instr{in}, o.touch)
-		case in.Op == ir.OpStore && in.Access.Space == ir.Workgroup && in.Access.Size == 4:
+		// Another invocation may read what an atomic store replaces, without a race.
+		case in.Op == ir.OpStore && in.Access.Space == ir.Workgroup && in.Access.Size == 4 && !in.Access.Observed():
 			o.store(in)
 		default:
 			o.touch(in)
