@@ -41,14 +41,15 @@ type savedPointer struct {
 	pointee    *lockstep.Type
 }
 
-// Save describes a dispatch that is about to run, and copies what it could change.
+// Save describes a dispatch that is about to run on the CPU, and copies what it could change.
 // reach returns the memory from a device address to the end of its buffer, or nil.
-func Save(needs *lockstep.Interface, d *lockstep.Dispatch, reach func(address uint64) []byte) *Saved {
+func Save(needs *lockstep.Interface, options lockstep.Options, d *lockstep.Dispatch, reach func(address uint64) []byte) *Saved {
 	s := saver{Saved: Saved{Files: map[string][]byte{}}}
 	if needs.UsesAddresses {
 		s.reach = reach
 	}
-	s.flag("--groups", fmt.Sprintf("%d,%d,%d", d.Groups[0], d.Groups[1], d.Groups[2]))
+	s.options(needs, options)
+	s.groups(d)
 	if needs.Push != nil {
 		push := make([]byte, needs.Push.Type.Size)
 		copy(push, d.Push)
@@ -64,6 +65,32 @@ func Save(needs *lockstep.Interface, d *lockstep.Dispatch, reach func(address ui
 	s.followPointers()
 	s.copyWhatMayChange()
 	return &s.Saved
+}
+
+func (s *saver) options(needs *lockstep.Interface, o lockstep.Options) {
+	s.flag("--entry", needs.Entry)
+	for _, c := range needs.Constants {
+		if bits, given := o.Specialization[c.ID]; given {
+			s.flag("--spec", fmt.Sprintf("%d=%s", c.ID, Format(c.Type, bits)))
+		}
+	}
+	if o.SubgroupSize != 0 {
+		s.flag("--subgroup-size", fmt.Sprint(o.SubgroupSize))
+	}
+	if o.Strict {
+		s.Flags = append(s.Flags, []string{"--strict"})
+	}
+}
+
+func (s *saver) groups(d *lockstep.Dispatch) {
+	groups := d.Groups
+	for axis := 0; d.Indirect != nil && axis < len(groups); axis++ {
+		groups[axis] = uint32(load(d.Indirect.Bytes()[d.IndirectOffset+4*axis:], 4))
+	}
+	s.flag("--groups", fmt.Sprintf("%d,%d,%d", groups[0], groups[1], groups[2]))
+	if d.Base != [3]uint32{} {
+		s.caveatf("the workgroups were numbered from %v", d.Base)
+	}
 }
 
 func (s *saver) flag(name, value string) { s.Flags = append(s.Flags, []string{name, value}) }
@@ -89,19 +116,19 @@ func (s *saver) resource(r *lockstep.Resource, bindings []lockstep.Binding) {
 		if r.IsArray {
 			id += fmt.Sprintf("[%d]", b.Index)
 		}
-		bound, highest = bound+1, max(highest, int(b.Index)+1)
 		switch {
 		case r.Kind.IsBlock():
-			s.block(id, "", r.Type, b.Buffer, r.Writable)
+			s.block(id, "", r.Type, bufferOf(&b), r.Writable)
 		case r.Kind.IsTexelBuffer():
-			s.buffer(id, id, b.Buffer, r.Writable, ",format="+b.Format.Short())
-		case r.Kind == lockstep.SamplerResource:
+			s.buffer(id, id, bufferOf(&b), r.Writable, ",format="+b.Format.Short())
+		case r.Kind.HasImage() && b.Image != nil:
+			s.image(id, r, &b)
+		case r.Kind == lockstep.SamplerResource && b.Sampler != nil:
 			s.flag("--bind", id+"=sampler:"+s.samplerWords(id, b.Sampler))
-		case r.Kind.HasSampler():
-			s.buffer(id, id, b.Image.Data, false, imageOptions(r.Image, b.Image)+","+s.samplerWords(id, b.Sampler))
 		default:
-			s.buffer(id, id, b.Image.Data, r.Writable, imageOptions(r.Image, b.Image))
+			continue
 		}
+		bound, highest = bound+1, max(highest, int(b.Index)+1)
 	}
 	if bound < cmp.Or(r.Count, highest, 1) {
 		s.caveatf("%s had a null or unset descriptor, for which --auto stands in", r.ID())
@@ -213,43 +240,4 @@ func (s *saver) followPointers() {
 		s.pointers = s.pointers[1:]
 		s.block(p.root, p.path, p.pointee, p.memory, true)
 	}
-}
-
-func imageOptions(t lockstep.ImageType, m *lockstep.Image) string {
-	size := []int{m.Width, max(m.Height, 1), max(m.Depth, 1)}[:axes(t)]
-	options := fmt.Sprintf(",format=%s,size=%s", m.Format.Short(), joinSizes(size))
-	layers := m.Layers / facesOf(t)
-	if layers > 1 {
-		options += fmt.Sprint(",layers=", layers)
-	}
-	if m.Levels > 1 {
-		options += fmt.Sprint(",mips=", m.Levels)
-	}
-	if t.Multisampled {
-		options += fmt.Sprint(",samples=", max(m.Samples, 1))
-	}
-	return options
-}
-
-func (s *saver) samplerWords(id string, sampler *lockstep.Sampler) string {
-	words := []string{filterNames[sampler.MagFilter]}
-	if sampler.MipFilter != sampler.MagFilter {
-		words = append(words, "mip="+filterNames[sampler.MipFilter])
-	}
-	for axis, mode := range sampler.Address {
-		words = append(words, fmt.Sprintf("%c=%s", 'u'+axis, addressNames[mode]))
-	}
-	if slices.Contains(sampler.Address[:], lockstep.ClampToBorder) {
-		words = append(words, "border="+borderNames[sampler.Border/2])
-	}
-	if sampler.Compare {
-		words = append(words, "compare="+compareNames[sampler.CompareOp])
-	}
-	if sampler.Unnormalized {
-		words = append(words, "unnormalized")
-	}
-	if sampler.MinFilter != sampler.MagFilter || sampler.LODBias != 0 || sampler.MinLOD != 0 {
-		s.caveatf("the sampler of %s had a minification filter, a bias or a least level of its own", id)
-	}
-	return strings.Join(words, ",")
 }

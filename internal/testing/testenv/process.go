@@ -13,7 +13,7 @@ import (
 func BuildCommands(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
-	Run(t, Tool(t, "go"), "build", "-o", dir, filepath.Join(Root(t), "cmd", "..."))
+	Run(t, Tool(t, "go"), "build", "-o", dir, filepath.Join(Root(t), "cmd", "lockstep..."))
 	return dir
 }
 

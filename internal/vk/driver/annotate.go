@@ -22,6 +22,7 @@ func (d *Device) SetDebugUtilsObjectNameEXT(info *vk.DebugUtilsObjectNameInfoEXT
 	const firstOfExtensions = 1_000_000_000
 	if info.ObjectType >= vk.ObjectTypeDevice && info.ObjectType < firstOfExtensions && info.ObjectHandle != 0 {
 		anyOf(info.ObjectHandle).name.Store(new(text(info.PObjectName)))
+		nameMemory(slotOf(uintptr(info.ObjectHandle)).object.(anyObject))
 	}
 	return vk.Success
 }

@@ -12,11 +12,12 @@ import (
 type Device struct {
 	object
 	scheduler
-	handle   vk.Device
-	physical *PhysicalDevice
-	journal  *journal.Journal
-	enabled  names
-	cpu      lockstep.CPU
+	handle    vk.Device
+	physical  *PhysicalDevice
+	journal   *journal.Journal
+	enabled   names
+	cpu       lockstep.CPU
+	addressed addressedBuffers
 }
 
 func (p *PhysicalDevice) CreateDevice(info *vk.DeviceCreateInfo, handle *vk.Device) vk.Result {

@@ -1,12 +1,11 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/vk"
-	"github.com/lockstep/lockstep/internal/vk/journal"
 )
 
 // dispatch is a recorded dispatch. Its descriptors are read as it runs, since some
@@ -49,15 +48,14 @@ func (c *dispatch) run(q *Queue) {
 		work.Indirect, work.IndirectOffset = c.indirect.resource.backing(), c.indirect.resource.offset+c.indirect.offset
 	}
 	number := d.journal.NextDispatch()
+	inputs := q.keepInputs(p, number)
 	d.watchdog.started.Store(int64(clock()) | 1)
 	result, err := p.program.Dispatch(d.watchdog.context, work)
 	d.watchdog.started.Store(0)
 	for _, line := range result.Printed {
 		fmt.Fprintln(Stderr, line)
 	}
-	if d.journal.Check && len(result.Findings) > 0 {
-		d.journal.Record(journal.Origin{Dispatch: number, Pipeline: p.debugName()}, d.journal.Judge(diag.Import(result.Findings...), d.enabled["robustBufferAccess"]))
-	}
+	q.report(p, number, result.Findings, inputs)
 	if err != nil {
 		refuse("dispatch %d, of %v: %w", number, p, err)
 	}
@@ -108,9 +106,11 @@ func (d *descriptor) fill(b *lockstep.Binding, dynamicOffset int) bool {
 		offset := d.offset + dynamicOffset
 		if size := min(d.size, d.buffer.size-offset); size > 0 {
 			b.Memory, b.Offset, b.Size, b.Format = d.buffer.memory.Memory, d.buffer.offset+offset, size, d.format
+			b.Name = d.buffer.debugName()
 		}
 	case d.view != nil && d.view.image.hasMemory():
 		b.Image, b.View = &d.view.texels, d.view.view
+		b.Name = cmp.Or(d.view.image.debugName(), d.view.debugName())
 	}
 	return b.Memory != nil || b.Image != nil || b.Sampler != nil
 }

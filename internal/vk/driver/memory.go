@@ -102,7 +102,7 @@ func (d *Device) CreateBuffer(info *vk.BufferCreateInfo, handle *vk.Buffer) vk.R
 	return vk.Success
 }
 
-func (d *Device) DestroyBuffer(handle vk.Buffer) { unregister[Buffer](handle) }
+func (d *Device) DestroyBuffer(handle vk.Buffer) { d.addressed.remove(unregister[Buffer](handle)) }
 
 func (d *Device) GetBufferMemoryRequirements2(info *vk.BufferMemoryRequirementsInfo2, out *vk.MemoryRequirements2) {
 	get[Buffer](info.Buffer).requirements(out)
@@ -121,7 +121,10 @@ func (d *Device) BindBufferMemory2(infos []vk.BindBufferMemoryInfo) vk.Result {
 
 func (d *Device) GetBufferDeviceAddress(info *vk.BufferDeviceAddressInfo) uint64 {
 	b := get[Buffer](info.Buffer)
-	return b.backing().Address() + uint64(b.offset)
+	address := b.backing().Address() + uint64(b.offset)
+	d.addressed.add(b, address)
+	nameMemory(b)
+	return address
 }
 
 // Addresses cannot be captured and replayed.

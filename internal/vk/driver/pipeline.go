@@ -26,10 +26,14 @@ type ShaderModule struct {
 func newShaderModule(info *vk.ShaderModuleCreateInfo) *ShaderModule {
 	m := &ShaderModule{code: slices.Clone(slice((*byte)(unsafe.Pointer(info.PCode)), info.CodeSize))}
 	m.shader = sync.OnceValues(func() (*lockstep.Shader, error) {
-		name := cmp.Or(m.debugName(), fmt.Sprintf("shader-%08x.spv", crc32.ChecksumIEEE(m.code)))
-		return lockstep.Parse(context.Background(), name, m.code, lockstep.LoadOptions{Language: lockstep.Binary})
+		return lockstep.Parse(context.Background(), m.fileName(), m.code, lockstep.LoadOptions{Language: lockstep.Binary})
 	})
 	return m
+}
+
+// fileName stands for the module in findings that have no line of source.
+func (m *ShaderModule) fileName() string {
+	return cmp.Or(m.debugName(), fmt.Sprintf("shader-%08x.spv", crc32.ChecksumIEEE(m.code)))
 }
 
 func (d *Device) CreateShaderModule(info *vk.ShaderModuleCreateInfo, handle *vk.ShaderModule) vk.Result {

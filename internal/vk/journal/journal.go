@@ -39,8 +39,6 @@ type Origin struct {
 	Dispatch uint64   `json:"dispatch,omitempty"` // from NextDispatch; zero for another command
 	Pipeline string   `json:"pipeline,omitempty"`
 	Labels   []string `json:"labels,omitempty"` // the open ones, outermost first
-	// Resources gives the names of the buffers and images, by what the shader calls them.
-	Resources map[string]string `json:"resources,omitempty"`
 	// Capture is the folder that the dispatch was saved in.
 	Capture string `json:"capture,omitempty"`
 }

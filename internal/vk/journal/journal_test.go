@@ -59,10 +59,10 @@ func TestWithoutAFolderEachFindingIsPrintedOnce(t *testing.T) {
 		var out strings.Builder
 		j := Open(Settings{Folder: folder}, &out)
 		for range 2 {
-			origin := Origin{Dispatch: j.NextDispatch(), Pipeline: "blur", Labels: []string{"frame", "\x1b[2J"}, Resources: map[string]string{"dst": "out"}}
+			origin := Origin{Dispatch: j.NextDispatch(), Pipeline: "blur", Labels: []string{"frame", "\x1b[2J"}}
 			j.Record(origin, []diag.Diagnostic{findingAt(diag.DataRace, 1)})
 		}
-		for _, want := range []string{"[data-race]", "in dispatch 1 of", `pipeline "blur", under "frame > \x1b[2J"`, `dst is "out"`} {
+		for _, want := range []string{"[data-race]", "in dispatch 1 of", `pipeline "blur", under "frame > \x1b[2J"`} {
 			if strings.Count(out.String(), want) != 1 {
 				t.Errorf("want %s once in\n%s", want, &out)
 			}

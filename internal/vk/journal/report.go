@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -92,14 +91,6 @@ func (f Finding) Explained() diag.Diagnostic {
 		where += fmt.Sprintf(", and in %d more", f.Count-1)
 	}
 	note(where)
-
-	var names []string
-	for _, resource := range slices.Sorted(maps.Keys(o.Resources)) {
-		names = append(names, fmt.Sprintf("%s is %q", resource, o.Resources[resource]))
-	}
-	if names != nil {
-		note(strings.Join(names, ", "))
-	}
 	if o.Capture != "" {
 		note("that dispatch is saved in " + o.Capture)
 	}

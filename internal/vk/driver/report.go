@@ -1,0 +1,99 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/internal/vk/journal"
+)
+
+// origin tells where the queue stands, in the application's words.
+func (q *Queue) origin(p *Pipeline, number uint64) journal.Origin {
+	return journal.Origin{
+		Dispatch: number, Pipeline: cmp.Or(p.debugName(), p.module.debugName()),
+		Labels: slices.Concat(q.current.labels, q.commandLabels),
+	}
+}
+
+// keepInputs returns the inputs of the dispatch that is about to run, or nil if it will not be captured.
+func (q *Queue) keepInputs(p *Pipeline, number uint64) *data.Saved {
+	d := q.device
+	if d.journal.Capture == "" || !d.journal.MayCapture(q.origin(p, number), p.module.fileName()) {
+		return nil
+	}
+	inputs := data.Save(p.program.Interface(), p.options, &q.dispatch, d.addressed.reach)
+	if timeout := d.journal.Timeout; timeout != 0 {
+		inputs.Flags = append(inputs.Flags, []string{"--timeout", fmt.Sprint(timeout)})
+	}
+	return inputs
+}
+
+// report records the findings of a dispatch, and saves its inputs if they are wanted.
+// Even without a check there may be some, such as a barrier that ended it early.
+func (q *Queue) report(p *Pipeline, number uint64, found []lockstep.Finding, inputs *data.Saved) {
+	if len(found) == 0 && inputs == nil {
+		return
+	}
+	j, origin := q.device.journal, q.origin(p, number)
+	findings := j.Judge(diag.Import(found...), q.device.isRobust())
+	if inputs != nil && j.ShouldCapture(findings) {
+		origin.Capture = j.Save(origin, p.module.code, inputs)
+	}
+	j.Record(origin, findings)
+}
+
+// isRobust reports whether the application has asked for accesses out of bounds to be harmless.
+func (d *Device) isRobust() bool {
+	return d.enabled["robustBufferAccess"] || d.enabled["robustImageAccess"] || d.enabled["robustImageAccess2"]
+}
+
+// addressedBuffers is the live buffers whose device addresses the application has asked for.
+type addressedBuffers struct {
+	mu        sync.Mutex
+	addresses map[*Buffer]uint64
+}
+
+func (a *addressedBuffers) add(b *Buffer, address uint64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.addresses == nil {
+		a.addresses = map[*Buffer]uint64{}
+	}
+	a.addresses[b] = address
+}
+
+func (a *addressedBuffers) remove(b *Buffer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.addresses, b)
+}
+
+// reach returns the bytes from an address to the end of the longest buffer that holds it.
+func (a *addressedBuffers) reach(address uint64) (bytes []byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for b, start := range a.addresses {
+		if offset := address - start; offset < uint64(b.size) && b.size-int(offset) > len(bytes) && b.hasMemory() {
+			bytes = b.memory.Bytes()[b.offset:][offset:b.size]
+		}
+	}
+	return bytes
+}
+
+// nameMemory is for findings through device addresses, which know only the memory.
+// That has its own name, or else the name of a buffer that fills most of it.
+func nameMemory(named anyObject) {
+	switch o := named.(type) {
+	case *Memory:
+		o.SetName(o.debugName())
+	case *Buffer:
+		if m := o.memory; o.hasMemory() && o.debugName() != "" && m.debugName() == "" && 2*o.size > m.Size() {
+			m.SetName(o.debugName())
+		}
+	}
+}
