@@ -37,7 +37,7 @@ func (f *dispatchFlags) add(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.Var(&f.groups, "groups", "the number of workgroups, as `X[,Y[,Z]]` (default: one, or with --auto enough to cover the data)")
 	flags.StringArrayVar(&f.request.Binds, "bind", nil, "give a resource its data, as `ID=DATA`")
-	flags.StringVar(&f.request.Push, "push", "", "the `DATA` of the push constants")
+	flags.Func("push", "the `DATA` of the push constants, such as 1,5 or mode=1,level=5", f.request.AddPush)
 	addSpecFlag(cmd, &f.specs)
 	flags.BoolVar(&f.request.Auto, "auto", false, "bind all that is unbound to seeded data")
 	flags.Uint64Var(&f.request.Seed, "seed", 0, "seed `N` of --auto and of random data")

@@ -23,6 +23,15 @@ func namesFields(text string) bool {
 	return err != nil
 }
 
+// AddPush takes the DATA of one --push. Fields by name add up, and other data replaces what came before.
+func (r *Request) AddPush(text string) error {
+	if namesFields(r.Push) && namesFields(text) {
+		text = r.Push + "," + text
+	}
+	r.Push = text
+	return nil
+}
+
 func isFieldPath(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_.[]$", c)

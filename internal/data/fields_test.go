@@ -41,6 +41,16 @@ func TestFieldsByName(t *testing.T) {
 	}
 }
 
+func TestPushedFieldsAddUp(t *testing.T) {
+	var r Request
+	for _, text := range []string{"1,2", "a=1", "b=2,3"} {
+		r.AddPush(text)
+	}
+	if r.Push != "a=1,b=2,3" {
+		t.Error(r.Push)
+	}
+}
+
 func TestAFileMayLookLikeAField(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("n=1.csv", []byte("5\n6\n"), 0o666); err != nil {

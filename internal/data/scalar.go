@@ -220,31 +220,40 @@ func parseScalar(t *lockstep.Type, text string) (scalar, error) {
 	return result, nil
 }
 
-// parsePlain is the fast path of parseScalar, for decimals that fit their type.
+// exactDigits is how many decimal digits a float64 always holds.
+const exactDigits = 15
+
+// parsePlain is the fast path of parseScalar, for short decimals with no exponent
+// that fit their type. The digits and the power of ten are both exact, so one
+// division rounds correctly (Clinger, 1990).
 func parsePlain(t *lockstep.Type, text string) (s scalar, ok bool) {
-	const exactDigits = 15 // in a float64
-	digits, magnitude, n := unsigned(text), uint64(0), 0
-	for ; n < len(digits) && digits[n]-'0' <= 9; n++ {
-		magnitude = 10*magnitude + uint64(digits[n]-'0')
+	digits, magnitude, point := unsigned(text), uint64(0), -1
+	if len(digits) == 0 || len(digits) > exactDigits {
+		return s, false
 	}
-	isWhole := n == len(digits) && n <= exactDigits
-	switch {
-	case n == 0 || t.Kind != lockstep.KindFloat && !isWhole:
-		return s, false
-	case t.Kind != lockstep.KindFloat:
-		return ofInteger(t, text[0] == '-', magnitude)
-	case t.Size <= 2:
-		return s, false
-	case isWhole:
-		if s = nearest(t, float64(magnitude)); text[0] == '-' {
-			s.bits |= signBit(t)
+	for i := range len(digits) {
+		if c := digits[i]; c-'0' <= 9 {
+			magnitude = 10*magnitude + uint64(c-'0')
+		} else if c == '.' && point < 0 && i > 0 {
+			point = i
+		} else {
+			return s, false
 		}
-		return s, true
-	case n < len(digits) && digits[n] != '.' || strings.IndexByte(digits, '_') >= 0:
-		return s, false
 	}
-	x, err := strconv.ParseFloat(text, 8*t.Size)
-	return nearest(t, x), err == nil && (x != 0 || isZero(digits))
+	if t.Kind != lockstep.KindFloat {
+		s, ok = ofInteger(t, text[0] == '-', magnitude)
+		return s, ok && point < 0
+	}
+	x := float64(magnitude)
+	if point >= 0 {
+		x /= math.Pow10(len(digits) - 1 - point)
+	}
+	if text[0] == '-' {
+		x = -x
+	}
+	// Rounding again goes wrong only from exactly between two float32s. Halves may overflow.
+	const dropped, half = 1<<29 - 1, 1 << 28
+	return nearest(t, x), t.Size == 8 || t.Size == 4 && math.Float64bits(x)&dropped != half
 }
 
 func errSyntax(text string) error { return fmt.Errorf("%.40q is not a number", text) }

@@ -3,6 +3,7 @@ package data
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,6 +46,21 @@ func TestScalarsSurviveText(t *testing.T) {
 			}
 			if back, err := parseScalar(typ, s.String()); err != nil || back != s {
 				t.Fatalf("%s %#x is written %s and read as %#x, %v", typ, s.bits, s, back.bits, err)
+			}
+		}
+	}
+}
+
+func TestShortDecimalsRoundAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 1 << 16 {
+		// Text near a tie between two float32s is the hard case.
+		x := math.Float64frombits(math.Float64bits(float64(random.Float32()*1000)) | 1<<28)
+		text := strconv.FormatFloat(-x, 'f', random.IntN(14), 64)
+		for _, typ := range []*lockstep.Type{f32, f64} {
+			want, _ := strconv.ParseFloat(text, 8*typ.Size)
+			if got, err := parseScalar(typ, text); err != nil || got != nearest(typ, want) {
+				t.Fatalf("%s as %s: got %s, %v", text, typ, got, err)
 			}
 		}
 	}
