@@ -9,8 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 )
 
-// Allocate returns size zero bytes that start on a page. They may hold any number
-// of buffers and images, and the host can reach them all.
+// Allocate returns size zero bytes that start on a page, and that the host can reach.
 func (c *CPU) Allocate(size int) (_ Memory, err error) {
 	defer export(&err)
 	switch {
@@ -24,15 +23,6 @@ func (c *CPU) Allocate(size int) (_ Memory, err error) {
 		return nil, err
 	}
 	return &cpuMemory{a, c}, nil
-}
-
-// AllocateImage is Allocate for the size of an image.
-func (c *CPU) AllocateImage(shape Image) (Memory, error) {
-	size, err := shape.Size()
-	if err != nil {
-		return nil, err
-	}
-	return c.Allocate(size)
 }
 
 // bytes returns the caller's own bytes, or if there is memory, its bytes from an offset on.

@@ -17,29 +17,25 @@ type Device interface {
 }
 
 // Allocator is a Device that keeps memory between dispatches. Only such a device
-// is given a Dispatch with Memory, Indirect, Base, AllowNull, pitches or views.
+// is given a Dispatch with Memory, Base, AllowNull, pitches or views.
 type Allocator interface {
 	Device
-	// Allocate returns size zero bytes for buffers.
+	// Allocate returns size zero bytes, which can hold any number of buffers and images.
 	Allocate(size int) (Memory, error)
-	// AllocateImage returns zero texels, to be the Memory of an image of this
-	// format, extent and number of layers, levels and samples.
-	AllocateImage(shape Image) (Memory, error)
 }
 
-// Memory is a buffer or an image that stays on its device until it is freed. It
+// Memory is bytes that stay on their device until they are freed. It
 // is safe for concurrent use, but nothing orders a Read or a Write against a
 // dispatch that is running.
 type Memory interface {
 	// Size returns the number of bytes.
 	Size() int
-	// Address returns the device address of a buffer's first byte, which never changes.
+	// Address returns the device address of the first byte, which never changes.
 	Address() uint64
 	// Bytes returns the memory itself, or nil if the host cannot reach it. It must
 	// not be touched after Free.
 	Bytes() []byte
-	// Read copies from an offset, and Write to one. An image is laid out as
-	// Image.Data is.
+	// Read copies from an offset, and Write to one.
 	Read(ctx context.Context, offset int, into []byte) error
 	Write(ctx context.Context, offset int, from []byte) error
 	// SetName says what findings call the memory when its address reaches it.

@@ -15,7 +15,7 @@ type coverage [][]bool
 
 // check says why a dispatch does not fit an interface, on any device.
 func (c coverage) check(needs *Interface, d *Dispatch) error {
-	if err := d.checkCounts(); err != nil {
+	if err := checkGroups(d.Groups, d.Base); err != nil {
 		return err
 	}
 	for i := range c {
@@ -58,16 +58,6 @@ func (c coverage) check(needs *Interface, d *Dispatch) error {
 	return nil
 }
 
-func (d *Dispatch) checkCounts() error {
-	switch {
-	case d.Indirect == nil:
-		return checkGroups(d.Groups, d.Base)
-	case d.IndirectOffset%4 != 0:
-		return usagef("the indirect counts must start at a multiple of 4")
-	}
-	return checkRange(d.Indirect, d.IndirectOffset, 12)
-}
-
 func checkGroups(groups, base [3]uint32) error {
 	if high, low := bits.Mul64(uint64(groups[0])*uint64(groups[1]), uint64(groups[2])); high != 0 || low > limits.Workgroups {
 		return diag.Errorf(diag.Limit, diag.Position{}, "the dispatch has more than the limit of %d workgroups", limits.Workgroups)
@@ -95,7 +85,7 @@ func (d *Dispatch) needsAllocator() bool {
 			return true
 		}
 	}
-	return d.Indirect != nil || d.Base != [3]uint32{} || d.AllowNull
+	return d.Base != [3]uint32{} || d.AllowNull
 }
 
 // filledBy returns the index in Resources of the one that has b's descriptor, or -1.

@@ -120,6 +120,10 @@ type Resource struct {
 	Writable bool
 	// Compared says that the image or sampler is used in a depth comparison.
 	Compared bool
+	// Atomic says that the image or texel buffer is used for atomics.
+	Atomic bool
+	// SampledWith has variables that an image is sampled together with: its own, and its samplers'.
+	SampledWith []spirv.ID
 
 	Type  *Type     // of a block
 	Image ImageType // of an image or a texel buffer

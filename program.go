@@ -19,7 +19,7 @@ type Program struct {
 	compileTime time.Duration
 
 	pipeline Pipeline
-	scratch  engine.Spares[coverage]
+	scratch  engine.Spares[scratch]
 	closed   atomic.Bool
 }
 
@@ -92,17 +92,37 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 		return result, usagef("there is no dispatch to run")
 	case !allocates && d.needsAllocator():
 		return result, diag.Errorf(diag.Unsupported, diag.Position{},
-			"the engine %s has no memory of its own, indirect or based dispatches, null descriptors, pitches or views", p.Engine())
+			"the engine %s has no memory of its own, based dispatches, null descriptors, pitches or views", p.Engine())
 	}
-	c := p.scratch.Get()
-	if c == nil {
-		c = new(make(coverage, len(p.entry.needs.Resources)))
+	s := p.scratch.Get()
+	if s == nil {
+		s = &scratch{coverage: make(coverage, len(p.entry.needs.Resources))}
 	}
-	err = c.check(p.entry.needs, d)
-	if p.scratch.Put(c); err != nil {
+	defer p.scratch.Put(s)
+	if d.Indirect != nil {
+		defer func() { s.direct = Dispatch{} }()
+		if d, err = s.resolve(ctx, d); err != nil {
+			return result, err
+		}
+	}
+	if err := s.check(p.entry.needs, d); err != nil {
 		return result, err
 	}
 	return p.pipeline.Dispatch(ctx, d)
+}
+
+// scratch is what one dispatch works in, kept so that the next allocates nothing.
+type scratch struct {
+	coverage
+	direct Dispatch
+}
+
+// resolve reads the counts of an indirect dispatch, so that every device gets
+// counts that it can hold to its limits.
+func (s *scratch) resolve(ctx context.Context, d *Dispatch) (*Dispatch, error) {
+	s.direct = *d
+	s.direct.Indirect = nil
+	return &s.direct, d.Indirect.Read(ctx, d.IndirectOffset, Bytes(s.direct.Groups[:]))
 }
 
 // Close frees machine code and device objects now rather than when the program

@@ -43,7 +43,7 @@ func describeConstants(x *spirv.Index) (constants []Constant) {
 func (d *describer) resource(r reflect.Resource) Resource {
 	described := Resource{
 		Name: r.Name, Aliases: r.Aliases, Set: r.Set, Binding: r.Binding, Kind: ResourceKind(r.Kind), IsArray: r.IsArray,
-		Count: r.Count, Writable: r.Writable, Compared: r.Compared, Variables: r.Variables,
+		Count: r.Count, Writable: r.Writable, Compared: r.Compared, Atomic: r.Atomic, SampledWith: r.SampledWith, Variables: r.Variables,
 	}
 	for _, each := range r.Shared {
 		described.Shared = append(described.Shared, d.resource(each))

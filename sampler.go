@@ -8,9 +8,11 @@ type Sampler struct {
 	Address                         [3]AddressMode // for u, v and w
 	Border                          BorderColor
 	LODBias, MinLOD, MaxLOD         float32
-	Compare                         bool
-	CompareOp                       CompareOp
-	Unnormalized                    bool
+	// Compare marks the comparison samplers of an array, as a GPU must know them. A
+	// sampler that is in no array compares whenever the shader does.
+	Compare      bool
+	CompareOp    CompareOp
+	Unnormalized bool
 }
 
 // NoLODClamp is VK_LOD_CLAMP_NONE, the MaxLOD that allows every mip level.
@@ -69,7 +71,7 @@ func (s *Sampler) state() texel.Sampler {
 	return texel.Sampler{
 		Mag: texel.Filter(s.MagFilter), Min: texel.Filter(s.MinFilter), Mip: texel.Filter(s.MipFilter),
 		Address: [3]texel.AddressMode{texel.AddressMode(s.Address[0]), texel.AddressMode(s.Address[1]), texel.AddressMode(s.Address[2])},
-		Border:  texel.Border(s.Border), Compare: texel.CompareOp(s.CompareOp), Unnormalized: s.Unnormalized,
+		Border:  texel.Border(s.Border), Compare: texel.CompareOp(s.CompareOp), Plain: !s.Compare, Unnormalized: s.Unnormalized,
 		LodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: s.MaxLOD,
 	}
 }

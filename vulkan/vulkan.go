@@ -25,7 +25,7 @@ type Info = gpu.Info
 // no loader, or no device.
 func Devices() ([]Info, error) { return gpu.List() }
 
-// Device is a [lockstep.Device]. It is safe for concurrent use.
+// Device is a [lockstep.Allocator]. It is safe for concurrent use.
 type Device struct{ engine *gpu.Device }
 
 // Open opens the device that has name, in either case, as part of its own. Among
@@ -56,7 +56,12 @@ func (d *Device) Compile(ctx context.Context, kernel lockstep.Kernel) (lockstep.
 	return d.engine.Compile(ctx, kernel)
 }
 
-// Close frees the device and all that its programs hold on it.
+// Allocate returns size zero bytes that stay on the GPU, where the host reaches them
+// only by Read and Write. Dispatches that use any such memory run one at a time, and
+// one that fails or times out takes all of it along.
+func (d *Device) Allocate(size int) (lockstep.Memory, error) { return d.engine.Allocate(size) }
+
+// Close frees the device, its memory, and all that its programs hold on it.
 func (d *Device) Close() error {
 	d.engine.Close()
 	return nil

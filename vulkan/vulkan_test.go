@@ -232,7 +232,7 @@ func TestValidationLayer(t *testing.T) {
 	if prefix == "" {
 		testenv.Missing(t, "the prefix of Khronos's validation layer in LOCKSTEP_LAYERS")
 	}
-	out := rerun(t, "^Test(Scripts|DeviceAddresses|DepthComparison|ConcurrentDispatches|FaultsAreNamed|Corpus)$",
+	out := rerun(t, "^Test(Scripts|DeviceAddresses|DepthComparison|Memory.*|ViewsAgreeWithTheCPU|FormatFeaturesAreChecked|ConcurrentDispatches|FaultsAreNamed|Corpus)$",
 		"VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_KHRONOS_VALIDATION_VALIDATE_SYNC=1", "VK_LOADER_DEBUG=layer",
 		"VK_LAYER_PATH="+filepath.Join(prefix, "share/vulkan/explicit_layer.d"),
 		"LD_LIBRARY_PATH="+filepath.Join(prefix, "lib")+":"+os.Getenv("LD_LIBRARY_PATH"))

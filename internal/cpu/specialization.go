@@ -88,7 +88,9 @@ func (v *variable) classify(bound *lower.Bound, descriptors []Descriptor, params
 		}
 		if v.Kind.HasSampler() {
 			p.SetSampler(&d.Sampler)
-			p[texel.ParamSampler] = intern(&bound.Samplers, d.Sampler.Class())
+			class := d.Sampler.Class()
+			class.Plain = class.Plain && v.Compared && v.IsArray // elsewhere the instruction decides
+			p[texel.ParamSampler] = intern(&bound.Samplers, class)
 		}
 		if max(len(bound.Decodings), len(bound.Samplers)) > limits.DescriptorVariants {
 			return false
@@ -117,7 +119,7 @@ func (s *specialization) encode() {
 		}
 		for _, c := range b.Samplers {
 			key = append(key, byte(c.Mag), byte(c.Min), byte(c.Mip), byte(c.Address[0]), byte(c.Address[1]), byte(c.Address[2]),
-				byte(c.Border), byte(c.Compare), flag(c.Unnormalized), byte(c.Lod))
+				byte(c.Border), byte(c.Compare), flag(c.Plain), flag(c.Unnormalized), byte(c.Lod))
 		}
 	}
 	s.key = key

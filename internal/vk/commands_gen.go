@@ -22,6 +22,8 @@ var commandNames = [...]string{
 	"vkCmdCopyBufferToImage",
 	"vkCmdCopyImageToBuffer",
 	"vkCmdDispatch",
+	"vkCmdDispatchBase",
+	"vkCmdFillBuffer",
 	"vkCmdPipelineBarrier",
 	"vkCmdPushConstants",
 	"vkCmdResetQueryPool",
@@ -140,279 +142,287 @@ func CmdDispatch(commandBuffer CommandBuffer, groupCountX uint32, groupCountY ui
 	purego.SyscallN(commands[11], uintptr(commandBuffer), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
 }
 
+func CmdDispatchBase(commandBuffer CommandBuffer, baseGroupX uint32, baseGroupY uint32, baseGroupZ uint32, groupCountX uint32, groupCountY uint32, groupCountZ uint32) {
+	purego.SyscallN(commands[12], uintptr(commandBuffer), uintptr(baseGroupX), uintptr(baseGroupY), uintptr(baseGroupZ), uintptr(groupCountX), uintptr(groupCountY), uintptr(groupCountZ))
+}
+
+func CmdFillBuffer(commandBuffer CommandBuffer, dstBuffer Buffer, dstOffset uint64, size uint64, data uint32) {
+	purego.SyscallN(commands[13], uintptr(commandBuffer), uintptr(dstBuffer), uintptr(dstOffset), uintptr(size), uintptr(data))
+}
+
 func CmdPipelineBarrier(commandBuffer CommandBuffer, srcStageMask uint32, dstStageMask uint32, dependencyFlags uint32, memoryBarrierCount uint32, pMemoryBarriers *MemoryBarrier, bufferMemoryBarrierCount uint32, pBufferMemoryBarriers *BufferMemoryBarrier, imageMemoryBarrierCount uint32, pImageMemoryBarriers *ImageMemoryBarrier) {
-	purego.SyscallN(commands[12], uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), uintptr(unsafe.Pointer(pMemoryBarriers)), uintptr(bufferMemoryBarrierCount), uintptr(unsafe.Pointer(pBufferMemoryBarriers)), uintptr(imageMemoryBarrierCount), uintptr(unsafe.Pointer(pImageMemoryBarriers)))
+	purego.SyscallN(commands[14], uintptr(commandBuffer), uintptr(srcStageMask), uintptr(dstStageMask), uintptr(dependencyFlags), uintptr(memoryBarrierCount), uintptr(unsafe.Pointer(pMemoryBarriers)), uintptr(bufferMemoryBarrierCount), uintptr(unsafe.Pointer(pBufferMemoryBarriers)), uintptr(imageMemoryBarrierCount), uintptr(unsafe.Pointer(pImageMemoryBarriers)))
 }
 
 func CmdPushConstants(commandBuffer CommandBuffer, layout PipelineLayout, stageFlags uint32, offset uint32, size uint32, pValues unsafe.Pointer) {
-	purego.SyscallN(commands[13], uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), uintptr(pValues))
+	purego.SyscallN(commands[15], uintptr(commandBuffer), uintptr(layout), uintptr(stageFlags), uintptr(offset), uintptr(size), uintptr(pValues))
 }
 
 func CmdResetQueryPool(commandBuffer CommandBuffer, queryPool QueryPool, firstQuery uint32, queryCount uint32) {
-	purego.SyscallN(commands[14], uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
+	purego.SyscallN(commands[16], uintptr(commandBuffer), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount))
 }
 
 func CmdWriteTimestamp(commandBuffer CommandBuffer, pipelineStage uint32, queryPool QueryPool, query uint32) {
-	purego.SyscallN(commands[15], uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
+	purego.SyscallN(commands[17], uintptr(commandBuffer), uintptr(pipelineStage), uintptr(queryPool), uintptr(query))
 }
 
 func CreateBuffer(device Device, pCreateInfo *BufferCreateInfo, pBuffer *Buffer) Result {
 	pCreateInfo.SType = 12
-	r, _, _ := purego.SyscallN(commands[16], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pBuffer)))
+	r, _, _ := purego.SyscallN(commands[18], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pBuffer)))
 	return Result(r)
 }
 
 func CreateBufferView(device Device, pCreateInfo *BufferViewCreateInfo, pView *BufferView) Result {
 	pCreateInfo.SType = 13
-	r, _, _ := purego.SyscallN(commands[17], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pView)))
+	r, _, _ := purego.SyscallN(commands[19], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pView)))
 	return Result(r)
 }
 
 func CreateCommandPool(device Device, pCreateInfo *CommandPoolCreateInfo, pCommandPool *CommandPool) Result {
 	pCreateInfo.SType = 39
-	r, _, _ := purego.SyscallN(commands[18], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pCommandPool)))
+	r, _, _ := purego.SyscallN(commands[20], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pCommandPool)))
 	return Result(r)
 }
 
 func CreateComputePipelines(device Device, pipelineCache PipelineCache, createInfoCount uint32, pCreateInfos *ComputePipelineCreateInfo, pPipelines *Pipeline) Result {
-	r, _, _ := purego.SyscallN(commands[19], uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), 0, uintptr(unsafe.Pointer(pPipelines)))
+	r, _, _ := purego.SyscallN(commands[21], uintptr(device), uintptr(pipelineCache), uintptr(createInfoCount), uintptr(unsafe.Pointer(pCreateInfos)), 0, uintptr(unsafe.Pointer(pPipelines)))
 	return Result(r)
 }
 
 func CreateDescriptorPool(device Device, pCreateInfo *DescriptorPoolCreateInfo, pDescriptorPool *DescriptorPool) Result {
 	pCreateInfo.SType = 33
-	r, _, _ := purego.SyscallN(commands[20], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pDescriptorPool)))
+	r, _, _ := purego.SyscallN(commands[22], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pDescriptorPool)))
 	return Result(r)
 }
 
 func CreateDescriptorSetLayout(device Device, pCreateInfo *DescriptorSetLayoutCreateInfo, pSetLayout *DescriptorSetLayout) Result {
 	pCreateInfo.SType = 32
-	r, _, _ := purego.SyscallN(commands[21], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pSetLayout)))
+	r, _, _ := purego.SyscallN(commands[23], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pSetLayout)))
 	return Result(r)
 }
 
 func CreateDevice(physicalDevice PhysicalDevice, pCreateInfo *DeviceCreateInfo, pDevice *Device) Result {
 	pCreateInfo.SType = 3
-	r, _, _ := purego.SyscallN(commands[22], uintptr(physicalDevice), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pDevice)))
+	r, _, _ := purego.SyscallN(commands[24], uintptr(physicalDevice), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pDevice)))
 	return Result(r)
 }
 
 func CreateFence(device Device, pCreateInfo *FenceCreateInfo, pFence *Fence) Result {
 	pCreateInfo.SType = 8
-	r, _, _ := purego.SyscallN(commands[23], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pFence)))
+	r, _, _ := purego.SyscallN(commands[25], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pFence)))
 	return Result(r)
 }
 
 func CreateImage(device Device, pCreateInfo *ImageCreateInfo, pImage *Image) Result {
 	pCreateInfo.SType = 14
-	r, _, _ := purego.SyscallN(commands[24], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pImage)))
+	r, _, _ := purego.SyscallN(commands[26], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pImage)))
 	return Result(r)
 }
 
 func CreateImageView(device Device, pCreateInfo *ImageViewCreateInfo, pView *ImageView) Result {
 	pCreateInfo.SType = 15
-	r, _, _ := purego.SyscallN(commands[25], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pView)))
+	r, _, _ := purego.SyscallN(commands[27], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pView)))
 	return Result(r)
 }
 
 func CreateInstance(pCreateInfo *InstanceCreateInfo, pInstance *Instance) Result {
 	pCreateInfo.SType = 1
-	r, _, _ := purego.SyscallN(commands[26], uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pInstance)))
+	r, _, _ := purego.SyscallN(commands[28], uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pInstance)))
 	return Result(r)
 }
 
 func CreatePipelineLayout(device Device, pCreateInfo *PipelineLayoutCreateInfo, pPipelineLayout *PipelineLayout) Result {
 	pCreateInfo.SType = 30
-	r, _, _ := purego.SyscallN(commands[27], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pPipelineLayout)))
+	r, _, _ := purego.SyscallN(commands[29], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pPipelineLayout)))
 	return Result(r)
 }
 
 func CreateQueryPool(device Device, pCreateInfo *QueryPoolCreateInfo, pQueryPool *QueryPool) Result {
 	pCreateInfo.SType = 11
-	r, _, _ := purego.SyscallN(commands[28], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pQueryPool)))
+	r, _, _ := purego.SyscallN(commands[30], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pQueryPool)))
 	return Result(r)
 }
 
 func CreateSampler(device Device, pCreateInfo *SamplerCreateInfo, pSampler *Sampler) Result {
 	pCreateInfo.SType = 31
-	r, _, _ := purego.SyscallN(commands[29], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pSampler)))
+	r, _, _ := purego.SyscallN(commands[31], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pSampler)))
 	return Result(r)
 }
 
 func CreateShaderModule(device Device, pCreateInfo *ShaderModuleCreateInfo, pShaderModule *ShaderModule) Result {
 	pCreateInfo.SType = 16
-	r, _, _ := purego.SyscallN(commands[30], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pShaderModule)))
+	r, _, _ := purego.SyscallN(commands[32], uintptr(device), uintptr(unsafe.Pointer(pCreateInfo)), 0, uintptr(unsafe.Pointer(pShaderModule)))
 	return Result(r)
 }
 
 func DestroyBuffer(device Device, buffer Buffer) {
-	purego.SyscallN(commands[31], uintptr(device), uintptr(buffer), 0)
+	purego.SyscallN(commands[33], uintptr(device), uintptr(buffer), 0)
 }
 
 func DestroyBufferView(device Device, bufferView BufferView) {
-	purego.SyscallN(commands[32], uintptr(device), uintptr(bufferView), 0)
+	purego.SyscallN(commands[34], uintptr(device), uintptr(bufferView), 0)
 }
 
 func DestroyCommandPool(device Device, commandPool CommandPool) {
-	purego.SyscallN(commands[33], uintptr(device), uintptr(commandPool), 0)
+	purego.SyscallN(commands[35], uintptr(device), uintptr(commandPool), 0)
 }
 
 func DestroyDescriptorPool(device Device, descriptorPool DescriptorPool) {
-	purego.SyscallN(commands[34], uintptr(device), uintptr(descriptorPool), 0)
+	purego.SyscallN(commands[36], uintptr(device), uintptr(descriptorPool), 0)
 }
 
 func DestroyDescriptorSetLayout(device Device, descriptorSetLayout DescriptorSetLayout) {
-	purego.SyscallN(commands[35], uintptr(device), uintptr(descriptorSetLayout), 0)
+	purego.SyscallN(commands[37], uintptr(device), uintptr(descriptorSetLayout), 0)
 }
 
 func DestroyDevice(device Device) {
-	purego.SyscallN(commands[36], uintptr(device), 0)
+	purego.SyscallN(commands[38], uintptr(device), 0)
 }
 
 func DestroyFence(device Device, fence Fence) {
-	purego.SyscallN(commands[37], uintptr(device), uintptr(fence), 0)
+	purego.SyscallN(commands[39], uintptr(device), uintptr(fence), 0)
 }
 
 func DestroyImage(device Device, image Image) {
-	purego.SyscallN(commands[38], uintptr(device), uintptr(image), 0)
+	purego.SyscallN(commands[40], uintptr(device), uintptr(image), 0)
 }
 
 func DestroyImageView(device Device, imageView ImageView) {
-	purego.SyscallN(commands[39], uintptr(device), uintptr(imageView), 0)
+	purego.SyscallN(commands[41], uintptr(device), uintptr(imageView), 0)
 }
 
 func DestroyInstance(instance Instance) {
-	purego.SyscallN(commands[40], uintptr(instance), 0)
+	purego.SyscallN(commands[42], uintptr(instance), 0)
 }
 
 func DestroyPipeline(device Device, pipeline Pipeline) {
-	purego.SyscallN(commands[41], uintptr(device), uintptr(pipeline), 0)
+	purego.SyscallN(commands[43], uintptr(device), uintptr(pipeline), 0)
 }
 
 func DestroyPipelineLayout(device Device, pipelineLayout PipelineLayout) {
-	purego.SyscallN(commands[42], uintptr(device), uintptr(pipelineLayout), 0)
+	purego.SyscallN(commands[44], uintptr(device), uintptr(pipelineLayout), 0)
 }
 
 func DestroyQueryPool(device Device, queryPool QueryPool) {
-	purego.SyscallN(commands[43], uintptr(device), uintptr(queryPool), 0)
+	purego.SyscallN(commands[45], uintptr(device), uintptr(queryPool), 0)
 }
 
 func DestroySampler(device Device, sampler Sampler) {
-	purego.SyscallN(commands[44], uintptr(device), uintptr(sampler), 0)
+	purego.SyscallN(commands[46], uintptr(device), uintptr(sampler), 0)
 }
 
 func DestroyShaderModule(device Device, shaderModule ShaderModule) {
-	purego.SyscallN(commands[45], uintptr(device), uintptr(shaderModule), 0)
+	purego.SyscallN(commands[47], uintptr(device), uintptr(shaderModule), 0)
 }
 
 func DeviceWaitIdle(device Device) Result {
-	r, _, _ := purego.SyscallN(commands[46], uintptr(device))
+	r, _, _ := purego.SyscallN(commands[48], uintptr(device))
 	return Result(r)
 }
 
 func EndCommandBuffer(commandBuffer CommandBuffer) Result {
-	r, _, _ := purego.SyscallN(commands[47], uintptr(commandBuffer))
+	r, _, _ := purego.SyscallN(commands[49], uintptr(commandBuffer))
 	return Result(r)
 }
 
 func EnumerateDeviceExtensionProperties(physicalDevice PhysicalDevice, pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) Result {
-	r, _, _ := purego.SyscallN(commands[48], uintptr(physicalDevice), uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
+	r, _, _ := purego.SyscallN(commands[50], uintptr(physicalDevice), uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
 	return Result(r)
 }
 
 func EnumerateInstanceExtensionProperties(pLayerName *byte, pPropertyCount *uint32, pProperties *ExtensionProperties) Result {
-	r, _, _ := purego.SyscallN(commands[49], uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
+	r, _, _ := purego.SyscallN(commands[51], uintptr(unsafe.Pointer(pLayerName)), uintptr(unsafe.Pointer(pPropertyCount)), uintptr(unsafe.Pointer(pProperties)))
 	return Result(r)
 }
 
 func EnumeratePhysicalDevices(instance Instance, pPhysicalDeviceCount *uint32, pPhysicalDevices *PhysicalDevice) Result {
-	r, _, _ := purego.SyscallN(commands[50], uintptr(instance), uintptr(unsafe.Pointer(pPhysicalDeviceCount)), uintptr(unsafe.Pointer(pPhysicalDevices)))
+	r, _, _ := purego.SyscallN(commands[52], uintptr(instance), uintptr(unsafe.Pointer(pPhysicalDeviceCount)), uintptr(unsafe.Pointer(pPhysicalDevices)))
 	return Result(r)
 }
 
 func FreeMemory(device Device, memory DeviceMemory) {
-	purego.SyscallN(commands[51], uintptr(device), uintptr(memory), 0)
+	purego.SyscallN(commands[53], uintptr(device), uintptr(memory), 0)
 }
 
 func GetBufferDeviceAddress(device Device, pInfo *BufferDeviceAddressInfo) uint64 {
 	pInfo.SType = 1000244001
-	r, _, _ := purego.SyscallN(commands[52], uintptr(device), uintptr(unsafe.Pointer(pInfo)))
+	r, _, _ := purego.SyscallN(commands[54], uintptr(device), uintptr(unsafe.Pointer(pInfo)))
 	return uint64(r)
 }
 
 func GetBufferMemoryRequirements(device Device, buffer Buffer, pMemoryRequirements *MemoryRequirements) {
-	purego.SyscallN(commands[53], uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pMemoryRequirements)))
+	purego.SyscallN(commands[55], uintptr(device), uintptr(buffer), uintptr(unsafe.Pointer(pMemoryRequirements)))
 }
 
 func GetDeviceQueue(device Device, queueFamilyIndex uint32, queueIndex uint32, pQueue *Queue) {
-	purego.SyscallN(commands[54], uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), uintptr(unsafe.Pointer(pQueue)))
+	purego.SyscallN(commands[56], uintptr(device), uintptr(queueFamilyIndex), uintptr(queueIndex), uintptr(unsafe.Pointer(pQueue)))
 }
 
 func GetImageMemoryRequirements(device Device, image Image, pMemoryRequirements *MemoryRequirements) {
-	purego.SyscallN(commands[55], uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pMemoryRequirements)))
+	purego.SyscallN(commands[57], uintptr(device), uintptr(image), uintptr(unsafe.Pointer(pMemoryRequirements)))
 }
 
 func GetPhysicalDeviceFeatures2(physicalDevice PhysicalDevice, pFeatures *PhysicalDeviceFeatures2) {
 	pFeatures.SType = 1000059000
-	purego.SyscallN(commands[56], uintptr(physicalDevice), uintptr(unsafe.Pointer(pFeatures)))
+	purego.SyscallN(commands[58], uintptr(physicalDevice), uintptr(unsafe.Pointer(pFeatures)))
 }
 
 func GetPhysicalDeviceFormatProperties(physicalDevice PhysicalDevice, format uint32, pFormatProperties *FormatProperties) {
-	purego.SyscallN(commands[57], uintptr(physicalDevice), uintptr(format), uintptr(unsafe.Pointer(pFormatProperties)))
+	purego.SyscallN(commands[59], uintptr(physicalDevice), uintptr(format), uintptr(unsafe.Pointer(pFormatProperties)))
 }
 
 func GetPhysicalDeviceImageFormatProperties(physicalDevice PhysicalDevice, format uint32, type_ uint32, tiling uint32, usage uint32, flags uint32, pImageFormatProperties *ImageFormatProperties) Result {
-	r, _, _ := purego.SyscallN(commands[58], uintptr(physicalDevice), uintptr(format), uintptr(type_), uintptr(tiling), uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(pImageFormatProperties)))
+	r, _, _ := purego.SyscallN(commands[60], uintptr(physicalDevice), uintptr(format), uintptr(type_), uintptr(tiling), uintptr(usage), uintptr(flags), uintptr(unsafe.Pointer(pImageFormatProperties)))
 	return Result(r)
 }
 
 func GetPhysicalDeviceMemoryProperties(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties) {
-	purego.SyscallN(commands[59], uintptr(physicalDevice), uintptr(unsafe.Pointer(pMemoryProperties)))
+	purego.SyscallN(commands[61], uintptr(physicalDevice), uintptr(unsafe.Pointer(pMemoryProperties)))
 }
 
 func GetPhysicalDeviceProperties(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties) {
-	purego.SyscallN(commands[60], uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
+	purego.SyscallN(commands[62], uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
 }
 
 func GetPhysicalDeviceProperties2(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties2) {
 	pProperties.SType = 1000059001
-	purego.SyscallN(commands[61], uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
+	purego.SyscallN(commands[63], uintptr(physicalDevice), uintptr(unsafe.Pointer(pProperties)))
 }
 
 func GetPhysicalDeviceQueueFamilyProperties(physicalDevice PhysicalDevice, pQueueFamilyPropertyCount *uint32, pQueueFamilyProperties *QueueFamilyProperties) {
-	purego.SyscallN(commands[62], uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)))
+	purego.SyscallN(commands[64], uintptr(physicalDevice), uintptr(unsafe.Pointer(pQueueFamilyPropertyCount)), uintptr(unsafe.Pointer(pQueueFamilyProperties)))
 }
 
 func GetQueryPoolResults(device Device, queryPool QueryPool, firstQuery uint32, queryCount uint32, dataSize uintptr, pData unsafe.Pointer, stride uint64, flags uint32) Result {
-	r, _, _ := purego.SyscallN(commands[63], uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), uintptr(pData), uintptr(stride), uintptr(flags))
+	r, _, _ := purego.SyscallN(commands[65], uintptr(device), uintptr(queryPool), uintptr(firstQuery), uintptr(queryCount), uintptr(dataSize), uintptr(pData), uintptr(stride), uintptr(flags))
 	return Result(r)
 }
 
 func MapMemory(device Device, memory DeviceMemory, offset uint64, size uint64, flags uint32, ppData *unsafe.Pointer) Result {
-	r, _, _ := purego.SyscallN(commands[64], uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), uintptr(unsafe.Pointer(ppData)))
+	r, _, _ := purego.SyscallN(commands[66], uintptr(device), uintptr(memory), uintptr(offset), uintptr(size), uintptr(flags), uintptr(unsafe.Pointer(ppData)))
 	return Result(r)
 }
 
 func QueueSubmit(queue Queue, submitCount uint32, pSubmits *SubmitInfo, fence Fence) Result {
-	r, _, _ := purego.SyscallN(commands[65], uintptr(queue), uintptr(submitCount), uintptr(unsafe.Pointer(pSubmits)), uintptr(fence))
+	r, _, _ := purego.SyscallN(commands[67], uintptr(queue), uintptr(submitCount), uintptr(unsafe.Pointer(pSubmits)), uintptr(fence))
 	return Result(r)
 }
 
 func ResetCommandPool(device Device, commandPool CommandPool, flags uint32) Result {
-	r, _, _ := purego.SyscallN(commands[66], uintptr(device), uintptr(commandPool), uintptr(flags))
+	r, _, _ := purego.SyscallN(commands[68], uintptr(device), uintptr(commandPool), uintptr(flags))
 	return Result(r)
 }
 
 func ResetFences(device Device, fenceCount uint32, pFences *Fence) Result {
-	r, _, _ := purego.SyscallN(commands[67], uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)))
+	r, _, _ := purego.SyscallN(commands[69], uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)))
 	return Result(r)
 }
 
 func UpdateDescriptorSets(device Device, descriptorWriteCount uint32, pDescriptorWrites *WriteDescriptorSet, descriptorCopyCount uint32, pDescriptorCopies *CopyDescriptorSet) {
-	purego.SyscallN(commands[68], uintptr(device), uintptr(descriptorWriteCount), uintptr(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), uintptr(unsafe.Pointer(pDescriptorCopies)))
+	purego.SyscallN(commands[70], uintptr(device), uintptr(descriptorWriteCount), uintptr(unsafe.Pointer(pDescriptorWrites)), uintptr(descriptorCopyCount), uintptr(unsafe.Pointer(pDescriptorCopies)))
 }
 
 func WaitForFences(device Device, fenceCount uint32, pFences *Fence, waitAll uint32, timeout uint64) Result {
-	r, _, _ := purego.SyscallN(commands[69], uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)), uintptr(waitAll), uintptr(timeout))
+	r, _, _ := purego.SyscallN(commands[71], uintptr(device), uintptr(fenceCount), uintptr(unsafe.Pointer(pFences)), uintptr(waitAll), uintptr(timeout))
 	return Result(r)
 }

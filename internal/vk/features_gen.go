@@ -123,4 +123,40 @@ var FeatureStructs = [...]FeatureStruct{
 	{Name: "VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures", Type: 1000325000, Providers: []string{"VK_KHR_zero_initialize_workgroup_memory", "VK_VERSION_1_3"}, Features: []string{
 		"shaderZeroInitializeWorkgroupMemory",
 	}},
+	{Name: "VkPhysicalDeviceCooperativeMatrixFeaturesKHR", Type: 1000506000, Providers: []string{"VK_KHR_cooperative_matrix"}, Features: []string{
+		"cooperativeMatrix", "cooperativeMatrixRobustBufferAccess",
+	}},
+	{Name: "VkPhysicalDeviceCooperativeMatrix2FeaturesNV", Type: 1000593000, Providers: []string{"VK_NV_cooperative_matrix2"}, Features: []string{
+		"cooperativeMatrixWorkgroupScope", "cooperativeMatrixFlexibleDimensions", "cooperativeMatrixReductions",
+		"cooperativeMatrixConversions", "cooperativeMatrixPerElementOperations", "cooperativeMatrixTensorAddressing",
+		"cooperativeMatrixBlockLoads",
+	}},
+	{Name: "VkPhysicalDeviceMaintenance9FeaturesKHR", Type: 1000584000, Providers: []string{"VK_KHR_maintenance9"}, Features: []string{
+		"maintenance9",
+	}},
+	{Name: "VkPhysicalDevicePortabilitySubsetFeaturesKHR", Type: 1000163000, Providers: []string{"VK_KHR_portability_subset"}, Features: []string{
+		"constantAlphaColorBlendFactors", "events", "imageViewFormatReinterpretation",
+		"imageViewFormatSwizzle", "imageView2DOn3DImage", "multisampleArrayImage",
+		"mutableComparisonSamplers", "pointPolygons", "samplerMipLodBias",
+		"separateStencilMaskRef", "shaderSampleRateInterpolationFunctions", "tessellationIsolines",
+		"tessellationPointMode", "triangleFans", "vertexAttributeAccessBeyondStride",
+	}},
+	{Name: "VkPhysicalDeviceRawAccessChainsFeaturesNV", Type: 1000555000, Providers: []string{"VK_NV_raw_access_chains"}, Features: []string{
+		"shaderRawAccessChains",
+	}},
+	{Name: "VkPhysicalDeviceShaderAtomicFloat16VectorFeaturesNV", Type: 1000563000, Providers: []string{"VK_NV_shader_atomic_float16_vector"}, Features: []string{
+		"shaderFloat16VectorAtomics",
+	}},
+	{Name: "VkPhysicalDeviceShaderBfloat16FeaturesKHR", Type: 1000141000, Providers: []string{"VK_KHR_shader_bfloat16"}, Features: []string{
+		"shaderBFloat16Type", "shaderBFloat16DotProduct", "shaderBFloat16CooperativeMatrix",
+	}},
+	{Name: "VkPhysicalDeviceShaderClockFeaturesKHR", Type: 1000181000, Providers: []string{"VK_KHR_shader_clock"}, Features: []string{
+		"shaderSubgroupClock", "shaderDeviceClock",
+	}},
+	{Name: "VkPhysicalDeviceShaderFloat8FeaturesEXT", Type: 1000567000, Providers: []string{"VK_EXT_shader_float8"}, Features: []string{
+		"shaderFloat8", "shaderFloat8CooperativeMatrix",
+	}},
+	{Name: "VkPhysicalDeviceShaderLongVectorFeaturesEXT", Type: 1000635000, Providers: []string{"VK_EXT_shader_long_vector"}, Features: []string{
+		"longVector",
+	}},
 }

@@ -69,6 +69,11 @@ const (
 	FormatFeature2TransferDstBit                                   = 1 << 15
 	FormatFeature2TransferSrcBit                                   = 1 << 14
 	FormatFeature2UniformTexelBufferBit                            = 1 << 3
+	FormatFeatureSampledImageBit                                   = 1 << 0
+	FormatFeatureSampledImageFilterLinearBit                       = 1 << 12
+	FormatFeatureStorageImageAtomicBit                             = 1 << 2
+	FormatFeatureStorageImageBit                                   = 1 << 1
+	FormatFeatureStorageTexelBufferAtomicBit                       = 1 << 5
 	FormatFeatureStorageTexelBufferBit                             = 1 << 4
 	FormatFeatureUniformTexelBufferBit                             = 1 << 3
 	FramebufferCreateImagelessBit                                  = 1 << 0
@@ -120,6 +125,7 @@ const (
 	PhysicalDeviceTypeOther                                        = 0
 	PipelineBindPointCompute                                       = 1
 	PipelineCompileRequired                                        = 1000297000
+	PipelineCreateDispatchBaseBit                                  = 1 << 4
 	PipelineCreateEarlyReturnOnFailureBit                          = 1 << 9
 	PipelineCreateFailOnPipelineCompileRequiredBit                 = 1 << 8
 	PipelineCreationFeedbackValidBit                               = 1 << 0

@@ -24,6 +24,10 @@ type FeatureStruct struct {
 	Features  []string
 }
 
+// CoreFeatureStructs is how many of FeatureStructs, from the first on, are those of
+// whole versions, with features for graphics too.
+const CoreFeatureStructs = 3
+
 var (
 	commands [len(commandNames)]uintptr
 	loading  sync.Once

@@ -7,6 +7,7 @@ type Sampler struct {
 	Address                 [3]AddressMode // of u, v and w
 	Border                  Border
 	Compare                 CompareOp // of the instructions that take a depth reference
+	Plain                   bool      // it is not for those instructions
 	Unnormalized            bool      // coordinates count texels
 	LodBias, MinLod, MaxLod float32
 }

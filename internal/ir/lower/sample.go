@@ -70,6 +70,8 @@ func (v *view) sampleOrGather(in *spirv.Instruction) []ir.Value {
 			switch {
 			case in.Op == spirv.OpImageQueryLod:
 				return s.queryLod()
+			case compares && sampler.Plain:
+				return s.result(s.undefined("a depth comparison uses a sampler of " + s.of.sampler.binding.name + " that is not for comparisons"))
 			case gathers && compares:
 				return s.gather(v.b.U32(0))
 			case gathers:
@@ -216,6 +218,11 @@ func (s *lookup) unfilterable() []ir.Value {
 	if s.of.image.binding.Count == 1 && s.of.sampler.binding.Count == 1 {
 		s.invalid("%s", message)
 	}
+	return s.undefined(message)
+}
+
+// undefined reports a sampler that does not suit its use, and gives zero.
+func (s *lookup) undefined(message string) []ir.Value {
 	s.b.Emit(ir.OpCheck, s.checkID(diag.UndefinedResult, quoteBraces(message)), s.b.Bool(true))
 	s.effects++
 	return []ir.Value{s.channel(false)}

@@ -59,6 +59,8 @@ type Resource struct {
 	Count        int
 	Writable     bool
 	Compared     bool
+	Atomic       bool
+	SampledWith  []spirv.ID
 
 	Block *types.Layout   // of a buffer or the push constants
 	Image types.ImageType // of an image or a texel buffer

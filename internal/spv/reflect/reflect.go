@@ -20,7 +20,7 @@ type reflector struct {
 func Reflect(x *spirv.Index, table *types.Table, entry *spirv.EntryPoint) (*Interface, error) {
 	r := &reflector{x, table, types.Layouts{}}
 	result := &Interface{Layouts: r.layouts, UsesAddresses: x.Addressing == spirv.AddressingModelPhysicalStorageBuffer64}
-	uses, compared := r.findUses(entry.Function), r.findCompared()
+	uses, images := r.findUses(entry.Function), r.findImageUses()
 	var all []Resource
 	var shared []*spirv.Instruction
 	for _, variable := range x.Variables {
@@ -33,7 +33,10 @@ func Reflect(x *spirv.Index, table *types.Table, entry *spirv.EntryPoint) (*Inte
 		}
 		resource, err := r.resource(variable)
 		resource.Writable = resource.Writable && use == written
-		resource.Compared = compared[variable.Result]
+		resource.Compared, resource.Atomic = images.compared[variable.Result], images.atomic[variable.Result]
+		if resource.Kind.HasImage() {
+			resource.SampledWith = images.together[variable.Result]
+		}
 		switch {
 		case use == unused && err == nil:
 			result.Unused = append(result.Unused, resource)
@@ -176,7 +179,8 @@ func (r *Resource) absorb(other Resource) {
 	}
 	r.Variables = append(r.Variables, other.Variables...)
 	r.Writable = r.Writable || other.Writable
-	r.Compared = r.Compared || other.Compared
+	r.Compared, r.Atomic = r.Compared || other.Compared, r.Atomic || other.Atomic
+	r.SampledWith = union(r.SampledWith, other.SampledWith)
 	r.IsArray = r.IsArray || other.IsArray
 	if r.Count != 0 && (other.Count == 0 || other.Count > r.Count) {
 		r.Count = other.Count

@@ -15,7 +15,10 @@ const featureStructs = `Features2 Vulkan11Features Vulkan12Features
 	ShaderIntegerDotProductFeatures ShaderMaximalReconvergenceFeaturesKHR ShaderQuadControlFeaturesKHR
 	ShaderRelaxedExtendedInstructionFeaturesKHR ShaderReplicatedCompositesFeaturesEXT ShaderSubgroupRotateFeatures
 	ShaderSubgroupUniformControlFlowFeaturesKHR ShaderUntypedPointersFeaturesKHR SubgroupSizeControlFeatures
-	WorkgroupMemoryExplicitLayoutFeaturesKHR ZeroInitializeWorkgroupMemoryFeatures`
+	WorkgroupMemoryExplicitLayoutFeaturesKHR ZeroInitializeWorkgroupMemoryFeatures
+	CooperativeMatrixFeaturesKHR CooperativeMatrix2FeaturesNV Maintenance9FeaturesKHR PortabilitySubsetFeaturesKHR
+	RawAccessChainsFeaturesNV ShaderAtomicFloat16VectorFeaturesNV ShaderBfloat16FeaturesKHR ShaderClockFeaturesKHR
+	ShaderFloat8FeaturesEXT ShaderLongVectorFeaturesEXT`
 
 func (r *registry) writeFeatures(w *output) {
 	w.line("// FeatureStructs lists the structures whose features can be enabled.\nvar FeatureStructs = [...]FeatureStruct{")

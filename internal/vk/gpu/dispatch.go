@@ -20,7 +20,7 @@ type job struct {
 	layered  bool
 	objects  cleanups
 
-	spans     []*span
+	mirrors   []*mirror
 	images    map[imageKey]*image
 	transfers []*transfer
 	staged    int // bytes of the staging buffer in use
@@ -32,41 +32,60 @@ type binding struct {
 	resource *lockstep.Resource
 }
 
-// transfer is a piece of the caller's memory that has a copy on the device.
+// isNull reports whether the descriptor lacks the bytes that its kind has. Vulkan has
+// no empty buffer, but a null one behaves as that would.
+func (b *binding) isNull() bool {
+	if b.resource.Kind.HasImage() {
+		return b.Image == nil
+	}
+	return b.resource.Kind != lockstep.SamplerResource && b.Len() == 0
+}
+
+// transfer copies bytes to where a shader can use them, and back. They are the
+// caller's, by way of the staging buffer, or an image in memory that persists.
 type transfer struct {
 	host    []byte
-	offset  int   // in the staging buffer
+	at      place // its buffer is zero for the staging buffer
 	written *bool // whether the shader may change it
 	// shuffle, if set, replaces a plain copy between the host and staging.
 	shuffle func(host, staged []byte, up bool)
-	// record records the copy from staging to the device, or back.
-	record func(offset uint64, up bool)
+	// record records the copy from a place, or back to it.
+	record func(at place, up bool)
 }
 
 // stagingAlignment is a multiple of 4 and of the size of every texel.
 const stagingAlignment = 96
 
 func (j *job) addTransfer(t *transfer) {
-	t.offset = roundUp(j.staged, stagingAlignment)
-	j.staged = t.offset + len(t.host)
+	t.at.offset = uint64(roundUp(j.staged, stagingAlignment))
+	j.staged = int(t.at.offset) + len(t.host)
 	j.transfers = append(j.transfers, t)
 }
 
 // Dispatch implements lockstep.Pipeline.
 func (k *kernel) Dispatch(ctx context.Context, work *lockstep.Dispatch) (result lockstep.Result, err error) {
 	for axis, n := range work.Groups {
-		if err := k.device.exceeds(int(n), "workgroups along "+"xyz"[axis:axis+1], k.device.MaxGroups[axis], "maxComputeWorkGroupCount"); err != nil {
+		if err := k.device.exceeds(int(work.Base[axis]+n), "workgroups along "+"xyz"[axis:axis+1], k.device.MaxGroups[axis], "maxComputeWorkGroupCount"); err != nil {
 			return result, err
 		}
 	}
 	start := time.Now()
-	j := job{work: work, bindings: usedBindings(k.Interface, work.Bindings), images: map[imageKey]*image{}}
-	if j.logical, err = k.device.acquire(ctx, k); err != nil {
+	counts := descriptorCounts(k.Interface, work.Bindings)
+	if err := k.device.checkDescriptors(k.Interface.Resources, counts); err != nil {
+		return result, err
+	}
+	j := job{work: work, bindings: descriptors(k.Interface, counts, work.Bindings), images: map[imageKey]*image{}}
+	if k.usesMemory(j.bindings) {
+		j.logical, err = k.device.acquireResident(ctx)
+	} else {
+		j.logical, err = k.device.acquire(ctx, k)
+	}
+	if err != nil {
 		return result, err
 	}
 	defer func() { k.device.release(j.logical, j.objects) }()
 	j.layered = slices.ContainsFunc(j.bindings, j.needsLayers)
-	p, err := j.pipelineFor(k, descriptorCounts(k.Interface, work.Bindings), j.layered)
+	p, err := j.pipelineFor(k, counts, j.layered, work.Base != [3]uint32{})
 	if err != nil {
 		return result, err
 	}
@@ -89,16 +108,22 @@ func (k *kernel) Dispatch(ctx context.Context, work *lockstep.Dispatch) (result 
 	return result, err
 }
 
-func usedBindings(uses *lockstep.Interface, all []lockstep.Binding) (used []binding) {
-	for _, b := range all {
-		i, found := slices.BinarySearchFunc(uses.Resources, b, func(r lockstep.Resource, b lockstep.Binding) int {
-			return cmp.Or(cmp.Compare(r.Set, b.Set), cmp.Compare(r.Binding, b.Binding))
-		})
-		if found && (uses.Resources[i].Count == 0 || int(b.Index) < uses.Resources[i].Count) {
-			used = append(used, binding{b, &uses.Resources[i]})
+// descriptors returns all that the shader has, with a null one wherever nothing is bound.
+func descriptors(uses *lockstep.Interface, counts []int, given []lockstep.Binding) (all []binding) {
+	first := make([]int, len(counts))
+	for i, count := range counts {
+		r := &uses.Resources[i]
+		first[i] = len(all)
+		for index := range uint32(count) {
+			all = append(all, binding{lockstep.Binding{Set: r.Set, Binding: r.Binding, Index: index}, r})
 		}
 	}
-	return used
+	for _, b := range given {
+		if i := uses.Find(b.Set, b.Binding); i >= 0 && uint64(b.Index) < uint64(counts[i]) {
+			all[first[i]+int(b.Index)].Binding = b
+		}
+	}
+	return all
 }
 
 // prepare creates the resources and fills the descriptors.
@@ -116,6 +141,8 @@ func (j *job) prepare(p *pipeline, addressed bool) (boundPipeline, error) {
 	for _, b := range j.bindings {
 		var w vk.WriteDescriptorSet
 		switch kind := b.resource.Kind; {
+		case b.isNull() && !j.has["nullDescriptor"]:
+			err = j.lacks("nullDescriptor, which it needs for %v to be empty or null", b.resource)
 		case kind.IsBlock():
 			w.PBufferInfo, err = j.bufferDescriptor(b)
 		case kind.IsTexelBuffer():
@@ -132,7 +159,10 @@ func (j *job) prepare(p *pipeline, addressed bool) (boundPipeline, error) {
 }
 
 func (j *job) stage(t *transfer, up bool) {
-	switch staged := j.stagingBytes[t.offset:][:len(t.host)]; {
+	if t.at.buffer != 0 {
+		return
+	}
+	switch staged := j.stagingBytes[t.at.offset:][:len(t.host)]; {
 	case t.shuffle != nil:
 		t.shuffle(t.host, staged, up)
 	case up:
@@ -140,6 +170,10 @@ func (j *job) stage(t *transfer, up bool) {
 	default:
 		copy(t.host, staged)
 	}
+}
+
+func (j *job) record(t *transfer, up bool) {
+	t.record(place{cmp.Or(t.at.buffer, j.staging), t.at.offset}, up)
 }
 
 func (j *job) upload(ctx context.Context) error {
@@ -154,7 +188,7 @@ func (j *job) upload(ctx context.Context) error {
 			j.initLayout(im)
 		}
 		for _, t := range j.transfers {
-			t.record(uint64(t.offset), true)
+			j.record(t, true)
 		}
 		j.barrier()
 	})
@@ -166,7 +200,8 @@ func (j *job) run(ctx context.Context, p boundPipeline) (wall, gpu time.Duration
 	wall, err = j.submit(ctx, func() {
 		j.bind(p, j.work.Push)
 		j.timestamp(vk.PipelineStageTopOfPipeBit, 0)
-		vk.CmdDispatch(j.commands, j.work.Groups[0], j.work.Groups[1], j.work.Groups[2])
+		base, groups := j.work.Base, j.work.Groups
+		vk.CmdDispatchBase(j.commands, base[0], base[1], base[2], groups[0], groups[1], groups[2])
 		j.timestamp(vk.PipelineStageBottomOfPipeBit, 1)
 	})
 	if err != nil || j.timestamps == 0 {
@@ -190,7 +225,7 @@ func (j *job) download(ctx context.Context) error {
 	_, err := j.submit(ctx, func() {
 		j.barrier()
 		for _, t := range written {
-			t.record(uint64(t.offset), false)
+			j.record(t, false)
 		}
 		j.barrier()
 	})

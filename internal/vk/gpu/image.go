@@ -2,20 +2,24 @@ package gpu
 
 import (
 	"cmp"
-	"slices"
 	"unsafe"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
 	"github.com/lockstep/lockstep/internal/vk"
 )
 
 // imageKey tells which descriptors share a VkImage.
 type imageKey struct {
-	data    *byte
-	shape   texel.Layout
-	dim     lockstep.Dim
-	layered bool
+	data   *byte
+	memory lockstep.Memory
+	offset int
+
+	shape                  texel.Layout
+	rowLength, imageHeight uint32 // zero without padding
+	dim                    lockstep.Dim
+	layered                bool
 }
 
 // image is a VkImage, which stays in the general layout.
@@ -27,22 +31,31 @@ type image struct {
 
 func (j *job) keyOf(b binding) imageKey {
 	im := b.Image
-	shape := texel.Layout{
+	key := imageKey{memory: im.Memory, offset: im.Offset, dim: b.resource.Image.Dim, layered: j.layered && canLayer(b.resource)}
+	if im.Memory == nil {
+		key.data, key.offset = &im.Data[0], 0
+	}
+	if key.dim == lockstep.DimCube || key.dim == lockstep.DimRect {
+		key.dim = lockstep.Dim2D
+	}
+	key.shape = texel.Layout{
 		Format: texel.Format(im.Format), Width: uint32(im.Width), Height: uint32(im.Height), Depth: uint32(im.Depth),
 		Layers: uint32(im.Layers), Levels: uint32(im.Levels), Samples: uint32(im.Samples),
-	}
-	return imageKey{&im.Data[0], shape.Normalized(), b.resource.Image.Dim, j.layered && canLayer(b.resource)}
+	}.Normalized()
+	size := im.Format.Size()
+	key.rowLength, key.imageHeight = uint32(im.RowPitch/size), uint32(im.SlicePitch/cmp.Or(im.RowPitch, size*int(key.shape.Width)))
+	return key
 }
 
 // describeImage returns the image that one descriptor needs.
-func describeImage(key imageKey, kind lockstep.ResourceKind) vk.ImageCreateInfo {
+func describeImage(key imageKey, b binding) vk.ImageCreateInfo {
 	s := key.shape
 	info := vk.ImageCreateInfo{
 		ImageType: vk.ImageType2D, Format: uint32(s.Format), Extent: vk.Extent3D{Width: s.Width, Height: s.Height, Depth: s.Depth},
 		MipLevels: s.Levels, ArrayLayers: s.Layers, Samples: s.Samples,
 		Usage: vk.ImageUsageTransferSrcBit | vk.ImageUsageTransferDstBit | vk.ImageUsageSampledBit,
 	}
-	if kind == lockstep.StorageImage {
+	if b.resource.Kind == lockstep.StorageImage {
 		info.Usage ^= vk.ImageUsageSampledBit | vk.ImageUsageStorageBit
 	}
 	switch {
@@ -50,7 +63,7 @@ func describeImage(key imageKey, kind lockstep.ResourceKind) vk.ImageCreateInfo 
 		info.ImageType = vk.ImageType1D
 	case key.dim == lockstep.Dim3D:
 		info.ImageType = vk.ImageType3D
-	case key.dim == lockstep.DimCube:
+	case b.resource.Image.Dim == lockstep.DimCube:
 		info.Flags = vk.ImageCreateCubeCompatibleBit
 	case key.layered:
 		info.ArrayLayers, info.Samples = s.Samples, 1
@@ -58,41 +71,26 @@ func describeImage(key imageKey, kind lockstep.ResourceKind) vk.ImageCreateInfo 
 		info.Format, info.Usage = uint32(colourFormat(s.Format)), info.Usage|vk.ImageUsageStorageBit
 		info.Flags = vk.ImageCreateMutableFormatBit | vk.ImageCreateExtendedUsageBit
 	}
+	if b.View.Format != 0 && b.View.Format != b.Image.Format {
+		info.Flags |= vk.ImageCreateMutableFormatBit | vk.ImageCreateExtendedUsageBit
+	}
 	return info
-}
-
-// checkImage says what the device lacks to make an image.
-func (p *physical) checkImage(info vk.ImageCreateInfo, r *lockstep.Resource) error {
-	var most vk.ImageFormatProperties
-	format := lockstep.Format(info.Format)
-	if vk.GetPhysicalDeviceImageFormatProperties(p.handle, info.Format, info.ImageType, info.Tiling, info.Usage, info.Flags, &most) != vk.Success {
-		return p.lacks("the format %v for %v", format, r)
-	}
-	if most.SampleCounts&info.Samples == 0 {
-		return p.lacks("%d samples in the format %v, for %v", info.Samples, format, r)
-	}
-	of := " of " + r.String()
-	return cmp.Or(
-		p.exceeds(int(info.Extent.Width), "texels in the width"+of, most.MaxExtent.Width, "maxExtent"),
-		p.exceeds(int(info.Extent.Height), "texels in the height"+of, most.MaxExtent.Height, "maxExtent"),
-		p.exceeds(int(info.Extent.Depth), "texels in the depth"+of, most.MaxExtent.Depth, "maxExtent"),
-		p.exceeds(int(info.ArrayLayers), "layers"+of, most.MaxArrayLayers, "maxArrayLayers"),
-		p.exceeds(int(info.MipLevels), "levels"+of, most.MaxMipLevels, "maxMipLevels"))
 }
 
 func (j *job) createImages() error {
 	var first []binding // the first descriptor of each image
 	for _, b := range j.bindings {
-		if !b.resource.Kind.HasImage() {
+		if !b.resource.Kind.HasImage() || b.Image == nil {
 			continue
 		}
 		key := j.keyOf(b)
-		info := describeImage(key, b.resource.Kind)
+		info := describeImage(key, b)
 		if j.images[key] == nil {
 			j.images[key], first = &image{info: info}, append(first, b)
 		}
 		im := j.images[key]
 		im.info.Usage, im.written = im.info.Usage|info.Usage, im.written || b.resource.Writable
+		im.info.Flags |= info.Flags
 		if err := j.checkImage(im.info, b.resource); err != nil {
 			return err
 		}
@@ -103,12 +101,36 @@ func (j *job) createImages() error {
 		if err := j.createImage(im); err != nil {
 			return err
 		}
-		if im.info.Samples == 1 {
-			j.addLevels(im, key, b.Image.Data)
-		} else if err := j.addSamples(im, key.shape, b.Image.Data); err != nil {
+		add := j.addLevels
+		if im.info.Samples > 1 {
+			add = j.addSamples
+		}
+		if key.shape.Samples > 1 && key.rowLength+key.imageHeight != 0 || key.layered && (key.memory != nil || key.shape.Layers > 1) {
+			return j.lacks("a way to fill %v, with its samples laid out as they are", b.resource)
+		}
+		if err := add(im, key, b.Image); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// addTexels adds the transfer of the bytes from start up to end of an image.
+func (j *job) addTexels(t *transfer, m *lockstep.Image, start, end int) error {
+	if m.Memory == nil {
+		t.host = m.Data[start:end]
+		j.addTransfer(t)
+		return nil
+	}
+	held, err := j.own(m.Memory)
+	if err != nil {
+		return err
+	}
+	if size := m.Format.Size(); m.Offset%size != 0 || texel.Format(m.Format).IsDepth() && (m.Offset+start)%4 != 0 {
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "Vulkan needs an image to start at a whole texel of its memory, and each level of a depth image at a multiple of 4 bytes")
+	}
+	t.at = place{held.buffer, uint64(m.Offset + start)}
+	j.transfers = append(j.transfers, t)
 	return nil
 }
 
@@ -148,50 +170,84 @@ func (j *job) initLayout(im *image) {
 }
 
 // addLevels adds a transfer for each mip level.
-func (j *job) addLevels(im *image, key imageKey, data []byte) {
+func (j *job) addLevels(im *image, key imageKey, m *lockstep.Image) error {
 	aspect, _ := im.aspects()
 	for level := range key.shape.Levels {
 		e := key.shape.Extent(level)
 		region := vk.BufferImageCopy{
+			BufferRowLength: key.rowLength, BufferImageHeight: key.imageHeight,
 			ImageSubresource: vk.ImageSubresourceLayers{AspectMask: aspect, MipLevel: level, LayerCount: im.info.ArrayLayers},
 			ImageExtent:      vk.Extent3D{Width: e[0], Height: e[1], Depth: e[2]},
 		}
-		t := &transfer{host: data[key.shape.LevelOffset(level):key.shape.LevelOffset(level+1)], written: &im.written}
-		t.record = func(offset uint64, up bool) {
-			if region.BufferOffset = offset; up {
-				vk.CmdCopyBufferToImage(j.commands, j.staging, im.handle, vk.ImageLayoutGeneral, 1, &region)
+		t := &transfer{written: &im.written, record: func(at place, up bool) {
+			if region.BufferOffset = at.offset; up {
+				vk.CmdCopyBufferToImage(j.commands, at.buffer, im.handle, vk.ImageLayoutGeneral, 1, &region)
 			} else {
-				vk.CmdCopyImageToBuffer(j.commands, im.handle, vk.ImageLayoutGeneral, j.staging, 1, &region)
+				vk.CmdCopyImageToBuffer(j.commands, im.handle, vk.ImageLayoutGeneral, at.buffer, 1, &region)
 			}
-		}
+		}}
 		if key.layered {
 			t.shuffle = samplesAsLayers(key.shape)
 		}
-		j.addTransfer(t)
+		view := texel.View{Image: key.shape, RowLength: key.rowLength, ImageHeight: key.imageHeight, BaseLevel: level, Levels: 1}
+		start, end := view.Bounds()
+		if err := j.addTexels(t, m, start, end); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (j *job) imageDescriptor(b binding) (info *vk.DescriptorImageInfo, err error) {
 	info = &vk.DescriptorImageInfo{ImageLayout: vk.ImageLayoutGeneral}
 	if b.resource.Kind.HasSampler() {
-		if info.Sampler, err = j.newSampler(b.Sampler, b.resource); err != nil {
+		if info.Sampler, err = j.newSampler(b); err != nil {
 			return nil, err
 		}
 	}
-	if b.resource.Kind.HasImage() {
-		key := j.keyOf(b)
-		im := j.images[key]
-		info.ImageView, err = j.newView(im, lockstep.Format(im.info.Format), key.dim, b.resource.Image.Arrayed || key.layered, b.resource.Kind == lockstep.StorageImage)
+	if !b.resource.Kind.HasImage() || b.Image == nil {
+		return info, nil
 	}
+	key, view := j.keyOf(b), b.View
+	im := j.images[key]
+	if view.Format == 0 || view.Format == b.Image.Format {
+		view.Format = lockstep.Format(im.info.Format)
+	}
+	if key.layered {
+		view.Layers = 0 // they are its samples
+	}
+	if err := cmp.Or(j.checkView(b, view), j.checkFormat(b, view.Format)); err != nil {
+		return nil, err
+	}
+	info.ImageView, err = j.newView(im, view, b.resource.Image.Dim, b.resource.Image.Arrayed || key.layered, b.resource.Kind == lockstep.StorageImage)
 	return info, err
 }
 
-func (j *job) newView(im *image, format lockstep.Format, dim lockstep.Dim, arrayed, storage bool) (vk.ImageView, error) {
+func (j *job) checkView(b binding, view lockstep.View) error {
+	own, seen := texel.Format(b.Image.Format), texel.Format(cmp.Or(b.View.Format, b.Image.Format))
+	switch {
+	case own != seen && (own.IsDepth() || seen.IsDepth() || own == texel.S8UInt || seen == texel.S8UInt):
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "Vulkan cannot view %v as %v, for %v", own, seen, b.resource)
+	case own.Channels() != seen.Channels() && !j.allows("imageViewFormatReinterpretation"):
+		return j.lacks("imageViewFormatReinterpretation, which %v needs", b.resource)
+	case view.Swizzle != [4]lockstep.Swizzle{} && b.resource.Kind == lockstep.StorageImage:
+		return diag.Errorf(diag.Unsupported, diag.Position{}, "Vulkan cannot swizzle %v", b.resource)
+	case view.Swizzle != [4]lockstep.Swizzle{} && !j.allows("imageViewFormatSwizzle"):
+		return j.lacks("imageViewFormatSwizzle, which %v needs", b.resource)
+	}
+	return nil
+}
+
+func (j *job) newView(im *image, view lockstep.View, dim lockstep.Dim, arrayed, storage bool) (vk.ImageView, error) {
 	aspect, _ := im.aspects()
 	usage := &vk.ImageViewUsageCreateInfo{SType: vk.StructureTypeImageViewUsageCreateInfo, Usage: vk.ImageUsageSampledBit}
+	s, level, layer := view.Swizzle, uint32(view.BaseLevel), uint32(view.BaseLayer)
 	info := vk.ImageViewCreateInfo{
-		PNext: unsafe.Pointer(usage), Image: im.handle, Format: uint32(format),
-		SubresourceRange: vk.ImageSubresourceRange{AspectMask: aspect, LevelCount: im.info.MipLevels, LayerCount: 1},
+		PNext: unsafe.Pointer(usage), Image: im.handle, Format: uint32(view.Format),
+		Components: vk.ComponentMapping{R: uint32(s[0]), G: uint32(s[1]), B: uint32(s[2]), A: uint32(s[3])},
+		SubresourceRange: vk.ImageSubresourceRange{
+			AspectMask: aspect, BaseMipLevel: level, LevelCount: cmp.Or(uint32(view.Levels), im.info.MipLevels-level), BaseArrayLayer: layer, LayerCount: 1,
+		},
 	}
 	if storage {
 		usage.Usage, info.SubresourceRange.LevelCount = vk.ImageUsageStorageBit, 1
@@ -206,27 +262,7 @@ func (j *job) newView(im *image, format lockstep.Format, dim lockstep.Dim, array
 		types, info.SubresourceRange.LayerCount = [2]uint32{vk.ImageViewTypeCube, vk.ImageViewTypeCubeArray}, 6
 	}
 	if info.ViewType = types[0]; arrayed {
-		info.ViewType, info.SubresourceRange.LayerCount = types[1], im.info.ArrayLayers
+		info.ViewType, info.SubresourceRange.LayerCount = types[1], cmp.Or(uint32(view.Layers), im.info.ArrayLayers-layer)
 	}
 	return create(j.logical, &j.objects, "an image view", vk.CreateImageView, vk.DestroyImageView, info)
-}
-
-func (j *job) newSampler(s *lockstep.Sampler, r *lockstep.Resource) (vk.Sampler, error) {
-	if slices.Contains(s.Address[:], lockstep.MirrorClampToEdge) && !j.has["samplerMirrorClampToEdge"] {
-		return 0, j.lacks("samplerMirrorClampToEdge")
-	}
-	info := vk.SamplerCreateInfo{
-		MagFilter: uint32(s.MagFilter), MinFilter: uint32(s.MinFilter), MipmapMode: uint32(s.MipFilter),
-		AddressModeU: uint32(s.Address[0]), AddressModeV: uint32(s.Address[1]), AddressModeW: uint32(s.Address[2]),
-		MipLodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: s.MaxLOD,
-		CompareOp: uint32(s.CompareOp), BorderColor: uint32(s.Border),
-	}
-	// The CPU engines compare when the instruction does, and Vulkan needs the sampler to agree.
-	if r.Compared && (s.Compare || !r.IsArray) {
-		info.CompareEnable = vk.True
-	}
-	if s.Unnormalized {
-		info.UnnormalizedCoordinates = vk.True
-	}
-	return create(j.logical, &j.objects, "a sampler", vk.CreateSampler, vk.DestroySampler, info)
 }

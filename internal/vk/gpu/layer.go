@@ -19,7 +19,7 @@ func canLayer(r *lockstep.Resource) bool {
 }
 
 func (j *job) needsLayers(b binding) bool {
-	return canLayer(b.resource) && (b.Image.Samples <= 1 || j.checkImage(describeImage(j.keyOf(b), b.resource.Kind), b.resource) != nil)
+	return canLayer(b.resource) && b.Image != nil && (b.Image.Samples <= 1 || j.checkImage(describeImage(j.keyOf(b), b), b.resource) != nil)
 }
 
 // samplesAsLayers returns the shuffle that makes the fastest index the slowest.

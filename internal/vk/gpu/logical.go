@@ -55,6 +55,7 @@ type logical struct {
 
 	pipelines map[*kernel]map[variant]*pipeline
 	copiers   map[copier]*pipeline
+	memories  map[*memory]bool // nil but on the resident device
 
 	pending bool // work was submitted, and has not been seen to end
 	failed  bool
@@ -94,12 +95,13 @@ func (l *logical) parent() (_ vk.PhysicalDevice, err error) {
 	if l.instance, err = createInstance(); err != nil {
 		return 0, err
 	}
-	for _, p := range physicalDevices(l.instance) {
+	all, err := physicalDevices(l.instance)
+	for _, p := range all {
 		if p.Info == l.Info {
 			return p.handle, nil
 		}
 	}
-	return 0, errNoDevice()
+	return 0, cmp.Or(err, errNoDevice())
 }
 
 func (l *logical) destroyInstance() {
@@ -156,12 +158,23 @@ func (l *logical) forget(k *kernel) {
 	delete(l.pipelines, k)
 }
 
+func (l *logical) forgetClosed() {
+	for k := range l.pipelines {
+		if k.closed.Load() {
+			l.forget(k)
+		}
+	}
+}
+
 func (l *logical) destroy() {
 	for k := range l.pipelines {
 		l.forget(k)
 	}
 	for _, p := range l.copiers {
 		p.objects.run()
+	}
+	for m := range l.memories {
+		m.destroy(l)
 	}
 	l.stagingObjects.run()
 	l.objects.run()

@@ -30,7 +30,8 @@ func colourFormat(f texel.Format) texel.Format {
 }
 
 // addSamples adds the transfer of a multisampled image.
-func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
+func (j *job) addSamples(im *image, key imageKey, m *lockstep.Image) error {
+	shape := key.shape
 	size := shape.Format.Size()
 	if bits.OnesCount(uint(size)) != 1 || texel.Format(im.info.Format).IsDepth() {
 		return j.lacks("a way to fill a multisampled image in the format %v", shape.Format)
@@ -44,7 +45,7 @@ func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
 	if err != nil {
 		return err
 	}
-	view, err := j.newView(im, lockstep.Format(raw), lockstep.Dim2D, true, true)
+	view, err := j.newView(im, lockstep.View{Format: lockstep.Format(raw)}, lockstep.Dim2D, true, true)
 	if err != nil {
 		return err
 	}
@@ -54,24 +55,23 @@ func (j *job) addSamples(im *image, shape texel.Layout, data []byte) error {
 			return err
 		}
 	}
-	j.addTransfer(&transfer{host: data[:shape.Size()], written: &im.written, record: func(offset uint64, up bool) {
+	return j.addTexels(&transfer{written: &im.written, record: func(at place, up bool) {
 		if up {
-			j.copyBuffer(buffer, offset, shape.Size(), up)
+			j.copyBuffer(at, place{buffer, 0}, shape.Size(), up)
 			j.barrier()
 		}
 		j.bind(pipelines[up], nil)
 		vk.CmdDispatch(j.commands, shape.Width, shape.Height, shape.Layers*shape.Samples)
 		if !up {
 			j.barrier()
-			j.copyBuffer(buffer, offset, shape.Size(), up)
+			j.copyBuffer(at, place{buffer, 0}, shape.Size(), up)
 		}
-	}})
-	return nil
+	}}, m, 0, shape.Size())
 }
 
 func (j *job) bindCopier(c copier, view vk.ImageView, texels *vk.BufferView) (boundPipeline, error) {
 	if j.copiers[c] == nil {
-		p, err := j.newPipeline(c.kernel(), []int{1, 1}, subgroupStage{})
+		p, err := j.newPipeline(c.kernel(), []int{1, 1}, subgroupStage{}, 0)
 		if err != nil {
 			return boundPipeline{}, err
 		}

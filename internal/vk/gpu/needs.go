@@ -3,12 +3,15 @@ package gpu
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/spv/features"
 	"github.com/lockstep/lockstep/internal/spv/validate"
+	"github.com/lockstep/lockstep/internal/vk"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -46,12 +49,30 @@ func (n *needs) features() string {
 	return strings.Join(names, " ")
 }
 
-func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
+// portabilitySubset is the extension of a device that lacks some of what Vulkan takes for granted.
+const portabilitySubset = "VK_KHR_portability_subset"
+
+// allows reports whether the device has one of the features of portabilitySubset.
+func (p *physical) allows(feature string) bool { return !p.has[portabilitySubset] || p.has[feature] }
+
+// newNeeds returns what every logical device is given.
+func (p *physical) newNeeds() *needs {
 	n := &needs{physical: p, enabled: map[string]bool{}}
-	n.want("VK_KHR_portability_subset")
+	if n.want(portabilitySubset) {
+		i := slices.IndexFunc(vk.FeatureStructs[:], func(s vk.FeatureStruct) bool { return slices.Contains(s.Providers, portabilitySubset) })
+		for _, name := range vk.FeatureStructs[i].Features {
+			n.want(name)
+		}
+	}
+	n.want("nullDescriptor")
 	n.want("robustBufferAccess")
 	n.want("robustBufferAccess2")
 	n.want("robustImageAccess2", "robustImageAccess")
+	return n
+}
+
+func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
+	n := p.newNeeds()
 	if x.Module.Version >= spirv.Version1_6 {
 		n.need("SPIR-V 1.6", "VK_VERSION_1_3")
 	}
@@ -68,6 +89,7 @@ func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
 	for i := range uses.Resources {
 		n.resource(&uses.Resources[i])
 	}
+	n.texelOffsets(x)
 	if n.enabled["vulkanMemoryModel"] {
 		n.want("vulkanMemoryModelAvailabilityVisibilityChains")
 	}
@@ -83,6 +105,43 @@ func (n *needs) resource(r *lockstep.Resource) {
 	}
 	if r.Image.Dim == lockstep.DimCube && r.Image.Arrayed {
 		n.need(r.String(), "imageCubeArray")
+	}
+}
+
+// texelOffsets compares the constant offsets of image instructions with the device's range.
+func (n *needs) texelOffsets(x *spirv.Index) {
+	for i := range x.Module.Instructions {
+		in, l := &x.Module.Instructions[i], &n.limits
+		least, most, name, mask := l.MinTexelOffset, l.MaxTexelOffset, "TexelOffset", 2
+		switch in.Op {
+		case spirv.OpImageSampleExplicitLod, spirv.OpImageSampleProjExplicitLod, spirv.OpImageFetch:
+		case spirv.OpImageSampleDrefExplicitLod, spirv.OpImageSampleProjDrefExplicitLod:
+			mask++
+		case spirv.OpImageGather, spirv.OpImageDrefGather:
+			least, most, name, mask = l.MinTexelGatherOffset, l.MaxTexelGatherOffset, "TexelGatherOffset", 3
+		default:
+			continue
+		}
+		if len(in.Operands) <= mask {
+			continue
+		}
+		operands := spirv.ImageOperands(in.Operands[mask])
+		if operands&(spirv.ImageOperandsConstOffset|spirv.ImageOperandsConstOffsets) == 0 {
+			continue
+		}
+		// Of the operands that come first, only a gradient takes two words.
+		before := bits.OnesCount32(uint32(operands&(spirv.ImageOperandsConstOffset-1))) + bits.OnesCount32(uint32(operands&spirv.ImageOperandsGrad))
+		for queue := []*spirv.Instruction{x.Def(in.ID(mask + 1 + before))}; len(queue) > 0; queue = queue[1:] {
+			switch c := queue[0]; {
+			case c.Op == spirv.OpConstantComposite:
+				for k := range c.Operands {
+					queue = append(queue, x.Def(c.ID(k)))
+				}
+			case c.Op == spirv.OpConstant && (int32(c.Operands[0]) < least || int32(c.Operands[0]) > int32(most)):
+				n.err = cmp.Or[error](n.err, diag.Errorf(diag.Limit, x.Position(i), "the shader has a texel offset of %d, and %s allows from %d to %d (min%s, max%[5]s)",
+					int32(c.Operands[0]), n.Name, least, most, name))
+			}
+		}
 	}
 }
 

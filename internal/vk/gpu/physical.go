@@ -4,6 +4,7 @@
 // driver sees it (needs.go). A dispatch then borrows a logical device that has
 // exactly those features (pool.go), copies the caller's bytes to device-local
 // memory, runs, and copies back what may have been written (dispatch.go).
+// Memory that persists is on one more logical device, which has every feature (memory.go).
 package gpu
 
 import (
@@ -69,7 +70,13 @@ func createInstance() (vk.Instance, error) {
 	}}
 	// Without this the loader hides drivers that are layered on another API, such as MoltenVK.
 	const portability = "VK_KHR_portability_enumeration"
-	if slices.Contains(extensionNames(func(n *uint32, p *vk.ExtensionProperties) { vk.EnumerateInstanceExtensionProperties(nil, n, p) }), portability) {
+	offered, err := extensionNames(func(n *uint32, p *vk.ExtensionProperties) vk.Result {
+		return vk.EnumerateInstanceExtensionProperties(nil, n, p)
+	})
+	if err != nil {
+		return 0, err
+	}
+	if slices.Contains(offered, portability) {
 		info.Flags = vk.InstanceCreateEnumeratePortabilityBitKHR
 		info.EnabledExtensionCount, info.PpEnabledExtensionNames = array([]*byte{cString(portability)})
 	}
@@ -87,28 +94,37 @@ func errNoDevice() error {
 }
 
 // enumerate calls one of the commands that give first a count and then the items.
-func enumerate[T any](command func(*uint32, *T)) []T {
-	var count uint32
-	command(&count, nil)
-	items := make([]T, count)
-	if count > 0 {
-		command(&count, &items[0])
+// The count may grow between the two calls.
+func enumerate[T any](what string, command func(*uint32, *T) vk.Result) ([]T, error) {
+	for {
+		var count uint32
+		if err := check(command(&count, nil), "list "+what); err != nil || count == 0 {
+			return nil, err
+		}
+		items := make([]T, count)
+		if result := command(&count, &items[0]); result != vk.Incomplete {
+			return items[:min(int(count), len(items))], check(result, "list "+what)
+		}
 	}
-	return items[:count]
 }
 
-func extensionNames(command func(*uint32, *vk.ExtensionProperties)) (names []string) {
-	for _, e := range enumerate(command) {
+func extensionNames(command func(*uint32, *vk.ExtensionProperties) vk.Result) (names []string, err error) {
+	all, err := enumerate("Vulkan's extensions", command)
+	for _, e := range all {
 		names = append(names, goString(e.ExtensionName[:]))
 	}
-	return names
+	return names, err
 }
 
-func physicalDevices(instance vk.Instance) (all []*physical) {
-	for _, handle := range enumerate(func(n *uint32, p *vk.PhysicalDevice) { vk.EnumeratePhysicalDevices(instance, n, p) }) {
+func physicalDevices(instance vk.Instance) (all []*physical, err error) {
+	handles, err := enumerate("the Vulkan devices", func(n *uint32, p *vk.PhysicalDevice) vk.Result { return vk.EnumeratePhysicalDevices(instance, n, p) })
+	for _, handle := range handles {
 		all = append(all, describe(handle))
 	}
-	return all
+	if len(all) == 0 && err == nil {
+		return nil, errNoDevice()
+	}
+	return all, err
 }
 
 func describe(handle vk.PhysicalDevice) *physical {
@@ -125,11 +141,20 @@ func describe(handle vk.PhysicalDevice) *physical {
 		MaxInvocations: int(l.MaxComputeWorkGroupInvocations), MaxWorkgroupMemory: int(l.MaxComputeSharedMemorySize),
 		MaxPushConstants: int(l.MaxPushConstantsSize), MaxStorageBuffer: int(l.MaxStorageBufferRange),
 	}
-	families := enumerate(func(n *uint32, f *vk.QueueFamilyProperties) { vk.GetPhysicalDeviceQueueFamilyProperties(handle, n, f) })
+	families, _ := enumerate("queues", func(n *uint32, f *vk.QueueFamilyProperties) vk.Result {
+		vk.GetPhysicalDeviceQueueFamilyProperties(handle, n, f)
+		return vk.Success
+	})
+	extensions, err := extensionNames(func(n *uint32, e *vk.ExtensionProperties) vk.Result {
+		return vk.EnumerateDeviceExtensionProperties(handle, nil, n, e)
+	})
 	family := slices.IndexFunc(families, func(f vk.QueueFamilyProperties) bool { return f.QueueFlags&vk.QueueComputeBit != 0 })
 	switch {
 	case base.ApiVersion < oldestVersion:
 		p.Unusable = "it has Vulkan " + p.Version + ", and lockstep needs 1.2"
+		return p
+	case err != nil:
+		p.Unusable = err.Error()
 		return p
 	case family < 0:
 		p.Unusable = "it has no compute queue"
@@ -140,7 +165,7 @@ func describe(handle vk.PhysicalDevice) *physical {
 	for i := range min(minor, newestVersion>>12&0x3ff) + 1 {
 		p.has[fmt.Sprintf("VK_VERSION_1_%d", i)] = true
 	}
-	for _, name := range extensionNames(func(n *uint32, e *vk.ExtensionProperties) { vk.EnumerateDeviceExtensionProperties(handle, nil, n, e) }) {
+	for _, name := range extensions {
 		p.has[name] = true
 	}
 	p.readFeatures()
@@ -214,20 +239,22 @@ func List() ([]Info, error) {
 		return nil, err
 	}
 	defer vk.DestroyInstance(instance)
-	var all []Info
-	for _, p := range physicalDevices(instance) {
-		all = append(all, p.Info)
+	devices, err := physicalDevices(instance)
+	if err != nil {
+		return nil, err
 	}
-	if all == nil {
-		return nil, errNoDevice()
+	var all []Info
+	for _, p := range devices {
+		all = append(all, p.Info)
 	}
 	return all, nil
 }
 
 // choose returns the fastest kind of device among those whose name contains part.
-func choose(all []*physical, part string) (*physical, error) {
-	if len(all) == 0 {
-		return nil, errNoDevice()
+func choose(instance vk.Instance, part string) (*physical, error) {
+	all, err := physicalDevices(instance)
+	if err != nil {
+		return nil, err
 	}
 	rank := func(p *physical) int {
 		if p.Unusable != "" {

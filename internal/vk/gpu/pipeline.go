@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -36,6 +38,7 @@ type subgroupStage struct {
 type variant struct {
 	counts  string // of descriptors in each binding
 	layered bool   // see layerSamples
+	based   bool   // its workgroups need not start at zero
 }
 
 // Compile implements lockstep.Device.
@@ -64,7 +67,7 @@ func (d *Device) Compile(ctx context.Context, source lockstep.Kernel) (lockstep.
 		return nil, err
 	}
 	defer d.release(l, nil)
-	if _, err := l.pipelineFor(k, descriptorCounts(source.Interface, nil), false); err != nil {
+	if _, err := l.pipelineFor(k, descriptorCounts(source.Interface, nil), false, false); err != nil {
 		return nil, err
 	}
 	h := &handle{k}
@@ -145,12 +148,16 @@ func descriptorCounts(uses *lockstep.Interface, bindings []lockstep.Binding) []i
 
 func (p *physical) checkDescriptors(resources []lockstep.Resource, counts []int) error {
 	var used [storageBuffers + 1]int
+	resourceCount := 0 // of all but samplers
 	for i, r := range resources {
 		if r.Binding > limits.VulkanBinding {
 			return diag.Errorf(diag.Limit, diag.Position{}, "%v has a number past %d, the limit for Vulkan devices", &r, limits.VulkanBinding)
 		}
 		for _, limit := range descriptorLimits[r.Kind] {
 			used[limit] += counts[i]
+		}
+		if r.Kind != lockstep.SamplerResource {
+			resourceCount += counts[i]
 		}
 	}
 	l := &p.limits
@@ -159,7 +166,14 @@ func (p *physical) checkDescriptors(resources []lockstep.Resource, counts []int)
 		p.exceeds(used[sampledImages], "sampled images", l.MaxPerStageDescriptorSampledImages, "maxPerStageDescriptorSampledImages"),
 		p.exceeds(used[storageImages], "storage images", l.MaxPerStageDescriptorStorageImages, "maxPerStageDescriptorStorageImages"),
 		p.exceeds(used[uniformBuffers], "uniform buffers", l.MaxPerStageDescriptorUniformBuffers, "maxPerStageDescriptorUniformBuffers"),
-		p.exceeds(used[storageBuffers], "storage buffers", l.MaxPerStageDescriptorStorageBuffers, "maxPerStageDescriptorStorageBuffers"))
+		p.exceeds(used[storageBuffers], "storage buffers", l.MaxPerStageDescriptorStorageBuffers, "maxPerStageDescriptorStorageBuffers"),
+		p.exceeds(resourceCount, "buffers and images", l.MaxPerStageResources, "maxPerStageResources"),
+		p.exceeds(used[samplers], "samplers", l.MaxSamplerAllocationCount, "maxSamplerAllocationCount"),
+		p.exceeds(used[samplers], "samplers", l.MaxDescriptorSetSamplers, "maxDescriptorSetSamplers"),
+		p.exceeds(used[sampledImages], "sampled images", l.MaxDescriptorSetSampledImages, "maxDescriptorSetSampledImages"),
+		p.exceeds(used[storageImages], "storage images", l.MaxDescriptorSetStorageImages, "maxDescriptorSetStorageImages"),
+		p.exceeds(used[uniformBuffers], "uniform buffers", l.MaxDescriptorSetUniformBuffers, "maxDescriptorSetUniformBuffers"),
+		p.exceeds(used[storageBuffers], "storage buffers", l.MaxDescriptorSetStorageBuffers, "maxDescriptorSetStorageBuffers"))
 }
 
 // pipeline is a VkPipeline with its layout.
@@ -172,16 +186,25 @@ type pipeline struct {
 	objects    cleanups
 }
 
-func (l *logical) pipelineFor(k *kernel, counts []int, layered bool) (p *pipeline, err error) {
-	key := variant{fmt.Sprint(counts), layered}
+func (l *logical) pipelineFor(k *kernel, counts []int, layered, based bool) (p *pipeline, err error) {
+	key := variant{fmt.Sprint(counts), layered, based}
 	if p := l.pipelines[k][key]; p != nil {
 		return p, nil
+	}
+	for name := range strings.FieldsSeq(k.features) {
+		if !slices.Contains(strings.Fields(l.features), name) {
+			return nil, l.lacks("%s on the logical device that holds its memory", name)
+		}
 	}
 	source := k.Kernel
 	if layered {
 		source.Module = layerSamples(k.index)
 	}
-	if p, err = l.newPipeline(source, counts, k.stage); err != nil {
+	var flags uint32
+	if based {
+		flags = vk.PipelineCreateDispatchBaseBit
+	}
+	if p, err = l.newPipeline(source, counts, k.stage, flags); err != nil {
 		return nil, err
 	}
 	if l.pipelines[k] == nil {
@@ -191,14 +214,14 @@ func (l *logical) pipelineFor(k *kernel, counts []int, layered bool) (p *pipelin
 	return p, nil
 }
 
-func (l *logical) newPipeline(k lockstep.Kernel, counts []int, subgroups subgroupStage) (*pipeline, error) {
+func (l *logical) newPipeline(k lockstep.Kernel, counts []int, subgroups subgroupStage, flags uint32) (*pipeline, error) {
 	p := new(pipeline)
 	err := l.checkDescriptors(k.Interface.Resources, counts)
 	if err == nil {
 		err = l.createLayout(p, k.Interface, counts)
 	}
 	if err == nil {
-		err = l.compile(p, k, subgroups)
+		err = l.compile(p, k, subgroups, flags)
 	}
 	if err != nil {
 		p.objects.run()
@@ -237,7 +260,7 @@ func (l *logical) createLayout(p *pipeline, uses *lockstep.Interface, counts []i
 	return err
 }
 
-func (l *logical) compile(p *pipeline, k lockstep.Kernel, subgroups subgroupStage) error {
+func (l *logical) compile(p *pipeline, k lockstep.Kernel, subgroups subgroupStage, flags uint32) error {
 	var temporary cleanups
 	defer temporary.run()
 	words := k.Module.Words()
@@ -262,7 +285,7 @@ func (l *logical) compile(p *pipeline, k lockstep.Kernel, subgroups subgroupStag
 		return vk.CreateComputePipelines(d, 0, 1, info, out)
 	}
 	p.handle, err = create(l, &p.objects, "the pipeline", createOne, vk.DestroyPipeline,
-		vk.ComputePipelineCreateInfo{SType: vk.StructureTypeComputePipelineCreateInfo, Stage: stage, Layout: p.layout})
+		vk.ComputePipelineCreateInfo{SType: vk.StructureTypeComputePipelineCreateInfo, Flags: flags, Stage: stage, Layout: p.layout})
 	return err
 }
 
