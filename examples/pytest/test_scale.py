@@ -4,10 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import wgpu
+from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 
 @pytest.fixture(scope="session")
 def device():
+    set_instance_extras(backends=["Vulkan"], flags=["Debug"])  # keeps lines and labels
     return wgpu.gpu.request_adapter_sync().request_device_sync()
 
 
@@ -18,7 +20,8 @@ def test_scale(device, n):
         device.create_buffer_with_data(label="factor", data=np.float32([2.5]), usage="UNIFORM"),
         device.create_buffer_with_data(label="values", data=values, usage="STORAGE|COPY_SRC"),
     ]
-    module = device.create_shader_module(code=(Path(__file__).parent.parent / "scale.wgsl").read_text())
+    source = (Path(__file__).parent.parent / "scale.wgsl").read_text()
+    module = device.create_shader_module(label="examples/scale.wgsl", code=source)
     pipeline = device.create_compute_pipeline(label="scale", layout="auto", compute={"module": module})
     entries = [{"binding": i, "resource": {"buffer": buffer}} for i, buffer in enumerate(buffers)]
 

@@ -16,7 +16,7 @@ import (
 func (q *Queue) origin(p *Pipeline, number uint64) journal.Origin {
 	return journal.Origin{
 		Dispatch: number, Pipeline: cmp.Or(p.debugName(), p.module.debugName()),
-		Labels: slices.Concat(q.current.labels, q.commandLabels),
+		Labels: slices.DeleteFunc(slices.Concat(q.current.labels, q.commandLabels), func(label string) bool { return label == "" }),
 	}
 }
 
@@ -40,11 +40,27 @@ func (q *Queue) report(p *Pipeline, number uint64, found []lockstep.Finding, inp
 		return
 	}
 	j, origin := q.device.journal, q.origin(p, number)
-	findings := j.Judge(diag.Import(found...), q.device.isRobust())
+	findings := j.Judge(p.module.place(diag.Import(found...)), q.device.isRobust())
 	if inputs != nil && j.ShouldCapture(findings) {
 		origin.Capture = j.Save(origin, p.module.code, inputs)
 	}
 	j.Record(origin, findings)
+}
+
+// place names the module in lines whose file has no name, as wgpu leaves it without a label.
+func (m *ShaderModule) place(findings []diag.Diagnostic) []diag.Diagnostic {
+	name := func(n *diag.Note) {
+		if n.File == "" && n.Line > 0 {
+			n.File = m.fileName()
+		}
+	}
+	for i := range findings {
+		name(&findings[i].Note)
+		for j := range findings[i].Related {
+			name(&findings[i].Related[j])
+		}
+	}
+	return findings
 }
 
 // isRobust reports whether the application has asked for accesses out of bounds to be harmless.
