@@ -45,6 +45,7 @@ func TestHosts(t *testing.T) {
 		"forks":                 `^lockstep: the device is lost: .* child of a fork.*\ndone\n$`,
 		"later_setenv":          `^lockstep: the device is lost: dispatch 1, .*"endless".* did not finish in 50ms.*\ndone\n$`,
 		"abrupt_exit":           `out-of-bounds(?s:.*)\ndone\n$`,
+		"unloads":               `^done\n$`,
 		"batches":               `^done\n$`,
 		"graphics":              `^lockstep: vkCreateGraphicsPipelines: .*\nlockstep: vkCmdDraw: .* no graphics\ndone\n$`,
 	} {

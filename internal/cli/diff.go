@@ -41,7 +41,7 @@ One shader with no --engines runs on the interpreter and on --engine.
 		RunE: func(cmd *cobra.Command, args []string) error { return diffShaders(cmd, args, &f) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.engines, "engines", nil, "two engines, as `A,B`: auto, jit, avx512, avx2, interp or vulkan")
+	flags.StringSliceVar(&f.engines, "engines", nil, "two engines, as `A,B`: auto, jit, avx512, avx2, neon, interp or vulkan")
 	flags.Uint64Var(&f.tolerance.ULP, "ulp", 0, "let floats differ by `N` units in the last place")
 	addToleranceFlags(cmd, &f.tolerance, "the first run's value")
 	flags.StringArrayVar(&f.pictures, "diff-png", nil, "draw where an image differs, as `[ID=]FILE`")
@@ -157,7 +157,7 @@ func (f *diffFlags) enginePair(cmd *cobra.Command, shaders int) ([2]engineFlags,
 		return pair, usageErrorf(cmd, "--engines takes two engines, such as jit,vulkan")
 	}
 	for i, name := range f.engines {
-		if pair[i].engine = name; name == string(lockstep.AVX512) || name == string(lockstep.AVX2) {
+		if pair[i].engine = name; slices.Contains(isaNames, name) {
 			pair[i].engine, pair[i].isa = string(lockstep.JIT), name
 		}
 	}

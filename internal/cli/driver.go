@@ -3,11 +3,9 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/vk/install"
 )
 
@@ -43,8 +41,5 @@ The driver then takes its settings from the variables that 'lockstep exec --help
 }
 
 func findLibrary(cmd *cobra.Command) (string, error) {
-	if runtime.GOOS != "linux" {
-		return "", diag.Errorf(diag.Unsupported, diag.Position{}, "lockstep's Vulkan driver runs only on Linux")
-	}
 	return install.Library(cmd.Context(), version(), cmd.ErrOrStderr())
 }

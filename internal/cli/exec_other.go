@@ -7,5 +7,5 @@ import (
 	"os/exec"
 )
 
-// supervise is never reached where there is no driver.
+// supervise is never reached here, as exec refuses first.
 func supervise(*exec.Cmd) (exitStatus, error) { return 0, errors.ErrUnsupported }

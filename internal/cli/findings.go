@@ -12,7 +12,7 @@ import (
 const (
 	strictUsage = "also report the idioms that the memory model forbids but drivers honour"
 	ignoreUsage = "silence findings of a kind, as `KIND[@[FILE:]LINE]`"
-	isaUsage    = "the JIT's `ISA`, avx512 or avx2 (default: the best the CPU has)"
+	isaUsage    = "the JIT's `ISA`, avx512, avx2 or neon (default: the best the CPU has)"
 )
 
 func addSARIFFlag(cmd *cobra.Command, path *string) {

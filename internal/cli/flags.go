@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,8 @@ var openVulkan func(name string) (device lockstep.Device, closeDevice func() err
 
 const vulkanEngine = "vulkan"
 
+var isaNames = []string{"avx512", "avx2", "neon"}
+
 // engineFlags say what runs a shader, and how.
 type engineFlags struct {
 	engine, isa, device string
@@ -66,7 +69,7 @@ func (f *engineFlags) add(cmd *cobra.Command, timeout time.Duration) {
 	flags.BoolVar(&f.base.Debug.Specialize, "specialize", false, "compile for the dispatch's sizes and parameters at once")
 	flags.BoolVar(&f.base.Debug.PerfMap, "perf-map", false, "list machine code in /tmp/perf-PID.map")
 	choices(cmd, "engine", "auto", "jit", "interp", vulkanEngine)
-	choices(cmd, "isa", string(lockstep.AVX512), string(lockstep.AVX2))
+	choices(cmd, "isa", isaNames...)
 	choices(cmd, "subgroup-size", "4", "8", "16", "32", "64", "128")
 }
 
@@ -85,8 +88,8 @@ func (f *engineFlags) options(cmd *cobra.Command) (lockstep.Options, func() erro
 	switch {
 	case f.timeout < 0 || options.Threads < 0:
 		err = usageErrorf(cmd, "--timeout and --threads cannot be negative")
-	case f.isa != "" && options.ISA != lockstep.AVX512 && options.ISA != lockstep.AVX2:
-		err = usageErrorf(cmd, "--isa is avx512 or avx2, not %q", f.isa)
+	case f.isa != "" && !slices.Contains(isaNames, f.isa):
+		err = usageErrorf(cmd, "--isa is avx512, avx2 or neon, not %q", f.isa)
 	case f.engine == vulkanEngine && openVulkan == nil:
 		err = usageErrorf(cmd, "this build of lockstep has no Vulkan engine")
 	case f.engine == vulkanEngine:

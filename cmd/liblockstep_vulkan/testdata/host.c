@@ -2,17 +2,26 @@
 // It opens the library itself, as the loader would, and prints "done" if all is well.
 #define _GNU_SOURCE
 #define VK_NO_PROTOTYPES
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <vulkan/vulkan_core.h>
+
+#ifdef _WIN32
+#include <windows.h>
+#define dlopen(path, flags) LoadLibraryA(path)
+#define dlsym GetProcAddress
+#define dlclose FreeLibrary
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#else
 #include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
-#include <vulkan/vulkan_core.h>
+#endif
 
 #define EXPECT(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
 #define VK(name) ((PFN_vk##name)find(NULL, "vk" #name))
@@ -32,8 +41,10 @@ static VkDescriptorSet set;
 static VkShaderModule module;
 static uint32_t *data;
 
+static void *handle;
+
 static void load(void) {
-	void *handle = dlopen(library, RTLD_NOW);
+	handle = dlopen(library, RTLD_NOW);
 	EXPECT(handle);
 	find = (PFN_vkGetInstanceProcAddr)dlsym(handle, "vk_icdGetInstanceProcAddr");
 }
@@ -93,6 +104,7 @@ static VkResult run(const char *entry, uint32_t groups) {
 	return submit();
 }
 
+#ifndef _WIN32
 static pthread_t main_thread;
 static char *main_stack;
 static volatile sig_atomic_t handled;
@@ -129,25 +141,6 @@ static void interrupt(void) {
 	run("endless", 1);
 }
 
-static float halved(float x) {
-	volatile float half = 0.5f;
-	return x * half;
-}
-
-static void flush_to_zero(void) {
-#ifdef __x86_64__
-	__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
-#else
-	__asm__ volatile("msr fpcr, %0" : : "r"(1ul << 24));
-#endif
-	open_device();
-	for (int i = 0; i < WORDS; i++) data[i] = 1 << 10;
-	for (int i = 0; i < 10; i++) OK(run("halve", WORDS / 64));
-	for (int i = 0; i < WORDS; i++) EXPECT(data[i] == 1);
-	union { float f; uint32_t bits; } own = {halved(0x1p-126f)};
-	EXPECT(own.bits == 0);
-}
-
 static sigjmp_buf recovery;
 static void on_fault(int signal) { siglongjmp(recovery, 1); }
 
@@ -181,6 +174,26 @@ static void forks(void) {
 	int status;
 	EXPECT(wait(&status) > 0 && status == 0);
 	OK(run("count", 1));
+}
+#endif
+
+static float halved(float x) {
+	volatile float half = 0.5f;
+	return x * half;
+}
+
+static void flush_to_zero(void) {
+#ifdef __x86_64__
+	__builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#else
+	__asm__ volatile("msr fpcr, %0" : : "r"(1ul << 24));
+#endif
+	open_device();
+	for (int i = 0; i < WORDS; i++) data[i] = 1 << 10;
+	for (int i = 0; i < 10; i++) OK(run("halve", WORDS / 64));
+	for (int i = 0; i < WORDS; i++) EXPECT(data[i] == 1);
+	union { float f; uint32_t bits; } own = {halved(0x1p-126f)};
+	EXPECT(own.bits == 0);
 }
 
 static void later_setenv(void) {
@@ -223,6 +236,17 @@ static void batches(void) {
 	}
 }
 
+// The loader closes a driver with its last instance, but Go's threads go on.
+static void unloads(void) {
+	for (int again = 0; again < 2; again++) {
+		open_device();
+		OK(run("halve", WORDS / 64));
+		dlclose(handle);
+		find = NULL;
+		usleep(200000);
+	}
+}
+
 static void graphics(void) {
 	open_device();
 	VkPipeline pipeline = (VkPipeline)1;
@@ -239,8 +263,10 @@ static void graphics(void) {
 int main(int count, char **args) {
 #define SCENE(name) {#name, name}
 	static const struct { const char *name; void (*play)(void); } scenes[] = {
-		SCENE(signals), SCENE(child_signal), SCENE(interrupt), SCENE(flush_to_zero), SCENE(earlier_fault_handler), SCENE(later_fault_handler),
-		SCENE(forks), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics),
+#ifndef _WIN32
+		SCENE(signals), SCENE(child_signal), SCENE(interrupt), SCENE(earlier_fault_handler), SCENE(later_fault_handler), SCENE(forks),
+#endif
+		SCENE(flush_to_zero), SCENE(unloads), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics),
 	};
 	library = args[1], shader = args[2];
 	for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

@@ -3,6 +3,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -15,11 +16,11 @@ import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
-// The names of the driver's files.
-const (
-	LibraryName  = "liblockstep_vulkan.so"
-	ManifestName = "lockstep_icd.json"
-)
+// ManifestName is the file by which the loader finds the library.
+const ManifestName = "lockstep_icd.json"
+
+// LibraryName is the file of the driver's library on this system.
+var LibraryName = cmp.Or(map[string]string{"windows": "lockstep_vulkan.dll", "darwin": "liblockstep_vulkan.dylib"}[runtime.GOOS], "liblockstep_vulkan.so")
 
 // Library returns the path of the library: the one beside this program, or else
 // one built from the same source, which is that of a clone or of a version of the

@@ -77,7 +77,7 @@ func ReadSettings(getenv func(name string) string) (Settings, error) {
 		Check:        read(&r, CheckVariable, false, parseSwitch),
 		Strict:       read(&r, StrictVariable, false, parseSwitch),
 		Engine:       read(&r, EngineVariable, "", oneOf("auto", "jit", "interp")),
-		ISA:          read(&r, ISAVariable, "", oneOf("avx512", "avx2")),
+		ISA:          read(&r, ISAVariable, "", oneOf("avx512", "avx2", "neon")),
 		SubgroupSize: read(&r, SubgroupSizeVariable, 0, parseSubgroupSize),
 		Threads:      read(&r, ThreadsVariable, 0, parseCount),
 		Ignore:       read(&r, IgnoreVariable, nil, parseIgnores),
