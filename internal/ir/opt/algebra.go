@@ -219,6 +219,11 @@ func (s *simplifier) reduceInteger(x *expr) ir.Value {
 			return v
 		}
 	}
+	for _, pair := range [...][2]ir.Value{{a, b}, {b, a}} { // an index that is put together from its quotient and remainder
+		if whole, part, _ := s.operands(pair[0], ir.OpSub); x.op == ir.OpAdd && part == pair[1] && s.target != Checker {
+			return whole
+		}
+	}
 	p, c, leftTerm := s.split(a, ir.OpAdd)
 	q, d, rightTerm := s.split(b, ir.OpAdd)
 	if !leftTerm && !rightTerm {

@@ -84,11 +84,12 @@ var pipeline = [...]pass{
 	{name: "ranges", run: applyRanges, when: ifPrevious}, // as clamps no longer hide constant terms
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "zeroing", run: skipZeroing, skip: checker},
-	{name: "bounds", run: proveBounds},                       // after ranges, which changes what inactive lanes compute
-	{name: "forward", run: forward},                          // needs InBounds
-	{name: "combine", run: combine, skip: checker},           // needs the displacements that ranges finds
-	{name: "widen", run: widen, skip: interpreter | checker}, // needs InBounds, and what combine joins
-	{name: "divide", run: divide},                            // after bounds, as it obscures ranges
+	{name: "induct", run: induct, skip: interpreter | checker}, // after ranges, which knows more of a parameter than of a sum
+	{name: "bounds", run: proveBounds},                         // after ranges, which changes what inactive lanes compute
+	{name: "forward", run: forward},                            // needs InBounds
+	{name: "combine", run: combine, skip: checker},             // needs the displacements that ranges finds
+	{name: "widen", run: widen, skip: interpreter | checker},   // needs InBounds, and what combine joins
+	{name: "divide", run: divide},                              // after bounds, as it obscures ranges
 	{name: "legalize", run: legalize, when: required, skip: interpreter | checker},
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "dead", run: removeDead},

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -23,13 +24,14 @@ type prover struct {
 	// in's result, if any, and whether in stays.
 	edit func(in *ir.Instr) (v ir.Value, keep bool)
 
-	facts   table[fact]
-	undo    []earlierFact
-	uniform table[bool] // the same in every lane, whether or not it is active
-	reached table[bool] // results that some exit has supplied
+	facts      table[fact]
+	undo       []valueFact
+	uniform    table[bool]               // the same in every lane, whether or not it is active
+	reached    table[bool]               // results that some exit has supplied
+	pastGuards map[*ir.Instr][]valueFact // what holds of a loop's parameters after the last of its guards
 }
 
-type earlierFact struct {
+type valueFact struct {
 	v ir.Value
 	fact
 }
@@ -40,6 +42,7 @@ func (p *prover) prove(allLanes bool, edit func(*ir.Instr) (ir.Value, bool)) {
 	p.facts.reset(p.F)
 	p.uniform.reset(p.F)
 	p.reached.reset(p.F)
+	p.pastGuards = make(map[*ir.Instr][]valueFact)
 	countRepeats(p.F.Body)
 	p.F.Body = p.body(p.F.Body, 0)
 }
@@ -63,7 +66,7 @@ func (p *prover) recorded(v ir.Value) fact {
 // narrow adds a fact about v, until the present body ends.
 func (p *prover) narrow(v ir.Value, f fact) {
 	if p.F.Type(v) != ir.B64 {
-		p.undo = append(p.undo, earlierFact{v, p.facts.get(v)})
+		p.undo = append(p.undo, valueFact{v, p.facts.get(v)})
 		p.facts.set(v, p.fact(v).meet(f))
 	}
 }
@@ -158,6 +161,9 @@ func (p *prover) construct(in *ir.Instr) {
 	if when, ok := escapes(in); ok {
 		p.branch(in.Args[0], !when)
 	}
+	for _, past := range p.pastGuards[in] {
+		p.narrow(past.v, past.fact)
+	}
 }
 
 // escapes returns the condition under which a guard never reaches its end.
@@ -230,7 +236,7 @@ func (p *prover) constrain(v ir.Value, f fact) {
 	}
 }
 
-// induce bounds the parameters of a loop that move one way, by its guards.
+// induce bounds the parameters of a loop that move one way, by its guards, and then the others by the number of trips.
 func (p *prover) induce(loop *ir.Instr) {
 	var guards []*ir.Instr
 	for _, in := range loop.Body {
@@ -238,6 +244,9 @@ func (p *prover) induce(loop *ir.Instr) {
 			guards = append(guards, in)
 		}
 	}
+	// The most trips that can have come before one that starts, and before one that passes the guards.
+	started, passed := int64(math.MaxUint32), int64(math.MaxUint32)
+	var steady []int // the parameters that move by a step
 	for i, param := range loop.Params {
 		next, initial := backEdge(loop).Args[i], p.fact(loop.Args[i])
 		step, ok := p.step(param, next)
@@ -263,6 +272,20 @@ func (p *prover) induce(loop *ir.Instr) {
 		p.forget(mark)
 		f := monotonic(unsigned, initial, step, before, after).meet(monotonic(signed, initial, step, before, after))
 		p.facts.set(param, f.with(lowBits(min(initial.alignment(), step.alignment()))))
+		if least, most := step.nearZero(); f != (fact{}) && (least > 0 || most < 0) {
+			started = min(started, f.span()/max(least, -most))
+			passed = min(passed, f.meet(before).span()/max(least, -most), started)
+		}
+		steady = append(steady, i)
+	}
+	for _, i := range steady {
+		param := loop.Params[i]
+		step, _ := p.step(param, backEdge(loop).Args[i])
+		after := func(trips int64) fact { return p.fact(loop.Args[i]).plus(step.times(between(0, trips))) }
+		p.facts.set(param, p.facts.get(param).meet(after(started)))
+		if len(guards) > 0 {
+			p.pastGuards[last(guards)] = append(p.pastGuards[last(guards)], valueFact{param, after(passed)})
+		}
 	}
 }
 

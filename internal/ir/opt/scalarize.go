@@ -26,7 +26,7 @@ func scalarize(e *editor) {
 		return
 	}
 	first := e.allocateScalars()
-	if len(e.F.Vars) == 0 {
+	if !slices.ContainsFunc(first, func(v ir.Var) bool { return v >= 0 }) {
 		return
 	}
 	e.rewrite(func(in *ir.Instr) bool {
@@ -77,12 +77,13 @@ func (e *editor) allocateScalars() []ir.Var {
 			first[id] = -1
 		}
 	}
-	credit := make([]int, len(e.F.Regions))
+	credit, accessed := make([]int, len(e.F.Regions)), make([]bool, len(e.F.Regions))
 	ir.Walk(e.F.Body, func(in *ir.Instr) {
 		if in.Op == ir.OpReset {
 			credit[in.Imm] -= int(e.F.Regions[in.Imm].Size / 4)
 		} else if id, private := e.privateRegion(in); private {
 			credit[id] += maxSparsity * in.Elements()
+			accessed[id] = true
 			address, constant := e.constantAddress(in)
 			inside := constant && address+4*uint64(in.Elements()) <= uint64(e.F.Regions[id].Size)
 			if !inside || in.Access.Observed() {
@@ -91,6 +92,10 @@ func (e *editor) allocateScalars() []ir.Var {
 		}
 	})
 	for id, r := range e.F.Regions {
+		if first[id] >= 0 && !accessed[id] { // only its resets are left, which then set nothing
+			e.F.Regions[id].Size = 0
+			continue
+		}
 		if first[id] < 0 || credit[id] <= 0 {
 			first[id] = -1
 			continue

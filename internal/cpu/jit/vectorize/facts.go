@@ -215,9 +215,15 @@ func (c *compiler) alignment(v ir.Value, depth int) uint8 {
 		if count, known := c.f.Constant(def.Args[1]); known {
 			return min(arg(0)+uint8(count&31), 32)
 		}
-	case ir.OpLoop:
-		if i, isParam := c.param(def, v); isParam && c.step(def, i) != 0 {
+	case ir.OpAnd:
+		return max(arg(0), arg(1))
+	case ir.OpIf, ir.OpBlock, ir.OpLoop:
+		i, isParam := c.param(def, v)
+		if isParam && c.step(def, i) != 0 {
 			return min(arg(i), c.alignment(c.step(def, i), depth-1))
+		}
+		if exits := c.constructs[def].exits; !isParam && len(exits) > 0 && len(exits) <= 2 {
+			return min(c.alignment(exits[0].Args[i], depth-1), c.alignment(exits[len(exits)-1].Args[i], depth-1))
 		}
 	}
 	return 0

@@ -205,6 +205,10 @@ func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.
 	}
 	if !p.scattered {
 		if n == 1 {
+			// One permute is cheaper than inserting three pieces.
+			if c.FastPick && p.spaced(4, 4) && !p.spaced(c.Width/2, 4) && c.loadWindows(a, p, words, 2) {
+				return words
+			}
 			if words[0] = c.loadConsecutive(a, p); words[0] != 0 {
 				return words
 			}

@@ -17,10 +17,6 @@ func (c *compiler) prepare() *plan {
 		c.describe(c.f.Body)
 	}
 	c.group = uniformity.Analyze(c.f, c.f.Invocations())
-	if c.separateInductions() {
-		c.describe(c.f.Body)
-		c.group = uniformity.Analyze(c.f, c.f.Invocations())
-	}
 	if c.joinSegments() {
 		c.describe(c.f.Body)
 	}
@@ -104,53 +100,6 @@ func (c *compiler) encloseTail(body *[]*ir.Instr, depth int) bool {
 	}
 	*body = append((*body)[:start:start], b.Body...)
 	return true
-}
-
-// separateInductions turns each varying loop parameter that advances by a uniform
-// step into its first value plus a uniform counter, which keeps its shape.
-//
-//	loop (i = t) { …; repeat(i + 64) }
-//	loop (n = 0) { i = t + n; …; repeat(n + 64) }
-func (c *compiler) separateInductions() (changed bool) {
-	b := ir.NewBuilder(c.f)
-	known := ir.Value(c.f.NumValues())
-	ir.Walk(c.f.Body, func(loop *ir.Instr) {
-		var sums, advances []*ir.Instr
-		for i, p := range loop.Params {
-			step := c.step(loop, i)
-			if step == 0 || step >= known || c.group.Uniform(p) || !c.group.Uniform(step) {
-				continue
-			}
-			counter := c.f.NewValue(ir.B32, loop)
-			sum := ir.NewInstr(ir.OpAdd, loop.Site, 0)
-			sum.Args, sum.Results = b.Values(loop.Args[i], counter), b.Values(p)
-			c.f.SetDef(p, sum)
-			loop.Params[i], loop.Args[i] = counter, b.U32(0)
-			repeat := c.constructs[loop].repeats[0]
-			sums = append(sums, sum)
-			advances = append(advances, b.Nested(func() { repeat.Args[i] = b.Op(ir.OpAdd, counter, step) })...)
-		}
-		if len(sums) > 0 {
-			loop.Body, changed = append(sums, loop.Body...), true
-			insertBefore(loop, c.constructs[loop].repeats[0], advances)
-		}
-	})
-	return changed
-}
-
-// insertBefore puts extra before terminator, which is somewhere in construct.
-func insertBefore(construct, terminator *ir.Instr, extra []*ir.Instr) {
-	for _, body := range []*[]*ir.Instr{&construct.Body, &construct.Else} {
-		if last := len(*body) - 1; last >= 0 && (*body)[last] == terminator {
-			*body = slices.Insert(*body, last, extra...)
-			return
-		}
-	}
-	for _, in := range slices.Concat(construct.Body, construct.Else) {
-		if in.Op.IsConstruct() {
-			insertBefore(in, terminator, extra)
-		}
-	}
 }
 
 // numberBarriers gives each barrier an argument that tells its dynamic instances

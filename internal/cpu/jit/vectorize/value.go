@@ -249,7 +249,7 @@ func (c *compiler) bind(cells []cell) {
 			case c.f.Type(from.v) == ir.Bool:
 				x.masks = append(x.masks, c.inMask(r))
 			case c.Class(r) == mir.Scalar:
-				x.words[i/parts] = append(x.words[i/parts], word{base: r, align: c.alignment(from.v, 4)})
+				x.words[i/parts] = append(x.words[i/parts], word{base: r, align: c.alignment(from.v, 5)})
 			default:
 				x.words[i/parts] = append(x.words[i/parts], inVector(r))
 			}
