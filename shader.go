@@ -154,7 +154,7 @@ func (s *Shader) EntryPoints() []string {
 // Constants returns the specialisation constants, by ID.
 func (s *Shader) Constants() []Constant {
 	// Only a final WGSL module has one for an override that others decide.
-	if final, err := s.final(Options{}); err == nil {
+	if final, err := s.final(Options{Robust: true}); err == nil {
 		s = final
 	}
 	return describeConstants(s.index())
@@ -192,7 +192,7 @@ func (s *Shader) Features() []string {
 func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err error) {
 	defer export(&err)
 	defer diag.Recover(&err)
-	if s, err = s.final(Options{Entry: entry, Specialization: spec}); err != nil {
+	if s, err = s.final(Options{Entry: entry, Specialization: spec, Robust: true}); err != nil {
 		return nil, err
 	}
 	e, err := s.specialize(entry, spec)

@@ -15,7 +15,7 @@ import (
 
 // wgslSource lets a WGSL shader be compiled again for a pipeline. Its first
 // module is for any driver and any specialisation; but WGSL can compute more
-// from overrides than SPIR-V can, and the checker needs indices unclamped.
+// from overrides than SPIR-V can, and the CPU reports stray indices only if they are unclamped.
 type wgslSource struct {
 	text    source.Shader
 	options wgsl.Options
@@ -59,12 +59,12 @@ func (s *Shader) Warnings() []Finding {
 
 // final returns the shader to use for an entry point whose overrides are known.
 func (s *Shader) final(o Options) (*Shader, error) {
-	w, unclamped := s.wgsl, o.Check && !o.Robust
+	w, unclamped := s.wgsl, o.onCPU() && !o.Robust
 	if w == nil || !w.result.Provisional && !unclamped && (o.Entry == "" || slices.Contains(s.EntryPoints(), o.Entry)) {
 		return s, nil
 	}
 	return compileWGSL(w.text, wgsl.Options{
-		Entry: cmp.Or(o.Entry, w.options.Entry), Version: w.options.Version, Unclamped: unclamped,
+		Entry: cmp.Or(o.Entry, w.options.Entry), Version: w.options.Version, Unclamped: unclamped, Checked: unclamped && o.Check,
 		Final: true, Overrides: w.overrides(o.Specialization), Prezeroed: o.onCPU(),
 	})
 }

@@ -103,6 +103,8 @@ const (
 	// Shadow accesses are the checker's. Lanes see each other's with no barrier, so they are
 	// Observed, but no other access shares their memory and none waits for another thread.
 	Shadow
+	// Discardable loads are no fault outside their region: the program may never use the zero that they give.
+	Discardable
 )
 
 // Observed reports whether another invocation may be watching the access as it

@@ -23,6 +23,9 @@ type faultKey struct {
 
 // Add records f, whose Count of zero means one.
 func (s *Faults) Add(f Fault) {
+	if a := f.Instr.Access; a != nil && a.Flags&ir.Discardable != 0 {
+		return
+	}
 	f.Count = max(f.Count, 1)
 	key := faultKey{f.Instr.Site, f.Kind, f.Instr.Op.IsAccess()}
 	i, ok := s.index[key]

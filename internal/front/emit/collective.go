@@ -133,7 +133,7 @@ func (f *function) subgroup(x *tree.Expr, args []spirv.ID) spirv.ID {
 	case len(args) == 2:
 		args[1] = f.bitcast(args[1], types.Uint)
 	}
-	if x.Op == op.SubgroupShuffle && f.clamps() {
+	if x.Op == op.SubgroupShuffle && f.ClampShuffles {
 		args[1] = f.min(types.Uint, args[1], f.lastInvocation())
 	}
 	code := cmp.Or(byScalar(x.Type, o.codes[0], o.codes[1], o.codes[2]), o.codes[0])

@@ -41,9 +41,10 @@ type Options struct {
 	// Vulkan's shaderZeroInitializeWorkgroupMemory.
 	ZeroWorkgroup bool
 	// Guards are the passes to run. With harden.Indices, the emitter also confines
-	// the indices that harden cannot see: into arrays of words, and of the
-	// invocations of a subgroup.
+	// the indices that harden cannot see, into arrays of words.
 	Guards harden.Passes
+	// ClampShuffles confines the ids of a subgroup's invocations.
+	ClampShuffles bool
 }
 
 // emitter holds what belongs to the whole module.
@@ -105,6 +106,9 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		e.decorateCoherent()
 		if e.Guards != 0 {
 			harden.Builder(e.b, e.Guards, entries)
+		}
+		if e.Language == spirv.SourceLanguageWGSL && !e.clamps() {
+			harden.MarkUnclamped(e.b)
 		}
 		result = e.withinLimits(e.b.Module())
 	})

@@ -52,15 +52,16 @@ func CompileHLSL(ctx context.Context, in Input, entry string, options hlsl.Optio
 
 func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry string) (*spirv.Index, error) {
 	text, err := source.Rewritten()
-	if refusal, ok := errors.AsType[*diag.Error](err); ok {
-		d := &refusal.Diagnostics[0]
-		d.Note = j.note(cmp.Or(d.File, stdinName), d.Line, d.Message)
-		return nil, refusal
+	if err != nil {
+		return nil, j.atUsersLine(err)
 	}
 	// The optimiser would fold constants by GLSL's rules, before they could be mended.
 	x, err := j.translate(ctx, text, "-Od", "-e", entry, "--auto-map-bindings")
 	if err != nil {
 		return nil, err
+	}
+	if err := hlsl.CheckDoubles(x); err != nil {
+		return nil, j.atUsersLine(err)
 	}
 	m := source.Mend(x)
 	if hlsl.NeedsLegalizing(x) {
@@ -69,6 +70,15 @@ func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry stri
 		}
 	}
 	return spirv.NewIndex(m)
+}
+
+// atUsersLine moves an error from glslang's file and line to the user's.
+func (j *job) atUsersLine(err error) error {
+	if e, ok := errors.AsType[*diag.Error](err); ok {
+		d := &e.Diagnostics[0]
+		d.Note = j.note(cmp.Or(d.File, stdinName), d.Line, d.Message)
+	}
+	return err
 }
 
 // SuggestDXC adds a way out to an error that may be glslang's and not the shader's.

@@ -79,7 +79,9 @@ func TestOperationsMeanWhatHLSLSays(t *testing.T) {
 		"hidden intrinsics": {"float lit(float x) { return x + 1; } float noise(float x) { return 2 * x; }", "float dst = lit(noise(2)); put(dst);", []float32{5}},
 		"resources as arguments": {"uint size(RWByteAddressBuffer b) { uint n; b.GetDimensions(n); return n; } int rest(int x) { return x % 3; }",
 			"put(size(raw)); put(rest(-7));", []float32{64, -1}},
-		"half": {"", "half h = 2049 * one; put(h + 0.0h);", []float32{2049}},
+		"conversions": {"", "put(f16tof32(0x3c00 * one)); put(f32tof16(one)); put(f16tof32(int2(0x3c00, 0)).x); put(sign(1 - 2.5)); put(sign(-one));", []float32{1, 0x3c00, 1, -1, -1}},
+		"arms not taken": {"", "put(id > 100 ? words[id + 100] + 1 : 5); put(id > 100 && words[id + 100] > 0);", []float32{5, 0}},
+		"half":           {"", "half h = 2049 * one; put(h + 0.0h);", []float32{2049}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -111,7 +113,7 @@ func run(t *testing.T, text string, options lockstep.HLSLOptions) []float32 {
 }
 
 func TestHalfCanHave16Bits(t *testing.T) {
-	text := fmt.Sprintf(kernel, "", "half h = 2049.0 * one; put(h); put(sign(h));")
+	text := fmt.Sprintf(kernel, "", "half h = (half)(2049.0 * one); put(h); put(sign(h));")
 	if got := run(t, text, lockstep.HLSLOptions{Enable16BitTypes: true})[:2]; !slices.Equal(got, []float32{2048, 1}) {
 		t.Errorf("got %v", got)
 	}
@@ -191,6 +193,7 @@ func TestErrors(t *testing.T) {
 		{"void main() {\n  nothing++;\n}", "", "s.hlsl:2:3: 'nothing' : unknown variable", "dxc -spirv -T cs_6_6 -E main"},
 		{"#define A msad4\n\nvoid main() {\n  A(1, 2, 3);\n}", "", "s.hlsl:4: glslang does not implement the intrinsic msad4", "dxc"},
 		{"RWStructuredBuffer<float2x2> m;\nvoid main() { m[0] = abs(m[0]); }", "", "FAbs", "dxc"},
+		{"RWStructuredBuffer<double> d;\nvoid main() { d[0] = min(d[1], 2); }", "", "s.hlsl:2: glslang rounds doubles to floats", "dxc"},
 		{"#error stop\n", "", "s.hlsl:1", ""},
 	} {
 		_, err := parse(t, c.text, lockstep.LoadOptions{Entry: c.entry})

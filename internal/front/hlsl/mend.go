@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -98,18 +99,18 @@ func become(inst *spirv.Instruction, op spirv.Op, operands ...spirv.ID) {
 	inst.Op, inst.Operands = op, spirv.Words(operands...)
 }
 
-// scalarOf returns the declaration of a scalar type, or of a vector's component.
-func (m *mender) scalarOf(typ spirv.ID) *spirv.Instruction {
-	def := m.x.Def(typ)
-	if def.Op == spirv.OpTypeVector {
-		return m.x.Def(def.ID(0))
+// scalarOf returns the declaration of a scalar type, or of the scalars in a vector or a matrix.
+func scalarOf(x *spirv.Index, typ spirv.ID) *spirv.Instruction {
+	def := x.Def(typ)
+	for def.Op == spirv.OpTypeVector || def.Op == spirv.OpTypeMatrix {
+		def = x.Def(def.ID(0))
 	}
 	return def
 }
 
 func (m *mender) mendFunction(inst *spirv.Instruction, op spirv.GLSLOp) {
 	const first = 2 // after the set and the instruction
-	scalar := m.scalarOf(inst.Type)
+	scalar := scalarOf(m.x, inst.Type)
 	switch op {
 	case spirv.GLSLFMin: // the other operand, if one is NaN
 		inst.Operands[1] = uint32(spirv.GLSLNMin)
@@ -175,6 +176,29 @@ func (m *mender) mendStore(inst *spirv.Instruction) {
 	if stride, ok := m.x.Constant(inst.ID(1)); ok && stride == uint64(m.pending.from) {
 		inst.Operands[1] = uint32(m.b.Constant(m.x.TypeOf(inst.ID(1)), uint64(m.pending.to)))
 	}
+}
+
+// CheckDoubles refuses the intrinsics that HLSL has for doubles and glslang only
+// for floats. They are known by their conversions there and back. The error's
+// position has glslang's name for the file.
+func CheckDoubles(x *spirv.Index) error {
+	isConversion := func(id uint32) bool {
+		def := x.Def(spirv.ID(id))
+		return def != nil && def.Op == spirv.OpFConvert && scalarOf(x, x.TypeOf(def.ID(0))).Operands[0] == 64
+	}
+	for place := range x.Module.Instructions {
+		inst := &x.Module.Instructions[place]
+		if inst.Op != spirv.OpFConvert || scalarOf(x, inst.Type).Operands[0] != 64 {
+			continue
+		}
+		if call := x.Def(inst.ID(0)); call.Op == spirv.OpExtInst && slices.ContainsFunc(call.Operands[2:], isConversion) {
+			switch spirv.GLSLOp(call.Operands[1]) {
+			case spirv.GLSLFMin, spirv.GLSLFMax, spirv.GLSLFClamp:
+				return diag.Errorf(diag.Unsupported, x.Position(place), "glslang rounds doubles to floats in min, max, clamp and saturate")
+			}
+		}
+	}
+	return nil
 }
 
 // NeedsLegalizing reports whether a module keeps resources in variables or

@@ -18,6 +18,6 @@ func (s Shader) CompileWGSL(options wgsl.Options) (wgsl.Result, error) {
 }
 
 func compileWGSL(_ context.Context, s Shader, options Options) (*spirv.Module, error) {
-	result, err := s.CompileWGSL(wgsl.Options{Entry: options.Entry, Version: options.Version, Unclamped: options.Unclamped})
+	result, err := s.CompileWGSL(wgsl.Options{Entry: options.Entry, Version: options.Version, Unclamped: options.Unclamped, Checked: options.Unclamped})
 	return result.Module, err
 }

@@ -78,7 +78,7 @@ func TestKernelsGiveTheBitsOfTheirGLSL(t *testing.T) {
 	})
 }
 
-// BenchmarkKernels shows what WGSL's clamping and zeroing cost.
+// BenchmarkKernels shows what WGSL's guards and zeroing cost, and the clamps of Options.Robust.
 func BenchmarkKernels(b *testing.B) {
 	paths, _ := filepath.Glob("testdata/kernels/*.wgsl")
 	for _, path := range paths {
@@ -86,9 +86,10 @@ func BenchmarkKernels(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			k := loadKernel(b, name)
 			d := k.dispatch()
-			least := [2]time.Duration{math.MaxInt64, math.MaxInt64}
+			clamped := compile(b, load(b, path, read(b, path)), lockstep.Options{Robust: true})
+			least := [3]time.Duration{math.MaxInt64, math.MaxInt64, math.MaxInt64}
 			for b.Loop() {
-				for i, p := range []*lockstep.Program{k.glsl, k.wgsl} {
+				for i, p := range []*lockstep.Program{k.glsl, k.wgsl, clamped} {
 					start := time.Now()
 					dispatch(b, p, d)
 					least[i] = min(least[i], time.Since(start))
@@ -96,6 +97,7 @@ func BenchmarkKernels(b *testing.B) {
 			}
 			b.ReportMetric(least[0].Seconds()*1e3, "glsl-ms")
 			b.ReportMetric(least[1].Seconds()*1e3, "wgsl-ms")
+			b.ReportMetric(least[2].Seconds()*1e3, "clamped-ms")
 			b.ReportMetric(float64(least[0])/float64(least[1]), "speed")
 		})
 	}

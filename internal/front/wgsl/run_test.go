@@ -161,9 +161,9 @@ func TestCompositesMoveBetweenAllMemories(t *testing.T) {
 	}
 }
 
-func TestIndicesAreClampedExceptForTheChecker(t *testing.T) {
+func TestRobustIndicesAreClamped(t *testing.T) {
 	s := load(t, "a.wgsl", prelude+inMain("let a = array(5u, 6, 7); put(a[in[9]]); put(in[in[9] * 100]);"))
-	for _, options := range []lockstep.Options{{}, {Check: true, Robust: true}} {
+	for _, options := range []lockstep.Options{{Robust: true}, {Check: true, Robust: true}} {
 		if got := run(t, compile(t, s, options), make([]uint32, 2), counting()); !slices.Equal(got, []uint32{7, 511}) {
 			t.Errorf("%+v: got %v", options, got)
 		}
@@ -257,7 +257,7 @@ func TestOverrides(t *testing.T) {
 		{s, lockstep.Specialization{1: 5}, []uint32{5, 10, 4}},
 		{portable(t, s), lockstep.Specialization{1: 6}, []uint32{6, 12, 4}},
 	} {
-		p := compile(t, c.shader, lockstep.Options{Specialization: c.spec})
+		p := compile(t, c.shader, lockstep.Options{Specialization: c.spec, Robust: true})
 		if got := run(t, p, make([]uint32, 3), counting()); !slices.Equal(got, c.want) {
 			t.Errorf("%v: got %v, want %v", c.spec, got, c.want)
 		}

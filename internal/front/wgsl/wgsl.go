@@ -28,9 +28,11 @@ type Options struct {
 	Entry string
 	// Version is the version of SPIR-V to make; zero means 1.3.
 	Version spirv.Version
-	// Unclamped leaves indices and texel coordinates as the source has them, so
-	// that the checker can report those that are out of bounds.
+	// Unclamped leaves indices as the source has them, so that lockstep's engines
+	// can report those that are out of bounds.
 	Unclamped bool
+	// Checked does the same for texel coordinates and the ids of subgroupShuffle.
+	Checked bool
 
 	// Final asks for a module to run now, with the given Overrides, rather than
 	// for one to specialise later. Every override is then a specialisation
@@ -89,7 +91,8 @@ func Compile(name, text string, options Options) (Result, error) {
 		Final:          options.Final,
 		StandardLayout: options.Final,
 		ZeroWorkgroup:  options.Prezeroed,
-		Guards:         guards(options.Unclamped),
+		Guards:         guards(options),
+		ClampShuffles:  !options.Checked,
 	})
 	if log.Failed() {
 		return Result{}, log.Err()
@@ -168,9 +171,13 @@ func selectEntries(file *report.File, program *resolve.Program, name string) ([]
 
 // guards returns the passes that give the behaviour that WGSL defines and SPIR-V
 // does not. The tree already zeroes function and private variables.
-func guards(unclamped bool) harden.Passes {
-	if unclamped {
-		return harden.All &^ (harden.Variables | harden.Indices | harden.Images)
+func guards(options Options) harden.Passes {
+	passes := harden.All &^ harden.Variables
+	if options.Unclamped {
+		passes &^= harden.Indices
 	}
-	return harden.All &^ harden.Variables
+	if options.Checked {
+		passes &^= harden.Images
+	}
+	return passes
 }

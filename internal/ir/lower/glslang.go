@@ -6,6 +6,9 @@ import (
 	"github.com/lockstep/lockstep/spirv"
 )
 
+// glslangGenerator is glslang's number in Khronos's registry of generators.
+const glslangGenerator = 8
+
 // Under the Vulkan memory model, "coherent" is spelt out on each load and store.
 // glslang forgets it on some stores: of x++, of a struct copied member by member,
 // and of a built-in function's out parameter. That makes a racy module of a correct
@@ -13,8 +16,7 @@ import (
 
 // mendsCoherence reports whether that applies.
 func (l *lowerer) mendsCoherence() bool {
-	const glslang = 8 // in Khronos's registry of generators
-	return l.options.Check && !l.options.Strict && l.ix.MemoryModel == spirv.MemoryModelVulkan && l.ix.Module.Generator>>16 == glslang
+	return l.options.Check && !l.options.Strict && l.ix.MemoryModel == spirv.MemoryModelVulkan && l.ix.Module.Generator>>16 == glslangGenerator
 }
 
 // blockMember is the least thing that GLSL can declare coherent. The block is

@@ -282,8 +282,12 @@ func (v *view) read(in *spirv.Instruction) []ir.Value {
 	return v.byDecoding(func(d texel.Decoding) []ir.Value {
 		access, at, count := v.texelAccess(o.access, d.Format, p.index)
 		elements := v.b.Choose(p.inside, func() []ir.Value { return v.b.Load(access, at, count) }, func() []ir.Value {
+			zeros := slices.Repeat([]ir.Value{v.f.Const(access.ElementType(), 0)}, count)
+			if v.discardable[in.Result] {
+				return v.taintStray(zeros, v.b.Bool(true), "a read outside "+v.name())
+			}
 			v.fault("read of", p)
-			return slices.Repeat([]ir.Value{v.f.Const(access.ElementType(), 0)}, count)
+			return zeros
 		})
 		return v.swizzle(d, v.decodeTexel(d.Format, elements))
 	})

@@ -75,6 +75,7 @@ type lowerer struct {
 	control
 	locals
 	globals
+	strays
 }
 
 func (m *Module) newLowerer(f *ir.Func, options Options) *lowerer {
@@ -92,6 +93,7 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	options.SubgroupSize = cmp.Or(options.SubgroupSize, DefaultSubgroupSize)
 	l := m.newLowerer(ir.NewFunc(entry.Name, m.workgroupSize(entry), options.SubgroupSize), options)
 	l.f.Robust = options.Robust
+	l.strays = m.findStrays(&options)
 	l.readModes(entry)
 	l.blocks = m.workgroupBlocks(entry)
 	l.usage = m.analyze(entry)

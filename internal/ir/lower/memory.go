@@ -181,7 +181,7 @@ func (l *lowerer) accessAt(p *pointer, c cell) ir.Access {
 	a.Size, a.Stride, a.Disp = c.size, p.stride, uint32(c.disp)
 	switch {
 	case p.inWords():
-		a.Flags &= ir.Invariant
+		a.Flags &= ir.Invariant | ir.Discardable
 	case a.Space == ir.Workgroup && !l.options.Check:
 		// One thread runs a workgroup, and the flag would only hold the optimiser back.
 		a.Flags = (a.Flags | c.flags) &^ ir.Coherent
@@ -291,6 +291,9 @@ func (l *lowerer) qualify(p *pointer, in *spirv.Instruction, at int, own spirv.M
 
 func (l *lowerer) loadInstruction(t *typ, in *spirv.Instruction) value {
 	p, _ := l.qualify(l.pointerTo(t, in, 0), in, 1, spirv.MemoryAccessMakePointerVisible)
+	if l.discardable[in.Result] {
+		return l.retype(t, l.loadDiscardable(p))
+	}
 	return l.retype(t, l.load(p))
 }
 

@@ -25,7 +25,7 @@ type pointer struct {
 	descriptor descriptor // of a resource, or of an array of them before it is indexed
 	address    ir.Value   // the B64 that a device address converts to
 
-	trace *trace // in check mode
+	trace *trace // if the lowerer traces
 }
 
 // home says where a pointer's object lives.
@@ -109,10 +109,7 @@ func (l *lowerer) partsOf(v value) []ir.Value {
 	}
 	stray := l.b.Bool(false)
 	if p.trace != nil {
-		stray = p.trace.stray
-		for _, b := range p.trace.bounds {
-			stray = l.or(stray, l.outside(b))
-		}
+		stray = l.strayed(p.trace)
 	}
 	return l.b.Values(p.Region, l.offsetOf(p), stray)
 }
@@ -183,7 +180,13 @@ func (l *lowerer) step(p *pointer, by value) *pointer {
 		}
 	}
 	if p.trace != nil {
+		if !l.options.Check && l.fillsRegion(p) {
+			length = 0 // the engine's own test serves, and costs less
+		}
 		q.trace = l.traceStep(p.trace, t, index, length)
+		if t.Kind == types.Array && t.Len == 0 && p.home == inMemory {
+			q.trace.array, q.trace.runtimeArray, q.trace.runtimeIndex = p.trace.variable(), p, index
+		}
 	}
 	return q
 }
@@ -282,8 +285,12 @@ func (l *lowerer) arrayLengthOf(t *typ, in *spirv.Instruction) value {
 	if in.Op == spirv.OpUntypedArrayLengthKHR {
 		p = l.reinterpret(p, l.typeOf(in.ID(0)))
 	}
-	p = l.at(p, int(in.Operands[last]))
+	return l.newValue(t, l.resize(l.runtimeLength(l.at(p, int(in.Operands[last]))), held(t), false))
+}
+
+// runtimeLength returns the number of whole elements in the runtime array that p points to.
+func (l *lowerer) runtimeLength(p *pointer) ir.Value {
 	size := l.regionSize(p.Region)
 	room := l.b.Op(ir.OpSub, size, l.b.Op(ir.OpUMin, size, l.offsetOf(p)))
-	return l.newValue(t, l.resize(l.with(ir.OpUDiv, room, p.shape.Stride), held(t), false))
+	return l.with(ir.OpUDiv, room, p.shape.Stride)
 }

@@ -19,6 +19,16 @@ type trace struct {
 	unknown bool      // it may be null, or an address of nothing
 	block   *variable // the aliased workgroup block that it points into
 	align   uint32    // that an address is promised to have
+
+	array        string   // the name of what its last index that may stray is into
+	runtimeArray *pointer // that it is in, if any
+	runtimeIndex ir.Value
+}
+
+// variable returns the name without the indices that only a fault can show.
+func (t *trace) variable() string {
+	name, _, _ := strings.Cut(t.name, "[{")
+	return name
 }
 
 // bound is an index that must be less than a length.
@@ -29,10 +39,10 @@ type bound struct {
 	last   bool // nothing was selected after it
 }
 
-func (l *lowerer) checksBounds() bool { return l.options.Check && !l.options.Robust }
+func (l *lowerer) checksBounds() bool { return l.traces() && !l.options.Robust }
 
 func (l *lowerer) newTrace(name string) *trace {
-	if !l.options.Check {
+	if !l.traces() {
 		return nil
 	}
 	return &trace{name: quoteBraces(name), stray: l.b.Bool(false)}
@@ -54,7 +64,7 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 		to.bounds[k].last = false
 	}
 	if length > 0 && l.checksBounds() && (!known || i >= uint64(length)) {
-		to.bounds = append(to.bounds, bound{index, length, from, true})
+		to.bounds, to.array = append(to.bounds, bound{index, length, from, true}), from.variable()
 	}
 	switch {
 	case len(from.name) > longestName:
@@ -70,7 +80,8 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 }
 
 // follow emits the checks of an access through p. It returns a pointer that
-// needs no more, and a Bool that holds if p points into no region.
+// needs no more, and a Bool that holds if p points into no region or, where
+// accesses are confined, outside its array.
 func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
 	t, dangling := p.trace, l.b.Bool(false)
 	if t == nil {
@@ -93,6 +104,11 @@ func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
 	}
 	q := *p
 	q.trace = nil
+	if l.confines {
+		if dangling = l.strayed(t); isBig(p.shape.Type) { // which is copied in loops that nothing guards
+			q.Offset = l.b.Op(ir.OpSelect, dangling, l.b.U32(ir.MaxRegionSize), q.Offset)
+		}
+	}
 	return &q, dangling
 }
 
@@ -117,12 +133,17 @@ func (l *lowerer) checkAddress(p *pointer) (dangling ir.Value) {
 // dangling, the access would only be reported again, and is left out.
 func (l *lowerer) through(p *pointer, access func(p *pointer) []ir.Value) []ir.Value {
 	p, dangling := l.follow(p)
-	if l.is(dangling, 0) {
-		return access(p)
+	return l.unless(dangling, func() []ir.Value { return access(p) })
+}
+
+// unless returns what access gives, or zeros where skip holds.
+func (l *lowerer) unless(skip ir.Value, access func() []ir.Value) []ir.Value {
+	if l.is(skip, 0) {
+		return access()
 	}
 	var results []ir.Value
-	return l.b.Choose(l.b.Not(dangling), func() []ir.Value {
-		results = access(p)
+	return l.b.Choose(l.b.Not(skip), func() []ir.Value {
+		results = access()
 		return results
 	}, func() (zeros []ir.Value) {
 		for _, v := range results {

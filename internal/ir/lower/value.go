@@ -145,7 +145,7 @@ func (l *lowerer) is(v ir.Value, bits uint64) bool {
 // check has the checker report a fault where cond holds. The message may show
 // up to four B32 values, as ir.Check describes.
 func (l *lowerer) check(kind diag.Kind, cond ir.Value, message string, values ...ir.Value) {
-	if l.options.Check && !l.is(cond, 0) {
+	if (l.options.Check || l.confines && kind == diag.OutOfBounds) && !l.is(cond, 0) {
 		l.b.Emit(ir.OpCheck, l.checkID(kind, message), append([]ir.Value{cond}, values...)...)
 		l.effects++
 	}
@@ -153,10 +153,15 @@ func (l *lowerer) check(kind diag.Kind, cond ir.Value, message string, values ..
 
 // taint returns v, which the checker takes for undefined where cond holds.
 func (l *lowerer) taint(v, cond ir.Value, message string) ir.Value {
+	return l.taintAs(diag.UndefinedResult, v, cond, message)
+}
+
+// taintAs is taint for a given kind of finding.
+func (l *lowerer) taintAs(kind diag.Kind, v, cond ir.Value, message string) ir.Value {
 	if !l.options.Check || l.is(cond, 0) {
 		return v
 	}
-	return l.b.AddResult(l.b.Emit(ir.OpTaint, l.checkID(diag.UndefinedResult, message), v, cond), l.f.Type(v))
+	return l.b.AddResult(l.b.Emit(ir.OpTaint, l.checkID(kind, message), v, cond), l.f.Type(v))
 }
 
 // or is OpOr, without the operation where either side is zero.

@@ -18,6 +18,29 @@ type path struct {
 	target  *types.Type // that the indices select
 }
 
+// unclamped is the source extension that MarkUnclamped declares.
+const unclamped = "unclamped indices"
+
+// MarkUnclamped records that a module lacks the Indices pass though its language
+// asks for it, so that whatever runs the module must confine its accesses.
+func MarkUnclamped(b *spirv.Builder) {
+	b.Declare(spirv.Instruction{Op: spirv.OpSourceExtension, Operands: spirv.AppendString(nil, unclamped)})
+}
+
+// IsUnclamped reports whether a module has been through MarkUnclamped.
+func IsUnclamped(x *spirv.Index) bool {
+	for i := range x.Module.Instructions {
+		if inst := &x.Module.Instructions[i]; inst.Op.Section() > spirv.SectionSources {
+			break
+		} else if inst.Op == spirv.OpSourceExtension {
+			if name, _ := inst.StringAt(0); name == unclamped {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // The Indices pass keeps every index inside its own array, matrix or vector, and
 // refuses the pointers whose bounds the module does not tell.
 

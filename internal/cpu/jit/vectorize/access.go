@@ -92,7 +92,7 @@ func (c *compiler) failure(a *access) mir.Label {
 func (c *compiler) placeFailure(a *access) {
 	if a.slow != 0 {
 		c.Cold(a.slow, func() {
-			if c.f.Robust && a.in.Op != ir.OpAtomic && a.Flags&ir.Atomic == 0 && a.Space != ir.Private {
+			if (c.f.Robust || a.Flags&ir.Discardable != 0) && a.in.Op != ir.OpAtomic && a.Flags&ir.Atomic == 0 && a.Space != ir.Private {
 				c.robustAccess(a)
 				return
 			}
