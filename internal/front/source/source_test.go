@@ -165,3 +165,22 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestWordsAsTextAreAModule(t *testing.T) {
+	for _, text := range []string{
+		"0x07230203, 0x00010000, 0x00000000, 0x00000001,\n0x00000000, 0x00020011, 0x00000001,\n",
+		"07230203 00010000 00000000 00000001 00000000 00020011 00000001",
+		"// 1.2.3\n#pragma once\nconst uint32_t code[7] = {\n\t0x07230203u,0x10000,0,1,0, /* Shader */ 0x20011,1\n};\n",
+		"const CODE: &[u32] = &[0x07230203, 0x10000, 0, 1, 0, 0x20011, 1];",
+		"03 02 23 07 00 00 01 00 00 00 00 00 01 00 00 00 00 00 00 00 11 00 02 00 01 00 00 00",
+		"03022307 00000100 00000000 01000000 00000000 11000200 01000000",
+	} {
+		s, err := Read("pasted.txt", strings.NewReader(text), "")
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		if m, err := s.Compile(t.Context(), Options{}); err != nil || len(m.Instructions) != 1 || m.Instructions[0].Op != spirv.OpCapability {
+			t.Errorf("%q: got %v, %v", text, m, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
@@ -309,10 +310,13 @@ func (l *lowerer) iteration(header, latch int) {
 
 // inline emits a copy of a function, and returns its result.
 func (l *lowerer) inline(function *spirv.Function, arguments []value) value {
-	id, call := function.Def.Result, l.place
+	id, call, site := function.Def.Result, l.place, l.b.Site
 	f := &frame{
-		Function: function, graph: &l.usage.graphs[l.ix.FunctionIndex(id)], name: l.nameOf(id), caller: l.b.Site,
+		Function: function, graph: &l.usage.graphs[l.ix.FunctionIndex(id)], name: l.nameOf(id), caller: site,
 		targets: make([]*target, len(function.Blocks)), emitted: make([]bool, len(function.Blocks)), exit: l.blockTarget(),
+	}
+	if l.frame != nil && strings.HasPrefix(f.name, "@"+l.frame.name+"(") { // glslang wraps an HLSL entry point, in a call that the source lacks
+		f.name, f.caller = l.frame.name, l.frame.caller
 	}
 	t := l.typeOf(function.Def.Type)
 	if f.returns > 1 || isBig(t) {
@@ -326,7 +330,7 @@ func (l *lowerer) inline(function *spirv.Function, arguments []value) value {
 	outer := l.frame
 	l.frame = f
 	l.enclose(f.exit, func() { l.run(0) })
-	l.frame, l.place, l.b.Site = outer, call, f.caller
+	l.frame, l.place, l.b.Site = outer, call, site
 	if f.returned != nil {
 		return l.load(f.returned)
 	}

@@ -119,9 +119,14 @@ func (m *Module) WorkgroupSize(entry spirv.ID) (size [3]uint32, err error) {
 
 func (m *Module) workgroupSize(entry *spirv.EntryPoint) (size [3]uint32) {
 	total := uint64(1)
-	for axis, n := range m.declaredSize(entry) {
+	declared, constants := m.declaredSize(entry)
+	for axis, n := range declared {
 		if n == 0 {
-			m.fail(diag.Invalid, entry.Place, fmt.Sprintf("the workgroup size of %q is zero in %c", entry.Name, "xyz"[axis]))
+			message := fmt.Sprintf("the workgroup size of %q is zero in %c", entry.Name, "xyz"[axis])
+			if constants[axis] != 0 {
+				message += ": it is " + types.DescribeConstant(m.ix, constants[axis], m.Constant)
+			}
+			m.fail(diag.Invalid, entry.Place, message)
 		}
 		total *= min(n, 1<<32)
 		m.limitAt(entry.Place, total, limits.WorkgroupInvocations, "invocations in a workgroup")
@@ -131,7 +136,14 @@ func (m *Module) workgroupSize(entry *spirv.EntryPoint) (size [3]uint32) {
 }
 
 // declaredSize prefers a constant decorated WorkgroupSize to any execution mode (3.21).
-func (m *Module) declaredSize(entry *spirv.EntryPoint) (size [3]uint64) {
+// It also returns the scalar constant of each axis that has one.
+func (m *Module) declaredSize(entry *spirv.EntryPoint) (size [3]uint64, constants [3]spirv.ID) {
+	take := func(ids []uint32) {
+		for axis := range size {
+			constants[axis] = spirv.ID(ids[axis%len(ids)]) // a replicated constant has one operand
+			size[axis] = m.Constant(constants[axis])
+		}
+	}
 	for place := range m.declared {
 		in := &m.ix.Module.Instructions[place]
 		if in.Type == 0 || in.Op == spirv.OpVariable {
@@ -142,21 +154,19 @@ func (m *Module) declaredSize(entry *spirv.EntryPoint) (size [3]uint64) {
 		}
 		if in.Op == spirv.OpSpecConstantOp {
 			copy(size[:], m.specialized[in.Result])
-		} else if n := len(in.Operands); n > 0 {
-			for axis := range size {
-				size[axis] = m.Constant(in.ID(axis % n)) // a replicated constant has one operand
-			}
+		} else if len(in.Operands) > 0 {
+			take(in.Operands)
 		}
-		return size
+		return size, constants
 	}
 	if ids, ok := entry.Mode(spirv.ExecutionModeLocalSizeId); ok {
-		return [3]uint64{m.Constant(spirv.ID(ids[0])), m.Constant(spirv.ID(ids[1])), m.Constant(spirv.ID(ids[2]))}
+		take(ids)
+	} else if n, ok := entry.Mode(spirv.ExecutionModeLocalSize); ok {
+		size = [3]uint64{uint64(n[0]), uint64(n[1]), uint64(n[2])}
+	} else {
+		m.fail(diag.Invalid, entry.Place, fmt.Sprintf("the entry point %q has no workgroup size", entry.Name))
 	}
-	if n, ok := entry.Mode(spirv.ExecutionModeLocalSize); ok {
-		return [3]uint64{uint64(n[0]), uint64(n[1]), uint64(n[2])}
-	}
-	m.fail(diag.Invalid, entry.Place, fmt.Sprintf("the entry point %q has no workgroup size", entry.Name))
-	return size
+	return size, constants
 }
 
 // readModes takes in the execution modes, and refuses any that it does not know.
