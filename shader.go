@@ -195,7 +195,7 @@ func (s *Shader) Reflect(entry string, spec Specialization) (_ *Interface, err e
 	if s, err = s.final(Options{Entry: entry, Specialization: spec, Robust: true}); err != nil {
 		return nil, err
 	}
-	e, err := s.specialize(entry, spec)
+	e, err := s.withAllResources().specialize(entry, spec)
 	return e.needs, err
 }
 

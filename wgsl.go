@@ -89,3 +89,16 @@ func (s *Shader) forPipeline(options *Options) (*Shader, error) {
 	}
 	return newShader(s.Module(), s.wgsl.text.Placed(), time.Now())
 }
+
+// withAllResources returns a shader that also declares what its source does not
+// use. If one of those cannot be compiled, the shader is still good as it is.
+func (s *Shader) withAllResources() *Shader {
+	if s.wgsl != nil {
+		options := s.wgsl.options
+		options.AllResources = true
+		if all, err := compileWGSL(s.wgsl.text, options); err == nil {
+			return all
+		}
+	}
+	return s
+}

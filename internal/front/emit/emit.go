@@ -40,6 +40,8 @@ type Options struct {
 	// ZeroWorkgroup gives workgroup variables a null initializer, which needs
 	// Vulkan's shaderZeroInitializeWorkgroupMemory.
 	ZeroWorkgroup bool
+	// AllResources also declares the resources that no entry point uses.
+	AllResources bool
 	// Guards are the passes to run. With harden.Indices, the emitter also confines
 	// the indices that harden cannot see, into arrays of words.
 	Guards harden.Passes
@@ -102,6 +104,11 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		entries := make([]harden.Entry, len(m.Entries))
 		for i, entry := range m.Entries {
 			entries[i] = e.entryPoint(entry)
+		}
+		for _, v := range m.Globals {
+			if e.AllResources && v.Kind == tree.Var && v.Space >= types.Uniform {
+				e.variable(v)
+			}
 		}
 		e.decorateCoherent()
 		if e.Guards != 0 {

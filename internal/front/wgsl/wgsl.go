@@ -26,6 +26,8 @@ import (
 type Options struct {
 	// Entry, if set, is the only entry point to keep.
 	Entry string
+	// AllResources keeps those that are not used too, for reflection.
+	AllResources bool
 	// Version is the version of SPIR-V to make; zero means 1.3.
 	Version spirv.Version
 	// Unclamped leaves indices as the source has them, so that lockstep's engines
@@ -89,6 +91,7 @@ func Compile(name, text string, options Options) (Result, error) {
 		Version:        cmp.Or(options.Version, spirv.Version1_3),
 		Language:       spirv.SourceLanguageWGSL,
 		Final:          options.Final,
+		AllResources:   options.AllResources,
 		StandardLayout: options.Final,
 		ZeroWorkgroup:  options.Prezeroed,
 		Guards:         guards(options),
