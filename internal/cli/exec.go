@@ -62,7 +62,7 @@ func newDriverFlags() *pflag.FlagSet {
 	flags.StringArray("ignore", nil, ignoreUsage)
 	flags.String("capture", "", "save each dispatch that has a finding in `FOLDER`, with the command that repeats it")
 	flags.String("capture-filter", "", "save instead those whose number, pipeline, shader or label is matched whole by `REGEXP`")
-	flags.String("subgroup-size", "", "`N` invocations in a subgroup, from 4 to 128, unless a pipeline asks for a size (default 32)")
+	flags.String("subgroup-size", "", "`N` invocations in a subgroup, from 4 to 128, as the only size on offer (default: 32, and any on request)")
 	flags.String("threads", "", "use at most `N` threads for a dispatch (default: all cores)")
 	flags.String("timeout", "", fmt.Sprintf("lose the device if a dispatch takes this `DURATION`; 0 for never (default %v, or %v with --check)",
 		journal.DefaultTimeout, journal.DefaultCheckedTimeout))
