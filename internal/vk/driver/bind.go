@@ -58,6 +58,7 @@ func (b *CommandBuffer) pushSet(layout vk.PipelineLayout, index uint32) *Descrip
 	s := newSet(layouts[index], 0)
 	if old := b.bound.sets[index].DescriptorSet; old != nil && old.layout.equal(s.layout) {
 		copy(s.descriptors, old.descriptors)
+		copy(s.filled, old.filled)
 	}
 	b.bound.sets[index] = boundSet{DescriptorSet: s}
 	return s

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep"
@@ -19,9 +20,15 @@ type descriptor struct {
 // DescriptorSet is a VkDescriptorSet, or what has been pushed in place of one.
 type DescriptorSet struct {
 	object
-	layout      *SetLayout
+	layout *SetLayout
+
+	// An application may update what a dispatch does not use, while another thread runs that.
+	mu          sync.Mutex
 	descriptors []descriptor
 	bytes       []byte
+	// For each binding, the count up to the last descriptor that has been written. A
+	// dispatch looks no further, so a large table costs only as much as is filled.
+	filled []int
 }
 
 // DescriptorPool is a VkDescriptorPool. It never runs out.
@@ -59,10 +66,11 @@ func newSet(l *SetLayout, variableCount int) *DescriptorSet {
 	} else if b != nil {
 		descriptors = b.first + variableCount
 	}
-	s := &DescriptorSet{layout: l, descriptors: make([]descriptor, descriptors), bytes: make([]byte, bytes)}
+	s := &DescriptorSet{layout: l, descriptors: make([]descriptor, descriptors), bytes: make([]byte, bytes), filled: make([]int, len(l.bindings))}
 	for _, b := range l.bindings {
 		for i := 0; i < len(b.immutable) && b.first+i < descriptors; i++ {
 			s.descriptors[b.first+i].sampler = b.immutable[i]
+			s.filled[b.index]++
 		}
 	}
 	return s
@@ -106,6 +114,17 @@ func (s *DescriptorSet) locate(binding, element, count uint32) (*setBinding, int
 	return b, b.first + int(element)
 }
 
+// markFilled follows a write that starts in b and ends before the descriptor of an index.
+func (s *DescriptorSet) markFilled(b *setBinding, end int) {
+	for i := b.index; i < len(s.filled); i++ {
+		if next := &s.layout.bindings[i]; !next.isInline() {
+			if s.filled[i] = max(s.filled[i], min(end-next.first, next.count)); end <= next.first+next.count {
+				return
+			}
+		}
+	}
+}
+
 // write takes the structures of the descriptors, or their bytes, from data.
 func (s *DescriptorSet) write(e *vk.DescriptorUpdateTemplateEntry, data unsafe.Pointer) {
 	b, first := s.locate(e.DstBinding, e.DstArrayElement, e.DescriptorCount)
@@ -116,6 +135,9 @@ func (s *DescriptorSet) write(e *vk.DescriptorUpdateTemplateEntry, data unsafe.P
 		copy(s.bytes[first:], unsafe.Slice((*byte)(unsafe.Add(data, e.Offset)), e.DescriptorCount))
 		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.markFilled(b, first+int(e.DescriptorCount))
 	for i := range int(e.DescriptorCount) {
 		d, given := &s.descriptors[first+i], unsafe.Add(data, e.Offset+uintptr(i)*e.Stride)
 		switch payloadOf(e.DescriptorType) {
@@ -195,12 +217,15 @@ func (d *Device) UpdateDescriptorSets(writes []vk.WriteDescriptorSet, copies []v
 			copy(target.bytes[to:], source.bytes[from:][:c.DescriptorCount])
 			continue
 		}
+		target.mu.Lock()
+		target.markFilled(b, to+int(c.DescriptorCount))
 		for i, copied := range source.descriptors[from:][:c.DescriptorCount] {
 			if b.immutable != nil {
 				copied.sampler = target.descriptors[to+i].sampler
 			}
 			target.descriptors[to+i] = copied
 		}
+		target.mu.Unlock()
 	}
 }
 

@@ -3,8 +3,10 @@ package driver
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/vk"
 )
 
@@ -52,8 +54,10 @@ func (c *dispatch) run(q *Queue) {
 	d.watchdog.started.Store(int64(clock()) | 1)
 	result, err := p.program.Dispatch(d.watchdog.context, work)
 	d.watchdog.started.Store(0)
-	for _, line := range result.Printed {
-		fmt.Fprintln(Stderr, line)
+	for _, message := range result.Printed {
+		for line := range strings.Lines(message) {
+			fmt.Fprintln(Stderr, diag.Escape(strings.TrimSuffix(line, "\n")))
+		}
 	}
 	q.report(p, number, result.Findings, inputs)
 	if err != nil {
@@ -64,28 +68,37 @@ func (c *dispatch) run(q *Queue) {
 // appendBindings leaves out the descriptors that are null or have not been written.
 // One whose memory has been freed is the same: it may stay in a set while no shader uses it.
 func (c *dispatch) appendBindings(all []lockstep.Binding) []lockstep.Binding {
-	for _, u := range c.pipeline.uses {
-		set := &c.sets[u.resource.Set]
+	resources := c.pipeline.program.Interface().Resources
+	for i := range resources {
+		r := &resources[i]
+		set := &c.sets[r.Set]
 		if set.DescriptorSet == nil {
-			refuse("%v uses %v, but that set is not bound", c.pipeline, u.resource)
+			refuse("%v uses %v, but that set is not bound", c.pipeline, r)
 		}
-		if u.isInline() {
-			all = append(all, lockstep.Binding{Set: u.resource.Set, Binding: u.number, Buffer: part(set.bytes, u.first, u.count)})
-			continue
+		switch b := set.layout.find(r.Binding); {
+		case b == nil:
+			refuse("%v uses %v, which the set that is bound lacks", c.pipeline, r)
+		case b.isInline():
+			all = append(all, lockstep.Binding{Set: r.Set, Binding: r.Binding, Buffer: part(set.bytes, b.first, b.count)})
+		default:
+			all = set.appendDescriptors(all, b, r)
 		}
-		descriptors := part(set.descriptors, u.first, u.count)
-		if n := u.resource.Count; n != 0 && n < len(descriptors) {
-			descriptors = descriptors[:n]
+	}
+	return all
+}
+
+func (s *boundSet) appendDescriptors(all []lockstep.Binding, b *setBinding, r *lockstep.Resource) []lockstep.Binding {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	descriptors := part(s.descriptors, b.first, min(s.filled[b.index], cmp.Or(r.Count, b.count)))
+	for i := range descriptors {
+		all = append(all, lockstep.Binding{Set: r.Set, Binding: r.Binding, Index: uint32(i)})
+		offset := 0
+		if b.isDynamic() && b.firstDynamic+i < len(s.offsets) {
+			offset = int(s.offsets[b.firstDynamic+i])
 		}
-		for i := range descriptors {
-			all = append(all, lockstep.Binding{Set: u.resource.Set, Binding: u.number, Index: uint32(i)})
-			offset := 0
-			if u.isDynamic() && u.firstDynamic+i < len(set.offsets) {
-				offset = int(set.offsets[u.firstDynamic+i])
-			}
-			if !descriptors[i].fill(&all[len(all)-1], offset) {
-				all = all[:len(all)-1]
-			}
+		if !descriptors[i].fill(&all[len(all)-1], offset) {
+			all = all[:len(all)-1]
 		}
 	}
 	return all

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"testing"
@@ -75,6 +76,18 @@ func TestEachWayToFillADescriptor(t *testing.T) {
 	expectEqual(t, data, 0, 0, 30, 40)
 }
 
+func TestAWriteRunsOnIntoTheNextBinding(t *testing.T) {
+	r := newRig(t)
+	out, data := r.buffer(0)
+	in, _ := r.buffer(7)
+	k := r.kernel(r.stage(declareData+"@group(0) @binding(2) var<storage> in: u32; @compute @workgroup_size(1) fn main() { data[0] = in; }"), storage, storage, storage)
+	write := k.write(0, storage, 0, 0)
+	write.DescriptorCount, write.PBufferInfo = 3, &[]vk.DescriptorBufferInfo{{Buffer: out, Range: 4}, {}, {Buffer: in, Range: 4}}[0]
+	r.UpdateDescriptorSets([]vk.WriteDescriptorSet{write}, nil)
+	r.run(k.once)
+	expectEqual(t, data, 7)
+}
+
 func TestEachDispatchKeepsWhatWasPushed(t *testing.T) {
 	r := newRig(t)
 	first, a := r.buffer(0)
@@ -112,6 +125,45 @@ func TestAViewChoosesLevelLayerFormatAndSwizzle(t *testing.T) {
 	}, nil)
 	r.run(k.once)
 	expectEqual(t, data, 4, 2)
+}
+
+func TestDebugPrintfOfAWordBehindADeviceAddress(t *testing.T) {
+	r := newRig(t)
+	buffer, _ := r.buffer(0, 42)
+	k := r.kernel(r.stage(`; SPIR-V
+		; Version: 1.6
+		OpCapability Shader
+		OpCapability PhysicalStorageBufferAddresses
+		%printf = OpExtInstImport "NonSemantic.DebugPrintf"
+		OpMemoryModel PhysicalStorageBuffer64 GLSL450
+		OpEntryPoint GLCompute %main "main" %push
+		OpExecutionMode %main LocalSize 1 1 1
+		%format = OpString "found %u"
+		OpDecorate %Push Block
+		OpMemberDecorate %Push 0 Offset 0
+		%void = OpTypeVoid
+		%function = OpTypeFunction %void
+		%uint = OpTypeInt 32 0
+		%zero = OpConstant %uint 0
+		%address = OpTypePointer PhysicalStorageBuffer %uint
+		%Push = OpTypeStruct %address
+		%toPush = OpTypePointer PushConstant %Push
+		%toAddress = OpTypePointer PushConstant %address
+		%push = OpVariable %toPush PushConstant
+		%main = OpFunction %void None %function
+		%entry = OpLabel
+		%field = OpAccessChain %toAddress %push %zero
+		%pointer = OpLoad %address %field
+		%word = OpLoad %uint %pointer Aligned 4
+		%printed = OpExtInst %void %printf 1 %format %word
+		OpReturn
+		OpFunctionEnd`))
+	r.run(func(b *CommandBuffer) {
+		address := r.GetBufferDeviceAddress(&vk.BufferDeviceAddressInfo{Buffer: buffer}) + 4
+		b.CmdPushConstants(k.layout, vk.ShaderStageComputeBit, 0, binary.LittleEndian.AppendUint64(nil, address))
+		k.once(b)
+	})
+	r.expectSaid("found 42\n")
 }
 
 func TestSubgroupSizes(t *testing.T) {

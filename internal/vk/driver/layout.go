@@ -17,6 +17,7 @@ type SetLayout struct {
 
 type setBinding struct {
 	number, kind uint32
+	index        int  // in the layout
 	first, count int  // of its descriptors or bytes
 	firstDynamic int  // of its dynamic offsets
 	variable     bool // the count is only the most that a set may have
@@ -53,7 +54,7 @@ func newSetLayout(info *vk.DescriptorSetLayoutCreateInfo) *SetLayout {
 		if b.isInline() {
 			total = &l.bytes
 		}
-		b.first, b.firstDynamic = *total, l.dynamic
+		b.index, b.first, b.firstDynamic = i, *total, l.dynamic
 		if *total += b.count; b.isDynamic() {
 			l.dynamic += b.count
 		}
@@ -98,7 +99,7 @@ func (d *Device) DestroyDescriptorSetLayout(handle vk.DescriptorSetLayout) {
 
 func (d *Device) GetDescriptorSetLayoutSupport(info *vk.DescriptorSetLayoutCreateInfo, out *vk.DescriptorSetLayoutSupport) {
 	l := newSetLayout(info)
-	out.Supported = bool32(l.descriptors <= maxDescriptors)
+	out.Supported = bool32(l.descriptors <= maxInLayout)
 	if v := vk.Find[vk.DescriptorSetVariableDescriptorCountLayoutSupport](out.PNext); v != nil {
 		switch b := l.variable(); {
 		case b == nil:
@@ -106,7 +107,7 @@ func (d *Device) GetDescriptorSetLayoutSupport(info *vk.DescriptorSetLayoutCreat
 		case b.isInline():
 			v.MaxVariableDescriptorCount = maxInlineBytes
 		default:
-			v.MaxVariableDescriptorCount = uint32(max(maxDescriptors-b.first, 0))
+			v.MaxVariableDescriptorCount = uint32(max(maxInLayout-b.first, 0))
 		}
 	}
 }

@@ -11,6 +11,7 @@ const (
 	usualHeap          = 8 << 30 // where the system is not asked
 	maxSets            = 32
 	maxDescriptors     = limits.Descriptors
+	maxInLayout        = 1 << 20 // a bindless table may be larger than the part of it that is filled
 	maxPushDescriptors = 32
 	maxPushBytes       = 256
 	maxInlineBytes     = 4096

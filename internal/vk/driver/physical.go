@@ -97,7 +97,8 @@ var subgroupOperations = map[string]uint32{
 
 func (p *PhysicalDevice) vulkan11() *vk.PhysicalDeviceVulkan11Properties {
 	v := &vk.PhysicalDeviceVulkan11Properties{
-		DeviceUUID: uuid, DriverUUID: uuid, MaxPerSetDescriptors: maxDescriptors, MaxMemoryAllocationSize: maxAllocation,
+		DeviceUUID: uuid, DriverUUID: uuid, MaxPerSetDescriptors: maxInLayout, MaxMemoryAllocationSize: maxAllocation,
+		MaxMultiviewViewCount: 6, MaxMultiviewInstanceIndex: 1<<27 - 1, // the least that Vulkan allows
 		// Dawn and wgpu offer subgroups only if fragment shaders have them.
 		SubgroupSupportedStages: vk.ShaderStageComputeBit | vk.ShaderStageFragmentBit,
 	}
@@ -123,7 +124,7 @@ func (p *PhysicalDevice) vulkan12() *vk.PhysicalDeviceVulkan12Properties {
 	for field, value := range reflect.ValueOf(v).Elem().Fields() {
 		switch name := field.Name; {
 		case strings.Contains(name, "UpdateAfterBind") && strings.HasPrefix(name, "Max"):
-			value.SetUint(maxDescriptors)
+			value.SetUint(maxInLayout)
 		case strings.HasPrefix(name, "Shader") && p.offered["s"+name[1:]]: // the float controls
 			value.SetUint(1)
 		}

@@ -49,16 +49,9 @@ type Pipeline struct {
 	module    *ShaderModule
 	options   lockstep.Options
 	program   *lockstep.Program
-	uses      []use // one for each of the program's resources
-	sets      int   // how many of the first sets they are in
+	sets      int // how many of the first descriptor sets its resources are in
 	pushBytes int
 	destroyed atomic.Bool
-}
-
-// A use is a resource of a shader, and the binding of the pipeline's layout that fills it.
-type use struct {
-	*setBinding
-	resource *lockstep.Resource
 }
 
 func (p *Pipeline) String() string {
@@ -151,14 +144,11 @@ func (d *Device) optionsOf(stage *vk.PipelineShaderStageCreateInfo) lockstep.Opt
 func (p *Pipeline) link(layout *PipelineLayout) error {
 	needs := p.program.Interface()
 	for i := range needs.Resources {
-		u := use{resource: &needs.Resources[i]}
-		if set := int(u.resource.Set); set < len(layout.sets) {
-			u.setBinding, p.sets = layout.sets[set].find(u.resource.Binding), max(p.sets, set+1)
+		r := &needs.Resources[i]
+		if int(r.Set) >= len(layout.sets) || layout.sets[r.Set].find(r.Binding) == nil {
+			return fmt.Errorf("the shader uses %v, which the pipeline's layout lacks", r)
 		}
-		if u.setBinding == nil {
-			return fmt.Errorf("the shader uses %v, which the pipeline's layout lacks", u.resource)
-		}
-		p.uses = append(p.uses, u)
+		p.sets = max(p.sets, int(r.Set)+1)
 	}
 	if needs.Push != nil {
 		if p.pushBytes = needs.Push.Type.Size; p.pushBytes > maxPushBytes {

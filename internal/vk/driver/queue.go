@@ -187,11 +187,18 @@ func (d *Device) announce() {
 // forever is the timeout of a wait that has none.
 const forever = 1<<64 - 1
 
+// pollPause is how long, in nanoseconds, a poll may wait while another thread runs
+// work. A thread that spins would take a core from it.
+const pollPause = 200_000
+
 // await waits for a condition, which it tests under the lock.
 func (d *Device) await(nanoseconds uint64, done func() bool) vk.Result {
 	var expired <-chan time.Time
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if nanoseconds == 0 && d.running {
+		nanoseconds = pollPause
+	}
 	for {
 		switch {
 		case d.lost:

@@ -147,8 +147,13 @@ func (r *rig) run(commands func(b *CommandBuffer)) {
 	r.ok(r.DeviceWaitIdle())
 }
 
-func (r *rig) module(wgsl string) vk.ShaderModule {
-	shader, err := lockstep.Parse(r.t.Context(), "test.wgsl", []byte(wgsl), lockstep.LoadOptions{})
+// module takes WGSL, or assembly with its header.
+func (r *rig) module(source string) vk.ShaderModule {
+	name := "test.wgsl"
+	if strings.HasPrefix(source, "; SPIR-V") {
+		name = "test.spvasm"
+	}
+	shader, err := lockstep.Parse(r.t.Context(), name, []byte(source), lockstep.LoadOptions{})
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/lockstep/lockstep/internal/vk"
 )
@@ -66,12 +65,24 @@ func (d *Device) share(n, bytes int, work func(from, to int)) {
 		work(0, n)
 		return
 	}
-	var helpers sync.WaitGroup
-	defer helpers.Wait()
-	for i := 1; i < parts; i++ {
-		helpers.Go(func() { work(n*i/parts, n*(i+1)/parts) })
+	panics := make(chan any, parts) // one on a helper would end the host
+	do := func(i int) {
+		defer func() { panics <- recover() }()
+		work(n*i/parts, n*(i+1)/parts)
 	}
-	work(0, n/parts)
+	for i := 1; i < parts; i++ {
+		go do(i)
+	}
+	do(0)
+	var failure any
+	for range parts {
+		if recovered := <-panics; recovered != nil {
+			failure = recovered
+		}
+	}
+	if failure != nil {
+		panic(failure)
+	}
 }
 
 // transfer is one region of a copy between buffers and images.
