@@ -46,6 +46,28 @@ func divide(e *editor) {
 	})
 }
 
+// divideNarrow is the part of ranges that divides 16-bit numbers in float32, for the JIT.
+// (x + ½) / d is further from any integer than its error, and infinity has no low bits.
+func (p *prover) divideNarrow(in *ir.Instr, x, d fact) ir.Value {
+	const narrow = math.MaxUint16
+	if in.Op != ir.OpUDiv && in.Op != ir.OpURem || p.target != JIT || ^(x.zeros&d.zeros) > narrow || d.span() == 0 ||
+		p.F.Def(in.Args[0]).Op == ir.OpBuiltin { // whose coordinates the JIT knows by their legalized form
+		return 0
+	}
+	dividend, divisor := in.Args[0], in.Args[1]
+	ratio := p.Op(ir.OpFDiv, p.Op(ir.OpFAdd, p.Convert(ir.OpSToF, ir.B32, dividend), p.F32(0.5)), p.Convert(ir.OpSToF, ir.B32, divisor))
+	q := p.with(ir.OpAnd, p.Op(ir.OpFAdd, p.Op(ir.OpTrunc, ratio), p.F32(0x1p23)), narrow)
+	if in.Op == ir.OpUDiv {
+		return q
+	}
+	return p.remainderOf(dividend, divisor, q)
+}
+
+// remainderOf returns x − q×d, or zero if d is.
+func (e *editor) remainderOf(x, d, q ir.Value) ir.Value {
+	return e.Op(ir.OpSelect, e.with(ir.OpEq, d, 0), e.U32(0), e.Op(ir.OpSub, x, e.Op(ir.OpMul, q, d)))
+}
+
 // with returns x op c, for a constant of x's type.
 func (e *editor) with(op ir.Op, x ir.Value, c uint64) ir.Value {
 	if op >= ir.OpShl && op <= ir.OpSar {

@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/lockstep/lockstep/internal/ir"
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
 
 // legalize expands the operations that vector units lack, bit for bit and
 // without branches. It assumes SSA. Afterwards there is no Taint or Undef, no
@@ -56,7 +60,7 @@ func (e *editor) expand(in *ir.Instr) ir.Value {
 	if op == ir.OpUDiv || op == ir.OpSDiv {
 		return q
 	}
-	return e.Op(ir.OpSelect, e.with(ir.OpEq, d, 0), e.U32(0), e.Op(ir.OpSub, x, e.Op(ir.OpMul, q, d)))
+	return e.remainderOf(x, d, q)
 }
 
 const signBit = 1 << 31
@@ -84,14 +88,24 @@ func (e *editor) quotient(signed bool, x, d ir.Value) ir.Value {
 	}
 	// (x + ½ − d/2) / d is nearer to the quotient than to any other integer by 1/2d, which is far more than its error.
 	divisor := e.unsignedToFloat(ir.B64, d)
-	shift := e.Op(ir.OpFMA, divisor, e.F64(-0.5), e.F64(signBit+0.5))
-	centred := e.Op(ir.OpFAdd, e.Convert(ir.OpSToF, ir.B64, e.with(ir.OpXor, x, signBit)), shift)
+	centred := e.Op(ir.OpFAdd, e.unsignedToFloat(ir.B64, x), e.Op(ir.OpFMA, divisor, e.F64(-0.5), e.F64(0.5)))
 	return e.Op(ir.OpLow, e.Op(ir.OpFMA, centred, over(1, divisor), e.F64(integer)))
+}
+
+// above returns the float64 that is x units in the last place above a power of two.
+func (e *editor) above(power float64, x ir.Value) ir.Value {
+	return e.Op(ir.OpPack, x, e.U32(uint32(math.Float64bits(power)>>32)))
+}
+
+// whole returns the whole part of a float64 from 0 to below 2³², as a float and as a B32.
+func (e *editor) whole(x ir.Value) (float, integer ir.Value) {
+	float = e.Op(ir.OpTrunc, x)
+	return float, e.Op(ir.OpLow, e.Op(ir.OpFAdd, float, e.F64(0x1p52)))
 }
 
 func (e *editor) unsignedToFloat(to ir.Type, x ir.Value) ir.Value {
 	if to == ir.B64 {
-		return e.Op(ir.OpFAdd, e.Convert(ir.OpSToF, to, e.with(ir.OpXor, x, signBit)), e.F64(signBit))
+		return e.Op(ir.OpFSub, e.above(0x1p52, x), e.F64(0x1p52))
 	}
 	high, low := e.Convert(ir.OpSToF, to, e.with(ir.OpShr, x, 16)), e.Convert(ir.OpSToF, to, e.with(ir.OpAnd, x, 0xffff))
 	return e.Op(ir.OpFMA, high, e.F32(1<<16), low)

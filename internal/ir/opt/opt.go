@@ -79,6 +79,7 @@ var pipeline = [...]pass{
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "scalarize", run: scalarize, skip: checker}, // needs the addresses that unroll makes constant
 	{name: "simplify", run: simplify, when: ifChanged},
+	{name: "interleave", run: interleave, when: ifSpecialized, skip: interpreter | checker}, // only hot code repays its size
 	{name: "ranges", run: applyRanges},
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "ranges", run: applyRanges, when: ifPrevious}, // as clamps no longer hide constant terms

@@ -78,6 +78,9 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 		return v
 	}
 	in.Op = op
+	if v := p.divideNarrow(in, a, b); v != 0 {
+		return v
+	}
 	if len(in.Args) != 2 || p.target == Checker && p.F.Def(in.Args[1]).Op != ir.OpConst {
 		return 0
 	}

@@ -154,9 +154,12 @@ func (e *editor) divideWide(wantRemainder bool, a, d pair) pair {
 	zero := e.extend(e.U32(0))
 	reciprocal := e.Op(ir.OpFDiv, e.F64(1-0x1p-50), e.wideToFloat(ir.OpUToF, ir.B64, d))
 	estimate := func(x pair) ir.Value { return e.Op(ir.OpFMul, e.wideToFloat(ir.OpUToF, ir.B64, x), reciprocal) }
-	first := e.floatToWide(ir.OpFToU, estimate(a))
+	rough := estimate(a)
+	taken, high := e.whole(e.Op(ir.OpFMul, rough, e.F64(0x1p-32)))
+	_, low := e.whole(e.Op(ir.OpFMA, taken, e.F64(-0x1p32), rough))
+	first := pair{low, high}
 	rest := e.subtractWide(a, e.multiplyWide(first, d))
-	second := e.Convert(ir.OpFToS, ir.B32, estimate(rest))
+	_, second := e.whole(estimate(rest))
 	rest = e.subtractWide(rest, e.multiplyWide(e.extend(second), d))
 	var result pair
 	if done := e.compareWide(ir.OpULt, rest, d); wantRemainder {
@@ -168,6 +171,9 @@ func (e *editor) divideWide(wantRemainder bool, a, d pair) pair {
 }
 
 func (e *editor) wideToFloat(op ir.Op, to ir.Type, a pair) ir.Value {
+	if op == ir.OpUToF && to == ir.B64 {
+		return e.Op(ir.OpFAdd, e.Op(ir.OpFSub, e.above(0x1p84, a.high), e.F64(0x1p84+0x1p52)), e.above(0x1p52, a.low))
+	}
 	var high, large ir.Value
 	if op == ir.OpSToF {
 		high = e.Convert(op, ir.B64, a.high)

@@ -103,7 +103,7 @@ func (g *generator) declareMemory() {
 		g.b.Capability([...]spirv.Capability{
 			u8: spirv.CapabilityStorageBuffer8BitAccess, u16: spirv.CapabilityStorageBuffer16BitAccess, u64: spirv.CapabilityInt64,
 		}[k])
-		g.outputs = append(g.outputs, g.declareBuffer(k, choose(g, 1, 1, 2), slots*total, false))
+		g.outputs = append(g.outputs, g.declareBuffer(k, choose(g, 1, 1, 2, 3), slots*total, false))
 		g.sources = append(g.sources, g.declareBuffer(k, choose(g, 1, 1, 2, 4), choose[uint32](g, 100, 1024), true))
 		g.declareShared(k, 1)
 	}

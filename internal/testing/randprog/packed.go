@@ -6,7 +6,7 @@ import "github.com/lockstep/lockstep/spirv"
 
 // packed takes narrow fields out of words or records, and computes with them.
 func (g *generator) packed() {
-	choose(g, g.dequantise, g.dotProduct, g.regroup, g.readRecord)()
+	choose(g, g.dequantise, g.dotProduct, g.regroup, g.readRecord, g.chain)()
 }
 
 // field returns a few bits of a word.
@@ -66,4 +66,24 @@ func (g *generator) readRecord() {
 		}
 		g.read(a, index)
 	}
+}
+
+// chain makes a counted loop, each trip of which waits on a long polynomial of its own.
+func (g *generator) chain() {
+	trips := choose[uint32](g, 18, 20, 21, 24)
+	if g.Portable || g.repeats > 1 {
+		g.dequantise()
+		return
+	}
+	sum, counter, scale := g.f.Variable(g.types[f32], 0), g.f.Variable(g.types[u32], 0), g.clamp(f32, g.pick(f32), -1, 1)
+	g.f.Store(sum, scale)
+	g.f.Store(counter, g.word(0))
+	g.f.Loop(func() spirv.ID { return g.test(spirv.OpULessThan, g.f.Load(counter), g.word(trips)) }, func(_, _ spirv.ID) {
+		x := g.f.Op(spirv.OpConvertUToF, g.types[f32], g.f.Load(g.element(g.source, g.f.Load(counter))))
+		for range 30 {
+			x = g.glsl(spirv.GLSLFma, x, scale, g.float(f32, g.rng.NormFloat64()))
+		}
+		g.f.Store(sum, g.glsl(spirv.GLSLFma, g.f.Load(sum), g.float(f32, 0.5), x))
+	}, func() { g.f.Store(counter, g.with(spirv.OpIAdd, g.f.Load(counter), 1)) })
+	g.keep(value{id: g.f.Load(sum), kind: f32})
 }

@@ -33,6 +33,7 @@ type Machine struct {
 var _ interface {
 	target.Target
 	target.MaskedMemory
+	target.MaskedNarrowStorer
 	target.Gatherer
 	target.PackedArithmetic
 } = (*Machine)(nil)

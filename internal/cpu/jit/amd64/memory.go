@@ -131,6 +131,11 @@ func (m *Machine) StoreNarrow(mem mir.Mem, x mir.Reg, size int) {
 	m.Write(in)
 }
 
+// StoreNarrowMasked implements target.MaskedNarrowStorer.
+func (m *Machine) StoreNarrowMasked(mem mir.Mem, mask, x mir.Reg, size int) {
+	m.Write(mir.Instr{Op: [...]mir.Op{1: vpmovdb, 2: vpmovdw}[size], Size: m.size, Mem: mem, Src: [4]mir.Reg{x, 0, 0, mask}})
+}
+
 // foldWindow is how far foldLoads moves a load.
 const foldWindow = 24
 

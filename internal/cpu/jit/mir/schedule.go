@@ -74,7 +74,7 @@ func (s *scheduler) schedule(run []Instr) {
 		if apart {
 			slices.SortStableFunc(order, func(i, j int32) int { return cmp.Compare(s.find(i), s.find(j)) })
 		}
-		if demanded := s.onDemand(order); s.pressure(demanded) < least {
+		if demanded := s.onDemand(order); s.pressure(demanded) <= max(s.registers, least*7/8) {
 			best, least = demanded, s.pressure(demanded)
 		}
 		order = slices.Clone(order)

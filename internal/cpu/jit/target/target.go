@@ -184,6 +184,12 @@ type MaskedMemory interface {
 	StoreMasked(mem mir.Mem, mask, x mir.Reg)
 }
 
+// MaskedNarrowStorer is a target that can do StoreNarrow for some lanes, if it also has Traits.FastMasking.
+type MaskedNarrowStorer interface {
+	// StoreNarrowMasked writes the low 1 or 2 bytes of the lanes of mask.
+	StoreNarrowMasked(mem mir.Mem, mask, x mir.Reg, size int)
+}
+
 // Gatherer is a target with a gather instruction, if it also has Traits.FastGather.
 type Gatherer interface {
 	// Gather reads the word at mem plus each lane of offsets<<shift, in the lanes of mask.

@@ -32,7 +32,7 @@ func (c *compiler) store(in *ir.Instr) {
 		return
 	}
 	c.eachPath(a, func(places []placement) {
-		if !allConstant(c.active) && !a.isUniform() && (!c.FastMasking && !a.owned || places[0].scattered) {
+		if !allConstant(c.active) && !a.isUniform() && (!c.FastMasking && (!a.owned || size < 4) || places[0].scattered) {
 			c.attempt(func(masked mir.Label) { c.writeIfAllActive(a, places, data, size, masked) })
 		}
 		c.write(a, places, data, size)
@@ -94,8 +94,7 @@ func (c *compiler) write(a *access, places []placement, data [][]word, size int)
 		}
 		switch {
 		case size == 4 && !p.scattered && c.writeVectors(a, p, active, pieces):
-		case len(data) == 1 && c.isFull(active) && p.spaced(c.Width, int32(size)):
-			c.StoreNarrow(p.at(0), c.vector(pieces[0]), size)
+		case size < 4 && !p.scattered && c.writeNarrow(p, active, pieces, size):
 		case active.isConstant():
 			c.writeLanes(p, pieces, size)
 		default:
@@ -168,14 +167,7 @@ func (c *compiler) writeVectors(a *access, p *placement, active mask, words []wo
 				}
 			}
 		}
-		m := mask{bits: lanes}
-		if !active.isConstant() {
-			for position := range eachBit(lanes) {
-				wantMask[position].From = c.MaskVector(active.reg)
-			}
-			m = c.and(m, mask{c.VectorMask(c.Pick(wantMask)), active.inverted, c.AllLanes})
-		}
-		c.writeWindow(a, w.row.start.Plus(w.disp), m, c.Pick(want))
+		c.writeWindow(a, w.row.start.Plus(w.disp), c.moveMask(active, wantMask, lanes), c.Pick(want))
 	}
 	return true
 }
