@@ -30,11 +30,13 @@ func (o *Options) chooseEngine() error {
 	switch {
 	case o.Engine != Auto && o.Engine != JIT && o.Engine != Interpreter:
 		return usagef("there is no engine %q", o.Engine)
-	case o.Check && (!o.onCPU() || o.Engine == JIT):
-		return usagef("the checker runs only on the interpreter")
+	case o.Check && !o.onCPU():
+		return usagef("the checker runs only on the CPU")
+	case o.CheckMemory < 0:
+		return usagef("the limit on the checker's memory is negative")
 	case !o.onCPU():
 		return nil
-	case o.Check || o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
+	case o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
 		o.Engine = Interpreter
 	case len(available) == 0:
 		return diag.Errorf(diag.Unsupported, diag.Position{}, "the JIT cannot run here").

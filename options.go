@@ -53,13 +53,19 @@ type Options struct {
 	// Robust says that accesses out of bounds are intended, as under
 	// robustBufferAccess2, and are no findings. They are confined either way.
 	Robust bool
-	// Check runs the program under the checker, on the interpreter.
+	// Check runs the program under the checker. The findings do not depend on the Engine.
 	Check bool
 	// Strict makes the checker report the idioms that the Vulkan memory model
 	// forbids but drivers honour: a barrier with no acquire after it, buffers
 	// without "coherent" shared inside a workgroup, and the stores to shared or
 	// coherent memory that glslang emits as private.
 	Strict bool
+	// ExplainOnce gives a finding that an earlier dispatch of the program has had with
+	// the indices and counts of that one. Working those out is slow, and this does it once.
+	ExplainOnce bool
+	// CheckMemory is the most bytes that checking one dispatch may take. Zero means
+	// half of the machine's memory.
+	CheckMemory int64
 
 	Debug Debug
 }

@@ -203,11 +203,11 @@ func TestAtomicsNeedAlignedBytes(t *testing.T) {
 func TestBadOptionsAreRefused(t *testing.T) {
 	shader := load(t, "examples/scale.wgsl")
 	for message, options := range map[string]lockstep.Options{
-		"power of two":            {SubgroupSize: 24},
-		`entry point "other"`:     {Entry: "other"},
-		`no engine "gpu"`:         {Engine: "gpu"},
-		"only on the interpreter": {Engine: lockstep.JIT, Check: true},
-		`no stage "parse"`:        {Debug: lockstep.Debug{Dump: []string{"parse"}}},
+		"power of two":        {SubgroupSize: 24},
+		`entry point "other"`: {Entry: "other"},
+		`no engine "gpu"`:     {Engine: "gpu"},
+		"memory is negative":  {Check: true, CheckMemory: -1},
+		`no stage "parse"`:    {Debug: lockstep.Debug{Dump: []string{"parse"}}},
 	} {
 		_, err := shader.Compile(t.Context(), options)
 		wantError(t, err, lockstep.Usage, message)

@@ -43,6 +43,7 @@ type checkFlags struct {
 // findingFlags say what the checker reports, and where.
 type findingFlags struct {
 	strict  bool
+	memory  uint32 // in MiB
 	ignores []diag.Ignore
 	sarif   string
 }
@@ -50,12 +51,20 @@ type findingFlags struct {
 func (f *findingFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.strict, "strict", false, strictUsage)
+	flags.Uint32Var(&f.memory, "check-memory", 0, checkMemoryUsage)
 	flags.Func("ignore", ignoreUsage, func(text string) error {
 		rule, err := diag.ParseIgnore(text)
 		f.ignores = append(f.ignores, rule)
 		return err
 	})
 	addSARIFFlag(cmd, &f.sarif)
+}
+
+const checkMemoryUsage = "let the check of a dispatch take up to `MIB` mebibytes (default: half of the machine's memory)"
+
+// configure sets the options that the flags are for.
+func (f *findingFlags) configure(o *lockstep.Options) {
+	o.Strict, o.CheckMemory = f.strict, int64(f.memory)<<20
 }
 
 // kept drops the findings that --ignore names.
@@ -94,7 +103,8 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		return err
 	}
 	defer release()
-	options.Check, options.Strict = true, flags.findings.strict
+	options.Check = true
+	flags.findings.configure(&options)
 	j, err := flags.prepare(cmd, path, options, flags.findings.sarif)
 	if err != nil {
 		return err

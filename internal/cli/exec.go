@@ -59,6 +59,7 @@ func newDriverFlags() *pflag.FlagSet {
 	flags.SortFlags = false
 	flags.Bool("check", false, "run every dispatch under the checker")
 	flags.Bool("strict", false, strictUsage+", and fail for a warning")
+	flags.String("check-memory", "", checkMemoryUsage)
 	flags.StringArray("ignore", nil, ignoreUsage)
 	flags.String("capture", "", "save each dispatch that has a finding in `FOLDER`, with the command that repeats it")
 	flags.String("capture-filter", "", "save instead those whose number, pipeline, shader or label is matched whole by `REGEXP`")

@@ -159,7 +159,7 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.allSizes = f.subgroupSize == "all"; f.allSizes {
 		f.subgroupSize = ""
 	}
-	f.base.Strict = f.findings.strict
+	f.findings.configure(&f.base)
 	f.script.Ignore = func(finding lockstep.Finding) bool { return len(f.findings.kept(diag.Import(finding))) == 0 }
 	f.script.Timeout, f.script.FenceTimeout = f.timeout, time.Duration(f.fenceTimeout)*time.Millisecond
 	if f.compileOnly {

@@ -113,7 +113,9 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 	job := &d.job
 	job.Groups, job.Base, job.Progress = d.Groups, d.Base, d.Progress
 	if v.checker != nil {
-		result.Findings, err = v.checker.Run(ctx, job)
+		var checked check.Result
+		checked, err = v.checker.Run(ctx, job)
+		result.Findings, result.CompileTime = checked.Findings, result.CompileTime+checked.CompileTime
 		if err == nil && ctx.Err() != nil && diag.HasKind(result.Findings, diag.Hang) {
 			err = context.Cause(ctx)
 		}

@@ -27,6 +27,8 @@ type Options struct {
 	SubgroupSize          int
 	Threads               int
 	Robust, Check, Strict bool
+	ExplainOnce           bool
+	CheckMemory           int64
 	Debug                 Debug
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/check"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/cpu/jit"
@@ -71,13 +72,14 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 		v.variables = append(v.variables, places[b.Variable])
 	}
 	v.explain = check.Options{
-		Strict: o.Strict, Language: index.Language(), VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan,
+		Rules:       race.Rules{VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan, Strict: o.Strict},
+		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generate, Language: index.Language(),
 		Element: v.element, Describe: p.excerpts.describe, Unchecked: result.Printf,
 	}
-	if err := o.optimize(result.Func, nil); err != nil {
-		return nil, err
-	}
 	if o.Check {
+		if err := o.optimize(result.Func, opt.Checker, nil); err != nil {
+			return nil, err
+		}
 		v.checker = check.Compile(result.Func, v.explain)
 		return v, nil
 	}
@@ -91,20 +93,20 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 	v.versions.compile = func(given profile) (_ engine.Kernel, err error) {
 		defer diag.Recover(&err)
 		again, err := p.source.Module.Lower(how)
-		if err == nil {
-			err = o.optimize(again.Func, v.versions.assume(again.Func, given))
-		}
 		if err != nil {
 			return nil, err
 		}
-		return o.generate(again.Func)
+		return o.generateKnowing(again.Func, v.versions.assume(again.Func, given))
 	}
 	return v, nil
 }
 
 // close frees the variant's machine code.
 func (v *variant) close() error {
-	if v.versions == nil {
+	switch {
+	case v.checker != nil:
+		return v.checker.Close()
+	case v.versions == nil:
 		return nil
 	}
 	errs := []error{v.kernel.(io.Closer).Close()}
@@ -114,14 +116,9 @@ func (v *variant) close() error {
 	return errors.Join(errs...)
 }
 
-// optimize runs the passes that the engine wants.
-func (o *Options) optimize(f *ir.Func, known map[opt.Parameter]uint32) error {
-	how := opt.Options{Target: opt.Interpreter, Known: known, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
-	if o.Check {
-		how.Target = opt.Checker
-	} else if o.ISA != jit.None {
-		how.Target = opt.JIT
-	}
+// optimize runs the passes that a target wants.
+func (o *Options) optimize(f *ir.Func, target opt.Target, known map[opt.Parameter]uint32) error {
+	how := opt.Options{Target: target, Known: known, Disable: o.Debug.DisablePasses, Verify: o.Debug.Verify, Dump: o.Debug.dump}
 	if err := opt.Run(f, how); err != nil {
 		return err
 	}
@@ -129,10 +126,18 @@ func (o *Options) optimize(f *ir.Func, known map[opt.Parameter]uint32) error {
 	return nil
 }
 
-// generate makes optimised IR ready to run. A kernel that holds machine code is an io.Closer.
-func (o *Options) generate(f *ir.Func) (engine.Kernel, error) {
+// generate optimises f and makes it ready to run. A kernel that holds machine code is an io.Closer.
+func (o *Options) generate(f *ir.Func) (engine.Kernel, error) { return o.generateKnowing(f, nil) }
+
+func (o *Options) generateKnowing(f *ir.Func, known map[opt.Parameter]uint32) (engine.Kernel, error) {
 	if o.ISA == jit.None {
+		if err := o.optimize(f, opt.Interpreter, known); err != nil {
+			return nil, err
+		}
 		return interp.Compile(f), nil
+	}
+	if err := o.optimize(f, opt.JIT, known); err != nil {
+		return nil, err
 	}
 	how := jit.Options{ISA: o.ISA, Verify: o.Debug.Verify, PerfMap: o.Debug.PerfMap}
 	if o.Debug.wants("asm") {

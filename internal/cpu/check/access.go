@@ -3,19 +3,24 @@ package check
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// widestAccess is the bytes of a vector of four 64-bit elements.
-const widestAccess = 32
+// access is a load, a store or an atomic by the active lanes of a wave.
+type access struct {
+	in                    *ir.Instr
+	base                  uint32 // the local index of lane 0
+	lanes                 []uint32
+	region, index, offset engine.Vector
+}
 
 // batch is lanes of an access that reach the same number of elements of one region.
 type batch struct {
-	wave      *interp.Wave
 	in        *ir.Instr
 	region    ir.RegionID
-	base      uint32 // the local index of lane 0
+	base      uint32
 	lanes     []uint32
 	addresses []uint32 // for each of lanes
 	uniform   bool     // whether those are all the same
@@ -24,18 +29,30 @@ type batch struct {
 
 func (b *batch) bytes() uint32 { return b.elements * uint32(b.in.Access.Size) }
 
-func elementsOf(in *ir.Instr) uint32 {
-	if in.Op == ir.OpStore {
-		return uint32(len(in.Args) - ir.ArgData)
+// observer turns the accesses of one thread into batches, for its race detector.
+type observer struct {
+	d        *dispatch
+	detector *race.Detector // nil if no memory is recorded
+	guard    heapGuard
+
+	batch     batch
+	shared    race.Batch
+	addresses []uint32
+}
+
+func (d *dispatch) newObserver(report func(race.Race)) observer {
+	o := observer{d: d, addresses: make([]uint32, d.f.Invocations())}
+	if classes := d.memories.recordedClasses(); classes != 0 {
+		o.detector = race.NewDetector(d.model, classes, report)
 	}
-	return uint32(len(in.Results))
+	return o
 }
 
 // batches yields the parts of an access that are in bounds.
-func (m *monitor) batches(w *interp.Wave, in *ir.Instr) iter.Seq[*batch] {
+func (o *observer) batches(a *access) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
-		for lanes := w.Lanes(); len(lanes) > 0; lanes = lanes[len(m.batch.lanes):] {
-			if b := m.nextBatch(w, in, lanes); b.elements > 0 && !yield(b) {
+		for lanes := a.lanes; len(lanes) > 0; lanes = lanes[len(o.batch.lanes):] {
+			if b := o.nextBatch(a, lanes); b.elements > 0 && !yield(b) {
 				return
 			}
 		}
@@ -43,84 +60,49 @@ func (m *monitor) batches(w *interp.Wave, in *ir.Instr) iter.Seq[*batch] {
 }
 
 // nextBatch returns the longest batch that lanes starts with.
-func (m *monitor) nextBatch(w *interp.Wave, in *ir.Instr, lanes []uint32) *batch {
-	regions, region := w.Vector(in.Args[ir.ArgRegion])
-	if regions != nil {
-		region = regions[lanes[0]]
+func (o *observer) nextBatch(a *access, lanes []uint32) *batch {
+	region := a.region.At(lanes[0])
+	if regions := a.region.Lanes; regions != nil {
 		n := 1
 		for n < len(lanes) && regions[lanes[n]] == region {
 			n++
 		}
 		lanes = lanes[:n]
 	}
-	a, b := in.Access, &m.batch
-	*b = batch{wave: w, in: in, region: ir.RegionID(region), base: uint32(w.Base()), elements: elementsOf(in)}
-	var size uint64
-	if a.Space == ir.Private {
-		size = uint64(m.f.Regions[region].Size)
-	} else {
-		size = uint64(len(w.Memory(a.Space, b.region)))
-	}
-
-	t := termsOf(w, in)
-	b.uniform = t.index == nil && t.offset == nil
-	n := 0
-	if span := uint64(b.bytes()); span <= size {
-		n = t.fill(m.addresses, lanes, size-span)
+	b := &o.batch
+	*b = batch{in: a.in, region: ir.RegionID(region), base: a.base, elements: uint32(a.in.Elements())}
+	b.uniform = a.index.Lanes == nil && a.offset.Lanes == nil
+	size, n := regionSize(o.d.f, o.d.job, a.in.Access.Space, b.region), 0
+	if bytes := uint64(b.bytes()); bytes <= size {
+		n = a.fill(o.addresses, lanes, size-bytes)
 	}
 	if n == 0 {
-		at := min(t.address(lanes[0]), size)
-		n, m.addresses[0], b.elements = 1, uint32(at), uint32((size-at)/uint64(a.Size))
+		at := min(a.address(lanes[0]), size)
+		n, o.addresses[0], b.elements = 1, uint32(at), uint32((size-at)/uint64(a.in.Access.Size))
 	}
-	b.lanes, b.addresses = lanes[:n], m.addresses[:n]
+	b.lanes, b.addresses = lanes[:n], o.addresses[:n]
 	return b
 }
 
-// terms is the parts of an address. Those that are uniform are nil, and added to start.
-type terms struct {
-	start, stride uint64
-	index, offset []uint32
+func regionSize(f *ir.Func, job *engine.Job, space ir.Space, id ir.RegionID) uint64 {
+	switch {
+	case space == ir.Buffer:
+		return uint64(len(job.Region(id)))
+	case uint64(id) < uint64(len(f.Regions)) && f.Regions[id].Space == space:
+		return uint64(f.Regions[id].Size)
+	}
+	return 0
 }
 
-func termsOf(w *interp.Wave, in *ir.Instr) terms {
-	indices, index := w.Vector(in.Args[ir.ArgIndex])
-	offsets, offset := w.Vector(in.Args[ir.ArgOffset])
-	stride := uint64(in.Access.Stride)
-	return terms{uint64(index)*stride + uint64(offset) + uint64(in.Access.Disp), stride, indices, offsets}
-}
-
-func (t *terms) address(lane uint32) uint64 {
-	at := t.start
-	if t.index != nil {
-		at += uint64(t.index[lane]) * t.stride
-	}
-	if t.offset != nil {
-		at += uint64(t.offset[lane])
-	}
-	return at
+func (a *access) address(lane uint32) uint64 {
+	return uint64(a.index.At(lane))*uint64(a.in.Access.Stride) + uint64(a.offset.At(lane)) + uint64(a.in.Access.Disp)
 }
 
 // fill stores the addresses of lanes until one is past last, and returns how many it stored.
-func (t *terms) fill(addresses, lanes []uint32, last uint64) int {
-	addresses = addresses[:len(lanes)]
-	if start, stride, index := t.start, t.stride, t.index; index != nil && t.offset == nil {
-		for i, lane := range lanes {
-			at := start + uint64(index[lane])*stride
-			if at > last {
-				return i
-			}
-			addresses[i] = uint32(at)
-		}
-		return len(lanes)
-	}
-	if t.index == nil && t.offset == nil && t.start <= last {
-		for i := range addresses {
-			addresses[i] = uint32(t.start)
-		}
-		return len(lanes)
-	}
+func (a *access) fill(addresses, lanes []uint32, last uint64) int {
+	index, offset, stride, disp := a.index, a.offset, uint64(a.in.Access.Stride), uint64(a.in.Access.Disp)
 	for i, lane := range lanes {
-		at := t.address(lane)
+		at := uint64(index.At(lane))*stride + uint64(offset.At(lane)) + disp
 		if at > last {
 			return i
 		}
@@ -129,110 +111,31 @@ func (t *terms) fill(addresses, lanes []uint32, last uint64) int {
 	return len(lanes)
 }
 
-// access runs before a load, a store or an atomic.
-func (m *monitor) access(w *interp.Wave, p *probe) {
-	in := p.in
-	poison := p.poison && m.beginAccess(w, p)
-	shared := p.shared
-	if shared && m.window.pass == countingPass {
-		m.countInputs(w, in)
+// locate returns a batch in the detector's terms, or nil if it cannot race or order anything.
+func (o *observer) locate(b *batch, k *race.Kind) *race.Batch {
+	at := o.d.memories.find(b.region)
+	if at.memory == nil || at.memory.unchecked {
+		return nil
 	}
-	if regions, region := w.Vector(in.Args[ir.ArgRegion]); shared && regions == nil {
-		shared = uint64(region) < uint64(len(m.bindings)) && m.bindings[region].memory != nil
-	}
-	if !poison && !shared {
-		return
-	}
-	for b := range m.batches(w, in) {
-		if poison {
-			m.movePoison(b)
-		}
-		if at := m.bindings[b.region]; shared && at.memory != nil {
-			m.fenced[m.waveIndex(w)] &^= at.memory.classes
-			m.track(b, p.kind, at)
-		}
-	}
+	o.shared = race.Batch{Kind: k, Memory: &at.memory.Memory, Offset: at.offset, Base: b.base, Lanes: b.lanes, Addresses: b.addresses, Bytes: b.bytes()}
+	return &o.shared
 }
 
-// countInputs credits the budget with what an access reads of buffers that nothing writes.
-func (m *monitor) countInputs(w *interp.Wave, in *ir.Instr) {
-	for b := range m.batches(w, in) {
-		if at := m.inputs[b.region]; at.memory != nil {
-			m.account(at.memory, b, at.offset, false)
+// atomic follows one. For a compare-exchange, failed says whether a lane wrote nothing.
+func (o *observer) atomic(a *access, k *race.Kind, failed func(lane uint32) bool) {
+	for b := range o.batches(a) {
+		if shared := o.locate(b, k); shared != nil {
+			o.detector.Atomic(shared, a.in.Access, failed)
 		}
 	}
+	o.detector.EndAtomic(a.in.Access)
 }
 
-// track shows a batch to the screen or the history of its memory.
-func (m *monitor) track(b *batch, kind uint32, at binding) {
-	mem, k := at.memory, &m.kinds[kind]
-	m.fitKnowledge()
-	if k.writes && !k.atomic && mem.atomics && m.sequences.lists[mem] != nil {
-		for _, address := range b.addresses {
-			m.sequences.overwrite(location{mem, at.offset + uint64(address)}, b.bytes())
-		}
+// order follows a fence, or a barrier of either size.
+func (o *observer) order(in *ir.Instr, base uint32, lanes []uint32) {
+	if in.Op == ir.OpBarrier {
+		o.detector.Barrier(in)
+	} else {
+		o.detector.Fence(in, base, lanes)
 	}
-	switch {
-	case mem.settled:
-	case mem.recorded:
-		m.record(b, kind, at)
-	case !m.screen(b, k, at):
-		m.doubt(mem)
-	}
-	m.serial += uint64(len(b.lanes))
-}
-
-// afterAtomic orders an atomic after what it acquires, and among what it releases.
-func (m *monitor) afterAtomic(w *interp.Wave, p *probe) {
-	in := p.in
-	m.lastAtomic = in.Site
-	for b := range m.batches(w, in) {
-		bound := m.bindings[b.region]
-		if bound.memory == nil || bound.memory.ignored {
-			continue
-		}
-		for i, lane := range b.lanes {
-			kind, a := p.kind, in.Access
-			if isCompareExchange(in) && w.Get(in.Result(), lane) != w.Get(in.Args[ir.ArgData+1], lane) {
-				if kind = p.failed; a.Flags&ir.RelaxedIfUnequal != 0 {
-					a = &ir.Access{Scope: a.Scope}
-				}
-			}
-			k, at := &m.kinds[kind], location{bound.memory, bound.offset + uint64(b.addresses[i])}
-			if k.reads && m.sequences.forgot(at) {
-				m.giveUp(true)
-				return
-			}
-			for _, o := range m.orders {
-				if o != nil && k.reads {
-					o.atomicRead(a, k.class, at, b.base+lane)
-				}
-			}
-			if bound.memory.recorded && !bound.memory.settled {
-				c := m.newCursor(bound.memory, &bound.memory.heads, b)
-				e := m.newEvent(b, kind, &c)
-				e.moveTo(i, m.serial)
-				m.remember(&e)
-				m.close(&c)
-			}
-			if !k.reads {
-				m.sequences.end(at) // only a write that also reads continues it
-			}
-			for _, o := range m.orders {
-				if o != nil && k.writes {
-					o.atomicWrite(a, k, at, b.base+lane)
-				}
-			}
-		}
-		m.serial += uint64(len(b.lanes))
-	}
-	for _, o := range m.orders {
-		if o != nil {
-			o.endAtomic(in.Access)
-		}
-	}
-}
-
-func isCompareExchange(in *ir.Instr) bool {
-	return in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.CompareExchange
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/cpu/engine"
-	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/opt"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
@@ -44,19 +44,6 @@ func eachKernel(b *testing.B, run func(*testing.B, *workload)) {
 	}
 }
 
-// BenchmarkUnchecked is the interpreter alone, to set BenchmarkChecked against.
-func BenchmarkUnchecked(b *testing.B) {
-	eachKernel(b, func(b *testing.B, w *workload) {
-		f, job := w.lower(b, opt.Interpreter)
-		k := interp.Compile(f)
-		for b.Loop() {
-			if faults, err := k.Run(b.Context(), job); err != nil || len(faults) > 0 {
-				b.Fatal(faults, err)
-			}
-		}
-	})
-}
-
 func BenchmarkChecked(b *testing.B) { eachKernel(b, benchmarkChecked) }
 
 // BenchmarkCheckedTenfold runs the kernels that grow with their workgroups at ten times their size.
@@ -68,23 +55,18 @@ func BenchmarkCheckedTenfold(b *testing.B) {
 	}
 }
 
-// benchmarkChecked also reports all that a run allocates, over the bytes of its buffers.
 func benchmarkChecked(b *testing.B, w *workload) {
 	f, job := w.lower(b, opt.Checker)
-	k := Compile(f, Options{})
-	total := allocated(func() {
-		for b.Loop() {
-			if findings, err := k.Run(b.Context(), job); err != nil || len(findings) > 0 {
-				b.Fatal(findings, err)
-			}
+	k := compileFor(bestISA(), f, Options{})
+	mustRun(b, k, *job)
+	for b.Loop() {
+		if r := mustRun(b, k, *job); r.Replayed {
+			b.Fatal(r)
 		}
-	})
-	size := 0
-	for _, buffer := range w.Buffers {
-		size += len(buffer)
 	}
-	b.ReportMetric(float64(total)/float64(b.N)/float64(size), "shadow/byte")
 }
+
+func bestISA() jit.ISA { return append(jit.Available(), jit.None)[0] }
 
 func allocated(run func()) uint64 {
 	var before, after runtime.MemStats

@@ -1,45 +1,46 @@
-// Package check runs a kernel on the interpreter and reports what it does wrong.
+// Package check runs a kernel and reports what it does wrong.
 //
-// Races are found in two steps. A screen runs on all cores and tries to prove,
-// from barriers alone, that no two invocations conflict. It keeps one
-// cell for a word, or for eight that consecutive lanes touch, and names nobody.
-// Where the proof fails, the buffers are put back and the dispatch runs again
-// with a history of that memory, which the Vulkan memory model judges by vector
-// clocks. A buffer with a history is run on one thread, so a report does not
-// depend on how threads interleave. A history that is too large to keep at once
-// is judged in passes over the same execution: by windows of addresses, and by
-// spans of invocations.
+// A dispatch first runs as instrumented code (package instrument), on all cores
+// and on the JIT where there is one. That code only raises alarms, and nearly always
+// raises none. If it does, the buffers are put back from an undo log (shadow.go),
+// and the dispatch runs again: with finer instrumentation if that may settle the
+// alarm (compiled.go), and otherwise on the interpreter.
 //
-// Unset and undefined bits, here called poison, travel beside the values that
-// can hold them, but only once a workgroup has made some.
+// That last run is the replay (replay.go), and it alone makes findings. It has the
+// exact race detector (package race), the origin of each unset or undefined bit
+// (poison.go), and a watchdog for hangs (hang.go).
 //
-// Stray indices and pointers are the OpChecks that lowering emits.
+// docs/internals/checker.md has the reasons.
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"slices"
+	"sync"
+	"time"
 
+	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
-	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/ir/uniformity"
 	"github.com/lockstep/lockstep/spirv"
 )
 
-// mostAttempts is how many runs may each find one more memory that needs a
-// history, before all memories get one.
-const mostAttempts = 4
-
 // Options say how to judge a kernel and how to name its parts.
 type Options struct {
-	// VulkanModel says that the module uses the Vulkan memory model, not GLSL450.
-	VulkanModel bool
-	// Strict also reports the idioms that are formally races and work everywhere.
-	// docs/checking.md lists them.
-	Strict bool
+	race.Rules
+	// Generate optimises a function and makes it ready to run. The result is closed if it is an io.Closer.
+	Generate func(*ir.Func) (engine.Kernel, error)
+	// MemoryLimit bounds the bytes that checking one dispatch takes. Zero means half of the machine's.
+	MemoryLimit int64
+	// Once repeats the findings of an earlier dispatch that raised the same alarms, and so spares a replay.
+	Once bool
+
 	// Language is the one that cures are spelt in.
 	Language spirv.SourceLanguage
 	// Unchecked is a region that is lockstep's own and cannot race, or zero.
@@ -52,23 +53,147 @@ type Options struct {
 
 // Kernel is an ir.Func that is ready to be checked, from any number of goroutines at once.
 type Kernel struct {
-	*plan
-	program   *interp.Program
-	newWorker func(interp.Monitor) engine.Worker
+	f       *ir.Func
+	options Options
+	model   *race.Model
+	usage   regionUsage
+	plan    func() *plan // of a replay
+	polls   func() bool
+	idle    engine.Spares[dispatch]
+
+	mu        sync.Mutex // guards the rest
+	learnt    tuning
+	variants  []*variant                   // the most recently used first
+	explained map[alarm][]*diag.Diagnostic // with Options.Once: what a replay made of each
 }
 
-// Compile prepares f, from which no pass may have taken accesses.
+// Compile prepares f, from which no pass may have taken accesses. Code is made by
+// the first dispatch that needs it, since it depends on which buffers overlap.
 func Compile(f *ir.Func, o Options) *Kernel {
-	p := newPlan(f, o)
-	program := interp.Instrument(f, p.watch)
-	return &Kernel{p, program, program.NewWorker}
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, alloc.MachineMemory()/2)
+	k := &Kernel{f: f, options: o, model: race.NewModel(f, o.Rules), learnt: firstTuning(f)}
+	k.usage = usageOf(f, k.model)
+	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model) })
+	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
+	if o.Once {
+		k.explained = make(map[alarm][]*diag.Diagnostic)
+	}
+	return k
 }
 
-// Run does one dispatch and returns its findings, in the order of their places.
-// If the deadline of ctx passes, that is a finding. If ctx ends otherwise, Run
-// returns its cause too.
-func (k *Kernel) Run(ctx context.Context, job *engine.Job) ([]diag.Diagnostic, error) {
-	return k.newDispatch(job, allowance).judge(ctx)
+// Result is what came of a dispatch.
+type Result struct {
+	Findings    []diag.Diagnostic // in the order of their places
+	CompileTime time.Duration
+	// Runs counts those of instrumented code, and Replayed says whether the interpreter ran too.
+	Runs     int
+	Replayed bool
+}
+
+// dispatch is the state of one Run. It is kept, so that the next allocates nothing.
+type dispatch struct {
+	*Kernel
+	job      *engine.Job
+	threads  int
+	memories memoryMap
+	result   Result
+	compiledRun
+}
+
+// Run does one dispatch. If the deadline of ctx passes, that is a finding. If ctx
+// ends otherwise, Run returns its cause too.
+func (k *Kernel) Run(ctx context.Context, job *engine.Job) (Result, error) {
+	if job.NumGroups() == 0 {
+		return Result{}, nil
+	}
+	d := k.idle.Get()
+	if d == nil {
+		d = &dispatch{Kernel: k}
+		d.serveTrap = d.trap
+	}
+	d.job, d.result = job, Result{}
+	d.threads = int(min(uint64(cmp.Or(max(job.Threads, 0), runtime.GOMAXPROCS(0))), job.NumGroups()))
+	d.memories.bind(k, job)
+	err := d.judge(ctx)
+	result := d.result
+	d.memories.release()
+	d.job, d.result = nil, Result{}
+	k.idle.Put(d)
+	return result, err
+}
+
+func (d *dispatch) judge(ctx context.Context) error {
+	clean, err := d.runCompiled(ctx)
+	switch {
+	case clean:
+		for _, f := range d.recurring {
+			d.result.Findings = append(d.result.Findings, *f)
+		}
+		return nil
+	case ctx.Err() != nil:
+		return d.interrupted(ctx)
+	case err != nil:
+		return err
+	}
+	r := d.newReplay()
+	if err = r.run(ctx); err != nil && errors.Is(err, context.Cause(ctx)) && isDeadline(ctx) {
+		r.addTimeout(r.finished())
+		d.result.Findings = r.report.diagnostics()
+		return nil
+	}
+	if d.result.Findings = r.report.diagnostics(); err == nil {
+		d.remember(r.report)
+	}
+	return err
+}
+
+func isDeadline(ctx context.Context) bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) }
+
+// grace is how long the interpreter may run after ctx has ended, to say what the dispatch had come to.
+const grace = 500 * time.Millisecond
+
+// interrupted follows a run of instrumented code that ctx stopped.
+func (d *dispatch) interrupted(ctx context.Context) error {
+	overtime, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	r, finished := d.newReplay(), d.extent.Finished.Load()
+	if finished == d.job.NumGroups() { // and undone
+		finished = 0
+	}
+	switch {
+	case len(d.alarms) > 0:
+		_ = r.run(overtime) // which is expected not to finish
+	case isDeadline(ctx) && d.extent.Abandoned() < d.job.NumGroups():
+		r.findLoop(overtime, d.extent.Abandoned())
+	}
+	if !isDeadline(ctx) {
+		d.result.Findings = r.report.diagnostics()
+		return context.Cause(ctx)
+	}
+	r.addTimeout(finished)
+	d.result.Findings = r.report.diagnostics()
+	return nil
+}
+
+// remember notes what a whole replay has made of the alarms.
+func (d *dispatch) remember(r *report) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.options.Once {
+		findings := slices.Clone(d.result.Findings)
+		for _, a := range slices.DeleteFunc(d.alarms, alarm.endsRun) {
+			d.explained[a] = nil
+			for i, key := range r.keys {
+				if at := placeOf(d.f, a.site); key.first == at || key.kind == diag.DataRace && key.second == at {
+					d.explained[a] = append(d.explained[a], &findings[i])
+				}
+			}
+		}
+	}
+	// A loop that the replay saw end may be a long one that changes only memory.
+	if d.stalled {
+		d.learnt.patience = min(d.tuning.patience, 1<<27) << 4
+	}
 }
 
 // Explain describes the faults of a dispatch that ran without the checker.
@@ -76,187 +201,4 @@ func Explain(f *ir.Func, job *engine.Job, faults []engine.Fault, o Options) []di
 	r := newReport(f, job, o)
 	r.addFaults(faults)
 	return r.diagnostics()
-}
-
-// dispatch is the state of one Run that its threads share.
-type dispatch struct {
-	*Kernel
-	job      engine.Job
-	memories []*memory
-	bindings []binding // by region
-	inputs   []binding // the same, of the buffers that nothing can write
-	monitors []*monitor
-
-	budget        budget
-	window        window
-	span          span
-	mindful       bool // whether a release has been read after it was forgotten
-	bufferHistory history
-
-	half     uint8 // the pages of single bytes that the screen is at, if it goes by halves
-	attempts int
-	report   *report // of the last attempt, and the passes since
-	races    *report // of the present span; the same, if that is the whole dispatch
-	err      error   // of the last run
-}
-
-func (k *Kernel) newDispatch(job *engine.Job, allowance int64) *dispatch {
-	d := &dispatch{Kernel: k, job: *job, budget: budget{allowance: allowance, slack: slack}, window: window{end: everywhere}}
-	d.span = span{invocations: interval{0, job.NumGroups() * uint64(k.f.Invocations())}, times: always}
-	if job.Threads <= 0 {
-		d.job.Threads = runtime.GOMAXPROCS(0)
-	}
-	d.job.Threads = int(min(uint64(d.job.Threads), job.NumGroups()))
-	d.findMemories()
-	return d
-}
-
-func (d *dispatch) judge(ctx context.Context) ([]diag.Diagnostic, error) {
-	d.run(ctx)
-	for d.prepareAnother() {
-		d.run(ctx)
-	}
-	return d.conclude(ctx)
-}
-
-// run runs every workgroup once, unless a doubt or ctx stops it.
-func (d *dispatch) run(ctx context.Context) {
-	pool := engine.Pool{Batch: d.program.Batch(), NewWorker: func() engine.Worker {
-		d.monitors = append(d.monitors, d.newMonitor())
-		return d.monitors[len(d.monitors)-1]
-	}}
-	faults, err := pool.Run(ctx, &d.job)
-	d.err = err
-	if d.window.pass > 0 {
-		for _, m := range d.monitors {
-			d.races.mergeRaces(&m.findings) // the first pass saw all the rest
-		}
-		return
-	}
-	d.attempts++
-	d.report = newReport(d.f, &d.job, d.options)
-	d.races = d.report
-	for _, m := range d.monitors {
-		d.report.merge(&m.findings)
-	}
-	d.report.addFaults(faults)
-}
-
-// prepareAnother reports whether the last run left something to judge, and if so undoes it.
-func (d *dispatch) prepareAnother() bool {
-	if d.err != nil || !d.escalate() && !d.nextHalf() && !d.nextPass() && !d.nextSpan() {
-		return false
-	}
-	for _, m := range d.monitors {
-		m.forget() // findings may keep the monitor
-		if d.job.Progress != nil {
-			d.job.Progress.Add(-m.claimed)
-		}
-	}
-	d.monitors = nil
-	return true
-}
-
-// escalate reports whether the last run left a doubt, and if so prepares a
-// slower one that settles it.
-func (d *dispatch) escalate() bool {
-	needsOneThread := func(m *monitor) bool { return m.stalled || m.outgrown != nil && len(d.monitors) > 1 }
-	if !slices.ContainsFunc(d.monitors, func(m *monitor) bool { return len(m.suspects) > 0 || m.cramped || needsOneThread(m) }) {
-		return false
-	}
-	for _, m := range d.monitors {
-		for _, mem := range m.suspects {
-			mem.recorded = true
-		}
-		if needsOneThread(m) {
-			d.job.Threads = 1
-		}
-		if m.cramped || d.half != 0 {
-			d.half = evenPages
-		}
-	}
-	for _, mem := range d.memories {
-		mem.recorded = mem.recorded || d.attempts >= mostAttempts && !mem.ignored
-	}
-	d.startOver()
-	return true
-}
-
-// nextHalf reports whether the last run screened only the first half of some buffer, and if so prepares for the second.
-func (d *dispatch) nextHalf() bool {
-	if d.half != evenPages {
-		return false
-	}
-	d.half = oddPages
-	d.startOver()
-	return true
-}
-
-// startOver undoes a first pass, and forgets all that it learnt.
-func (d *dispatch) startOver() {
-	d.budget, d.window, d.bufferHistory = budget{allowance: d.budget.allowance, slack: d.budget.slack}, window{end: everywhere}, history{}
-	if slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded && !mem.local }) {
-		d.job.Threads = 1
-	}
-	ordered := slices.ContainsFunc(d.memories, func(mem *memory) bool { return mem.recorded })
-	var halved, atomics bool
-	for _, mem := range d.memories {
-		if mem.local {
-			continue
-		}
-		mem.restore()
-		mem.resetShadow()
-		mem.releases, atomics = ordered && d.job.Threads == 1 && mem.atomics && d.releases, atomics || mem.atomics
-		if d.half != 0 && mem.packed && !mem.recorded {
-			mem.halve(d.half)
-			halved = true
-		}
-	}
-	if !halved {
-		d.half = 0
-	}
-	// Both halves must see one execution. Without atomics, any two agree up to a race, which one half then finds.
-	if halved && atomics {
-		d.job.Threads = 1
-	}
-}
-
-// nextPass reports whether the last run gave up part of its window, and if so prepares to judge that.
-func (d *dispatch) nextPass() bool {
-	if len(d.monitors) != 1 || d.monitors[0].outgrown != nil || !d.window.advance() {
-		return false
-	}
-	d.budget.releasable, d.budget.reserved = 0, d.monitors[0].mostKnown*5/4
-	d.preparePass()
-	return true
-}
-
-// preparePass undoes a run for a later pass. That writes the same bytes, so what was preserved still serves.
-func (d *dispatch) preparePass() {
-	for _, mem := range d.memories {
-		// Workgroup memory is judged whole, in the first window of each span.
-		if mem.settled = !mem.recorded || mem.local && d.window.first > 0; !mem.local {
-			mem.restore()
-		}
-	}
-	for _, in := range d.inputs {
-		if in.memory != nil && d.window.pass == countingPass {
-			in.memory.recorded = true // so that its ledger has no cells
-			in.memory.resetShadow()
-		}
-	}
-	d.dropHistory()
-}
-
-func (d *dispatch) conclude(ctx context.Context) ([]diag.Diagnostic, error) {
-	if d.races != d.report {
-		d.report.absorb(d.races)
-	}
-	if d.err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return d.report.diagnostics(), d.err
-	}
-	if f := d.timeout(); f != nil {
-		d.report.add(f)
-	}
-	return d.report.diagnostics(), nil
 }

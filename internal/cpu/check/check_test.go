@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"math"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,7 +15,7 @@ import (
 )
 
 // parse returns a kernel of 64 invocations with two buffers, in which vid is the global id.
-func parse(t *testing.T, body string) *ir.Func {
+func parse(t testing.TB, body string) *ir.Func {
 	t.Helper()
 	f, err := ir.Parse("test", `func "main" size 64, 1, 1 subgroup 32
 		region 1 "in" buffer
@@ -29,33 +28,6 @@ func parse(t *testing.T, body string) *ir.Func {
 		t.Fatal(err)
 	}
 	return f
-}
-
-func TestShadowIsSmall(t *testing.T) {
-	const size = 1 << 22
-	for _, test := range []struct {
-		name, body string
-		element    uint32
-		most       float64 // bytes of shadow for each byte of a buffer
-	}{
-		{"read only", "v = load 1, vid, 0 buffer stride=4", 4, 0.05},
-		{"consecutive words", "store 2, vid, 0, vid buffer stride=4", 4, 1.5},
-		{"scattered words", "v = xor vid, 21\nstore 2, v, 0, vid buffer stride=4", 4, 3.5},
-		{"consecutive vectors", "store 2, vid, 0, vid, vid, vid, vid buffer stride=16", 16, 1.2},
-		{"consecutive bytes", "store 2, vid, 0, vid buffer size=1 stride=1", 1, 2.5},
-		{"scattered bytes", "v = xor vid, 21\nstore 2, v, 0, vid buffer size=1 stride=1", 1, 7.5},
-	} {
-		k := Compile(parse(t, test.body), Options{})
-		job := engine.Job{Groups: [3]uint32{size / test.element / 64, 1, 1}, Memory: [][]byte{nil, make([]byte, size), make([]byte, size)}, Threads: 2}
-		bytes := allocated(func() {
-			if findings, err := k.Run(t.Context(), &job); err != nil || len(findings) > 0 {
-				t.Fatal(findings, err)
-			}
-		})
-		if ratio := float64(bytes) / size; ratio > test.most {
-			t.Errorf("%s: %.2f bytes of shadow a byte, want at most %v", test.name, ratio, test.most)
-		}
-	}
 }
 
 // A race in the last workgroup makes the checker run the others twice.
@@ -81,19 +53,19 @@ func TestRunningAgainLeavesNoTrace(t *testing.T) {
 }
 
 func TestOnlyADeadlineIsAHang(t *testing.T) {
-	k := Compile(parse(t, "store 2, 0, 0, vid buffer flags=atomic scope=device"), Options{})
-	job := engine.Job{Groups: [3]uint32{1 << 30, 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 4)}}
+	k := compile(parse(t, "store 2, 0, 0, vid buffer flags=atomic scope=device"), Options{})
+	job := engine.Job{Groups: [3]uint32{1 << 30, 1 << 10, 1}, Memory: [][]byte{nil, nil, make([]byte, 4)}}
 
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if findings, err := k.Run(ctx, &job); err != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, "of 1073741824 workgroups") {
-		t.Errorf("at a deadline: got %+v, %v", findings, err)
+	if r, err := k.Run(ctx, &job); err != nil || len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, "of 1099511627776 workgroups") {
+		t.Errorf("at a deadline: got %+v, %v", r, err)
 	}
 
 	ctx, cancel = context.WithCancel(t.Context())
 	time.AfterFunc(20*time.Millisecond, cancel)
-	if findings, err := k.Run(ctx, &job); !errors.Is(err, context.Canceled) || len(findings) != 0 {
-		t.Errorf("when cancelled: got %+v, %v", findings, err)
+	if r, err := k.Run(ctx, &job); !errors.Is(err, context.Canceled) || len(r.Findings) != 0 {
+		t.Errorf("when cancelled: got %+v, %v", r, err)
 	}
 }
 
@@ -122,35 +94,5 @@ func TestExplain(t *testing.T) {
 		if !strings.Contains(strings.Join(got, "\n")+"\n", want) {
 			t.Errorf("got %q, want %q among them", got, want)
 		}
-	}
-}
-
-// Time has 32 bits, which the fences of a whole dispatch could use up.
-func TestEachWorkgroupHasItsOwnTime(t *testing.T) {
-	job := engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 256)}}
-	d := Compile(parse(t, `
-		store 2, vid, 0, vid buffer stride=4
-		barrier scope=workgroup semantics=acquire|release orders=buffer
-		vother = xor vid, 33
-		v = load 2, vother, 0 buffer stride=4`), Options{}).newDispatch(&job, allowance)
-	d.memories[0].recorded = true
-	m := d.newMonitor()
-	m.orderOf(ir.ClassBuffer).now = math.MaxUint32
-	m.Begin(&job, new(atomic.Uint32))
-	if m.Run(0, 1); len(m.findings.list) > 0 {
-		t.Error("a false alarm when the time wraps around")
-	}
-}
-
-func TestUntouchedBytesHaveNoShadow(t *testing.T) {
-	k := Compile(parse(t, "store 2, vid, 0, vid buffer stride=4194304"), Options{})
-	job := engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: [][]byte{nil, nil, make([]byte, 256<<20)}}
-	bytes := allocated(func() {
-		if findings, err := k.newDispatch(&job, 0).judge(t.Context()); err != nil || len(findings) > 0 {
-			t.Fatal(findings, err)
-		}
-	})
-	if bytes > 64<<10 {
-		t.Errorf("64 words take %d bytes", bytes)
 	}
 }

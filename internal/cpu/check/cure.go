@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -24,9 +25,9 @@ func cure(kind diag.Kind) string {
 const unsetWorkgroupCure = "workgroup memory starts unset: store to every element that will be read, and then wait at a barrier"
 
 // barrierFor spells, in the shader's language, a workgroup barrier that orders a storage class.
-func (p *plan) barrierFor(class ir.Classes) string {
+func (k *Kernel) barrierFor(class ir.Classes) string {
 	type names = map[ir.Classes]string
-	switch language := p.options.Language; {
+	switch language := k.options.Language; {
 	case language == spirv.SourceLanguageWGSL:
 		return names{ir.ClassWorkgroup: "workgroupBarrier()", ir.ClassBuffer: "storageBarrier()", ir.ClassImage: "textureBarrier()"}[class]
 	case language == spirv.SourceLanguageHLSL, language == spirv.SourceLanguageSlang:
@@ -40,15 +41,15 @@ func (p *plan) barrierFor(class ir.Classes) string {
 	return "barrier() with " + names{ir.ClassBuffer: "memoryBarrierBuffer()", ir.ClassImage: "memoryBarrierImage()"}[class] + " on both sides"
 }
 
-func (c *race) cure(f *finding) string {
-	x, y, p := c.earlier, c.later, c.plan
-	barrier := p.barrierFor(y.class)
+func (c *dataRace) cure(f *finding) string {
+	x, y, k := c.earlier, c.later, c.kernel
+	barrier := k.barrierFor(y.Class)
 	switch {
-	case x.atomic && y.atomic:
+	case x.Atomic && y.Atomic:
 		return "give both atomics a scope that holds both invocations"
-	case c.happensBefore && p.options.VulkanModel:
+	case c.happensBefore && k.options.VulkanModel:
 		return "declare the memory coherent at a scope that holds both invocations, or make it nonprivate and release it with MakeAvailable and acquire it with MakeVisible"
-	case c.happensBefore && p.options.Language == spirv.SourceLanguageHLSL:
+	case c.happensBefore && k.options.Language == spirv.SourceLanguageHLSL:
 		return "declare the buffer or texture globallycoherent"
 	case c.happensBefore:
 		return "declare the buffer or image coherent"
@@ -56,20 +57,20 @@ func (c *race) cure(f *finding) string {
 		return "bind separate memory to the two, or keep each invocation to its own elements"
 	case !f.differs:
 		return "two writes race even if their values are equal: let one invocation write, or store atomically"
-	case (x.atomic || y.atomic) && c.apart == ir.ScopeDevice:
+	case (x.Atomic || y.Atomic) && c.apart == ir.ScopeDevice:
 		return "make both accesses atomic, or split the dispatch in two"
-	case x.atomic || y.atomic:
+	case x.Atomic || y.Atomic:
 		return "make both accesses atomic, or put " + barrier + " between them"
-	case x.kind == y.kind:
+	case x.Kind == y.Kind:
 		return "give each invocation its own element, or use an atomic; between iterations of a loop, add a barrier"
-	case c.apart == ir.ScopeDevice && p.hasBufferAtomics() && p.options.Language != spirv.SourceLanguageWGSL:
+	case c.apart == ir.ScopeDevice && k.hasBufferAtomics() && k.options.Language != spirv.SourceLanguageWGSL:
 		return "an atomic orders this memory between workgroups only with a release before it and an acquire after it, " +
 			"both at device scope and for this storage class; a barrier that orders the class extends that to the rest of each workgroup"
 	case c.apart == ir.ScopeDevice:
 		return "no barrier orders workgroups: give each its own elements, use atomics, or split the dispatch in two"
-	case p.f.Sites[x.site].Position.Line == p.f.Sites[y.site].Position.Line && p.f.Sites[x.site].Position.Line != 0:
+	case k.f.Sites[x.Site].Position.Line == k.f.Sites[y.Site].Position.Line && k.f.Sites[x.Site].Position.Line != 0:
 		return "update a shared element with an atomic; to work in place, read first, wait at " + barrier + ", and then write"
-	case y.class != ir.ClassWorkgroup:
+	case y.Class != ir.ClassWorkgroup:
 		return "put " + barrier + " between the two; a barrier for workgroup memory does not order buffers or images"
 	case c.apart == ir.ScopeSubgroup:
 		return "put " + barrier + " between the two; even the lanes of one subgroup do not run in step without a barrier"
@@ -77,8 +78,8 @@ func (c *race) cure(f *finding) string {
 	return "put " + barrier + " between the two"
 }
 
-func (p *plan) hasBufferAtomics() bool {
-	return slices.ContainsFunc(p.kinds, func(k kind) bool {
-		return k.atomic && k.space == ir.Buffer && (k.region == 0 || k.region != p.options.Unchecked)
+func (k *Kernel) hasBufferAtomics() bool {
+	return slices.ContainsFunc(k.model.Kinds, func(kind *race.Kind) bool {
+		return kind.Atomic && kind.Space == ir.Buffer && (kind.Region == 0 || kind.Region != k.options.Unchecked)
 	})
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
 func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
-	who, in, help := r.name(actor{fault.Group, fault.Invocation}), fault.Instr, cure(f.kind)
+	who, in, help := r.name(race.Invocation{Group: fault.Group, Index: fault.Invocation}), fault.Instr, cure(f.kind)
 	switch {
 	case in.Op == ir.OpBarrier:
 		f.count = 1 // engines count the lanes that did arrive
@@ -22,7 +23,7 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		return r.diagnostic(f.site, help, "%s, in %s", expand(r.f.Checks[in.Imm].Message, fault.Values), who)
 	}
 	verb := map[ir.Op]string{ir.OpLoad: "reads", ir.OpStore: "writes", ir.OpAtomic: "updates"}[in.Op]
-	size, name := r.regionSize(in.Access.Space, fault.Region), r.regionName(fault.Region)
+	size, name := regionSize(r.f, r.job, in.Access.Space, fault.Region), r.regionName(fault.Region)
 	switch {
 	case fault.Region == 0:
 		return r.diagnostic(f.site, help, "%s %s through a null pointer or a descriptor that is not there", who, verb)
@@ -40,16 +41,6 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	return r.diagnostic(f.site, help, "%s %s %s, past the end of its %d bytes", who, verb, r.element(f.site, fault.Region, fault.Address), size)
 }
 
-func (r *report) regionSize(space ir.Space, id ir.RegionID) uint64 {
-	switch {
-	case space == ir.Buffer:
-		return uint64(len(r.job.Region(id)))
-	case int(id) < len(r.f.Regions):
-		return uint64(r.f.Regions[id].Size)
-	}
-	return 0
-}
-
 // expand puts values into the message of an ir.Check.
 func expand(message string, values [4]uint32) string {
 	var pairs []string
@@ -63,7 +54,7 @@ func expand(message string, values [4]uint32) string {
 }
 
 // divergence is a barrier that present reaches and absent does not, because of cause.
-func (m *monitor) divergence(barrier *ir.Instr, present, absent actor, cause *ir.Instr) *finding {
+func (m *monitor) divergence(barrier *ir.Instr, present, absent race.Invocation, cause *ir.Instr) *finding {
 	describe := func(r *report, f *finding) diag.Diagnostic {
 		d := r.diagnostic(f.site, cure(f.kind), "%s reaches this barrier, but %s does not", r.name(present), r.name(absent))
 		switch {
@@ -94,7 +85,7 @@ const (
 )
 
 // poisoned reports that poison from an origin has reached in.
-func (m *monitor) poisoned(in *ir.Instr, who actor, from origin, why demand) {
+func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) {
 	source := m.f.Def(from.value)
 	key := findingKey{diag.Uninitialized, in.Site, source.Site}
 	if !source.Op.IsAccess() {
@@ -108,7 +99,7 @@ func (m *monitor) poisoned(in *ir.Instr, who actor, from origin, why demand) {
 		if f.kind != diag.Uninitialized {
 			what = "an undefined value"
 		}
-		if why == decidesBranch && slices.ContainsFunc(m.kinds, func(k kind) bool { return k.site == f.site }) {
+		if why == decidesBranch && slices.ContainsFunc(m.model.Kinds, func(k *race.Kind) bool { return k.Site == f.site }) {
 			why = decidesAddress // the branch is lowering's own, around the access
 		}
 		d := r.diagnostic(f.site, cure(f.kind), "%s %s, in %s", what, why, r.name(who))
@@ -130,9 +121,9 @@ func (m *monitor) poisoned(in *ir.Instr, who actor, from origin, why demand) {
 
 // hang is a workgroup that stands in the given loops, certainly for ever or else at the timeout.
 func (m *monitor) hang(loops []int, certain bool) *finding {
-	var who []actor
+	var who []race.Invocation
 	for _, loop := range loops {
-		who = append(who, actor{m.group, m.watchdog.laps[loop].invocation})
+		who = append(who, m.invocation(m.watchdog.latest[loop].invocation))
 	}
 	describe := func(r *report, f *finding) diag.Diagnostic {
 		format := "%s is still in this loop at the timeout"
@@ -179,17 +170,4 @@ func outOfTime(message string) *finding {
 	return &finding{kind: diag.Hang, describe: func(*report, *finding) diag.Diagnostic {
 		return diag.Diagnostic{Note: diag.Note{Message: message}, Help: "allow more time, or check a smaller dispatch"}
 	}}
-}
-
-const unjudged = "some accesses are not yet checked for races"
-
-// withUnjudged adds to a timeout that some passes never ran.
-func withUnjudged(f *finding) *finding {
-	describe := f.describe
-	f.describe = func(r *report, f *finding) diag.Diagnostic {
-		d := describe(r, f)
-		d.Message += "; " + unjudged
-		return d
-	}
-	return f
 }

@@ -3,8 +3,8 @@ package check
 import (
 	"fmt"
 	"hash/maphash"
-	"slices"
 
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -21,20 +21,20 @@ const (
 // looks for a short while each time the count of iterations doubles, as Brent's
 // algorithm for cycles does.
 type watchdog struct {
-	ticks  uint64 // iterations of any loop, by any workgroup
-	began  uint64 // ticks when the workgroup started
-	opens  uint64 // when the present or the next look starts
-	hashed uint64 // bytes, for this workgroup
-	laps   []lap  // by loop
+	ticks  uint64      // iterations of any loop, by any workgroup
+	began  uint64      // ticks when the workgroup started
+	opens  uint64      // when the present or the next look starts
+	hashed uint64      // bytes, for this workgroup
+	latest []iteration // by loop
 
 	hash      maphash.Hash
-	sightings map[waveLoop]*sighting
+	snapshots map[waveLoop]*snapshot
 	cycling   map[*interp.Wave]bool // has each wave that has looped during this look
 	steering  map[int][]ir.Value    // by loop
 }
 
-// lap is the last time that a loop started an iteration.
-type lap struct {
+// iteration is the last time that a loop started an iteration.
+type iteration struct {
 	tick       uint64
 	invocation uint32
 }
@@ -44,8 +44,8 @@ type waveLoop struct {
 	loop int
 }
 
-// sighting is the state of a wave at the top of a loop, as hashes.
-type sighting struct {
+// snapshot is the state of a wave at the top of a loop, as hashes.
+type snapshot struct {
 	values  uint64
 	memory  uint64 // when the values were last the same
 	returns int
@@ -53,8 +53,8 @@ type sighting struct {
 
 func newWatchdog(loops int) watchdog {
 	return watchdog{
-		laps:      make([]lap, loops),
-		sightings: make(map[waveLoop]*sighting),
+		latest:    make([]iteration, loops),
+		snapshots: make(map[waveLoop]*snapshot),
 		cycling:   make(map[*interp.Wave]bool),
 		steering:  make(map[int][]ir.Value),
 	}
@@ -67,29 +67,30 @@ func (d *watchdog) reset() {
 
 func (d *watchdog) lookAt(tick uint64) {
 	d.opens = tick
-	clear(d.sightings)
+	clear(d.snapshots)
 	clear(d.cycling)
 }
 
 // enter forgets an earlier run of a loop, since what is constant in it may have changed.
 func (d *watchdog) enter(w *interp.Wave, loop int) {
-	if len(d.sightings) > 0 {
-		delete(d.sightings, waveLoop{w, loop})
+	if len(d.snapshots) > 0 {
+		delete(d.snapshots, waveLoop{w, loop})
 	}
 }
 
-// lap runs at the top of every iteration.
-func (m *monitor) lap(w *interp.Wave, loop int) {
+// iterate runs at the top of every iteration.
+func (m *monitor) iterate(w *interp.Wave, loop int) {
 	d := &m.watchdog
 	d.ticks++
-	d.laps[loop] = lap{d.ticks, w.First()}
-	if d.ticks < d.opens {
+	d.latest[loop] = iteration{d.ticks, w.First()}
+	// A replay has several threads only if the dispatch is known to end.
+	if d.ticks < d.opens || len(m.monitors) > 1 {
 		return
 	}
 	if age := d.opens - d.began; d.ticks < d.opens+age/8 {
 		d.cycling[w] = d.cycling[w] || m.hasReturned(w, loop)
 	} else {
-		m.judge()
+		m.judgeLoops()
 		d.lookAt(d.opens + age)
 	}
 }
@@ -98,7 +99,7 @@ func (m *monitor) lap(w *interp.Wave, loop int) {
 func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 	d := &m.watchdog
 	if d.steering[loop] == nil {
-		d.steering[loop] = steering(m.f, m.loops[loop].in)
+		d.steering[loop] = instrument.Steering(m.loops[loop].in)
 	}
 	d.hash.Reset()
 	for _, lane := range w.Lanes() {
@@ -107,9 +108,9 @@ func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 			maphash.WriteComparable(&d.hash, w.Get(v, lane))
 		}
 	}
-	values, s := d.hash.Sum64(), d.sightings[waveLoop{w, loop}]
+	values, s := d.hash.Sum64(), d.snapshots[waveLoop{w, loop}]
 	if s == nil {
-		d.sightings[waveLoop{w, loop}] = &sighting{values: values}
+		d.snapshots[waveLoop{w, loop}] = &snapshot{values: values}
 		return false
 	}
 	if values != s.values || d.hashed > bytesPerTick*(d.ticks-d.began) {
@@ -121,7 +122,6 @@ func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 	return s.returns > 1 && s.memory == before
 }
 
-// hashMemory may see other threads write. That can only delay the verdict, which is given on one thread.
 func (m *monitor) hashMemory(w *interp.Wave) uint64 {
 	d := &m.watchdog
 	d.hash.Reset()
@@ -132,67 +132,24 @@ func (m *monitor) hashMemory(w *interp.Wave) uint64 {
 	shared, private := w.OwnMemory()
 	add(shared)
 	add(private)
-	for _, mem := range m.memories {
-		add(mem.bytes)
+	for _, mem := range m.memories.all {
+		if mem.Written {
+			add(mem.bytes)
+		}
 	}
 	return d.hash.Sum64()
 }
 
-// steering returns the parameters of a loop that reach a branch or an access
-// inside it. A count of spins is not among them.
-func steering(f *ir.Func, loop *ir.Instr) []ir.Value {
-	sources := make(map[ir.Value][]ir.Value)
-	flow := func(to, from []ir.Value) {
-		for i, v := range to {
-			sources[v] = append(sources[v], from[i])
-		}
-	}
-	var work []ir.Value
-	ir.Walk(loop.Body, func(in *ir.Instr) {
-		switch {
-		case in.Op == ir.OpIf || in.Op.IsAccess():
-			work = append(work, in.Args...)
-		case in.Op == ir.OpLoop:
-			flow(in.Params, in.Args)
-		case in.Op == ir.OpRepeat:
-			flow(in.Target.Params, in.Args)
-		case in.Op == ir.OpExit:
-			flow(in.Target.Results, in.Args)
-		default:
-			for _, v := range in.Results {
-				sources[v] = in.Args
-			}
-		}
-	})
-	reached := make([]bool, f.NumValues())
-	for i := 0; i < len(work); i++ {
-		if v := work[i]; !reached[v] {
-			reached[v] = true
-			work = append(work, sources[v]...)
-		}
-	}
-	return slices.DeleteFunc(append([]ir.Value{}, loop.Params...), func(v ir.Value) bool { return !reached[v] })
-}
-
-// judge ends a look, and the dispatch if the workgroup can get no further.
-func (m *monitor) judge() {
+// judgeLoops ends a look, and the dispatch if the workgroup can get no further.
+func (m *monitor) judgeLoops() {
 	d := &m.watchdog
 	for _, cycling := range d.cycling {
 		if !cycling {
 			return
 		}
 	}
-	if m.job.Threads == 1 {
-		m.findings.add(m.hang(m.stuckLoops(d.opens), true))
-		m.stop.Store(1)
-		return
-	}
-	// It may rightly be waiting for an earlier workgroup. If none is running, a
-	// run on one thread gives the verdict.
-	if !slices.ContainsFunc(m.monitors, func(other *monitor) bool { return other.running.Load() < m.group }) {
-		m.stalled = true
-		m.stop.Store(1)
-	}
+	m.findings.add(m.hang(m.stuckLoops(d.opens), true))
+	m.stop.Store(1)
 }
 
 // stuckLoops returns the outermost loops that have started an iteration after the given tick.
@@ -201,44 +158,28 @@ func (m *monitor) stuckLoops(since uint64) []int {
 	covered := make([]bool, len(m.loops)) // by such a loop, perhaps itself
 	for i, l := range m.loops {
 		covered[i] = l.parent >= 0 && covered[l.parent]
-		if !covered[i] && m.watchdog.laps[i].tick > since {
+		if !covered[i] && m.watchdog.latest[i].tick > since {
 			stuck, covered[i] = append(stuck, i), true
 		}
 	}
 	return stuck
 }
 
-// timeout describes what was left to do when time ran out, or returns nil if nothing was.
-func (d *dispatch) timeout() *finding {
-	var finished uint64
-	for _, m := range d.monitors {
-		finished += m.finished
-	}
-	ended, lastPass := finished == d.job.NumGroups(), d.window.end == everywhere && d.half != evenPages && d.lastSpan()
-	switch {
-	case ended && lastPass:
-		return nil
-	case ended || d.window.pass > 0: // the first pass came to an end, so no loop is to blame
-		return outOfTime("at the timeout, " + unjudged)
-	case lastPass:
-		return d.standing(finished)
-	}
-	return withUnjudged(d.standing(finished))
-}
-
-// standing describes where an unfinished dispatch stood: in the earliest
-// workgroup that had been looping for long, if any had.
-func (d *dispatch) standing(finished uint64) *finding {
+// addTimeout says where an unfinished dispatch stood: in the earliest workgroup
+// that had been looping for long, if any had.
+func (r *replay) addTimeout(finished uint64) {
 	var first *monitor
-	for _, m := range d.monitors {
-		w := &m.watchdog
-		if m.running.Load() == m.group && w.ticks-w.began >= patience && (first == nil || m.group < first.group) {
+	for _, m := range r.monitors {
+		if w := &m.watchdog; m.running && w.ticks-w.began >= patience && (first == nil || m.group < first.group) {
 			first = m
 		}
 	}
-	if first == nil {
-		return outOfTime(fmt.Sprintf("only %d of %d workgroups have finished at the timeout", finished, d.job.NumGroups()))
+	switch {
+	case finished == r.job.NumGroups():
+	case first == nil:
+		r.report.add(outOfTime(fmt.Sprintf("only %d of %d workgroups have finished at the timeout", finished, r.job.NumGroups())))
+	default:
+		w := &first.watchdog
+		r.report.add(first.hang(first.stuckLoops(w.began+(w.ticks-w.began)/2), false))
 	}
-	w := &first.watchdog
-	return first.hang(first.stuckLoops(w.began+(w.ticks-w.began)/2), false)
 }

@@ -88,6 +88,10 @@ func readHazards(t *testing.T, path string) []hazard {
 	return all
 }
 
+func (h hazard) needsGlslang() bool {
+	return slices.Contains([]string{".comp", ".hlsl"}, filepath.Ext(h.file))
+}
+
 func (h hazard) dispatch() *lockstep.Dispatch {
 	d := &lockstep.Dispatch{Groups: [3]uint32{uint32(h.options["groups"]), 1, 1}, Push: make([]byte, 8)}
 	for binding := range uint32(7) {
@@ -106,10 +110,10 @@ func (h hazard) dispatch() *lockstep.Dispatch {
 	return d
 }
 
-func (h hazard) check(t *testing.T, shader *lockstep.Shader, threads int) []lockstep.Finding {
+func (h hazard) check(t *testing.T, shader *lockstep.Shader, engine lockstep.Engine, threads int) []lockstep.Finding {
 	program, err := shader.Compile(t.Context(), lockstep.Options{
 		Check: true, Strict: h.options["strict"] != 0, Robust: h.options["robust"] != 0,
-		SubgroupSize: h.options["subgroup"], Threads: threads,
+		SubgroupSize: h.options["subgroup"], Engine: engine, Threads: threads, Debug: lockstep.Debug{Verify: true},
 	})
 	if err != nil {
 		t.Fatalf("%s: %v", h.name, err)
@@ -174,20 +178,23 @@ func (h hazard) wording(findings []lockstep.Finding) string {
 
 func TestHazards(t *testing.T) {
 	t.Parallel()
-	testenv.Tool(t, "glslangValidator")
 	paths, _ := filepath.Glob("testdata/*.txt")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
+			hazards := readHazards(t, path)
+			if slices.ContainsFunc(hazards, hazard.needsGlslang) {
+				testenv.Tool(t, "glslangValidator")
+			}
 			var report strings.Builder
-			for _, h := range readHazards(t, path) {
+			for _, h := range hazards {
 				shader, err := lockstep.Parse(t.Context(), h.file, []byte(h.text), lockstep.LoadOptions{})
 				if err != nil {
 					t.Errorf("%s: %v", h.name, err)
 					continue
 				}
-				for _, threads := range []int{1, 3} {
-					findings := h.check(t, shader, threads)
+				for i, threads := range []int{1, 3, 2} {
+					findings := h.check(t, shader, []lockstep.Engine{lockstep.Auto, lockstep.Auto, lockstep.Interpreter}[i], threads)
 					if got, want := found(findings), h.marked(); !slices.Equal(got, want) {
 						t.Errorf("%s on %d threads: got %q, want %q\n%s", h.name, threads, got, want, h.wording(findings))
 					}

@@ -4,142 +4,198 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sync"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// memory is bytes that something may write: a Workgroup region, or all the
-// Buffer regions that overlap.
+// regionUsage says how a kernel uses each region.
+type regionUsage struct {
+	// of is by region. That of region zero is of the accesses to buffers whose region is not constant.
+	of []race.Usage
+	// constant says that a region is only read as memory that does not change, as push constants are.
+	constant []bool
+}
+
+func usageOf(f *ir.Func, model *race.Model) regionUsage {
+	u := regionUsage{slices.Repeat([]race.Usage{race.Unused}, len(f.Regions)), make([]bool, len(f.Regions))}
+	anyLocal := race.Unused
+	for _, k := range model.Kinds {
+		if k.Region == 0 && k.Space == ir.Workgroup {
+			anyLocal = anyLocal.With(k.Usage())
+			continue
+		}
+		u.constant[k.Region] = k.Invariant && (u.constant[k.Region] || !u.has(k.Region))
+		u.of[k.Region] = u.of[k.Region].With(k.Usage())
+	}
+	for id, r := range f.Regions {
+		if r.Space == ir.Workgroup {
+			u.of[id] = u.of[id].With(anyLocal)
+		}
+	}
+	return u
+}
+
+// has reports whether some access names a region.
+func (u *regionUsage) has(id ir.RegionID) bool { return int(id) < len(u.of) && u.of[id].Classes != 0 }
+
+// isDynamic reports whether some access could reach any buffer, by an address or an array of descriptors.
+func (u *regionUsage) isDynamic() bool { return u.has(0) }
+
+// memory is a Workgroup region, or all the Buffer regions that overlap.
 type memory struct {
-	id    int
-	local bool   // to a workgroup
-	bytes []byte // of a buffer
-	size  uint64
-
-	classes     ir.Classes
-	sharing     sharing
-	narrowest   ir.Scope // of any access
-	granule     uint     // log₂ of the bytes that the screen takes as one location
-	atomicShift uint     // log₂ of what the address of every atomic object is a multiple of
-	epochBits   uint     // of a stamp
-	packed      bool     // whether scattered accesses get a packedCell
-	laneGap     uint     // the bits of a cell's invocation that a packedCell leaves out
-	written     bool
-	atomics     bool // whether any reach it
-	releases    bool // whether those can start sequences that a history needs
-	ignored     bool
-	recorded    bool // by a history, not the screen
-	settled     bool // by the first pass
-
-	// These shadow a buffer. Each monitor has its own pages for workgroup memory.
-	ledger pagedTree
-	heads  pagedTree // of the lists of its history, in the window
-
-	// A buffer that is screened by halves has a ledger of alternate pages, and
-	// leaves the rest to otherHalf, which has no cells.
-	otherHalf *memory
-	skipped   uint8 // bit 0 for even pages, and bit 1 for odd ones
+	race.Memory
+	bytes     []byte // of a buffer
+	unchecked bool
+	shadow    memoryShadow
 }
 
-// newMemory returns a memory that no access reaches yet. Without bytes, it is a workgroup's.
-func newMemory(bytes []byte, size uint64) *memory {
-	return &memory{local: bytes == nil, bytes: bytes, size: size, narrowest: ir.ScopeDevice, granule: widestGranule, atomicShift: widestGranule}
-}
-
-// binding says where a region lies. A region that nothing can write has no memory.
+// binding says where a region lies. One that nothing can write has no memory.
 type binding struct {
 	memory *memory
 	offset uint64
 }
 
-func (d *dispatch) findMemories() {
-	d.bindings = make([]binding, max(len(d.f.Regions), len(d.job.Memory)))
-	var all []*memory
-	for id, r := range d.f.Regions {
-		if r.Space == ir.Workgroup {
-			all = append(all, newMemory(nil, uint64(r.Size)))
-			d.bindings[id].memory = all[len(all)-1]
-		}
-	}
-	all = append(all, d.mergeBuffers()...)
+// memoryMap finds the memories of a dispatch.
+type memoryMap struct {
+	usage    *regionUsage
+	job      *engine.Job
+	bindings []binding // by region
+	buffers  []ir.RegionID
+	// recordsBuffers says that the races of every buffer are wanted.
+	recordsBuffers bool
 
-	var anywhere [ir.Workgroup + 1][]int // the kinds whose region is not constant
-	for i := range d.kinds {
-		if k := &d.kinds[i]; k.region == 0 {
-			anywhere[k.space] = append(anywhere[k.space], i)
-		} else if int(k.region) < len(d.bindings) && d.bindings[k.region].memory != nil {
-			d.bindings[k.region].memory.include(k, d.granules[i])
+	// Allocations are added as addresses reach them, under the lock.
+	mu          sync.Mutex
+	all         []*memory // and past its length, those to reuse
+	allocations map[*engine.Allocation]*memory
+}
+
+func (m *memoryMap) add(bytes []byte, size uint64, usage race.Usage) *memory {
+	n := len(m.all)
+	if m.all = slices.Grow(m.all, 1)[:n+1]; m.all[n] == nil {
+		m.all[n] = new(memory)
+	}
+	*m.all[n] = memory{Memory: race.Memory{ID: n, Size: size, Usage: usage}, bytes: bytes}
+	return m.all[n]
+}
+
+func (m *memoryMap) bind(k *Kernel, job *engine.Job) {
+	regions := k.f.Regions
+	m.usage, m.job, m.buffers = &k.usage, job, m.buffers[:0]
+	m.bindings = slices.Grow(m.bindings[:0], max(len(regions), len(job.Memory)))[:max(len(regions), len(job.Memory))]
+	for i := range m.bindings {
+		switch id := ir.RegionID(i); {
+		case i < len(regions) && regions[i].Space == ir.Workgroup:
+			m.bindings[i].memory = m.add(nil, uint64(regions[i].Size), m.usage.of[i])
+		case i < len(regions) && regions[i].Data != nil, len(job.Region(id)) == 0:
+		case m.usage.has(id) || m.usage.isDynamic():
+			m.buffers = append(m.buffers, id)
 		}
 	}
-	for _, m := range all {
-		space := ir.Buffer
-		if m.local {
-			space = ir.Workgroup
-		}
-		for _, i := range anywhere[space] {
-			m.include(&d.kinds[i], d.granules[i])
-		}
-		if !m.written {
-			continue
-		}
-		m.chooseCells(d.job.NumGroups(), d.f.Invocations())
-		m.id = len(d.memories)
-		d.memories = append(d.memories, m)
-		if !m.local {
-			m.resetShadow()
+	m.mergeBuffers()
+	for id, b := range m.bindings {
+		if b.memory != nil && !b.memory.Written {
+			m.bindings[id].memory = nil
 		}
 	}
-	d.inputs = make([]binding, len(d.bindings))
-	for id, b := range d.bindings {
-		if b.memory != nil && !b.memory.written {
-			if d.bindings[id].memory = nil; !b.memory.local {
-				d.inputs[id] = b
-			}
-		}
-	}
-	if m := d.bindings[d.options.Unchecked].memory; m != nil {
-		m.ignored = true
+	if mem := m.bindings[k.options.Unchecked].memory; mem != nil {
+		mem.unchecked = true
 	}
 }
+
+// extent returns the bytes whose shadow is kept with a region's. An address could reach all its allocation.
+func (m *memoryMap) extent(id ir.RegionID) (bytes []byte, owner *engine.Allocation) {
+	if owner = m.job.Owner(id); owner != nil && m.usage.isDynamic() {
+		return owner.Bytes, owner
+	}
+	return m.job.Memory[id], nil
+}
+
+func start(bytes []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(bytes)))) }
 
 // mergeBuffers binds the Buffer regions, those that overlap to one memory.
-func (d *dispatch) mergeBuffers() []*memory {
-	start := func(bytes []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&bytes[0]))) }
-	var ids []int
-	for id, bytes := range d.job.Memory {
-		if len(bytes) > 0 && (id >= len(d.f.Regions) || d.f.Regions[id].Data == nil) {
-			ids = append(ids, id)
+func (m *memoryMap) mergeBuffers() {
+	slices.SortFunc(m.buffers, func(a, b ir.RegionID) int {
+		x, _ := m.extent(a)
+		y, _ := m.extent(b)
+		return cmp.Compare(start(x), start(y))
+	})
+	var mem *memory
+	for _, id := range m.buffers {
+		bytes, owner := m.extent(id)
+		if mem == nil || start(bytes) >= start(mem.bytes)+mem.Size {
+			mem = m.add(bytes, 0, race.Unused)
+		}
+		mem.Size = max(mem.Size, start(bytes)-start(mem.bytes)+uint64(len(bytes)))
+		mem.bytes = unsafe.Slice(&mem.bytes[0], mem.Size) // slices that overlap are of one array
+		if m.usage.has(id) {
+			mem.Usage = mem.With(m.usage.of[id])
+		}
+		if owner != nil || !m.usage.has(id) || !m.usage.constant[id] {
+			mem.Usage = mem.With(m.usage.of[0])
+		}
+		offset := start(m.job.Memory[id]) - start(mem.bytes)
+		alignment := uint(bits.TrailingZeros64(offset))
+		mem.Granule, mem.AtomicGranule = min(mem.Granule, alignment), min(mem.AtomicGranule, alignment)
+		if m.bindings[id] = (binding{mem, offset}); owner != nil {
+			m.setAllocation(owner, mem)
 		}
 	}
-	slices.SortFunc(ids, func(a, b int) int { return cmp.Compare(start(d.job.Memory[a]), start(d.job.Memory[b])) })
-
-	var merged []*memory
-	var m *memory
-	for _, id := range ids {
-		bytes := d.job.Memory[id]
-		if m == nil || start(bytes) >= start(m.bytes)+m.size {
-			m = newMemory(bytes, 0)
-			merged = append(merged, m)
-		}
-		offset := start(bytes) - start(m.bytes)
-		m.size = max(m.size, offset+uint64(len(bytes)))
-		m.bytes = unsafe.Slice(&m.bytes[0], m.size) // slices that overlap are of one array
-		m.granule = min(m.granule, uint(bits.TrailingZeros64(offset)))
-		m.atomicShift = m.granule
-		d.bindings[id] = binding{m, offset}
-	}
-	return merged
 }
 
-// include notes that accesses of kind k may reach m.
-func (m *memory) include(k *kind, granule uint) {
-	m.classes |= k.class
-	m.sharing = max(m.sharing, k.sharing())
-	m.narrowest = min(m.narrowest, k.scope)
-	m.granule = min(m.granule, granule)
-	if k.atomic {
-		m.atomics, m.atomicShift = true, min(m.atomicShift, granule)
+func (m *memoryMap) setAllocation(a *engine.Allocation, mem *memory) {
+	if m.allocations == nil {
+		m.allocations = make(map[*engine.Allocation]*memory)
 	}
-	m.written = m.written || k.writes
+	m.allocations[a] = mem
+}
+
+// find returns where a region lies. It may be called from several threads.
+func (m *memoryMap) find(id ir.RegionID) binding {
+	if uint64(id) < uint64(len(m.bindings)) {
+		return m.bindings[id]
+	}
+	bytes := m.job.Region(id)
+	if len(bytes) == 0 {
+		return binding{}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	owner := m.job.Owner(id)
+	if m.allocations[owner] == nil {
+		mem := m.add(bytes, uint64(len(bytes)), m.usage.of[0])
+		mem.Recorded = m.recordsBuffers && mem.Written
+		m.setAllocation(owner, mem)
+	}
+	if mem := m.allocations[owner]; mem.Written {
+		return binding{memory: mem}
+	}
+	return binding{}
+}
+
+// release lets go of the dispatch's bytes.
+func (m *memoryMap) release() {
+	for _, mem := range m.all {
+		mem.bytes = nil
+	}
+	clear(m.bindings)
+	clear(m.allocations)
+	m.all, m.job = m.all[:0], nil
+}
+
+// recordedClasses returns the storage classes of the memories whose races are wanted.
+func (m *memoryMap) recordedClasses() (classes ir.Classes) {
+	if m.recordsBuffers && m.usage.of[0].Written {
+		classes = m.usage.of[0].Classes
+	}
+	for _, mem := range m.all {
+		if mem.Recorded {
+			classes |= mem.Classes
+		}
+	}
+	return classes
 }

@@ -19,7 +19,7 @@ import (
 type operation struct {
 	*ir.Access
 	site  ir.SiteID
-	who   actor
+	who   oracleInvocation
 	index int // in the trace
 
 	reads, writes bool
@@ -30,6 +30,11 @@ type operation struct {
 	fence     bool
 	instance  int // of a control barrier, from 1
 	execution ir.Scope
+}
+
+type oracleInvocation struct {
+	group      uint64
+	invocation uint32
 }
 
 type oracleCell struct {
@@ -46,10 +51,10 @@ type oracle struct {
 
 	group     uint64
 	trace     []*operation
-	programs  map[actor][]*operation
+	programs  map[oracleInvocation][]*operation
 	sequences map[oracleCell][]*operation
 	barriers  int
-	before    map[knowledge]map[actor]int
+	before    map[knowledge]map[oracleInvocation]int
 }
 
 type knowledge struct {
@@ -65,8 +70,8 @@ func pairOf(a, b int) pair { return pair{min(a, b), max(a, b)} }
 // oracleRaces returns the lines that race when job runs on one thread.
 func oracleRaces(t *testing.T, f *ir.Func, job engine.Job, strict bool) map[pair]bool {
 	o := &oracle{
-		f: f, strict: strict, programs: make(map[actor][]*operation),
-		sequences: make(map[oracleCell][]*operation), before: make(map[knowledge]map[actor]int),
+		f: f, strict: strict, programs: make(map[oracleInvocation][]*operation),
+		sequences: make(map[oracleCell][]*operation), before: make(map[knowledge]map[oracleInvocation]int),
 	}
 	o.Worker = interp.Instrument(f, func(in *ir.Instr) interp.Watch {
 		o.instrs = append(o.instrs, in)
@@ -91,7 +96,7 @@ func (o *oracle) Run(first, end uint64) {
 }
 
 func (o *oracle) add(in *ir.Instr, invocation int) *operation {
-	op := &operation{Access: in.Access, site: in.Site, who: actor{o.group, uint32(invocation)}, index: len(o.trace)}
+	op := &operation{Access: in.Access, site: in.Site, who: oracleInvocation{o.group, uint32(invocation)}, index: len(o.trace)}
 	o.trace, o.programs[op.who] = append(o.trace, op), append(o.programs[op.who], op)
 	return op
 }
@@ -207,7 +212,7 @@ func (o *oracle) releasesFor(b *operation, class ir.Classes) (releases []*operat
 
 // happensBefore returns, for each invocation, the index of its last release that
 // inter-thread-happens-before op for a class.
-func (o *oracle) happensBefore(op *operation, class ir.Classes) map[actor]int {
+func (o *oracle) happensBefore(op *operation, class ir.Classes) map[oracleInvocation]int {
 	if known, ok := o.before[knowledge{op, class}]; ok {
 		return known
 	}
@@ -229,16 +234,16 @@ func (o *oracle) happensBefore(op *operation, class ir.Classes) map[actor]int {
 	return known
 }
 
-func (o *oracle) inherited(op *operation, class ir.Classes) map[actor]int {
+func (o *oracle) inherited(op *operation, class ir.Classes) map[oracleInvocation]int {
 	if earlier := o.upTo(op); len(earlier) > 1 {
 		return o.happensBefore(earlier[len(earlier)-2], class)
 	}
-	return map[actor]int{}
+	return map[oracleInvocation]int{}
 }
 
 // released returns what a passes on to b. The invocations at one barrier would
 // each wait to hear from the others, so there it is only what a acquired earlier.
-func (o *oracle) released(a, b *operation, class ir.Classes) map[actor]int {
+func (o *oracle) released(a, b *operation, class ir.Classes) map[oracleInvocation]int {
 	if a.instance == 0 || a.instance != b.instance {
 		return o.happensBefore(a, class)
 	}

@@ -38,24 +38,24 @@ func (p poison) smear(t ir.Type) poison {
 	return p
 }
 
-// stain is the poison of a value, by local index.
-type stain struct {
+// shadowValue is the poison of a value, by local index.
+type shadowValue struct {
 	lanes []poison
 	count int // of those with any
 }
 
 // poisonState is all the poison of a workgroup.
 type poisonState struct {
-	f       *ir.Func
-	stains  []*stain // by value; nil if it has had none
-	stained []ir.Value
-	spare   []*stain
-	regions []*unsetMemory // by id; nil for buffers
-	scratch []poison
+	f        *ir.Func
+	shadows  []*shadowValue // by value; nil if it has had none
+	shadowed []ir.Value
+	spare    []*shadowValue
+	regions  []*unsetMemory // by id; nil for buffers
+	scratch  []poison
 }
 
 func newPoisonState(f *ir.Func) poisonState {
-	s := poisonState{f: f, stains: make([]*stain, f.NumValues()), regions: make([]*unsetMemory, len(f.Regions))}
+	s := poisonState{f: f, shadows: make([]*shadowValue, f.NumValues()), regions: make([]*unsetMemory, len(f.Regions))}
 	for id, r := range f.Regions {
 		if r.Space != ir.Buffer {
 			s.regions[id] = newUnsetMemory(r, f.Invocations())
@@ -65,14 +65,14 @@ func newPoisonState(f *ir.Func) poisonState {
 }
 
 func (s *poisonState) reset() {
-	for _, v := range s.stained {
-		if st := s.stains[v]; st.count > 0 {
+	for _, v := range s.shadowed {
+		if st := s.shadows[v]; st.count > 0 {
 			clear(st.lanes)
 			st.count = 0
 		}
-		s.spare, s.stains[v] = append(s.spare, s.stains[v]), nil
+		s.spare, s.shadows[v] = append(s.spare, s.shadows[v]), nil
 	}
-	s.stained = s.stained[:0]
+	s.shadowed = s.shadowed[:0]
 	for id, u := range s.regions {
 		if u != nil && s.f.Regions[id].Space == ir.Workgroup {
 			u.unsetAll()
@@ -82,7 +82,7 @@ func (s *poisonState) reset() {
 
 // has reports whether v has poison in any invocation.
 func (s *poisonState) has(v ir.Value) bool {
-	if st := s.stains[v]; st != nil {
+	if st := s.shadows[v]; st != nil {
 		return st.count > 0
 	}
 	return s.f.Def(v).Op == ir.OpUndef
@@ -91,7 +91,7 @@ func (s *poisonState) has(v ir.Value) bool {
 func (s *poisonState) hasAny(values []ir.Value) bool { return slices.ContainsFunc(values, s.has) }
 
 func (s *poisonState) get(v ir.Value, invocation uint32) poison {
-	if st := s.stains[v]; st != nil {
+	if st := s.shadows[v]; st != nil {
 		return st.lanes[invocation]
 	}
 	if s.f.Def(v).Op == ir.OpUndef {
@@ -101,7 +101,7 @@ func (s *poisonState) get(v ir.Value, invocation uint32) poison {
 }
 
 func (s *poisonState) set(w *interp.Wave, v ir.Value, invocation uint32, p poison) {
-	st := s.stains[v]
+	st := s.shadows[v]
 	if st == nil {
 		if p.bits == 0 {
 			return
@@ -109,19 +109,19 @@ func (s *poisonState) set(w *interp.Wave, v ir.Value, invocation uint32, p poiso
 		if n := len(s.spare); n > 0 {
 			st, s.spare = s.spare[n-1], s.spare[:n-1]
 		} else {
-			st = &stain{lanes: make([]poison, s.f.Invocations())}
+			st = &shadowValue{lanes: make([]poison, s.f.Invocations())}
 		}
-		s.stains[v], s.stained = st, append(s.stained, v)
+		s.shadows[v], s.shadowed = st, append(s.shadowed, v)
 		w.Alert()
 	}
 	st.count += int(min(p.bits, 1)) - int(min(st.lanes[invocation].bits, 1))
 	st.lanes[invocation] = p
 }
 
-// cleanse removes the poison that the active lanes of values have from an earlier iteration.
-func (s *poisonState) cleanse(w *interp.Wave, values []ir.Value) {
+// unpoison removes the poison that the active lanes of values have from an earlier iteration.
+func (s *poisonState) unpoison(w *interp.Wave, values []ir.Value) {
 	for _, v := range values {
-		if st := s.stains[v]; st != nil && st.count > 0 {
+		if st := s.shadows[v]; st != nil && st.count > 0 {
 			for _, lane := range w.Lanes() {
 				s.set(w, v, uint32(w.Base())+lane, poison{})
 			}
@@ -148,7 +148,7 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 	case in.Op == ir.OpExit:
 		s.move(w, in.Target.Results, in.Args)
 	case !s.hasAny(in.Args) && (in.Op != ir.OpTaint || !w.Any(in.Args[1])):
-		s.cleanse(w, in.Results)
+		s.unpoison(w, in.Results)
 	case in.Op.IsSubgroup():
 		s.acrossLanes(w, in)
 	default:
@@ -164,8 +164,8 @@ func (m *monitor) demand(w *interp.Wave, in *ir.Instr, v ir.Value, why demand) {
 		return
 	}
 	for _, lane := range w.Lanes() {
-		who := m.actor(w, lane)
-		if p := m.poison.get(v, who.invocation); p.bits != 0 {
+		who := m.invocation(uint32(w.Base()) + lane)
+		if p := m.poison.get(v, who.Index); p.bits != 0 {
 			m.poisoned(in, who, p.origin, why)
 		}
 	}
@@ -174,7 +174,7 @@ func (m *monitor) demand(w *interp.Wave, in *ir.Instr, v ir.Value, why demand) {
 // move copies the poison of values, all at once.
 func (s *poisonState) move(w *interp.Wave, to, from []ir.Value) {
 	if !s.hasAny(from) {
-		s.cleanse(w, to)
+		s.unpoison(w, to)
 		return
 	}
 	for _, lane := range w.Lanes() {

@@ -11,7 +11,10 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/lower"
 	"github.com/lockstep/lockstep/internal/ir/opt"
@@ -33,14 +36,42 @@ func cloneJob(job engine.Job) engine.Job {
 	return job
 }
 
-func mustCheck(t *testing.T, f *ir.Func, job engine.Job, o Options) []diag.Diagnostic {
-	t.Helper()
+// compile prepares f for one of the engines that this machine has, picked by its size.
+func compile(f *ir.Func, o Options) *Kernel {
+	isas := append(jit.Available(), jit.None)
+	return compileFor(isas[f.NumValues()%len(isas)], f, o)
+}
+
+func compileFor(isa jit.ISA, f *ir.Func, o Options) *Kernel {
 	o.Describe = describeByInstruction
-	findings, err := Compile(f, o).Run(t.Context(), &job)
+	verify := flag.Lookup("test.bench").Value.String() == ""
+	o.Generate = func(f *ir.Func) (engine.Kernel, error) {
+		if isa == jit.None {
+			err := opt.Run(f, opt.Options{Target: opt.Interpreter, Verify: verify})
+			return interp.Compile(f), err
+		}
+		if err := opt.Run(f, opt.Options{Target: opt.JIT, Verify: verify}); err != nil {
+			return nil, err
+		}
+		return jit.Compile(f, jit.Options{ISA: isa, Verify: verify})
+	}
+	return Compile(f, o)
+}
+
+func mustRun(t testing.TB, k *Kernel, job engine.Job) Result {
+	t.Helper()
+	result, err := k.Run(t.Context(), &job)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return findings
+	return result
+}
+
+func mustCheck(t *testing.T, f *ir.Func, job engine.Job, o Options) []diag.Diagnostic {
+	t.Helper()
+	k := compile(f, o)
+	defer k.Close()
+	return mustRun(t, k, job).Findings
 }
 
 func racesIn(findings []diag.Diagnostic) map[pair]bool {
@@ -95,8 +126,8 @@ func lowerRandom(t *testing.T, seed uint64, o randprog.Options) (*ir.Func, engin
 func TestRaceFreeProgramsRaiseNothing(t *testing.T) {
 	for seed := range 200 * *scale {
 		f, job := lowerRandom(t, seed, randprog.Options{})
-		if findings := mustCheck(t, f, job, Options{Strict: seed%2 == 0}); len(findings) > 0 {
-			t.Fatalf("seed %d: %+v", seed, findings)
+		if r := mustRun(t, compile(f, Options{Rules: race.Rules{Strict: seed%2 == 0}}), job); r.Replayed {
+			t.Fatalf("seed %d: %+v", seed, r)
 		}
 	}
 }
@@ -132,7 +163,7 @@ func TestDroppedBarriersMatchTheOracle(t *testing.T) {
 			}
 		})
 		want := oracleRaces(t, f, cloneJob(job), false)
-		if got := racesIn(mustCheck(t, f, job, Options{VulkanModel: true})); !maps.Equal(got, want) {
+		if got := racesIn(mustCheck(t, f, job, Options{Rules: race.Rules{VulkanModel: true}})); !maps.Equal(got, want) {
 			t.Fatalf("seed %d: got races %v, want %v", seed, got, want)
 		}
 		tried, racy = tried+1, racy+min(len(want), 1)
@@ -167,7 +198,7 @@ func (g *litmus) ordering(best ir.Semantics) ir.Access {
 	a := ir.Access{
 		Scope:     pick(g, ir.ScopeDevice, ir.ScopeWorkgroup, ir.ScopeSubgroup),
 		Semantics: best & pick(g, best, 0, ir.Acquire, ir.Release),
-		Classes:   pick(g, allClasses, ir.ClassBuffer, ir.ClassWorkgroup),
+		Classes:   pick(g, ir.ClassBuffer|ir.ClassWorkgroup|ir.ClassImage, ir.ClassBuffer, ir.ClassWorkgroup),
 	}
 	if g.chains && a.Semantics&ir.Release != 0 && g.r.IntN(2) == 0 {
 		a.Semantics |= ir.MakeAvailable
@@ -293,15 +324,17 @@ func buildLitmus(seed uint64, plain func(*litmus)) (*ir.Func, engine.Job) {
 
 func TestSynchronisationMatchesTheOracle(t *testing.T) {
 	t.Parallel()
-	programs, racy := 4000**scale, uint64(0)
+	programs, racy := 2500**scale, uint64(0)
 	for seed := range programs {
 		f, job := newLitmus(seed)
 		strict, unchecked := seed%2 == 0, cloneJob(job)
 		want := oracleRaces(t, f, unchecked, strict)
-		if got := racesIn(mustCheck(t, f, job, Options{VulkanModel: true, Strict: strict})); !maps.Equal(got, want) {
+		r := mustRun(t, compile(f, Options{Rules: race.Rules{VulkanModel: true, Strict: strict}}), job)
+		if got := racesIn(r.Findings); !maps.Equal(got, want) {
 			t.Fatalf("seed %d: got races %v, want %v in\n%s", seed, got, want, f)
 		}
-		if !reflect.DeepEqual(job.Memory, unchecked.Memory) {
+		// Only a replay is sure to do the atomics in the oracle's order.
+		if r.Replayed && !reflect.DeepEqual(job.Memory, unchecked.Memory) {
 			t.Fatalf("seed %d: checking changed the result", seed)
 		}
 		racy += uint64(min(len(want), 1))

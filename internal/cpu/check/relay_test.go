@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -104,7 +105,7 @@ func TestRelaysMatchTheOracle(t *testing.T) {
 	for seed := range 400 * *scale {
 		f, job := newRelay(seed)
 		want := oracleRaces(t, f, cloneJob(job), false)
-		if got := racesIn(mustCheck(t, f, job, Options{VulkanModel: true})); !maps.Equal(got, want) {
+		if got := racesIn(mustCheck(t, f, job, Options{Rules: race.Rules{VulkanModel: true}})); !maps.Equal(got, want) {
 			t.Fatalf("seed %d: got races %v, want %v in\n%s", seed, got, want, f)
 		}
 	}
@@ -188,5 +189,41 @@ func TestStoreEndsOnlyTheSequencesThatItTouches(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Each workgroup reads a word, and releases to its own choice of counters. The last acquires some and writes it.
+func TestUnlikeCountersTakeLinearWork(t *testing.T) {
+	work := func(groups uint32, acquired int, races bool) float64 {
+		text := fmt.Sprintf(`
+			vlast:bool = eq group.x, %d
+			vchoice = mul group.x, 2654435761
+			vleads:bool = eq local.index, 0
+			if L0 vleads {
+			vword = load 2, 0, 0 buffer flags=coherent
+			`, groups-1)
+		for c := range 16 {
+			text += fmt.Sprintf(`
+				vbit%[1]d = and vchoice, %[2]d
+				vadds%[1]d:bool = %[3]s vbit%[1]d, 0
+				if L1%[1]d vadds%[1]d {
+					vold%[1]d = atomic add 1, %[1]d, 0, 1 buffer stride=4 flags=atomic scope=device semantics=release orders=buffer
+				}`, c, 1<<(31-c/2), []string{"eq", "ne"}[c%2])
+		}
+		text += "\nif L2 vlast {\n"
+		for c := range acquired {
+			text += fmt.Sprintf("vgot%[1]d = load 1, %[1]d, 0 buffer stride=4 flags=atomic scope=device semantics=acquire orders=buffer\n", c*15%16)
+		}
+		f := parse(t, text+"store 2, 0, 0, 1 buffer flags=coherent\n}\n}")
+		job := engine.Job{Groups: [3]uint32{groups, 1, 1}, Memory: [][]byte{nil, make([]byte, 64), make([]byte, 4)}}
+		return float64(allocated(func() {
+			if findings := mustCheck(t, f, job, Options{}); len(findings) > 0 != races {
+				t.Errorf("%d workgroups, %d counters acquired: got %+v", groups, acquired, findings)
+			}
+		}))
+	}
+	work(1024, 2, true)
+	if ratio := work(4096, 16, false) / work(1024, 16, false); ratio > 6 {
+		t.Errorf("four times the workgroups allocate %.1f times as much", ratio)
 	}
 }

@@ -7,15 +7,10 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 )
-
-// actor is an invocation of the dispatch.
-type actor struct {
-	group      uint64
-	invocation uint32
-}
 
 // place is a site without its call path.
 type place struct {
@@ -43,7 +38,6 @@ type finding struct {
 	kind         diag.Kind
 	site, second ir.SiteID // the second is zero if there is one place
 	group        uint64
-	serial       uint64 // of a race: orders those of a workgroup, whichever passes found them
 	count        uint64
 	// differs says of a race that not every occurrence wrote one value twice.
 	differs bool
@@ -94,7 +88,6 @@ type report struct {
 	options Options
 	merged  map[reportKey]*finding
 	keys    []reportKey
-	divided bool // whether races were judged by spans, so that their counts may fall short
 }
 
 type reportKey struct {
@@ -114,24 +107,15 @@ func (r *report) keyOf(f *finding) reportKey {
 	return key
 }
 
-func (r *report) add(f *finding) { r.combine(f, func(a, b uint64) uint64 { return a + b }) }
-
-// absorb adds the races of a span. An access can race with several spans, so their counts do not add up.
-func (r *report) absorb(span *report) {
-	for _, key := range span.keys {
-		r.combine(span.merged[key], func(a, b uint64) uint64 { return max(a, b) })
-	}
-}
-
-func (r *report) combine(f *finding, counts func(a, b uint64) uint64) {
+func (r *report) add(f *finding) {
 	key := r.keyOf(f)
 	kept := r.merged[key]
 	if kept == nil {
 		r.merged[key], r.keys = f, append(r.keys, key)
 		return
 	}
-	count, differs := counts(kept.count, f.count), kept.differs || f.differs
-	if f.group < kept.group || f.group == kept.group && f.serial < kept.serial {
+	count, differs := kept.count+f.count, kept.differs || f.differs
+	if f.group < kept.group {
 		*kept = *f
 	}
 	kept.count, kept.differs = count, differs
@@ -140,14 +124,6 @@ func (r *report) combine(f *finding, counts func(a, b uint64) uint64) {
 func (r *report) merge(s *findings) {
 	for _, f := range s.list {
 		r.add(f)
-	}
-}
-
-func (r *report) mergeRaces(s *findings) {
-	for _, f := range s.list {
-		if f.kind == diag.DataRace {
-			r.add(f)
-		}
 	}
 }
 
@@ -189,11 +165,7 @@ func (r *report) diagnostics() []diag.Diagnostic {
 		f := r.merged[key]
 		d := f.describe(r, f)
 		d.ID = string(f.kind)
-		switch {
-		case f.count <= 1:
-		case r.divided && f.kind == diag.DataRace:
-			d.Message += fmt.Sprintf(" (at least %d times)", f.count)
-		default:
+		if f.count > 1 {
 			d.Message += fmt.Sprintf(" (%d times)", f.count)
 		}
 		all = append(all, d)
@@ -233,8 +205,8 @@ func (r *report) callers(site ir.SiteID) []diag.Note {
 }
 
 // name says who a is, with as many coordinates as the dispatch has dimensions.
-func (r *report) name(a actor) string {
-	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(r.f.LocalID(a.invocation), r.f.Size), coordinates(r.job.GroupID(a.group), r.job.Groups))
+func (r *report) name(a race.Invocation) string {
+	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(r.f.LocalID(a.Index), r.f.Size), coordinates(r.job.GroupID(a.Group), r.job.Groups))
 }
 
 func coordinates(id, size [3]uint32) string {

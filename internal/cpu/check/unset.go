@@ -92,12 +92,13 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 // movePoison has anything to do for it.
 func (m *monitor) beginAccess(w *interp.Wave, p *probe) bool {
 	s, in := &m.poison, p.in
-	data := (p.undefined || len(s.stained) > 0) && m.checkOperands(w, in)
+	data := (p.undefined || len(s.shadowed) > 0) && m.checkOperands(w, in)
 	if in.Access.Space == ir.Buffer {
 		return false
 	}
-	regions, id := w.Vector(in.Args[ir.ArgRegion])
-	return data || regions != nil || uint64(id) < uint64(len(s.regions)) && s.regions[id] != nil && s.regions[id].count > 0
+	region := w.Vector(in.Args[ir.ArgRegion])
+	id := region.Uniform
+	return data || region.Lanes != nil || uint64(id) < uint64(len(s.regions)) && s.regions[id] != nil && s.regions[id].count > 0
 }
 
 // checkOperands reports whether an access puts poison in memory that can keep it.
@@ -113,7 +114,7 @@ func (m *monitor) checkOperands(w *interp.Wave, in *ir.Instr) (stores bool) {
 			stores = true
 		}
 	}
-	m.poison.cleanse(w, in.Results)
+	m.poison.unpoison(w, in.Results)
 	return stores
 }
 
@@ -134,9 +135,9 @@ func (m *monitor) movePoison(b *batch) {
 				continue
 			}
 			old := u.load(at, size, origin{in.Results[k], b.region, address})
-			s.set(b.wave, in.Results[k], invocation, old)
+			s.set(m.wave, in.Results[k], invocation, old)
 			if in.Op == ir.OpAtomic {
-				u.store(at, size, s.afterAtomic(b.wave, in, lane, old))
+				u.store(at, size, s.afterAtomic(m.wave, in, lane, old))
 			}
 		}
 	}

@@ -74,6 +74,7 @@ func (p *Pool) Run(ctx context.Context, job *Job) ([]Fault, error) {
 	d := p.prepare(threads)
 	d.job, d.threads, d.batch = job, uint64(threads), max(p.Batch, 1)
 	d.next.Store(0)
+	d.stop.Store(0) // a worker may have ended the last one
 	var disarm func() bool
 	if ctx.Done() != nil {
 		disarm = context.AfterFunc(ctx, d.cancel)

@@ -216,7 +216,11 @@ func (c *compiler) instruction(in *ir.Instr) {
 		for i, v := range in.Args {
 			regs[i] = c.use(v)
 		}
-		c.emit(check, in, regs[:]...)
+		run := check
+		if c.f.Checks[in.Imm].Kind == ir.Trap {
+			run = trap
+		}
+		c.emit(run, in, regs[:]...)
 	default:
 		panic("interp: cannot run " + in.Op.String())
 	}

@@ -177,6 +177,25 @@ func check(w *Wave, o *op) {
 	}
 }
 
+func trap(w *Wave, o *op) {
+	if !w.any(o.r[0]) {
+		return
+	}
+	k := w.worker
+	k.trap = engine.Trap{Check: o.in, Group: k.group, Base: uint32(w.base), Lanes: k.trap.Lanes[:0]}
+	for i, active := range w.active {
+		for lanes := active & w.word(o.r[0], i); lanes != 0; lanes &= lanes - 1 {
+			k.trap.Lanes = append(k.trap.Lanes, uint32(64*i+bits.TrailingZeros64(lanes)))
+		}
+	}
+	for i := range o.in.Args[1:] {
+		k.trap.Values[i] = w.vector(o.r[1+i])
+	}
+	if !k.job.Trap(&k.trap) {
+		k.stop.Store(1)
+	}
+}
+
 func (w *Wave) failCheck(o *op) {
 	f := engine.Fault{Kind: w.worker.program.f.Checks[o.in.Imm].Kind, Instr: o.in}
 	if f.Kind == diag.OutOfBounds && w.worker.job.Robust {

@@ -50,9 +50,6 @@ func (p *Program) NewWorker(m Monitor) engine.Worker {
 	return k
 }
 
-// Waves returns how many waves a workgroup has: one, or one a subgroup.
-func (p *Program) Waves() int { return (p.f.Invocations() + p.lanes - 1) / p.lanes }
-
 // before emits the call of Monitor.Before, if there is one.
 func (c *compiler) before(in *ir.Instr) {
 	if c.watch == nil {
@@ -111,22 +108,20 @@ func (w *Wave) Base() int { return w.base }
 // First returns the local index of the first active lane.
 func (w *Wave) First() uint32 { return uint32(w.base + w.first) }
 
-// Whole reports whether every lane is active.
-func (w *Wave) Whole() bool { return w.count == w.lanes }
-
 // Get returns one lane of a value.
 func (w *Wave) Get(v ir.Value, lane uint32) uint64 {
 	p := w.worker.program
 	return w.get(p.places[v], p.f.Type(v), int(lane))
 }
 
-// Vector returns the lanes of a B32, or nil and the value if it is uniform.
-func (w *Wave) Vector(v ir.Value) ([]uint32, uint32) {
-	r := w.worker.program.places[v]
+// Vector returns a B32.
+func (w *Wave) Vector(v ir.Value) engine.Vector { return w.vector(w.worker.program.places[v]) }
+
+func (w *Wave) vector(r reg) engine.Vector {
 	if r.class == scalar {
-		return nil, *scalarAt[uint32](w, r)
+		return engine.Vector{Uniform: *scalarAt[uint32](w, r)}
 	}
-	return lanesOf[uint32](w, r), 0
+	return engine.Vector{Lanes: lanesOf[uint32](w, r)}
 }
 
 // Any reports whether a Bool holds in some active lane.

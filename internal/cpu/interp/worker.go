@@ -30,6 +30,7 @@ type worker struct {
 	monitor   Monitor
 	alert     bool
 	faults    engine.Faults
+	trap      engine.Trap
 }
 
 func (p *Program) newWorker() *worker {

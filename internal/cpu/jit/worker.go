@@ -30,6 +30,7 @@ type worker struct {
 	job      *engine.Job
 	stop     *atomic.Uint32
 	faults   engine.Faults
+	trap     engine.Trap
 	operands *operands // made by the first host call
 }
 
@@ -131,7 +132,11 @@ func (w *worker) execute(first, count uint64) {
 	c.Remaining = count
 	call(w.code.address(w.kernel.Start), addressOf(w.block))
 	for c.Site != 0 {
-		w.serve(w.kernel.Calls[c.Site-1], first+count-c.Remaining)
+		if h, group := w.kernel.Calls[c.Site-1], first+count-c.Remaining; w.isTrap(h.Instr) {
+			w.serveTrap(h, group)
+		} else {
+			w.serve(h, group)
+		}
 		call(w.code.address(w.kernel.Continue), addressOf(w.block))
 	}
 	runtime.KeepAlive(w)

@@ -25,6 +25,7 @@ type Settings struct {
 	ISA           string // empty for the best
 	SubgroupSize  int    // zero for the default
 	Threads       int    // zero for all cores
+	CheckMemory   int    // in MiB; zero for the default
 	// Timeout is for each dispatch; zero means never.
 	Timeout time.Duration
 	Ignore  []diag.Ignore
@@ -48,6 +49,7 @@ const (
 const (
 	CheckVariable         = "LOCKSTEP_CHECK"
 	StrictVariable        = "LOCKSTEP_STRICT"
+	CheckMemoryVariable   = "LOCKSTEP_CHECK_MEMORY"
 	EngineVariable        = "LOCKSTEP_ENGINE"
 	ISAVariable           = "LOCKSTEP_ISA"
 	SubgroupSizeVariable  = "LOCKSTEP_SUBGROUP_SIZE"
@@ -76,6 +78,7 @@ func ReadSettings(getenv func(name string) string) (Settings, error) {
 	s := Settings{
 		Check:        read(&r, CheckVariable, false, parseSwitch),
 		Strict:       read(&r, StrictVariable, false, parseSwitch),
+		CheckMemory:  read(&r, CheckMemoryVariable, 0, parseCount),
 		Engine:       read(&r, EngineVariable, "", oneOf("auto", "jit", "interp")),
 		ISA:          read(&r, ISAVariable, "", oneOf("avx512", "avx2", "neon")),
 		SubgroupSize: read(&r, SubgroupSizeVariable, 0, parseSubgroupSize),

@@ -1,0 +1,120 @@
+package instrument
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// graph gives the neighbours of each value.
+type graph map[ir.Value][]ir.Value
+
+// eachFlow calls edge for each value of a body that is computed from another, other than through memory.
+func eachFlow(body []*ir.Instr, edge func(from, to ir.Value)) {
+	ir.Walk(body, func(in *ir.Instr) {
+		var to []ir.Value
+		switch {
+		case in.Op == ir.OpLoop:
+			to = in.Params
+		case in.Op == ir.OpRepeat:
+			to = in.Target.Params
+		case in.Op == ir.OpExit:
+			to = in.Target.Results
+		case in.Op != ir.OpIf && !in.Op.IsAccess():
+			for _, result := range in.Results {
+				for _, v := range in.Args {
+					edge(v, result)
+				}
+			}
+		}
+		for i, v := range to {
+			edge(in.Args[i], v)
+		}
+	})
+}
+
+// sources returns the graph that leads from each value of a body to those that it is computed from.
+func sources(body []*ir.Instr) graph {
+	g := make(graph)
+	eachFlow(body, func(from, to ir.Value) { g[to] = append(g[to], from) })
+	return g
+}
+
+// reach returns the values that g leads to from some, and those too.
+func (g graph) reach(work []ir.Value) map[ir.Value]bool {
+	reached := make(map[ir.Value]bool)
+	for i := 0; i < len(work); i++ {
+		if v := work[i]; !reached[v] {
+			reached[v] = true
+			work = append(work, g[v]...)
+		}
+	}
+	return reached
+}
+
+// Steering returns the parameters of a loop that reach a branch or an access
+// inside it. A count of spins is not among them.
+func Steering(loop *ir.Instr) []ir.Value {
+	var uses []ir.Value
+	ir.Walk(loop.Body, func(in *ir.Instr) {
+		if in.Op == ir.OpIf || in.Op.IsAccess() {
+			uses = append(uses, in.Args...)
+		}
+	})
+	reached := sources(loop.Body).reach(uses)
+	return slices.DeleteFunc(append([]ir.Value{}, loop.Params...), func(v ir.Value) bool { return !reached[v] })
+}
+
+// SteeringReads returns the reads of buffers and workgroup memory that decide a branch or an address.
+func SteeringReads(f *ir.Func) (reads []*ir.Instr) {
+	g := sources(f.Body)
+	var uses []ir.Value
+	ir.Walk(f.Body, func(in *ir.Instr) {
+		switch {
+		case in.Op == ir.OpIf:
+			uses = append(uses, in.Args...)
+		case in.Op.IsAccess():
+			uses = append(uses, in.Args[:ir.ArgData]...)
+		}
+		// All that is stored in a Private region is one node, numbered apart from the values.
+		if in.Op.IsAccess() && in.Access.Space == ir.Private {
+			contents := -in.Args[ir.ArgRegion]
+			g[contents] = append(g[contents], in.Args[ir.ArgData:]...)
+			for _, v := range in.Results {
+				g[v] = []ir.Value{contents}
+			}
+		}
+	})
+	reached := g.reach(uses)
+	ir.Walk(f.Body, func(in *ir.Instr) {
+		if in.Op.IsAccess() && in.Access.Space != ir.Private && slices.ContainsFunc(in.Results, func(v ir.Value) bool { return reached[v] }) {
+			reads = append(reads, in)
+		}
+	})
+	return reads
+}
+
+// MakesPoison reports whether in can give poison that none of its operands had.
+func MakesPoison(in *ir.Instr) bool {
+	return in.Op == ir.OpTaint || in.Op == ir.OpReset || in.Op.IsAccess() && in.Access.Space != ir.Buffer
+}
+
+// Poisonable returns the values that can hold poison: from an OpUndef, or from an instruction that makes accepts.
+func Poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
+	var origins []ir.Value
+	ir.Walk(f.Body, func(in *ir.Instr) {
+		if makes(in) {
+			origins = append(origins, in.Results...)
+		}
+		for _, v := range in.Args {
+			if f.Def(v).Op == ir.OpUndef {
+				origins = append(origins, v)
+			}
+		}
+	})
+	uses := make(graph)
+	if len(origins) > 0 {
+		eachFlow(f.Body, func(from, to ir.Value) { uses[from] = append(uses[from], to) })
+	}
+	return uses.reach(origins)
+}

@@ -1,0 +1,73 @@
+package instrument
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// A loop can go round in circles only if the values that steer it repeat. One that
+// counts does not, and is left alone. Any other compares a hash of them with the one
+// that it saved when its count of iterations last doubled, as Brent's algorithm does.
+// The loop may be waiting for memory to change, so a match is only an alarm.
+
+func (p *pass) studyLoop(loop *ir.Instr) {
+	steering := Steering(loop)
+	counts := func(param ir.Value) bool {
+		all, i := true, slices.Index(loop.Params, param)
+		ir.Walk(loop.Body, func(in *ir.Instr) {
+			if in.Op == ir.OpRepeat && in.Target == loop {
+				all = all && p.advances(in.Args[i], param)
+			}
+		})
+		return all
+	}
+	if !slices.ContainsFunc(steering, counts) {
+		p.steering[loop] = steering
+	}
+}
+
+// advances reports whether next is v plus or minus a constant that takes long to wrap around.
+func (p *pass) advances(next, v ir.Value) bool {
+	def := p.F.Def(next)
+	if def.Op != ir.OpAdd && def.Op != ir.OpSub || def.Args[0] != v {
+		return false
+	}
+	step, known := p.F.Constant(def.Args[1])
+	return known && uint16(step) != 0
+}
+
+// watchLoop comes before a construct, and returns what to build at the start of its body.
+func (p *pass) watchLoop(loop *ir.Instr) func() {
+	steering, watched := p.steering[loop]
+	if !watched {
+		return func() {}
+	}
+	count, saved := p.F.NewVar(ir.B32), p.F.NewVar(ir.B32)
+	p.Set(count, p.U32(0))
+	p.Set(saved, p.U32(0))
+	return func() {
+		hash := p.U32(0)
+		for _, v := range steering {
+			hash = p.Op(ir.OpAdd, p.with(ir.OpMul, hash, 0x9e3779b1), p.fold(ir.OpXor, v))
+		}
+		n, before := p.Get(count), p.Get(saved)
+		p.If(p.with(ir.OpULt, n, p.Patience), nil, func() {
+			doubled := p.with(ir.OpEq, p.Op(ir.OpAnd, n, p.with(ir.OpSub, n, 1)), 0)
+			p.trap(Trap{Reason: Stall}, p.Op(ir.OpAnd, p.Not(doubled), p.Op(ir.OpEq, hash, before)))
+			p.Set(saved, p.Op(ir.OpSelect, doubled, hash, before))
+		})
+		p.Set(count, p.with(ir.OpAdd, n, 1))
+	}
+}
+
+// fold returns a value of any type as a B32, combining the halves of a B64 by op.
+func (p *pass) fold(op ir.Op, v ir.Value) ir.Value {
+	switch p.F.Type(v) {
+	case ir.Bool:
+		return p.Op(ir.OpSelect, v, p.U32(1), p.U32(0))
+	case ir.B64:
+		return p.Op(op, p.Op(ir.OpLow, v), p.Op(ir.OpHigh, v))
+	}
+	return v
+}

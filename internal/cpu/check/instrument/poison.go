@@ -1,0 +1,171 @@
+package instrument
+
+import "github.com/lockstep/lockstep/internal/ir"
+
+// Poison is the bits of a value that are unset or undefined. As in MemorySanitizer, a
+// value that can have any gets a shadow value with those bits set, and each Workgroup
+// and Private region gets a shadow region. That holds the bits that are *not* poison,
+// so that it starts unset. The rules (transfer.go) are the interpreter's, bit for bit.
+//
+// Most kernels never read unset memory or make an undefined value at all. Unless
+// Options.Propagate is set, the code checks just that, and needs next to no shadow values.
+
+type poisonState struct {
+	poisonable map[ir.Value]bool
+	shadows    map[ir.Value]ir.Value
+	smeared    map[ir.Value]ir.Value // by shadow: the Bool that all its bits equal
+	defined    map[ir.Value]ir.Value // by region: its shadow region
+	carried    map[*ir.Instr]carried
+
+	// pending holds, by size, the and of the defined bits that the next check will demand.
+	pending [4 + 1]ir.Value
+}
+
+// carried is the positions of a construct's parameters and results that have shadows.
+type carried struct{ params, results []int }
+
+func (p *pass) preparePoison() {
+	p.poisonable = Poisonable(p.F, func(in *ir.Instr) bool { return p.Propagate && MakesPoison(in) })
+	p.shadows, p.smeared, p.defined = make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value)
+	p.carried = make(map[*ir.Instr]carried)
+}
+
+// shadow returns the poison of v.
+func (p *pass) shadow(v ir.Value) ir.Value {
+	if s, ok := p.shadows[v]; ok {
+		return s
+	}
+	if p.F.Def(v).Op == ir.OpUndef {
+		return p.F.Const(p.F.Type(v), p.F.Type(v).Mask())
+	}
+	return p.F.Const(p.F.Type(v), 0)
+}
+
+// definedRegion returns the shadow of a Workgroup or Private region.
+func (p *pass) definedRegion(region ir.Value) ir.Value {
+	if p.defined[region] == 0 {
+		id, _ := p.F.Constant(region)
+		r := p.F.Regions[id]
+		r.Name = "defined bits of " + r.Name
+		p.defined[region] = p.U32(uint32(p.F.AddRegion(r)))
+	}
+	return p.defined[region]
+}
+
+// demand raises an alarm where a shadow has any bit set.
+func (p *pass) demand(shadow ir.Value) {
+	if !p.isClean(shadow) {
+		p.trap(Trap{Reason: Poison}, p.any(shadow))
+	}
+}
+
+// demandDefined is demand for what was loaded from a shadow region. One check serves many.
+func (p *pass) demandDefined(bits ir.Value, size uint8) {
+	if size == 8 {
+		bits, size = p.fold(ir.OpAnd, bits), 4
+	}
+	if earlier := p.pending[size]; earlier != 0 {
+		bits = p.Op(ir.OpAnd, earlier, bits)
+	}
+	p.pending[size] = bits
+}
+
+// flushPoison must come before the active lanes change.
+func (p *pass) flushPoison() {
+	for size, bits := range p.pending {
+		if bits != 0 {
+			p.trap(Trap{Reason: Poison}, p.with(ir.OpNe, bits, uint32(1<<(8*size)-1)))
+		}
+	}
+	clear(p.pending[:])
+}
+
+// enterPoison comes before a construct.
+func (p *pass) enterPoison(in *ir.Instr) {
+	if p.flushPoison(); in.Op == ir.OpIf {
+		p.demand(p.shadow(in.Args[0]))
+	}
+	carry := func(values *[]ir.Value) (positions []int) {
+		for i, v := range *values {
+			if p.poisonable[v] {
+				p.shadows[v] = p.F.NewValue(p.F.Type(v), in)
+				*values, positions = append(*values, p.shadows[v]), append(positions, i)
+			}
+		}
+		return positions
+	}
+	p.carried[in] = carried{carry(&in.Params), carry(&in.Results)}
+	p.appendShadows(in, p.carried[in].params)
+}
+
+// passPoison comes before a terminator.
+func (p *pass) passPoison(in *ir.Instr) {
+	if p.flushPoison(); in.Op == ir.OpRepeat {
+		p.appendShadows(in, p.carried[in.Target].params)
+	} else {
+		p.appendShadows(in, p.carried[in.Target].results)
+	}
+}
+
+func (p *pass) appendShadows(in *ir.Instr, positions []int) {
+	for _, i := range positions {
+		in.Args = append(in.Args, p.shadow(in.Args[i]))
+	}
+}
+
+// propagate follows an instruction that is neither an access nor control flow.
+func (p *pass) propagate(in *ir.Instr) {
+	switch {
+	case in.Op == ir.OpReset:
+		shadow, _ := p.F.Constant(p.definedRegion(p.U32(uint32(in.Imm))))
+		p.Emit(ir.OpReset, shadow)
+	case in.Op == ir.OpCheck:
+		p.demand(p.and(p.shadow(in.Args[0]), in.Args[0]))
+	case in.Op == ir.OpTaint && !p.Propagate:
+		p.demand(p.or(in.Args[1], p.shadow(in.Args[1])))
+		p.shadows[in.Result()] = p.shadow(in.Args[0])
+	case !p.poisonable[in.Result()]:
+	case in.Op.IsSubgroup():
+		p.acrossLanes(in)
+	default:
+		p.shadows[in.Result()] = p.transfer(in)
+	}
+}
+
+// accessPoison comes before an access.
+func (p *pass) accessPoison(in *ir.Instr) {
+	a := *in.Access
+	replaces := in.Op == ir.OpStore || in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.Exchange
+	// Other atomics mix the poison of lanes, which is rare enough to leave to the interpreter.
+	follows := p.Propagate && (replaces || in.Op == ir.OpLoad)
+	for i, v := range in.Args {
+		if i < ir.ArgData || a.Space == ir.Buffer || !follows {
+			p.demand(p.shadow(v))
+		}
+	}
+	if a.Space == ir.Buffer {
+		return
+	}
+	at, t := addressOf(in), a.ElementType()
+	at.Region, a.Flags, a.Semantics = p.definedRegion(at.Region), 0, 0
+	if in.Access.Observed() {
+		a.Flags = ir.Shadow
+	}
+	all := p.F.Const(t, 1<<(8*a.Size)-1)
+	if len(in.Results) > 0 {
+		for i, defined := range p.Load(a, at, len(in.Results)) {
+			if follows {
+				p.shadows[in.Results[i]] = p.Op(ir.OpXor, defined, all)
+			} else {
+				p.demandDefined(defined, a.Size)
+			}
+		}
+	}
+	if replaces {
+		var defined []ir.Value
+		for _, v := range in.Args[ir.ArgData:] {
+			defined = append(defined, p.Not(p.shadow(v)))
+		}
+		p.Store(a, at, defined...)
+	}
+}

@@ -1,0 +1,182 @@
+package check
+
+import (
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// This file gives instrumented code the regions that it has added, and serves its
+// requests for more of them.
+
+// shadows is where those of a run lie.
+type shadows struct {
+	arena     *arena
+	checksums []uint32
+	directory []instrument.Entry
+	tables    [][]uint32 // by region: its page table, if accesses name it
+	room      int        // how much of the arena the directory can reach
+
+	cramped   atomic.Bool // that is too little
+	exhausted atomic.Bool // the run has passed the limit on memory
+}
+
+// eachShadow calls visit for each buffer that accesses name and that has a shadow.
+func (d *dispatch) eachShadow(visit func(id int, b binding, granule uint, s instrument.Shadow)) {
+	for id, s := range d.variant.Shadows {
+		if s.Pages != 0 {
+			visit(id, d.memories.bindings[id], d.wanted.Memories[id].Granule, s)
+		}
+	}
+}
+
+// placeShadows fills in d.run.Memory. It reports whether each shadow fits in a region.
+func (d *dispatch) placeShadows() (fits bool, err error) {
+	v := d.variant
+	size, fits, entries := spaceFor(instrument.ChecksumBytes/4), true, uint64(0)
+	d.eachShadow(func(id int, b binding, granule uint, s instrument.Shadow) {
+		bytes := uint64(len(d.job.Memory[id]))
+		fits = fits && cellsIn(bytes, granule)*instrument.CellBytes <= ir.MaxRegionSize
+		if size += spaceFor(pagesIn(bytes)); !b.memory.shadow.counted {
+			size, b.memory.shadow.counted = size+spaceForShadow(b.memory, granule, len(s.Planes)), true
+		}
+	})
+	if v.Directory != 0 {
+		entries = 2 * uint64(v.options.Regions)
+		if d.job.Slots != nil {
+			entries = max(entries, 2*uint64(len(d.job.Slots.Spans)))
+		}
+		// The last try has all the room that a region can.
+		size += spaceFor(entries * instrument.EntryBytes / 4)
+		fits = fits && size < ir.MaxRegionSize && d.tuning.arenaRoom/4 < ir.MaxRegionSize
+		size = min(size+d.tuning.arenaRoom, ir.MaxRegionSize)
+	}
+	if fits {
+		d.arena, err = takeArena(size, d.options.MemoryLimit)
+	}
+	if !fits || err != nil {
+		d.endRun()
+		return false, err
+	}
+
+	memory := slices.Grow(d.run.Memory[:0], len(v.Regions))[:len(v.Regions)]
+	copy(memory, d.job.Memory)
+	d.tables = slices.Grow(d.tables[:0], len(d.f.Regions))[:len(d.f.Regions)]
+	d.run.Memory, d.room, d.checksums = memory, size, d.arena.carve(instrument.ChecksumBytes/4)
+	if v.Checksum != 0 {
+		memory[v.Checksum] = asBytes(d.checksums)
+	}
+	d.eachShadow(func(id int, b binding, granule uint, s instrument.Shadow) {
+		if b.memory.shadow.pages == nil {
+			d.arena.giveShadow(b.memory, granule, s)
+		}
+		bytes := uint64(len(d.job.Memory[id]))
+		d.tables[id] = d.arena.carve(pagesIn(bytes))
+		memory[s.Pages] = asBytes(d.tables[id])
+		for i, plane := range s.Planes {
+			memory[plane] = asBytes(b.memory.shadow.planes[i][b.offset>>granule:][:cellsIn(bytes, granule)])
+		}
+	})
+	if v.Directory != 0 {
+		words := d.arena.carve(entries * instrument.EntryBytes / 4)
+		d.directory = unsafe.Slice((*instrument.Entry)(unsafe.Pointer(&words[0])), entries)
+		memory[v.Directory], memory[v.Arena] = asBytes(words), d.arena.bytes[:size]
+	}
+	return true, nil
+}
+
+// bindRegions fills in the entries of the directory that some lanes want.
+func (d *dispatch) bindRegions(t *engine.Trap) bool {
+	for _, lane := range t.Lanes {
+		id := ir.RegionID(t.Values[0].At(lane))
+		i := instrument.EntryIndex(id)
+		if uint64(i) < uint64(len(d.directory)) && atomic.LoadUint32(&d.directory[i].Bound) == 0 && !d.bindRegion(id, &d.directory[i]) {
+			d.cramped.Store(true)
+			return false
+		}
+	}
+	return true
+}
+
+func (d *dispatch) bindRegion(id ir.RegionID, e *instrument.Entry) bool {
+	a, b, size := d.arena, d.memories.find(id), uint64(len(d.job.Region(id)))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch mem := b.memory; {
+	case e.Bound != 0:
+		return true
+	case mem == nil || mem.unchecked:
+		size = 0
+	default:
+		s, granule, needed := d.variant.Shadows[0], d.wanted.Memories[0].Granule, spaceFor(pagesIn(size))
+		if mem.shadow.pages == nil {
+			needed += spaceForShadow(mem, granule, len(s.Planes))
+		}
+		if a.used+needed > d.room {
+			return false
+		}
+		if mem.shadow.pages == nil {
+			a.giveShadow(mem, granule, s)
+		}
+		e.Pages = a.offsetOf(a.carve(pagesIn(size)))
+		a.written = append(a.written, &e.Pages)
+		for i := range s.Planes {
+			e.Planes[i], a.written = a.offsetOf(mem.shadow.planes[i][b.offset>>granule:]), append(a.written, &e.Planes[i])
+		}
+	}
+	a.written = append(a.written, &e.Bound)
+	atomic.StoreUint32(&e.Bound, uint32(size)+1)
+	return true
+}
+
+// commitPages brings the pages that some lanes want to a state.
+func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.PageState) bool {
+	for _, lane := range t.Lanes {
+		id, page := ir.RegionID(t.Values[0].At(lane)), uint64(t.Values[1].At(lane))
+		var word *uint32
+		switch {
+		case dynamic:
+			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[uint64(d.directory[instrument.EntryIndex(id)].Pages)+4*page]))
+		case page < uint64(len(d.tables[id])):
+			word = &d.tables[id][page]
+		}
+		if word == nil || atomic.LoadUint32(word) >= uint32(state) {
+			continue
+		}
+		b := d.memories.find(id)
+		if b.memory == nil { // it has just been freed
+			continue
+		}
+		first := b.offset + page*pageBytes
+		if !d.arena.commit(b.memory, first, first+pageBytes+instrument.WidestAccess, state) {
+			d.exhausted.Store(true)
+		}
+		d.arena.publish(word, uint32(state))
+	}
+	return !d.exhausted.Load()
+}
+
+// checksum returns the sum that the invocations have added up.
+func (d *dispatch) checksum() (sum uint32) {
+	for i := 0; i < len(d.checksums); i += instrument.ChecksumStride / 4 {
+		sum += d.checksums[i]
+	}
+	return sum
+}
+
+func (d *dispatch) releaseShadows() {
+	if d.arena != nil {
+		clear(d.checksums)
+		d.arena.release()
+	}
+	for _, mem := range d.memories.all {
+		mem.shadow = memoryShadow{}
+	}
+	d.arena, d.checksums, d.directory = nil, nil, nil
+	d.cramped.Store(false)
+	d.exhausted.Store(false)
+}

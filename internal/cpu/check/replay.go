@@ -1,0 +1,82 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+)
+
+// replay is a run of a dispatch on the interpreter, under monitors.
+type replay struct {
+	*dispatch
+	*plan
+	job      engine.Job
+	first    uint64 // workgroup
+	monitors []*monitor
+	report   *report
+	overflow atomic.Bool // whether the race detector has passed the limit on memory
+}
+
+func (d *dispatch) newReplay() *replay {
+	return &replay{dispatch: d, plan: d.plan(), job: *d.job, report: newReport(d.f, d.job, d.options)}
+}
+
+// run replays the whole dispatch.
+//
+// It need not be the execution that the instrumented code saw: racing accesses and
+// atomics may come in another order. If that can decide a branch or an address, what
+// that code proved of the other memories no longer holds, and a workgroup may hang.
+func (r *replay) run(ctx context.Context) error {
+	steered := slices.ContainsFunc(r.steering, func(k *race.Kind) bool {
+		return k.Region == 0 || r.memories.bindings[k.Region].memory != nil
+	})
+	suspects := r.tuning.traced
+	for id := range suspects {
+		suspects[id] = !r.filtered || r.racy && (steered || suspects[id])
+	}
+	r.markRecorded(suspects)
+	hasAtomics := slices.ContainsFunc(r.model.Kinds, func(k *race.Kind) bool { return k.Atomic })
+	recordsBuffer := slices.ContainsFunc(r.memories.all, func(mem *memory) bool { return mem.Recorded && !mem.Local })
+	// A report must not depend on how threads interleave.
+	if r.job.Threads = r.threads; suspects[0] || recordsBuffer || steered && hasAtomics {
+		r.job.Threads = 1
+	}
+	r.result.Replayed = true
+	faults, err := r.runMonitors(ctx)
+	for _, m := range r.monitors {
+		r.report.merge(&m.findings)
+	}
+	if r.report.addFaults(faults); r.overflow.Load() {
+		return r.outOfMemory()
+	}
+	return err
+}
+
+// findLoop runs from a workgroup on, only to see in which loop that stands when ctx ends.
+func (r *replay) findLoop(ctx context.Context, first uint64) {
+	r.markRecorded(make([]bool, len(r.f.Regions)))
+	r.first, r.job.Threads, r.job.Progress = first, 1, nil
+	_, _ = r.runMonitors(ctx) // the buffers are not as they were, so its findings mean nothing
+}
+
+func (r *replay) runMonitors(ctx context.Context) ([]engine.Fault, error) {
+	for range r.job.Threads {
+		r.monitors = append(r.monitors, r.newMonitor())
+	}
+	next := 0
+	pool := engine.Pool{Batch: r.program.Batch(), NewWorker: func() engine.Worker {
+		next++
+		return r.monitors[next-1]
+	}}
+	return pool.Run(ctx, &r.job)
+}
+
+func (r *replay) finished() (groups uint64) {
+	for _, m := range r.monitors {
+		groups += m.finished
+	}
+	return groups
+}

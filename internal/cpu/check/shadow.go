@@ -1,0 +1,253 @@
+package check
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/base/alloc"
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+)
+
+// Instrumented code keeps its cells in an arena: addresses that are reserved at once
+// and take memory only where they are touched. The arena is all zeros between runs,
+// so any kernel can use it next, and a warm dispatch touches no new memory.
+//
+// The undo log holds each page's contents before its first write, so that a
+// dispatch can be run again. Only the bytes that the dispatch touched are put back,
+// since the host may be using the rest of the page.
+
+const (
+	pageBytes = 1 << instrument.PageShift
+	// undoBlockBytes is how much the undo log grows by.
+	undoBlockBytes = 2 << 20
+	cacheLine      = 64
+)
+
+// memoryShadow is the part of an arena that one buffer has.
+type memoryShadow struct {
+	pages   []uint32 // of instrument.PageState; nil if there is no shadow
+	planes  [instrument.MostPlanes][]uint32
+	granule uint
+	summed  bool
+	counted bool // in the size of the arena
+}
+
+// dirtyPage is one whose cells are in use, with its contents if it may have been written.
+type dirtyPage struct {
+	memory *memory
+	number uint64
+	saved  []byte
+}
+
+// arena is the shadow of one run.
+type arena struct {
+	bytes []byte
+	used  int
+
+	locks [64]sync.Mutex // each guards the state of some pages, while one is saved
+
+	mu        sync.Mutex // guards the rest, and used
+	dirty     []dirtyPage
+	written   []*uint32 // the words of page tables and of the directory that are not zero
+	blocks    [][]byte  // of the undo log
+	logged    int       // its bytes
+	committed int64
+	limit     int64
+}
+
+// idleArenas serves all kernels.
+var idleArenas engine.Spares[arena]
+
+// takeArena returns one of at least some size, of which a run may commit up to limit bytes.
+func takeArena(size int, limit int64) (*arena, error) {
+	a := idleArenas.Get()
+	if a == nil {
+		a = new(arena)
+	}
+	if a.limit = limit; len(a.bytes) < size {
+		a.unmap()
+		// Huge pages are much quicker to touch, but would hide how much a sparse shadow takes.
+		reserve := alloc.Map
+		if int64(size) > limit/4 {
+			reserve = alloc.Reserve
+		}
+		var err error
+		if a.bytes, err = reserve(roundUp(size, undoBlockBytes)); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+func (a *arena) unmap() {
+	for _, block := range append(a.blocks, a.bytes) {
+		if block != nil {
+			alloc.Unmap(block)
+		}
+	}
+	a.bytes, a.blocks = nil, nil
+}
+
+// spaceFor returns how much of an arena carve takes for so many words. The odd line
+// keeps planes that are used together out of the same sets of the cache.
+func spaceFor(words uint64) int { return roundUp(int(words)*4, cacheLine) + cacheLine }
+
+// carve returns zero words. There must be room.
+func (a *arena) carve(words uint64) []uint32 {
+	carved := unsafe.Slice((*uint32)(unsafe.Pointer(&a.bytes[a.used])), words)
+	a.used += spaceFor(words)
+	return carved
+}
+
+func (a *arena) offsetOf(words []uint32) uint32 {
+	return uint32(start(asBytes(words)) - start(a.bytes))
+}
+
+func asBytes(words []uint32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+}
+
+func pagesIn(size uint64) uint64 { return size>>instrument.PageShift + 1 }
+
+func cellsIn(size uint64, granule uint) uint64 { return (size + 1<<granule - 1) >> granule }
+
+// spaceForShadow returns how much of an arena giveShadow takes.
+func spaceForShadow(mem *memory, granule uint, planes int) int {
+	return spaceFor(pagesIn(mem.Size)) + planes*spaceFor(cellsIn(mem.Size, granule))
+}
+
+func (a *arena) giveShadow(mem *memory, granule uint, s instrument.Shadow) {
+	mem.shadow = memoryShadow{pages: a.carve(pagesIn(mem.Size)), granule: granule, summed: s.Summed}
+	for i := range s.Planes {
+		mem.shadow.planes[i] = a.carve(cellsIn(mem.Size, granule))
+	}
+}
+
+// publish sets a word that instrumented code reads, and that must be zero again after the run.
+func (a *arena) publish(word *uint32, value uint32) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if *word < value {
+		a.written = append(a.written, word)
+		atomic.StoreUint32(word, value)
+	}
+}
+
+// commit brings the pages that hold some bytes of a memory to a state. It reports whether the limit allows that.
+func (a *arena) commit(mem *memory, first, end uint64, state instrument.PageState) bool {
+	ok := true
+	for number := first / pageBytes; number*pageBytes < min(end, mem.Size); number++ {
+		lock := &a.locks[number%uint64(len(a.locks))]
+		lock.Lock()
+		if now := &mem.shadow.pages[number]; *now < uint32(state) {
+			saved, fits := a.log(mem, number, state)
+			copy(saved, mem.bytes[number*pageBytes:])
+			*now, ok = uint32(state), ok && fits
+		}
+		lock.Unlock()
+	}
+	return ok
+}
+
+// log notes that a page is dirty, and returns where to save it if it is to be written.
+func (a *arena) log(mem *memory, number uint64, state instrument.PageState) (saved []byte, fits bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	size := int(min(pageBytes, mem.Size-number*pageBytes))
+	if mem.shadow.pages[number] == uint32(instrument.Untouched) {
+		a.dirty = append(a.dirty, dirtyPage{memory: mem, number: number})
+		for _, plane := range mem.shadow.planes {
+			a.committed += 4 * int64(len(mem.shadow.cellsOf(plane, number)))
+		}
+	}
+	if state == instrument.Writable && a.committed <= a.limit {
+		if a.logged == len(a.blocks)*undoBlockBytes {
+			block, err := alloc.Map(undoBlockBytes)
+			if err != nil {
+				return nil, false
+			}
+			a.blocks = append(a.blocks, block)
+		}
+		saved = a.blocks[a.logged/undoBlockBytes][a.logged%undoBlockBytes:][:size]
+		a.logged, a.committed = a.logged+pageBytes, a.committed+pageBytes
+		a.dirty = append(a.dirty, dirtyPage{mem, number, saved})
+	}
+	return saved, a.committed <= a.limit
+}
+
+// cellsOf returns those of a page.
+func (s *memoryShadow) cellsOf(plane []uint32, number uint64) []uint32 {
+	size := uint64(len(plane))
+	return plane[min(number*pageBytes>>s.granule, size):min((number+1)*pageBytes>>s.granule, size)]
+}
+
+// sumFlags returns what the checksum should be.
+func (a *arena) sumFlags() (sum uint32) {
+	for _, p := range a.dirty {
+		if s := &p.memory.shadow; s.summed && p.saved == nil {
+			sum += sumFlags(s.cellsOf(s.planes[0], p.number))
+		}
+	}
+	return sum
+}
+
+func sumFlags(cells []uint32) uint32 {
+	const mask = instrument.FlagMask<<32 | instrument.FlagMask
+	var sum uint64
+	for ; len(cells) >= 8; cells = cells[8:] {
+		pairs := (*[4]uint64)(unsafe.Pointer(&cells[0]))
+		sum += pairs[0]&mask + pairs[1]&mask + pairs[2]&mask + pairs[3]&mask
+	}
+	for _, c := range cells {
+		sum += uint64(c & instrument.FlagMask)
+	}
+	return uint32(sum) + uint32(sum>>32)
+}
+
+// undo puts back the bytes that the run has changed.
+func (a *arena) undo() {
+	for _, p := range a.dirty {
+		if p.saved == nil {
+			continue
+		}
+		s, bytes := &p.memory.shadow, p.memory.bytes[p.number*pageBytes:]
+		cells := s.cellsOf(s.planes[0], p.number)
+		for first := 0; first < len(cells); first++ {
+			end := first
+			for end < len(cells) && cells[end] != 0 {
+				end++
+			}
+			// A cell may have been only read, and then its bytes need not be writable.
+			if saved := p.saved[first<<s.granule : min(end<<s.granule, len(p.saved))]; string(saved) != string(bytes[first<<s.granule:][:len(saved)]) {
+				copy(bytes[first<<s.granule:], saved)
+			}
+			first = end
+		}
+	}
+}
+
+// release clears the arena and keeps it for another run, unless it may hold too much memory.
+func (a *arena) release() {
+	if int64(a.used+a.logged) > alloc.MachineMemory()/32 {
+		a.unmap()
+		return
+	}
+	for _, p := range a.dirty {
+		if s := &p.memory.shadow; p.saved == nil {
+			s.pages[p.number] = 0
+			for _, plane := range s.planes {
+				clear(s.cellsOf(plane, p.number))
+			}
+		}
+	}
+	for _, word := range a.written {
+		*word = 0
+	}
+	clear(a.dirty)
+	a.dirty, a.written, a.used, a.logged, a.committed = a.dirty[:0], a.written[:0], 0, 0, 0
+	idleArenas.Put(a)
+}

@@ -1,0 +1,8 @@
+#version 450
+// One byte in every 256 is written, which leaves a page very few.
+// groups: 512,1,1
+// buffer 0: u32 8388608 zero out
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(local_size_x = 256) in;
+layout(binding = 0) buffer Data { uint8_t data[]; };
+void main() { data[256 * gl_GlobalInvocationID.x] = uint8_t(gl_GlobalInvocationID.x); }

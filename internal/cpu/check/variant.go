@@ -1,0 +1,152 @@
+package check
+
+import (
+	"errors"
+	"io"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// tuning is what a kernel has been found to need of its instrumentation. It starts
+// as the cheapest, and false alarms refine it.
+type tuning struct {
+	traced    []bool // by region, as instrument.Options.Memories
+	propagate bool
+	unaligned bool // so that each byte needs a cell
+	patience  uint32
+	arenaRoom int // for the shadows that the code finds through the directory
+}
+
+func firstTuning(f *ir.Func) tuning {
+	return tuning{traced: make([]bool, len(f.Regions)), patience: 1 << 16, arenaRoom: 64 << 20}
+}
+
+// set makes t a copy that shares nothing.
+func (t *tuning) set(to tuning) {
+	traced := append(t.traced[:0], to.traced...)
+	*t = to
+	t.traced = traced
+}
+
+// variant is the instrumented code for some options. It has no kernel if there can be none.
+type variant struct {
+	options instrument.Options
+	*instrument.Kernel
+	code engine.Kernel
+}
+
+// mostVariants bounds the code that a kernel keeps.
+const mostVariants = 16
+
+// chooseOptions sets d.wanted to what the dispatch's memories and its tuning call for.
+func (d *dispatch) chooseOptions() {
+	regions, dynamic := len(d.f.Regions), d.usage.isDynamic()
+	d.wanted = instrument.Options{
+		Memories:  slices.Grow(d.wanted.Memories[:0], regions)[:regions],
+		Regions:   regions,
+		Propagate: d.tuning.propagate, Patience: d.tuning.patience,
+		Huge: d.job.NumGroups() > instrument.MostInvocations>>instrument.InvocationBits(d.f),
+	}
+	if extra := len(d.memories.bindings) - regions; extra > 0 {
+		d.wanted.Regions += 1 << bits.Len(uint(extra-1))
+	}
+	// Where an access can reach any buffer, all must be shadowed alike.
+	common := d.usage.of[0]
+	for _, mem := range d.memories.all {
+		if mem.Written && !mem.Local && !mem.unchecked {
+			common = common.With(mem.Usage)
+		}
+	}
+	d.markRecorded(d.tuning.traced)
+	describe := func(u race.Usage, traced bool) instrument.Memory {
+		if d.tuning.unaligned {
+			u.Granule = 0
+		}
+		if traced {
+			return instrument.Memory{Usage: u, Mode: instrument.Traced}
+		}
+		return instrument.Memory{Usage: u, Mode: instrument.Filtered}
+	}
+	for id := range d.wanted.Memories {
+		m := &d.wanted.Memories[id]
+		switch mem := d.memories.bindings[id].memory; {
+		case id == 0 && dynamic && common.Written:
+			*m = describe(common, d.tuning.traced[0])
+		case mem == nil || !d.usage.has(ir.RegionID(id)):
+			*m = instrument.Memory{}
+		case mem.unchecked:
+			*m = describe(mem.Usage, false)
+			m.Mode = instrument.Unchecked
+		case dynamic && !mem.Local:
+			*m = d.wanted.Memories[0]
+		default:
+			*m = describe(mem.Usage, mem.Recorded)
+		}
+	}
+}
+
+// markRecorded has the race detector record the memories of some regions. Region zero stands for all buffers.
+func (d *dispatch) markRecorded(regions []bool) {
+	d.memories.recordsBuffers = regions[0]
+	for _, mem := range d.memories.all {
+		mem.Recorded = regions[0] && !mem.Local && mem.Written && !mem.unchecked
+	}
+	for id, wanted := range regions {
+		if mem := d.memories.bindings[id].memory; wanted && mem != nil && !mem.unchecked {
+			mem.Recorded = true
+		}
+	}
+}
+
+// findVariant returns the code for d.wanted.
+func (d *dispatch) findVariant() (*variant, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	o := d.wanted
+	i := slices.IndexFunc(d.variants, func(v *variant) bool { return v.options.Equal(&o) })
+	if i < 0 {
+		o.Memories = slices.Clone(o.Memories)
+		start := time.Now()
+		v, err := d.newVariant(o)
+		if d.result.CompileTime += time.Since(start); err != nil {
+			return nil, err
+		}
+		i = min(len(d.variants), mostVariants-1)
+		d.variants = append(d.variants[:i], v)
+	}
+	v := d.variants[i]
+	copy(d.variants[1:], d.variants[:i])
+	d.variants[0] = v
+	return v, nil
+}
+
+func (k *Kernel) newVariant(o instrument.Options) (v *variant, err error) {
+	v = &variant{options: o, Kernel: instrument.Run(k.f, k.model, o)}
+	if v.Kernel == nil {
+		return v, nil
+	}
+	v.code, err = k.options.Generate(v.Func)
+	if e, ok := errors.AsType[*diag.Error](err); ok && e.Class == diag.Limit {
+		return &variant{options: o}, nil // the shadows make it too large
+	}
+	return v, err
+}
+
+// Close frees machine code now rather than when it is collected. No dispatch may be running.
+func (k *Kernel) Close() error {
+	var errs []error
+	for _, v := range k.variants {
+		if closer, ok := v.code.(io.Closer); ok {
+			errs = append(errs, closer.Close())
+		}
+	}
+	k.variants = nil
+	return errors.Join(errs...)
+}
