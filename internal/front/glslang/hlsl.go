@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/hlsl"
+	"github.com/lockstep/lockstep/internal/spv/validate"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -50,6 +51,8 @@ func CompileHLSL(ctx context.Context, in Input, entry string, options hlsl.Optio
 	return m, registers, nil
 }
 
+var legalize = []string{"--legalize-hlsl", "--skip-validation"}
+
 func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry string) (*spirv.Index, error) {
 	text, err := source.Rewritten()
 	if err != nil {
@@ -65,9 +68,17 @@ func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry stri
 	}
 	m := source.Mend(x)
 	if hlsl.NeedsLegalizing(x) {
-		if m, err = Optimize(ctx, m, "HLSL that passes resources around", "--legalize-hlsl", "--skip-validation"); err != nil {
+		if m, err = Optimize(ctx, m, "HLSL that passes resources around", legalize...); err != nil {
 			return nil, err
 		}
+		return spirv.NewIndex(m)
+	}
+	if x, err = validate.ForExecution(m); err == nil {
+		return x, nil
+	}
+	// Types that SPIR-V lacks, such as int2x2, may vanish with the optimiser. If not, the caller's validation says why.
+	if legal, err := Optimize(ctx, m, "this HLSL", legalize...); err == nil {
+		m = legal
 	}
 	return spirv.NewIndex(m)
 }

@@ -79,9 +79,10 @@ func TestOperationsMeanWhatHLSLSays(t *testing.T) {
 		"hidden intrinsics": {"float lit(float x) { return x + 1; } float noise(float x) { return 2 * x; }", "float dst = lit(noise(2)); put(dst);", []float32{5}},
 		"resources as arguments": {"uint size(RWByteAddressBuffer b) { uint n; b.GetDimensions(n); return n; } int rest(int x) { return x % 3; }",
 			"put(size(raw)); put(rest(-7));", []float32{64, -1}},
-		"conversions":    {"", "put(f16tof32(0x3c00 * one)); put(f32tof16(one)); put(f16tof32(int2(0x3c00, 0)).x); put(sign(1 - 2.5)); put(sign(-one));", []float32{1, 0x3c00, 1, -1, -1}},
-		"arms not taken": {"", "put(id > 100 ? words[id + 100] + 1 : 5); put(id > 100 && words[id + 100] > 0);", []float32{5, 0}},
-		"half":           {"", "half h = 2049 * one; put(h + 0.0h);", []float32{2049}},
+		"conversions":            {"", "put(f16tof32(0x3c00 * one)); put(f32tof16(one)); put(f16tof32(int2(0x3c00, 0)).x); put(sign(1 - 2.5)); put(sign(-one));", []float32{1, 0x3c00, 1, -1, -1}},
+		"arms not taken":         {"", "put(id > 100 ? words[id + 100] + 1 : 5); put(id > 100 && words[id + 100] > 0);", []float32{5, 0}},
+		"odd types and literals": {"cbuffer Idle : register(b9) { float4x1 a; float1x4 b; };", "put(3); put(1.#INF > 1e38); put(-1.#INF < 0);", []float32{3, 1, 1}},
+		"half":                   {"", "half h = 2049 * one; put(h + 0.0h);", []float32{2049}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

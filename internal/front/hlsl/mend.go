@@ -66,8 +66,9 @@ func (m *mender) mend(inst *spirv.Instruction) {
 		become(inst, spirv.OpCopyObject, product)
 	}
 	switch inst.Op {
-	case spirv.OpSMod: // a remainder has the sign of the dividend
-		inst.Op = spirv.OpSRem
+	case spirv.OpSMod: // a remainder has the sign of the dividend; Vulkan leaves OpSRem of negative numbers undefined
+		x, y := inst.ID(0), inst.ID(1)
+		become(inst, spirv.OpISub, x, m.f.Op(spirv.OpIMul, inst.Type, m.f.Op(spirv.OpSDiv, inst.Type, x, y), y))
 	case spirv.OpFMod:
 		inst.Op = spirv.OpFRem
 	case spirv.OpGroupNonUniformIAdd, spirv.OpGroupNonUniformFAdd, spirv.OpGroupNonUniformIMul, spirv.OpGroupNonUniformFMul,

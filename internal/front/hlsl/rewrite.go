@@ -19,6 +19,8 @@ func (s *Source) Rewritten() (string, error) {
 		switch t := &ts[i]; {
 		case ts.is(i, "; { }"):
 			statement = i + 1
+		case t.text == "1.INF": // as the preprocessor misprints it
+			t.replacement = "1.#INF"
 		case ts.isNumber(i):
 			t.replacement = unsignedIfLarge(t.text)
 		case t.text == "%":

@@ -5,6 +5,7 @@ package source
 import (
 	"bufio"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -59,7 +60,7 @@ func fromText(name, text string) (Shader, error) {
 		return Shader{}, diag.Errorf(diag.Unsupported, at, "Slang source is not supported").
 			WithHelp("run the module that its compiler makes: slangc %s -target spirv -fvk-use-entrypoint-name -g1 -o shader.spv", name)
 	}
-	if startsAsHex(text) {
+	if !slices.Contains(sourceExtensions(), extensionOf(name)) && startsAsHex(text) {
 		return Shader{Language: Hex, File: name, Text: text}, nil
 	}
 	found := identify(text)

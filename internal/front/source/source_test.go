@@ -169,6 +169,7 @@ func FuzzRead(f *testing.F) {
 func TestWordsAsTextAreAModule(t *testing.T) {
 	for _, text := range []string{
 		"0x07230203, 0x00010000, 0x00000000, 0x00000001,\n0x00000000, 0x00020011, 0x00000001,\n",
+		"The module:\n\n```\n07230203 10000 0 1 0 20011 1\n```\n",
 		"07230203 00010000 00000000 00000001 00000000 00020011 00000001",
 		"// 1.2.3\n#pragma once\nconst uint32_t code[7] = {\n\t0x07230203u,0x10000,0,1,0, /* Shader */ 0x20011,1\n};\n",
 		"const CODE: &[u32] = &[0x07230203, 0x10000, 0, 1, 0, 0x20011, 1];",

@@ -20,18 +20,24 @@ func decodeBinary(_ context.Context, s Shader, _ Options) (*spirv.Module, error)
 }
 
 // hexSyntax matches what may surround the numbers of a binary written as text:
-// comments, and the declaration of an array in C, Rust or the like.
+// comments, the fences of Markdown, and the declaration of an array in C, Rust or the like.
 var hexSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?://|#).*|/\*(?s:.*?)\*/|^.*=|[][{},;&]`)
+	return regexp.MustCompile(`(?m)(?://|#|\x60{3}).*|/\*(?s:.*?)\*/|^.*=|[][{},;&]`)
 })
 
 // hexFields yields the numbers of a binary written as text, each with its line.
 func hexFields(text string) iter.Seq2[int, string] {
 	text = hexSyntax().ReplaceAllStringFunc(text, func(s string) string { return " " + strings.Repeat("\n", strings.Count(s, "\n")) })
 	return func(yield func(int, string) bool) {
-		number := 0
+		number, first := 0, true
 		for line := range strings.Lines(text) {
 			for field := range strings.FieldsSeq(line) {
+				if first {
+					first = false
+					if _, err := parseHex(field); err != nil {
+						break // a title, such as the file's name
+					}
+				}
 				if !yield(number, field) {
 					return
 				}
