@@ -122,14 +122,11 @@ func (l *lowerer) fneg(t *typ, x ir.Value) ir.Value {
 	return l.b.Op(ir.OpFNeg, x)
 }
 
-// canFuse reports whether fma rounds once for the scalar type t.
-func (l *lowerer) canFuse(t *typ) bool { return t.Width < 64 || !l.truncated.has(t) }
-
-// fma returns x×y + z, rounded once if canFuse allows.
+// fma returns x×y + z, rounded once.
 func (l *lowerer) fma(t *typ, x, y, z ir.Value) ir.Value {
 	switch t = t.Scalar(); {
-	case !l.canFuse(t):
-		return l.fadd(t, l.fmul(t, x, y), z)
+	case t.Width == 64 && l.truncated.has(t):
+		return l.round(t, l.truncatedFMA(l.widen(t, x), l.widen(t, y), l.widen(t, z)))
 	case t.Width == 16 && t.Encoding == types.IEEE754 && !l.truncated.has(t):
 		return l.flush(t, l.b.Op(ir.OpHalfFMA, l.flush(t, x), l.flush(t, y), l.flush(t, z)))
 	case t.Width < 32 || l.truncated.has(t):

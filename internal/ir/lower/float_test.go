@@ -94,9 +94,6 @@ func TestRoundingAndFlushing(t *testing.T) {
 				mode = "RTZ"
 			}
 			for code, exact := range operations {
-				if f == 64 && mode == "RTZ" && strings.HasPrefix(code, "OpFmaKHR") {
-					continue // refused
-				}
 				s := eachLane(lanes, f.name(), f.name(), "%r = "+strings.ReplaceAll(code, "%T", "%"+f.name()))
 				s.head = head
 				for i, got := range s.run(t, in, lanes) {
@@ -111,6 +108,32 @@ func TestRoundingAndFlushing(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTruncatedFMAAfterCancellation(t *testing.T) {
+	const f, lanes = floatFormat(64), 300
+	in := f.samples(3 * lanes)
+	for i := range lanes { // a few units from the product, or far below it
+		if z := -f.decode(in[3*i]) * f.decode(in[3*i+1]); math.Abs(z) > 0x1p-1070 && math.Abs(z) < 0x1p1023 {
+			in[3*i+2] = math.Float64bits(math.Ldexp(z, -(i%2)*i)) ^ uint64(i%5)
+		}
+	}
+	s := eachLane(lanes, "f64", "f64", "%r = OpFmaKHR %f64 %x %y %z")
+	s.head = "OpExecutionMode %main RoundingModeRTZ 64"
+	for i, got := range s.run(t, in, lanes) {
+		exact := new(big.Rat).Mul(f.exact(in[3*i]), f.exact(in[3*i+1]))
+		if want := f.round(exact.Add(exact, f.exact(in[3*i+2])), "RTZ"); got != want && (got|want)&^f.sign() != 0 {
+			t.Errorf("%#x: got %#x, want %#x", in[3*i:][:3], got, want)
+		}
+	}
+}
+
+func TestSpecialisationHeedsTheRoundingMode(t *testing.T) {
+	sketch{
+		head:    "OpExecutionMode %main RoundingModeRTZ 32",
+		globals: "%wide = OpSpecConstant %f64 0x1.ffffffffp+0\n%r = OpSpecConstantOp %f32 FConvert %wide",
+		body:    write("r", "f32", "%c0"),
+	}.expect(t, nil, []uint64{0x3fffffff})
 }
 
 func TestNarrowingInEveryMode(t *testing.T) {

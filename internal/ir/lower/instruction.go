@@ -132,9 +132,6 @@ func (l *lowerer) arithmeticInstruction(t *typ, in *spirv.Instruction) value {
 		spirv.OpVectorTimesScalar, spirv.OpMatrixTimesScalar:
 		return l.binary(t, in, l.floatBinary)
 	case spirv.OpFmaKHR:
-		if !l.canFuse(t.Scalar()) {
-			l.refuse("OpFmaKHR of 64-bit floats under RoundingModeRTZ")
-		}
 		x, y, z := l.operand(in, 0), l.operand(in, 1), l.operand(in, 2)
 		return l.mapParts(t, func(i int) ir.Value { return l.fma(t, x.parts[i], y.parts[i], z.parts[i]) })
 	case spirv.OpDot, spirv.OpOuterProduct, spirv.OpVectorTimesMatrix, spirv.OpMatrixTimesVector, spirv.OpMatrixTimesMatrix:

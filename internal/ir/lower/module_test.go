@@ -77,8 +77,6 @@ func TestLimits(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	sketch{head: "OpExecutionMode %main RoundingModeRTZ 64", body: read("x", "f64", "%i") + "%r = OpFmaKHR %f64 %x %x %x"}.
-		expectError(t, diag.Unsupported, "OpFmaKHR of 64-bit floats under RoundingModeRTZ")
 	sketch{head: "OpExecutionMode %main DerivativeGroupLinearKHR"}.expectError(t, diag.Invalid, "must be a multiple of 4")
 	query := sketch{globals: "%query = OpTypeRayQueryKHR"}
 	query.lower(t, false) // as it is not used

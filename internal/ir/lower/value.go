@@ -83,6 +83,11 @@ func (l *lowerer) constant(in *spirv.Instruction) value {
 		return l.newValue(t, l.bits(t, l.Constant(in.Result)))
 	case spirv.OpSpecConstant, spirv.OpSpecConstantTrue, spirv.OpSpecConstantFalse, spirv.OpSpecConstantOp:
 		scalars, parts := l.specialized[in.Result], appendParts(nil, t)
+		if in.Op == spirv.OpSpecConstantOp && t.Scalar().Kind == types.Float && l.flushed|l.truncated != 0 {
+			user := l.place
+			scalars = l.fold(l.ix.Place(in.Result)) // again, under this entry point's float controls
+			l.place = user
+		}
 		return l.mapParts(t, func(i int) ir.Value { return l.f.Const(parts[i], scalars[i]) })
 	case spirv.OpConstantComposite, spirv.OpSpecConstantComposite:
 		return l.construct(t, in)
