@@ -46,11 +46,12 @@ func TestHosts(t *testing.T) {
 		"later_setenv":          `^lockstep: the device is lost: dispatch 1, .*"endless".* did not finish in 50ms.*\ndone\n$`,
 		"abrupt_exit":           `out-of-bounds(?s:.*)\ndone\n$`,
 		"unloads":               `^done\n$`,
+		"cycles":                `^done\n$`,
 		"batches":               `^done\n$`,
 		"graphics":              `^lockstep: vkCreateGraphicsPipelines: .*\nlockstep: vkCmdDraw: .* no graphics\ndone\n$`,
 	} {
 		t.Run(scene, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			cmd := exec.CommandContext(ctx, host, library, code, scene)
 			if scene == "go" {

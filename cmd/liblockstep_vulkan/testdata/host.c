@@ -31,10 +31,16 @@ enum { WORDS = 1 << 18 };
 
 static const char *library, *shader;
 static PFN_vkGetInstanceProcAddr find;
+static VkInstance instance;
 static VkPhysicalDevice physical;
 static VkDevice device;
 static VkQueue queue;
+static VkCommandPool pool;
 static VkCommandBuffer commands;
+static VkDeviceMemory memory;
+static VkDescriptorSetLayout set_layout;
+static VkDescriptorPool sets;
+static VkPipeline pipeline;
 static VkBuffer buffer;
 static VkPipelineLayout layout;
 static VkDescriptorSet set;
@@ -51,24 +57,19 @@ static void load(void) {
 
 static void open_device(void) {
 	if (!find) load();
-	VkInstance instance;
 	OK(VK(CreateInstance)(&(VkInstanceCreateInfo){0}, NULL, &instance));
 	OK(VK(EnumeratePhysicalDevices)(instance, &(uint32_t){1}, &physical));
 	VkDeviceQueueCreateInfo one = {.queueCount = 1};
 	OK(VK(CreateDevice)(physical, &(VkDeviceCreateInfo){.queueCreateInfoCount = 1, .pQueueCreateInfos = &one}, NULL, &device));
 	VK(GetDeviceQueue)(device, 0, 0, &queue);
-	VkCommandPool pool;
 	OK(VK(CreateCommandPool)(device, &(VkCommandPoolCreateInfo){0}, NULL, &pool));
 	OK(VK(AllocateCommandBuffers)(device, &(VkCommandBufferAllocateInfo){.commandPool = pool, .commandBufferCount = 1}, &commands));
 
-	VkDeviceMemory memory;
 	OK(VK(CreateBuffer)(device, &(VkBufferCreateInfo){.size = 4 * WORDS}, NULL, &buffer));
 	OK(VK(AllocateMemory)(device, &(VkMemoryAllocateInfo){.allocationSize = 4 * WORDS}, NULL, &memory));
 	OK(VK(BindBufferMemory)(device, buffer, memory, 0));
 	OK(VK(MapMemory)(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&data));
 
-	VkDescriptorSetLayout set_layout;
-	VkDescriptorPool sets;
 	VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
 	OK(VK(CreateDescriptorSetLayout)(device, &(VkDescriptorSetLayoutCreateInfo){.bindingCount = 1, .pBindings = &binding}, NULL, &set_layout));
 	OK(VK(CreatePipelineLayout)(device, &(VkPipelineLayoutCreateInfo){.setLayoutCount = 1, .pSetLayouts = &set_layout}, NULL, &layout));
@@ -79,12 +80,25 @@ static void open_device(void) {
 	VK(UpdateDescriptorSets)(device, 1, &write, 0, NULL);
 
 	static uint32_t code[1 << 12];
-	size_t size = fread(code, 1, sizeof code, fopen(shader, "rb"));
+	static size_t size;
+	if (size == 0) size = fread(code, 1, sizeof code, fopen(shader, "rb"));
 	OK(VK(CreateShaderModule)(device, &(VkShaderModuleCreateInfo){.codeSize = size, .pCode = code}, NULL, &module));
 }
 
+static void close_device(void) {
+	VK(DestroyPipeline)(device, pipeline, NULL);
+	VK(DestroyShaderModule)(device, module, NULL);
+	VK(DestroyDescriptorPool)(device, sets, NULL);
+	VK(DestroyPipelineLayout)(device, layout, NULL);
+	VK(DestroyDescriptorSetLayout)(device, set_layout, NULL);
+	VK(DestroyBuffer)(device, buffer, NULL);
+	VK(FreeMemory)(device, memory, NULL);
+	VK(DestroyCommandPool)(device, pool, NULL);
+	VK(DestroyDevice)(device, NULL);
+	VK(DestroyInstance)(instance, NULL);
+}
+
 static void begin(const char *entry) {
-	VkPipeline pipeline;
 	VkComputePipelineCreateInfo info = {.stage = {.module = module, .pName = entry}, .layout = layout};
 	OK(VK(CreateComputePipelines)(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
 	OK(VK(BeginCommandBuffer)(commands, &(VkCommandBufferBeginInfo){0}));
@@ -249,7 +263,7 @@ static void unloads(void) {
 
 static void graphics(void) {
 	open_device();
-	VkPipeline pipeline = (VkPipeline)1;
+	pipeline = (VkPipeline)1;
 	EXPECT(VK(CreateGraphicsPipelines)(device, VK_NULL_HANDLE, 1, &(VkGraphicsPipelineCreateInfo){0}, NULL, &pipeline) < 0 && !pipeline);
 	begin("count");
 	VK(CmdSetLineWidth)(commands, 1);
@@ -260,13 +274,30 @@ static void graphics(void) {
 	EXPECT(submit() < 0);
 }
 
+static long resident_bytes(void) {
+	long pages;
+	EXPECT(fscanf(fopen("/proc/self/statm", "r"), "%*d %ld", &pages) == 1);
+	return pages * getpagesize();
+}
+
+static void cycles(void) {
+	long warm = 0;
+	for (int i = 0; i < 10000; i++) {
+		if (i == 1000) warm = resident_bytes();
+		open_device();
+		OK(run("count", 1));
+		close_device();
+	}
+	EXPECT(resident_bytes() - warm < 8 << 20); // a page for each cycle would be 35 MiB
+}
+
 int main(int count, char **args) {
 #define SCENE(name) {#name, name}
 	static const struct { const char *name; void (*play)(void); } scenes[] = {
 #ifndef _WIN32
 		SCENE(signals), SCENE(child_signal), SCENE(interrupt), SCENE(earlier_fault_handler), SCENE(later_fault_handler), SCENE(forks),
 #endif
-		SCENE(flush_to_zero), SCENE(unloads), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics),
+		SCENE(flush_to_zero), SCENE(unloads), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics), SCENE(cycles),
 	};
 	library = args[1], shader = args[2];
 	for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

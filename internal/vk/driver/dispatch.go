@@ -54,6 +54,7 @@ func (c *dispatch) run(q *Queue) {
 	d.watchdog.started.Store(int64(clock()) | 1)
 	result, err := p.program.Dispatch(d.watchdog.context, work)
 	d.watchdog.started.Store(0)
+	c.took(result.Time)
 	for _, message := range result.Printed {
 		for line := range strings.Lines(message) {
 			fmt.Fprintln(Stderr, diag.Escape(strings.TrimSuffix(line, "\n")))

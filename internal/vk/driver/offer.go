@@ -85,7 +85,7 @@ func newOffer(minor uint32, without ...string) *offer {
 			}
 		}
 	}
-	for _, name := range without {
+	for _, name := range slices.Concat(without, instanceExtensions) {
 		delete(o.offered, name)
 	}
 	o.extensions = slices.DeleteFunc(slices.Sorted(maps.Keys(o.offered)), func(name string) bool {

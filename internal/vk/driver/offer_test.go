@@ -28,8 +28,8 @@ func TestEveryFeatureIsReported(t *testing.T) {
 
 func TestEveryOfferedExtensionIsKnown(t *testing.T) {
 	for _, name := range fullOffer().extensions {
-		if revisions[name] == 0 {
-			t.Errorf("the generator does not know %s", name)
+		if revisions[name] == 0 || slices.Contains(instanceExtensions, name) {
+			t.Errorf("%s is not an extension of devices that the generator knows", name)
 		}
 	}
 }

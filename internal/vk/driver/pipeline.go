@@ -51,6 +51,7 @@ type Pipeline struct {
 	program   *lockstep.Program
 	sets      int // how many of the first descriptor sets its resources are in
 	pushBytes int
+	pace      pace
 	destroyed atomic.Bool
 }
 

@@ -14,9 +14,10 @@ import (
 // scheduler runs the work of a device's queues, one command at a time: a dispatch
 // or a large copy has all the cores to itself.
 //
-// It has no thread. Whichever thread makes work ready, by submitting it or by
-// signalling what it waits for, runs it before returning, unless another is
-// running work already. So an application that then waits or spins finds it done.
+// Whichever thread makes work ready, by submitting it or by signalling what it waits
+// for, runs it before returning, unless another is running work already. Waking a
+// thread would take longer than most submissions do. Work that may be long goes to
+// a goroutine instead, so that the application's timers and event loop go on.
 type scheduler struct {
 	watchdog watchdog
 	queues   []*Queue
@@ -50,6 +51,7 @@ type submission struct {
 	buffers        [][]command // what is left of each command buffer
 	fence          *Fence
 	labels         labels
+	expected       time.Duration // to run for
 }
 
 func (q *Queue) QueueSubmit2(infos []vk.SubmitInfo2, fence vk.Fence) vk.Result {
@@ -60,7 +62,8 @@ func (q *Queue) QueueSubmit2(infos []vk.SubmitInfo2, fence vk.Fence) vk.Result {
 		s.signals = semaphoreOperations(slice(info.PSignalSemaphoreInfos, info.SignalSemaphoreInfoCount))
 		s.labels = q.queueLabels
 		for _, c := range slice(info.PCommandBufferInfos, info.CommandBufferInfoCount) {
-			s.buffers = append(s.buffers, get[CommandBuffer](c.CommandBuffer).executable())
+			commands := get[CommandBuffer](c.CommandBuffer).executable()
+			s.buffers, s.expected = append(s.buffers, commands), s.expected+expectedTime(commands)
 		}
 	}
 	all[len(all)-1].fence = optional[Fence](fence)
@@ -81,7 +84,7 @@ func (d *Device) update(change func()) vk.Result {
 	if !d.lost {
 		change()
 		d.announce()
-		d.runReady()
+		d.runReady(false)
 	}
 	if d.lost {
 		return vk.ErrorDeviceLost
@@ -90,15 +93,20 @@ func (d *Device) update(change func()) vk.Result {
 }
 
 // runReady is called with the lock held, and releases it while commands run.
-func (d *Device) runReady() {
+func (d *Device) runReady(inBackground bool) {
 	if d.running {
 		return
 	}
 	last := d.submitted
 	for q := d.nextReady(); q != nil; q = d.nextReady() {
 		s := q.pending[0]
-		if s.serial > last { // other threads could keep this one here for ever
-			go d.update(func() {})
+		// With their later submissions, other threads could keep this one here for ever.
+		if !inBackground && (s.expected >= long || s.serial > last) {
+			go func() {
+				d.mu.Lock()
+				defer d.mu.Unlock()
+				d.runReady(true)
+			}()
 			return
 		}
 		for _, wait := range s.waits {
@@ -189,7 +197,7 @@ const forever = 1<<64 - 1
 
 // pollPause is how long, in nanoseconds, a poll may wait while another thread runs
 // work. A thread that spins would take a core from it.
-const pollPause = 200_000
+const pollPause = 2_000_000
 
 // await waits for a condition, which it tests under the lock.
 func (d *Device) await(nanoseconds uint64, done func() bool) vk.Result {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"testing"
@@ -66,8 +67,31 @@ func TestACommandBufferStopsAtAnEventUntilTheHostSetsIt(t *testing.T) {
 	r.expect(r.GetEventStatus(toHost), vk.EventSet)
 	expectEqual(t, data, 1)
 	r.ok(r.SetEvent(fromHost))
+	r.ok(r.DeviceWaitIdle())
 	r.expect(r.GetEventStatus(toHost), vk.EventReset)
 	expectEqual(t, data, 2)
+}
+
+func TestWorkThatMayBeLongLeavesTheApplicationFree(t *testing.T) {
+	r := newRig(t)
+	buffer, data := r.buffer(0)
+	k := r.onBuffer(declareData+"@compute @workgroup_size(1) fn main() { while data[0] == 0 {} }", buffer)
+	fence, commands := create(r, r.CreateFence, vk.FenceCreateInfo{}), r.record(k.once)
+	r.ok(r.start(commands, fence))
+	r.expect(r.WaitForFences([]vk.Fence{fence}, 1, 1000), vk.Timeout)
+	r.watchdog.stop(context.Canceled)
+	r.expect(r.DeviceWaitIdle(), vk.ErrorDeviceLost)
+	expectEqual(t, data, 0)
+}
+
+func TestTheTimeOfADispatchIsGuessedFromTheLast(t *testing.T) {
+	p := &Pipeline{}
+	of := func(groups uint32) *dispatch { return &dispatch{pipeline: p, groups: [3]uint32{groups, 2, 1}} }
+	unknown := expectedTime([]command{of(1)})
+	of(10).took(time.Millisecond)
+	expectEqual(t, []time.Duration{
+		unknown, expectedTime([]command{of(20), endLabel{}, of(10)}), expectedTime([]command{of(1 << 30)}), expectedTime([]command{&dispatch{pipeline: p, indirect: &box{}}}),
+	}, long, 3*time.Millisecond, long, time.Millisecond)
 }
 
 func TestTimestamps(t *testing.T) {
@@ -117,10 +141,7 @@ func TestManyThreadsSubmitAndWait(t *testing.T) {
 }
 
 func TestCreatingAndDestroyingLeaksNothing(t *testing.T) {
-	cycles := 10_000
-	if testing.Short() {
-		cycles = 500
-	}
+	const cycles = 1000 // the library's tests measure the whole process, over more
 	cycle := func() {
 		r := openRig(t)
 		defer r.close()
@@ -148,7 +169,7 @@ func TestCreatingAndDestroyingLeaksNothing(t *testing.T) {
 	for range cycles {
 		cycle()
 	}
-	if s, g, h := measure(); s != slots || g > goroutines+runtime.NumCPU() || h-heap > 256<<10 {
+	if s, g, h := measure(); s != slots || g > goroutines+runtime.NumCPU() || h-heap > 64<<10 {
 		t.Errorf("%d cycles left %d handles, %d goroutines and %d bytes", cycles, s-slots, g-goroutines, h-heap)
 	}
 }

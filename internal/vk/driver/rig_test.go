@@ -137,14 +137,23 @@ func (r *rig) record(commands func(b *CommandBuffer)) vk.CommandBuffer {
 	return handle
 }
 
-func (r *rig) submit(b vk.CommandBuffer, fence vk.Fence) vk.Result {
+func (r *rig) start(b vk.CommandBuffer, fence vk.Fence) vk.Result {
 	return r.queues[0].QueueSubmit([]vk.SubmitInfo{{CommandBufferCount: 1, PCommandBuffers: &b}}, fence)
+}
+
+// settle waits until all that can run has.
+func (r *rig) settle() vk.Result {
+	return r.await(forever, func() bool { return !r.running && r.nextReady() == nil })
+}
+
+func (r *rig) submit(b vk.CommandBuffer, fence vk.Fence) vk.Result {
+	r.start(b, fence)
+	return r.settle()
 }
 
 func (r *rig) run(commands func(b *CommandBuffer)) {
 	r.t.Helper()
 	r.ok(r.submit(r.record(commands), 0))
-	r.ok(r.DeviceWaitIdle())
 }
 
 // module takes WGSL, or assembly with its header.
