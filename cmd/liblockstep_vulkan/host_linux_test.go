@@ -44,7 +44,7 @@ func TestHosts(t *testing.T) {
 		"later_fault_handler":   `vkCmdDispatch: no compute pipeline is bound\n(?s:.*)0x0 is not the handle of a live Memory\n.*device is lost: .* has no memory.*\ndone\n$`,
 		"forks":                 `^lockstep: the device is lost: .* child of a fork.*\ndone\n$`,
 		"later_setenv":          `^lockstep: the device is lost: dispatch 1, .*"endless".* did not finish in 50ms.*\ndone\n$`,
-		"abrupt_exit":           `out-of-bounds(?s:.*)\ndone\n$`,
+		"abrupt_exit":           `data-race(?s:.*)\ndone\n$`,
 		"unloads":               `^done\n$`,
 		"cycles":                `^done\n$`,
 		"batches":               `^done\n$`,

@@ -221,7 +221,7 @@ static void later_setenv(void) {
 static void abrupt_exit(void) {
 	setenv("LOCKSTEP_CHECK", "1", 1);
 	open_device();
-	OK(run("stray", 1));
+	OK(run("race", 1));
 }
 
 // Commands keep their order and their arguments, whether or not they wait in a batch.

@@ -9,4 +9,8 @@
 
 @compute @workgroup_size(1) fn endless() { while atomicLoad(&data[0]) == 0u {} }
 
-@compute @workgroup_size(1) fn stray() { atomicStore(&data[arrayLength(&data)], 1u); }
+var<workgroup> last: u32;
+@compute @workgroup_size(2) fn race(@builtin(local_invocation_index) i: u32) {
+  last = i;
+  atomicAdd(&data[0], last);
+}
