@@ -40,7 +40,7 @@ func (o *Options) chooseEngine() error {
 		o.Engine = Interpreter
 	case len(available) == 0:
 		return diag.Errorf(diag.Unsupported, diag.Position{}, "the JIT cannot run here").
-			WithHelp("it needs amd64 with AVX2, and a system that allows executable memory; the interpreter runs anywhere")
+			WithHelp("it needs amd64 with AVX2 or else arm64 on Linux or macOS, and a system that allows executable memory; the interpreter runs anywhere")
 	case o.ISA == BestISA:
 		o.Engine, o.ISA = JIT, available[0]
 	case !slices.Contains(available, o.ISA):

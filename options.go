@@ -20,6 +20,7 @@ const (
 	BestISA ISA = ""
 	AVX512  ISA = "avx512"
 	AVX2    ISA = "avx2"
+	NEON    ISA = "neon"
 )
 
 // Specialization gives the bits of specialisation constants by their SpecId:

@@ -44,7 +44,7 @@ var openVulkan func(name string) (device lockstep.Device, closeDevice func() err
 
 const vulkanEngine = "vulkan"
 
-var isaNames = []string{"avx512", "avx2", "neon"}
+var isaNames = []string{string(lockstep.AVX512), string(lockstep.AVX2), string(lockstep.NEON)}
 
 // engineFlags say what runs a shader, and how.
 type engineFlags struct {

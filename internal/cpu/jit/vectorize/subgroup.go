@@ -2,6 +2,7 @@ package vectorize
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
@@ -119,10 +120,21 @@ func (c *compiler) scan(op ir.Op, x []mir.Reg, size int, exclusive bool) []mir.R
 // shuffle returns in each lane the lane of x that lanes names, or zero.
 func (c *compiler) shuffle(x []mir.Reg, lanes []word) []word {
 	zero := func() mir.Reg { return c.Splat(0) }
+	var table mir.Mem
+	if len(x) > c.Width && slices.ContainsFunc(lanes, func(w word) bool { return !w.isConstant() }) {
+		// A load for each lane is less work than a permute of each part.
+		table = c.stage(4 * c.Width * (len(x) + 1))
+		for n, r := range append(slices.Clip(x), zero()) {
+			c.Store(table.Plus(int32(4*c.Width*n)), r)
+		}
+	}
 	return c.eachPart(func(part int) word {
 		index := lanes[part]
 		if index.isConstant() {
 			return inVector(c.rearrange(x, part, zero, func(lane int) int { return int(int32(index.offset(lane % c.Width))) }))
+		}
+		if table.Kind != mir.NoMem {
+			return c.loadIndexed(table, c.binary(ir.OpUMin, index, constant(uint32(len(x)*c.Width))))
 		}
 		var result word
 		source := c.binary(ir.OpShr, index, constant(uint32(bits.TrailingZeros(uint(c.Width)))))
@@ -131,4 +143,13 @@ func (c *compiler) shuffle(x []mir.Reg, lanes []word) []word {
 		}
 		return result
 	})
+}
+
+// loadIndexed returns in each lane the word of table that index names.
+func (c *compiler) loadIndexed(table mir.Mem, index word) word {
+	at := func(lane int) mir.Mem { return table.Indexed(c.InRegister(c.extract(index, lane)), 2) }
+	if index.isScalar() {
+		return inVector(c.LoadBroadcast(at(0)))
+	}
+	return inVector(c.LoadEach(c.AllLanes, 4, at))
 }

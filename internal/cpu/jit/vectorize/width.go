@@ -64,7 +64,7 @@ func (c *compiler) longestChain(instrs []*ir.Instr) (longest int) {
 // matrix. Rows tend to lie a power of two apart, so they compete for one set of the
 // cache, and the lines of many evict each other. Reading ahead needs each line less often.
 func (c *compiler) partsForRows(instrs []*ir.Instr) int {
-	parts := maxParts
+	parts := MaxLanes / c.Width
 	ir.Walk(instrs, func(loop *ir.Instr) {
 		if loop.Op != ir.OpLoop || c.contents(loop.Body...).loops {
 			return
