@@ -75,18 +75,6 @@ func (p *cpuPipeline) Dispatch(ctx context.Context, d *Dispatch) (Result, error)
 
 func (p *cpuPipeline) fill(run *cpu.Dispatch, d *Dispatch) error {
 	run.Groups, run.Base, run.Push, run.Progress = d.Groups, d.Base, d.Push, d.Progress
-	if d.Indirect != nil {
-		counts, _, err := p.device.bytes(nil, d.Indirect, d.IndirectOffset)
-		if err != nil {
-			return usagef("the indirect counts: %v", err)
-		}
-		for axis := range run.Groups {
-			run.Groups[axis] = binary.LittleEndian.Uint32(counts[4*axis:])
-		}
-		if err := checkGroups(run.Groups, d.Base); err != nil {
-			return err
-		}
-	}
 	for i := range d.Bindings {
 		b := &d.Bindings[i]
 		if resource := p.needs.filledBy(b); resource >= 0 {

@@ -17,7 +17,7 @@ type layers map[string]int
 
 func readLayers(t *testing.T) layers {
 	rows := layers{}
-	for _, row := range regexp.MustCompile(`(?m)^\| (\d+) \|([^|]*)\|`).FindAllStringSubmatch(readText(t, "docs/architecture.md"), -1) {
+	for _, row := range regexp.MustCompile(`(?m)^\| (\d+) \|([^|]*)\|`).FindAllStringSubmatch(readText(t, "docs/internals/architecture.md"), -1) {
 		for _, name := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(row[2], -1) {
 			folder, public := strings.CutPrefix(name[1], "/")
 			if !public {
@@ -48,7 +48,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		from := rows.entry(path.Dir(filepath.ToSlash(name)))
 		if from == "" {
-			t.Errorf("%s is in no layer of docs/architecture.md", name)
+			t.Errorf("%s is in no layer of docs/internals/architecture.md", name)
 			return nil
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)

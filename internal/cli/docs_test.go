@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,4 +59,28 @@ func runDocumented(t *testing.T, command, want string) {
 	if !regexp.MustCompile(`^` + pattern.String() + `$`).MatchString(strings.TrimSpace(got.String()) + "\n") {
 		t.Errorf("$ %s\n%s\nbut the page shows:\n%s", command, &got, want)
 	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	t.Chdir(testenv.Root(t))
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*?)\r?$`)
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+		pages, _ := filepath.Glob(pattern)
+		for _, page := range pages {
+			text, _ := os.ReadFile(page)
+			for _, m := range link.FindAllStringSubmatch(string(text), -1) {
+				path := filepath.Join(filepath.Dir(page), cmp.Or(m[1], filepath.Base(page)))
+				_, err := os.Stat(path)
+				target, _ := os.ReadFile(path)
+				if err != nil || m[2] != "" && !slices.ContainsFunc(heading.FindAllSubmatch(target, -1), func(h [][]byte) bool { return anchor(string(h[1])) == m[2] }) {
+					t.Errorf("%s: %s leads nowhere", page, m[0])
+				}
+			}
+		}
+	}
+}
+
+// anchor returns the fragment that GitHub gives a heading.
+func anchor(heading string) string {
+	return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 }

@@ -45,6 +45,9 @@ func Shared(t testing.TB, elem ...string) string {
 	t.Helper()
 	name := filepath.Join(elem...)
 	path := filepath.Join(Root(t), "..", "shared", name)
+	if _, err := os.Stat(filepath.Join(Root(t), "..", "shared")); err != nil {
+		t.Skip("needs ../shared") // which CI cannot install
+	}
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, filepath.Join("../shared", name))
 	}
