@@ -81,6 +81,9 @@ func (m *Machine) Unary(op ir.Op, x mir.Reg) mir.Reg {
 	case ir.OpFAbs:
 		return m.binary(vpand, x, m.Splat(signBit-1))
 	case ir.OpFToS:
+		if def := m.Def(x); def.Op == vminps && m.isBelow(def.Src[1], 1<<31) { // which it also gives for NaN
+			return m.unary(vcvttps2dq, x, 0)
+		}
 		// The instruction gives the least integer for NaN and for both overflows.
 		ordered, _ := m.Compare(ir.OpFEq, x, x)
 		large, _ := m.Compare(ir.OpFLe, m.Splat(math.Float32bits(1<<31)), x)
@@ -91,6 +94,12 @@ func (m *Machine) Unary(op ir.Op, x mir.Reg) mir.Reg {
 		return m.unary(vcvtph2ps, m.narrow(x, 2), 0)
 	}
 	return m.unary(vectorForms[op].op, x, vectorForms[op].imm)
+}
+
+// isBelow reports whether x is a constant whose floats are all less than limit.
+func (m *Machine) isBelow(x mir.Reg, limit float32) bool {
+	lanes := m.ConstantOf(x)
+	return lanes != nil && !slices.ContainsFunc(lanes[:], func(bits uint32) bool { return !(math.Float32frombits(bits) < limit) })
 }
 
 // narrow packs the low size bytes of each lane at the start of the vector.

@@ -221,7 +221,7 @@ func (c *compiler) eachPath(a *access, use func(places []placement)) {
 func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placement)) {
 	switch {
 	case !guess || !c.guessable(a):
-	case a.in.Op == ir.OpLoad && a.bytes == 4 && a.Size == 4 && a.Stride == 4 && isUniform(a.offset):
+	case a.in.Op == ir.OpLoad && a.bytes <= 4 && a.bytes == int(a.Size) && a.Stride == uint32(a.Size) && isUniform(a.offset):
 		for windows := 1; windows <= 2; windows++ {
 			c.attempt(func(wrong mir.Label) { c.deliver(a, [][]word{c.loadNearby(a, windows, wrong)}) })
 		}

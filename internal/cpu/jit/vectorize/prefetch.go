@@ -1,13 +1,15 @@
 package vectorize
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
 // A workgroup touches a little of many rows, or computes for long between
 // loads, and the processor's prefetchers miss both patterns. The thread's next
-// workgroups are its neighbours in X, so each row fetches what they will need.
+// workgroups are its neighbours, so each row fetches what they will need.
 
 const (
 	cacheLine = 64
@@ -51,11 +53,16 @@ func (c *compiler) prefetch(a *access, rows []*row) {
 	}
 }
 
-// slope estimates, as a scalar word, how much v grows from one workgroup to the next in X.
+// fastestAxis returns the id that changes from one workgroup to the next.
+func (c *compiler) fastestAxis() ir.Builtin {
+	return ir.GroupX + ir.Builtin(max(0, slices.IndexFunc(c.f.Groups[:], func(count uint32) bool { return count != 1 })))
+}
+
+// slope estimates, as a scalar word, how much v grows from one workgroup to the next.
 func (c *compiler) slope(v ir.Value, depth int) (word, bool) {
 	def := c.f.Def(v)
 	switch {
-	case def.Op == ir.OpBuiltin && ir.Builtin(def.Imm) == ir.GroupX:
+	case def.Op == ir.OpBuiltin && ir.Builtin(def.Imm) == c.fastestAxis():
 		return constant(1), true
 	case depth == 0 || def.Op < ir.OpAdd || def.Op > ir.OpSMax:
 		return word{}, true
@@ -73,6 +80,13 @@ func (c *compiler) slope(v ir.Value, depth int) (word, bool) {
 	case def.Op == ir.OpAdd || def.Op == ir.OpSub:
 		return c.binary(def.Op, x, y), true
 	case x != word{} && y != word{}:
+	case def.Op == ir.OpShr && x.isNumber() && c.f.Def(factor).Op == ir.OpConst:
+		return c.binary(ir.OpSar, x, c.word(factor, 0, 0)), true
+	case def.Op == ir.OpAnd && c.f.Def(factor).Op == ir.OpConst: // rounding down, or else a remainder, which comes round again
+		if int32(c.f.Def(factor).Imm) >= 0 {
+			moving = word{}
+		}
+		return moving, true
 	case def.Op >= ir.OpUMin: // a clamp
 		return moving, true
 	case (def.Op == ir.OpMul || def.Op == ir.OpShl && y == word{}) && c.group.Uniform(factor):

@@ -164,14 +164,21 @@ func (c *compiler) guessConsecutive(a *access, wrong mir.Label) []placement {
 	return places
 }
 
-// loadNearby loads words that are within a vector's length after lane 0's, as
-// they are when an index is clamped or divided. With two windows they may also
+// loadNearby loads elements that are within a vector's length after lane 0's, as
+// they are when an index is clamped or scaled. With two windows they may also
 // be that near before the last lane's, as when a part straddles two rows.
 func (c *compiler) loadNearby(a *access, windows int, wrong mir.Label) []word {
-	g, limit := c.newGuess(a), uint32(c.Width-1)
+	g, perWord := c.newGuess(a), 4/uint32(a.Size)
+	g.bytes, g.step = 4, perWord
+	limit := uint32(c.Width)*perWord - 1
 	places, distances := c.consecutive(g, 0, wrong)
 	load := func(p *placement, distance word) word {
-		return inVector(c.Permute(c.loadVector(p.at(0)), c.vector(distance)))
+		place := c.binary(ir.OpShr, distance, constant(uint32(bits.TrailingZeros32(perWord))))
+		w := inVector(c.Permute(c.loadVector(p.at(0)), c.vector(place)))
+		if a.Size < 4 { // a shift takes its count modulo 32
+			w = c.bytesOf(c.binary(ir.OpShr, w, c.binary(ir.OpMul, distance, constant(8*uint32(a.Size)))), 0, int(a.Size))
+		}
+		return w
 	}
 	if windows == 1 {
 		c.require(distances, limit, wrong)
