@@ -15,6 +15,7 @@ import (
 type Workers struct {
 	current  atomic.Pointer[dispatch] // the one that they serve
 	size     atomic.Int32
+	affinity affinity
 	started  event // a dispatch wants help
 	finished event // its helpers are done
 }
@@ -29,6 +30,7 @@ func (w *Workers) acquire(d *dispatch, n int) int {
 		return 0
 	}
 	n = min(n, runtime.NumCPU()-1) // each holds a thread, which Go never frees
+	w.affinity.avoidCaller()
 	w.started.signal(n)
 	for size := int(w.size.Load()); size < n; size = int(w.size.Load()) {
 		if inBubble() {
@@ -69,6 +71,7 @@ func (w *Workers) release(d *dispatch) {
 
 // serve is the life of one helper.
 func (w *Workers) serve() {
+	defer w.affinity.join()()
 	for {
 		seen := w.started.count()
 		w.helpCurrent()
