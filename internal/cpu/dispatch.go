@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,7 +43,6 @@ type Dispatch struct {
 	specialization *specialization
 	params         [][]texel.Params // by variable
 	variant        *variant         // that job.Memory is laid out for
-	profile        profile
 	job            engine.Job
 }
 
@@ -111,42 +109,26 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 		return result, err
 	}
 	job := &d.job
-	job.Groups, job.Base, job.Progress = d.Groups, d.Base, d.Progress
+	job.Groups, job.Base, job.Progress, job.Compiling = d.Groups, d.Base, d.Progress, 0
 	if v.checker != nil {
 		var checked check.Result
 		checked, err = v.checker.Run(ctx, job)
-		result.Findings, result.CompileTime = checked.Findings, result.CompileTime+checked.CompileTime
+		result.Findings = checked.Findings
 		if err == nil && ctx.Err() != nil && diag.HasKind(result.Findings, diag.Hang) {
 			err = context.Cause(ctx)
 		}
 		result.Findings = slices.DeleteFunc(result.Findings, diag.Diagnostic.IgnoredInSource)
 	} else {
 		var faults []engine.Fault
-		if faults, err = d.runKernel(ctx, v, &result); len(faults) > 0 {
+		if faults, err = v.kernel.Run(ctx, job); len(faults) > 0 {
 			result.Findings = check.Explain(v.Func, job, faults, v.explain)
 		}
 	}
-	if v.Printf != 0 {
+	if result.CompileTime += job.Compiling; v.Printf != 0 {
 		result.Printed = v.printed(job.Memory)
 		v.ClearPrints(job.Memory)
 	}
 	return result, err
-}
-
-// runKernel runs the job on the best code that v has for it.
-func (d *Dispatch) runKernel(ctx context.Context, v *variant, result *Result) ([]engine.Fault, error) {
-	if v.versions == nil {
-		return v.kernel.Run(ctx, &d.job)
-	}
-	d.profile = v.versions.appendProfile(d.profile[:0], &d.job)
-	kernel, timed, compiling, err := v.versions.choose(d.profile)
-	if result.CompileTime += compiling; err != nil {
-		return nil, err
-	}
-	if timed {
-		defer func(start time.Time) { v.versions.record(d.profile, time.Since(start)) }(time.Now())
-	}
-	return cmp.Or(kernel, v.kernel).Run(ctx, &d.job)
 }
 
 // place puts the dispatch's bytes in the regions of a variant.

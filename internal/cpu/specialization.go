@@ -26,8 +26,7 @@ type specialization struct {
 }
 
 func (p *Pipeline) newSpecialization() *specialization {
-	// The checker takes no size on trust, so one variant serves it.
-	return &specialization{bound: make([]lower.Bound, len(p.variables)), short: p.options.Check}
+	return &specialization{bound: make([]lower.Bound, len(p.variables))}
 }
 
 // capacity returns the length that code takes a runtime array of n descriptors to
@@ -51,7 +50,7 @@ func (v *variable) suits(d *Descriptor) bool {
 func (d *Dispatch) specialize() error {
 	p, s := d.pipeline, d.specialization
 	push := p.source.Needs.Push
-	s.short = p.options.Check || push != nil && uint64(len(d.Push)) < push.Block.Size
+	s.short = push != nil && uint64(len(d.Push)) < push.Block.Size
 	for i := range p.variables {
 		v, bound := &p.variables[i], &s.bound[i]
 		count := v.Count

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,10 +26,9 @@ type variant struct {
 	atomicSizes []uint8
 
 	// A variant has a kernel or a checker.
-	kernel   engine.Kernel
-	versions *versions // of a kernel of machine code
-	checker  *check.Kernel
-	explain  check.Options
+	kernel  engine.Kernel
+	checker *check.Kernel
+	explain check.Options
 }
 
 // Debug holds the tools for looking into the compiler. The public type of the same
@@ -73,7 +71,7 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 	}
 	v.explain = check.Options{
 		Rules:       race.Rules{VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan, Strict: o.Strict},
-		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generate, Language: index.Language(),
+		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generateInstrumented, Language: index.Language(),
 		Element: v.element, Describe: p.excerpts.describe, Unchecked: result.Printf,
 	}
 	if o.Check {
@@ -83,37 +81,25 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 		v.checker = check.Compile(result.Func, v.explain)
 		return v, nil
 	}
-	if v.kernel, err = o.generate(result.Func); err != nil || o.ISA == jit.None {
-		return v, err
-	}
-	v.versions = &versions{profiler: newProfiler(result.Func), cost: max(time.Since(start), 1)}
-	if o.Debug.Specialize {
-		v.versions.cost = 0
-	}
-	v.versions.compile = func(given profile) (_ engine.Kernel, err error) {
-		defer diag.Recover(&err)
+	v.kernel, err = o.generate(result.Func, start, func() (*ir.Func, error) {
 		again, err := p.source.Module.Lower(how)
 		if err != nil {
 			return nil, err
 		}
-		return o.generateKnowing(again.Func, v.versions.assume(again.Func, given))
-	}
-	return v, nil
+		return again.Func, nil
+	})
+	return v, err
 }
 
 // close frees the variant's machine code.
 func (v *variant) close() error {
-	switch {
-	case v.checker != nil:
+	if v.checker != nil {
 		return v.checker.Close()
-	case v.versions == nil:
-		return nil
 	}
-	errs := []error{v.kernel.(io.Closer).Close()}
-	for _, each := range v.versions.compiled {
-		errs = append(errs, each.kernel.(io.Closer).Close())
+	if closer, ok := v.kernel.(io.Closer); ok {
+		return closer.Close()
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // optimize runs the passes that a target wants.
@@ -126,8 +112,32 @@ func (o *Options) optimize(f *ir.Func, target opt.Target, known map[opt.Paramete
 	return nil
 }
 
-// generate optimises f and makes it ready to run. A kernel that holds machine code is an io.Closer.
-func (o *Options) generate(f *ir.Func) (engine.Kernel, error) { return o.generateKnowing(f, nil) }
+// generate optimises f, whose compilation began at some time, and makes it ready to run.
+// Machine code is an io.Closer, and calls remake for another f to make each of its versions.
+func (o *Options) generate(f *ir.Func, start time.Time, remake func() (*ir.Func, error)) (engine.Kernel, error) {
+	general, err := o.generateKnowing(f, nil)
+	if err != nil || o.ISA == jit.None {
+		return general, err
+	}
+	vs := &versions{general: general, profiler: newProfiler(f), cost: max(time.Since(start), 1)}
+	if o.Debug.Specialize {
+		vs.cost = 0
+	}
+	vs.compile = func(given profile) (_ engine.Kernel, err error) {
+		defer diag.Recover(&err)
+		again, err := remake()
+		if err != nil {
+			return nil, err
+		}
+		return o.generateKnowing(again, vs.assume(again, given))
+	}
+	return vs, nil
+}
+
+func (o *Options) generateInstrumented(f *ir.Func) (engine.Kernel, error) {
+	original := f.Clone()
+	return o.generate(f, time.Now(), func() (*ir.Func, error) { return original.Clone(), nil })
+}
 
 func (o *Options) generateKnowing(f *ir.Func, known map[opt.Parameter]uint32) (engine.Kernel, error) {
 	if o.ISA == jit.None {

@@ -2,6 +2,9 @@ package cpu
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -34,16 +37,46 @@ type candidate struct {
 	spent   time.Duration
 }
 
-// versions holds those of a variant. It is safe for concurrent use.
+// versions is a kernel of machine code, with those that it has so far.
 type versions struct {
+	general engine.Kernel
 	profiler
 	compile func(profile) (engine.Kernel, error)
 	cost    time.Duration // of compiling the variant; zero if no profile is to wait
+
+	profiles engine.Spares[profile]
 
 	mu         sync.Mutex
 	compiled   []version
 	candidates []candidate
 	common     candidate // of the dispatches that were the first of their profile, and had no version
+}
+
+// Run implements engine.Kernel, on the best code that there is for the job.
+func (vs *versions) Run(ctx context.Context, job *engine.Job) ([]engine.Fault, error) {
+	p := vs.profiles.Get()
+	if p == nil {
+		p = new(profile)
+	}
+	defer vs.profiles.Put(p)
+	*p = vs.appendProfile((*p)[:0], job)
+	kernel, timed, compiling, err := vs.choose(*p)
+	if job.Compiling += compiling; err != nil {
+		return nil, err
+	}
+	if timed {
+		defer func(start time.Time) { vs.record(*p, time.Since(start)) }(time.Now())
+	}
+	return cmp.Or(kernel, vs.general).Run(ctx, job)
+}
+
+// Close frees the machine code.
+func (vs *versions) Close() error {
+	errs := []error{vs.general.(io.Closer).Close()}
+	for _, each := range vs.compiled {
+		errs = append(errs, each.kernel.(io.Closer).Close())
+	}
+	return errors.Join(errs...)
 }
 
 // choose returns the best version for a profile, or nil, and whether to tell

@@ -83,8 +83,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 
 // Result is what came of a dispatch.
 type Result struct {
-	Findings    []diag.Diagnostic // in the order of their places
-	CompileTime time.Duration
+	Findings []diag.Diagnostic // in the order of their places
 	// Runs counts those of instrumented code, and Replayed says whether the interpreter ran too.
 	Runs     int
 	Replayed bool

@@ -71,6 +71,7 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		d.result.Runs++
 		d.extent.Reset()
 		faults, err := d.variant.code.Run(ctx, &d.run)
+		d.job.Compiling += d.run.Compiling
 		finished := d.extent.Finished.Load() == d.job.NumGroups()
 		if finished {
 			err = nil

@@ -115,7 +115,7 @@ func (d *dispatch) findVariant() (*variant, error) {
 		o.Memories = slices.Clone(o.Memories)
 		start := time.Now()
 		v, err := d.newVariant(o)
-		if d.result.CompileTime += time.Since(start); err != nil {
+		if d.job.Compiling += time.Since(start); err != nil {
 			return nil, err
 		}
 		i = min(len(d.variants), mostVariants-1)

@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -40,6 +41,8 @@ type Job struct {
 	Robust bool
 	// Progress, if set, counts finished workgroups.
 	Progress *atomic.Uint64
+	// Compiling is added to by a kernel that makes code as it goes.
+	Compiling time.Duration
 	// Extent, if set, is told how far the dispatch gets.
 	Extent *Extent
 	// Trap serves the checks whose kind is ir.Trap, from any thread. It ends the dispatch by returning false.

@@ -247,13 +247,16 @@ func (u *update) intervalMask() uint32 {
 
 func (u *update) load() ir.Value { return u.Load(u.access, u.at, 1)[0] }
 
+// differs returns whether a cell is unlike the access's own in some bits.
+func (u *update) differs(c ir.Value, mask uint32) ir.Value {
+	return u.with(ir.OpNe, u.with(ir.OpAnd, u.Op(ir.OpXor, c, u.mine), mask), 0)
+}
+
 // after returns what a cell becomes.
 func (u *update) after(old ir.Value) ir.Value {
-	differs := u.Op(ir.OpXor, old, u.mine)
-	current := u.with(ir.OpEq, u.with(ir.OpAnd, differs, u.intervalMask()), 0)
-	shared := u.with(ir.OpNe, u.with(ir.OpAnd, differs, u.agentMask), 0)
+	stale, shared := u.differs(old, u.intervalMask()), u.differs(old, u.agentMask)
 	flags := u.Op(ir.OpOr, u.with(ir.OpAnd, old, conflict), u.Op(ir.OpSelect, shared, u.U32(several), u.U32(0)))
-	return u.Op(ir.OpOr, u.mine, u.Op(ir.OpSelect, current, flags, u.U32(0)))
+	return u.Op(ir.OpOr, u.mine, u.Op(ir.OpSelect, stale, u.U32(0), flags))
 }
 
 // adds returns whether next says more than old, which is of the same interval or zero.
@@ -264,16 +267,21 @@ func (u *update) adds(next, old ir.Value) ir.Value {
 // run builds the update. An exclusive access conflicts with any other agent's.
 func (u *update) run(exclusive bool, alarm func(cond ir.Value)) {
 	old := u.load()
+	if exclusive {
+		seen := u.store(old, u.mine, true)
+		alarm(u.Op(ir.OpOr,
+			u.Op(ir.OpAnd, u.Not(u.differs(old, u.intervalMask())), u.differs(old, u.agentMask|several)),
+			u.Op(ir.OpAnd, u.with(ir.OpNe, seen, 0), u.differs(seen, u.agentMask))))
+		return
+	}
 	next := u.after(old)
 	change := func() {
-		seen := u.store(old, next, exclusive)
+		seen := u.store(old, next, false)
 		again := u.after(seen)
 		alarm(u.with(ir.OpEq, u.with(ir.OpAnd, again, conflict), conflict))
-		if !exclusive {
-			u.If(u.adds(again, seen), func() { u.store(seen, again, false) }, nil)
-		}
+		u.If(u.adds(again, seen), func() { u.store(seen, again, false) }, nil)
 	}
-	if u.scope == ir.ScopeDevice && !exclusive {
+	if u.scope == ir.ScopeDevice {
 		u.If(u.adds(next, old), change, nil) // a cell that many threads read soon stops changing
 	} else {
 		change()

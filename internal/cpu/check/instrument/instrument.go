@@ -147,6 +147,7 @@ type pass struct {
 // body appends the instructions of a body, each with its instrumentation.
 func (p *pass) body(body []*ir.Instr) {
 	p.fenced = 0
+	p.findCoveredLoads(body)
 	for _, in := range body {
 		p.Site = in.Site
 		switch op := in.Op; {

@@ -1,6 +1,8 @@
 package instrument
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -76,6 +78,32 @@ func (s *intervals) body(body []*ir.Instr, here int) {
 			here = s.fresh()
 		case in.Op.IsAccess() && in.Access.Space == ir.Workgroup:
 			s.accesses, s.places = append(s.accesses, in), append(s.places, here)
+		}
+	}
+}
+
+// findCoveredLoads takes as quiet each load of a body that a plain store to the same
+// bytes is sure to accompany, as in x[i] += y. Whatever races with the one races with the other.
+func (p *pass) findCoveredLoads(body []*ir.Instr) {
+	type target struct {
+		at                  ir.Address
+		stride, disp, bytes uint32
+	}
+	targetOf := func(in *ir.Instr) target {
+		return target{addressOf(in), in.Access.Stride, in.Access.Disp, uint32(in.Elements()) * uint32(in.Access.Size)}
+	}
+	var stored map[target]bool
+	for _, in := range slices.Backward(body) {
+		switch {
+		case in.Op == ir.OpStore && in.Access.Flags&ir.Atomic == 0:
+			if stored == nil {
+				stored = make(map[target]bool)
+			}
+			stored[targetOf(in)] = true
+		case in.Op == ir.OpLoad && stored[targetOf(in)]:
+			p.quiet[in] = true
+		case in.Op.IsConstruct() || in.Op == ir.OpBarrier || in.Op == ir.OpSubgroupBarrier:
+			stored = nil
 		}
 	}
 }
