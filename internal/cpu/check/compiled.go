@@ -188,7 +188,7 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 	if d.cramped.Load() {
 		d.tuning.arenaRoom, again, whole = 4*d.tuning.arenaRoom, true, false
 	}
-	if d.run.Threads > 1 && ended && (contended || whole && d.checksum() != d.arena.sumFlags()) {
+	if d.run.Threads > 1 && ended && (contended || whole && d.checksum() != d.arena.sweep(&d.run, sumFlags)) {
 		d.threads, again, whole = 1, true, false
 	}
 	d.filtered = d.filtered || whole

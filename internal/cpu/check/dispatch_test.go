@@ -196,7 +196,7 @@ func TestMemoryLimit(t *testing.T) {
 			refused bool
 		}{
 			"dense":     {"store 2, vid, 0, vid buffer stride=4", size / 256, true},
-			"sparse":    {"store 2, vid, 0, vid buffer stride=524288", 1, false},
+			"sparse":    {"v = and vid, 7\nstore 2, v, 0, vid buffer stride=4194304", 1, false},
 			"only read": {"v = load 2, vid, 0 buffer stride=4", size / 256, false},
 			"histories": {"vmixed = mul vid, 389\nvat = and vmixed, 262143\nstore 2, vat, 0, 0 buffer stride=4\nfence scope=device semantics=release orders=buffer", 1 << 14, true},
 		} {

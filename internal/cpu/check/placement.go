@@ -17,7 +17,7 @@ import (
 type shadows struct {
 	arena     *arena
 	checksums []uint32
-	directory []instrument.Entry
+	directory instrument.Directory[[]uint32]
 	tables    [][]uint32 // by region: its page table, if accesses name it
 	room      int        // how much of the arena the directory can reach
 
@@ -45,13 +45,13 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 			size, b.memory.shadow.counted = size+spaceForShadow(b.memory, granule, len(s.Planes)), true
 		}
 	})
-	if v.Directory != 0 {
+	if v.Arena != 0 {
 		entries = 2 * uint64(v.options.Regions)
 		if d.job.Slots != nil {
 			entries = max(entries, 2*uint64(len(d.job.Slots.Spans)))
 		}
 		// The last try has all the room that a region can.
-		size += spaceFor(entries * instrument.EntryBytes / 4)
+		size += (2 + instrument.MostPlanes) * spaceFor(entries)
 		fits = fits && size < ir.MaxRegionSize && d.tuning.arenaRoom/4 < ir.MaxRegionSize
 		size = min(size+d.tuning.arenaRoom, ir.MaxRegionSize)
 	}
@@ -81,10 +81,18 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 			memory[plane] = asBytes(b.memory.shadow.planes[i][b.offset>>granule:][:cellsIn(bytes, granule)])
 		}
 	})
-	if v.Directory != 0 {
-		words := d.arena.carve(entries * instrument.EntryBytes / 4)
-		d.directory = unsafe.Slice((*instrument.Entry)(unsafe.Pointer(&words[0])), entries)
-		memory[v.Directory], memory[v.Arena] = asBytes(words), d.arena.bytes[:size]
+	if v.Arena != 0 {
+		field := func(id ir.RegionID) (words []uint32) {
+			if id != 0 {
+				words = d.arena.carve(entries)
+				memory[id] = asBytes(words)
+			}
+			return words
+		}
+		d.directory.Bound, d.directory.Pages, memory[v.Arena] = field(v.Directory.Bound), field(v.Directory.Pages), d.arena.bytes[:size]
+		for i, plane := range v.Directory.Planes {
+			d.directory.Planes[i] = field(plane)
+		}
 	}
 	return true, nil
 }
@@ -94,7 +102,7 @@ func (d *dispatch) bindRegions(t *engine.Trap) bool {
 	for _, lane := range t.Lanes {
 		id := ir.RegionID(t.Values[0].At(lane))
 		i := instrument.EntryIndex(id)
-		if uint64(i) < uint64(len(d.directory)) && atomic.LoadUint32(&d.directory[i].Bound) == 0 && !d.bindRegion(id, &d.directory[i]) {
+		if uint64(i) < uint64(len(d.directory.Bound)) && atomic.LoadUint32(&d.directory.Bound[i]) == 0 && !d.bindRegion(id, i) {
 			d.cramped.Store(true)
 			return false
 		}
@@ -102,12 +110,12 @@ func (d *dispatch) bindRegions(t *engine.Trap) bool {
 	return true
 }
 
-func (d *dispatch) bindRegion(id ir.RegionID, e *instrument.Entry) bool {
+func (d *dispatch) bindRegion(id ir.RegionID, entry uint32) bool {
 	a, b, size := d.arena, d.memories.find(id), uint64(len(d.job.Region(id)))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch mem := b.memory; {
-	case e.Bound != 0:
+	case d.directory.Bound[entry] != 0:
 		return true
 	case mem == nil || mem.unchecked:
 		size = 0
@@ -122,14 +130,12 @@ func (d *dispatch) bindRegion(id ir.RegionID, e *instrument.Entry) bool {
 		if mem.shadow.pages == nil {
 			a.giveShadow(mem, granule, s)
 		}
-		e.Pages = a.offsetOf(a.carve(pagesIn(size)))
-		a.written = append(a.written, &e.Pages)
+		a.set(&d.directory.Pages[entry], a.indexOf(a.carve(pagesIn(size))))
 		for i := range s.Planes {
-			e.Planes[i], a.written = a.offsetOf(mem.shadow.planes[i][b.offset>>granule:]), append(a.written, &e.Planes[i])
+			a.set(&d.directory.Planes[i][entry], a.indexOf(mem.shadow.planes[i][b.offset>>granule:]))
 		}
 	}
-	a.written = append(a.written, &e.Bound)
-	atomic.StoreUint32(&e.Bound, uint32(size)+1)
+	a.set(&d.directory.Bound[entry], uint32(size)+1)
 	return true
 }
 
@@ -140,7 +146,7 @@ func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.Pa
 		var word *uint32
 		switch {
 		case dynamic:
-			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[uint64(d.directory[instrument.EntryIndex(id)].Pages)+4*page]))
+			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[4*(uint64(d.directory.Pages[instrument.EntryIndex(id)])+page)]))
 		case page < uint64(len(d.tables[id])):
 			word = &d.tables[id][page]
 		}
@@ -155,7 +161,7 @@ func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.Pa
 		if !d.arena.commit(b.memory, first, first+pageBytes+instrument.WidestAccess, state) {
 			d.exhausted.Store(true)
 		}
-		d.arena.publish(word, uint32(state))
+		d.arena.raise(word, uint32(state))
 	}
 	return !d.exhausted.Load()
 }
@@ -171,12 +177,12 @@ func (d *dispatch) checksum() (sum uint32) {
 func (d *dispatch) releaseShadows() {
 	if d.arena != nil {
 		clear(d.checksums)
-		d.arena.release()
+		d.arena.release(&d.run)
 	}
 	for _, mem := range d.memories.all {
 		mem.shadow = memoryShadow{}
 	}
-	d.arena, d.checksums, d.directory = nil, nil, nil
+	d.arena, d.checksums = nil, nil
 	d.cramped.Store(false)
 	d.exhausted.Store(false)
 }

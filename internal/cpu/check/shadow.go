@@ -34,11 +34,15 @@ type memoryShadow struct {
 	counted bool // in the size of the arena
 }
 
-// dirtyPage is one whose cells are in use, with its contents if it may have been written.
-type dirtyPage struct {
+type page struct {
 	memory *memory
 	number uint64
-	saved  []byte
+}
+
+// savedPage is an entry of the undo log.
+type savedPage struct {
+	page
+	saved []byte
 }
 
 // arena is the shadow of one run.
@@ -49,12 +53,15 @@ type arena struct {
 	locks [64]sync.Mutex // each guards the state of some pages, while one is saved
 
 	mu        sync.Mutex // guards the rest, and used
-	dirty     []dirtyPage
+	dirty     []page     // whose cells are in use
+	undoLog   []savedPage
 	written   []*uint32 // the words of page tables and of the directory that are not zero
 	blocks    [][]byte  // of the undo log
 	logged    int       // its bytes
 	committed int64
 	limit     int64
+
+	sweeps
 }
 
 // idleArenas serves all kernels.
@@ -65,6 +72,7 @@ func takeArena(size int, limit int64) (*arena, error) {
 	a := idleArenas.Get()
 	if a == nil {
 		a = new(arena)
+		a.pool = engine.Pool{Batch: sweepBatch, NewWorker: func() engine.Worker { return &sweeper{arena: a} }}
 	}
 	if a.limit = limit; len(a.bytes) < size {
 		a.unmap()
@@ -103,8 +111,8 @@ func (a *arena) carve(words uint64) []uint32 {
 	return carved
 }
 
-func (a *arena) offsetOf(words []uint32) uint32 {
-	return uint32(start(asBytes(words)) - start(a.bytes))
+func (a *arena) indexOf(words []uint32) uint32 {
+	return uint32((start(asBytes(words)) - start(a.bytes)) / 4)
 }
 
 func asBytes(words []uint32) []byte {
@@ -127,13 +135,18 @@ func (a *arena) giveShadow(mem *memory, granule uint, s instrument.Shadow) {
 	}
 }
 
-// publish sets a word that instrumented code reads, and that must be zero again after the run.
-func (a *arena) publish(word *uint32, value uint32) {
+// set sets a word that instrumented code reads, and that must be zero again after the run. The arena must be locked.
+func (a *arena) set(word *uint32, value uint32) {
+	a.written = append(a.written, word)
+	atomic.StoreUint32(word, value)
+}
+
+// raise is set for a word that only grows, and takes the lock.
+func (a *arena) raise(word *uint32, value uint32) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if *word < value {
-		a.written = append(a.written, word)
-		atomic.StoreUint32(word, value)
+		a.set(word, value)
 	}
 }
 
@@ -159,7 +172,7 @@ func (a *arena) log(mem *memory, number uint64, state instrument.PageState) (sav
 	defer a.mu.Unlock()
 	size := int(min(pageBytes, mem.Size-number*pageBytes))
 	if mem.shadow.pages[number] == uint32(instrument.Untouched) {
-		a.dirty = append(a.dirty, dirtyPage{memory: mem, number: number})
+		a.dirty = append(a.dirty, page{mem, number})
 		for _, plane := range mem.shadow.planes {
 			a.committed += 4 * int64(len(mem.shadow.cellsOf(plane, number)))
 		}
@@ -174,7 +187,7 @@ func (a *arena) log(mem *memory, number uint64, state instrument.PageState) (sav
 		}
 		saved = a.blocks[a.logged/undoBlockBytes][a.logged%undoBlockBytes:][:size]
 		a.logged, a.committed = a.logged+pageBytes, a.committed+pageBytes
-		a.dirty = append(a.dirty, dirtyPage{mem, number, saved})
+		a.undoLog = append(a.undoLog, savedPage{page{mem, number}, saved})
 	}
 	return saved, a.committed <= a.limit
 }
@@ -185,35 +198,9 @@ func (s *memoryShadow) cellsOf(plane []uint32, number uint64) []uint32 {
 	return plane[min(number*pageBytes>>s.granule, size):min((number+1)*pageBytes>>s.granule, size)]
 }
 
-// sumFlags returns what the checksum should be.
-func (a *arena) sumFlags() (sum uint32) {
-	for _, p := range a.dirty {
-		if s := &p.memory.shadow; s.summed && p.saved == nil {
-			sum += sumFlags(s.cellsOf(s.planes[0], p.number))
-		}
-	}
-	return sum
-}
-
-func sumFlags(cells []uint32) uint32 {
-	const mask = instrument.FlagMask<<32 | instrument.FlagMask
-	var sum uint64
-	for ; len(cells) >= 8; cells = cells[8:] {
-		pairs := (*[4]uint64)(unsafe.Pointer(&cells[0]))
-		sum += pairs[0]&mask + pairs[1]&mask + pairs[2]&mask + pairs[3]&mask
-	}
-	for _, c := range cells {
-		sum += uint64(c & instrument.FlagMask)
-	}
-	return uint32(sum) + uint32(sum>>32)
-}
-
 // undo puts back the bytes that the run has changed.
 func (a *arena) undo() {
-	for _, p := range a.dirty {
-		if p.saved == nil {
-			continue
-		}
+	for _, p := range a.undoLog {
 		s, bytes := &p.memory.shadow, p.memory.bytes[p.number*pageBytes:]
 		cells := s.cellsOf(s.planes[0], p.number)
 		for first := 0; first < len(cells); first++ {
@@ -231,23 +218,17 @@ func (a *arena) undo() {
 }
 
 // release clears the arena and keeps it for another run, unless it may hold too much memory.
-func (a *arena) release() {
+func (a *arena) release(run *engine.Job) {
 	if int64(a.used+a.logged) > alloc.MachineMemory()/32 {
 		a.unmap()
 		return
 	}
-	for _, p := range a.dirty {
-		if s := &p.memory.shadow; p.saved == nil {
-			s.pages[p.number] = 0
-			for _, plane := range s.planes {
-				clear(s.cellsOf(plane, p.number))
-			}
-		}
-	}
+	a.sweep(run, clearCells)
 	for _, word := range a.written {
 		*word = 0
 	}
 	clear(a.dirty)
-	a.dirty, a.written, a.used, a.logged, a.committed = a.dirty[:0], a.written[:0], 0, 0, 0
+	clear(a.undoLog)
+	a.dirty, a.undoLog, a.written, a.used, a.logged, a.committed = a.dirty[:0], a.undoLog[:0], a.written[:0], 0, 0, 0
 	idleArenas.Put(a)
 }

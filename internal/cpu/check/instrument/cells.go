@@ -17,7 +17,7 @@ import (
 const (
 	CellBytes  = 4
 	MostPlanes = 3
-	PageShift  = 12
+	PageShift  = 14
 	// WidestAccess is how far an access can reach past the page that it starts in.
 	WidestAccess = 32
 )
@@ -41,17 +41,16 @@ type Shadow struct {
 	Summed bool
 }
 
-// Entry tells the code where the shadow of a region lies, when that region is known
-// only as it runs. Kernel.Directory holds one at EntryIndex for each region.
-type Entry struct {
+// Directory tells the code where the shadow of a region lies, when that region is known
+// only as it runs. Each field is an array of words with one at EntryIndex for each region.
+// So lanes that agree on the region load from one place, which engines do quickly.
+type Directory[T any] struct {
 	// Bound is zero until the host has filled in the entry. Then it is one more than the bytes that have a shadow.
-	Bound  uint32
-	Pages  uint32 // this and the planes are offsets in Kernel.Arena
-	Planes [MostPlanes]uint32
+	Bound T
+	// Pages and Planes are the indices of words of Kernel.Arena.
+	Pages  T
+	Planes [MostPlanes]T
 }
-
-// EntryBytes is the size of an Entry.
-const EntryBytes = 4 * (2 + MostPlanes)
 
 // EntryIndex interleaves the regions that a dispatch binds with the device's allocations.
 func EntryIndex(id ir.RegionID) uint32 { return uint32(id<<1 | id>>31) }
@@ -64,7 +63,11 @@ type cell struct {
 
 func (p *pass) declareShadow(id ir.RegionID, m Memory, planes int) (s Shadow) {
 	if id == 0 {
-		p.kernel.Directory, p.kernel.Arena = p.F.AddRegion(ir.Region{Name: "directory"}), p.F.AddRegion(ir.Region{Name: "arena"})
+		d, field := &p.kernel.Directory, func() ir.RegionID { return p.F.AddRegion(ir.Region{Name: "directory"}) }
+		d.Bound, d.Pages, p.kernel.Arena = field(), field(), p.F.AddRegion(ir.Region{Name: "arena"})
+		for i := range planes {
+			d.Planes[i] = field()
+		}
 		return Shadow{Planes: make([]ir.RegionID, planes)} // which only counts them
 	}
 	plane := ir.Region{Name: "cells of " + p.F.Regions[id].Name}
@@ -120,14 +123,14 @@ func shadowAccess(space ir.Space, stride, disp uint32) ir.Access {
 	return ir.Access{Space: space, Size: 4, Flags: ir.Shadow, Stride: stride, Disp: disp}
 }
 
-// commit readies the page of a region that holds address. Its page table starts at an offset of another region.
-func (p *pass) commit(k *race.Kind, region, address, table, offset ir.Value) {
+// commit readies the page of a region that holds address. Its page table starts at a word of another region.
+func (p *pass) commit(k *race.Kind, region, address, table, first ir.Value) {
 	reason, needed := CommitRead, Readable
 	if k.Writes {
 		reason, needed = CommitWrite, Writable
 	}
 	page := p.with(ir.OpShr, address, PageShift)
-	state := p.Load(shadowAccess(ir.Buffer, 4, 0), ir.Address{Region: table, Index: page, Offset: offset}, 1)[0]
+	state := p.Load(shadowAccess(ir.Buffer, 4, 0), ir.Address{Region: table, Index: p.Op(ir.OpAdd, first, page), Offset: p.U32(0)}, 1)[0]
 	p.trap(Trap{Reason: reason, Region: k.Region}, p.with(ir.OpULt, state, uint32(needed)), region, page)
 }
 
@@ -135,12 +138,17 @@ func (p *pass) commit(k *race.Kind, region, address, table, offset ir.Value) {
 func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use func(cell)) {
 	a, at, arena := in.Access, addressOf(in), p.U32(uint32(p.kernel.Arena))
 	index := p.Op(ir.OpOr, p.with(ir.OpShl, at.Region, 1), p.with(ir.OpShr, at.Region, 31))
-	entry := ir.Address{Region: p.U32(uint32(p.kernel.Directory)), Index: index, Offset: p.U32(0)}
-	acquire := shadowAccess(ir.Buffer, EntryBytes, 0)
+	look := func(field ir.RegionID, a ir.Access) []ir.Value {
+		return p.Load(a, ir.Address{Region: p.U32(uint32(field)), Index: index, Offset: p.U32(0)}, 1)
+	}
+	directory, word := &p.kernel.Directory, shadowAccess(ir.Buffer, 4, 0)
+	acquire := word
 	acquire.Flags, acquire.Scope, acquire.Semantics = acquire.Flags|ir.Atomic, ir.ScopeDevice, ir.Acquire
-	bound := p.Load(acquire, entry, 1)[0]
-	p.trap(Trap{Reason: Bind}, p.with(ir.OpEq, bound, 0), at.Region)
-	bound = p.Load(acquire, entry, 1)[0]
+	first := look(directory.Bound, acquire)
+	bound := p.Choose(p.with(ir.OpEq, first[0], 0), func() []ir.Value {
+		p.trap(Trap{Reason: Bind}, p.Bool(true), at.Region)
+		return look(directory.Bound, acquire)
+	}, func() []ir.Value { return first })[0]
 	// The host may have no room for the shadow, and then the access must do nothing.
 	in.Args[ir.ArgRegion] = p.Op(ir.OpSelect, p.with(ir.OpEq, bound, 0), p.U32(0), at.Region)
 
@@ -150,11 +158,11 @@ func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use fun
 	granule := uint32(p.Memories[0].Granule)
 	inside := func(i uint32) ir.Value { return p.Op(ir.OpULt, p.with(ir.OpAdd, address, i<<granule+1), bound) }
 	p.If(inside(0), func() {
-		offsets := p.Load(shadowAccess(ir.Buffer, EntryBytes, 4), entry, 1+len(p.kernel.Shadows[0].Planes))
-		p.commit(k, at.Region, address, arena, offsets[0])
-		c := cell{access: shadowAccess(ir.Buffer, CellBytes, 0)}
-		for _, offset := range offsets[1:] {
-			c.planes = append(c.planes, ir.Address{Region: arena, Index: p.with(ir.OpShr, address, granule), Offset: offset})
+		p.commit(k, at.Region, address, arena, look(directory.Pages, word)[0])
+		c := cell{access: word}
+		for _, plane := range directory.Planes[:len(p.kernel.Shadows[0].Planes)] {
+			index := p.Op(ir.OpAdd, look(plane, word)[0], p.with(ir.OpShr, address, granule))
+			c.planes = append(c.planes, ir.Address{Region: arena, Index: index, Offset: p.U32(0)})
 		}
 		use(c)
 		for i := uint32(1); i < count; i++ {

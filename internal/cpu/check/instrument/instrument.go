@@ -73,8 +73,9 @@ type Kernel struct {
 
 	// Checksum is a region of ChecksumBytes that starts as zeros, or zero if no Shadow is Summed.
 	Checksum ir.RegionID
-	// Directory and Arena are zero if the region of every access is constant. See Entry.
-	Directory, Arena ir.RegionID
+	// Directory and Arena are zero if the region of every access is constant.
+	Directory Directory[ir.RegionID]
+	Arena     ir.RegionID
 }
 
 // Trap is a call to the host.
@@ -91,7 +92,7 @@ type Reason uint8
 
 // The reasons. The first four are requests, and the rest are alarms.
 const (
-	Bind        Reason = iota // (region): fill in its Entry
+	Bind        Reason = iota // (region): fill in its entry of the Directory
 	CommitRead                // (region, page): its cells are about to be used
 	CommitWrite               // (region, page): and its bytes written
 	Trace                     // (region, index, offset, whether a compare-exchange failed) of an access
