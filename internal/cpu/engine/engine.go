@@ -45,6 +45,8 @@ type Job struct {
 	Compiling time.Duration
 	// Extent, if set, is told how far the dispatch gets.
 	Extent *Extent
+	// Footprint, if set, is added to by the checker.
+	Footprint *Footprint
 	// Trap serves the checks whose kind is ir.Trap, from any thread. It ends the dispatch by returning false.
 	Trap func(*Trap) bool
 }

@@ -17,6 +17,9 @@ type Allocation struct {
 	Bytes []byte // outside Go's heap; not to be touched once the allocation is freed
 	Slot  uint32 // which its device address names, for as long as it lives
 
+	// Unset is nil if all of it counts as written. It is set before the first use.
+	Unset *Unset
+
 	// Shadow is the checker's state, or nil. The checker guards it, and the heap
 	// releases it with the bytes.
 	Shadow interface{ Release() }
