@@ -265,6 +265,8 @@ func outcome(t *testing.T, newCase caseMaker, seed uint64, isa ISA) (memory [][]
 	for id, contents := range memory {
 		memory[id] = guardedCopy(t, contents, seed%2 == 0)
 	}
+	job := &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: memory}
+	Assume(f, job, seed)
 	options := opt.Options{Target: opt.JIT, Verify: true, Disable: []string{"scalarize", "forward", "unroll"}}
 	if seed%3 == 0 {
 		options.Disable = []string{opt.All}
@@ -276,7 +278,7 @@ func outcome(t *testing.T, newCase caseMaker, seed uint64, isa ISA) (memory [][]
 	if isa != None {
 		kernel = compile(t, f, isa)
 	}
-	found, err := kernel.Run(t.Context(), &engine.Job{Groups: [3]uint32{1, 1, 1}, Memory: memory})
+	found, err := kernel.Run(t.Context(), job)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -313,7 +313,9 @@ func addressingKernel(seed uint64) (*ir.Func, *engine.Job) {
 	self := a.Op(ir.OpAdd, a.Op(ir.OpMul, f.Builtin(ir.GroupX), a.U32(uint32(f.Invocations()))), f.Builtin(ir.LocalIndex))
 	a.Store(ir.Access{Size: 4, Stride: 4}, a.at(a.buffer(4*groups*f.Invocations()), self), a.Get(a.hash))
 	f.Body = a.Body
-	return f, &engine.Job{Groups: [3]uint32{groups, 1, 1}, Memory: a.memory, Threads: 1}
+	job := &engine.Job{Groups: [3]uint32{groups, 1, 1}, Memory: a.memory, Threads: 1}
+	jit.Assume(f, job, seed)
+	return f, job
 }
 
 // runAddressing returns the memory after a dispatch, and whether anything was out of bounds.

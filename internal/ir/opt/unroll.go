@@ -23,6 +23,8 @@ const (
 	// growthAllowance is how much unrolling may add to a function beyond doubling it.
 	growthAllowance = 12288
 	maxTrips        = 64
+	// maxStreamTrips is for a loop that waits on a buffer, or permutes records, beside which its counter costs nothing.
+	maxStreamTrips = 8
 	// maxSlice bounds the depth of the expressions that decide a trip count.
 	maxSlice = 6
 )
@@ -70,12 +72,12 @@ func (u *unroller) consider(loop *ir.Instr) {
 	if backEdge(loop) == nil {
 		return
 	}
-	size, budget := u.measure(loop)
+	size, budget, trips := u.measure(loop)
 	if size > barrierBudget {
 		u.oversize = loop
 		return
 	}
-	limit, tried := min(maxTrips, max(1, budget/size), u.fuel/size), 0
+	limit, tried := min(trips, max(1, budget/size), u.fuel/size), 0
 	for _, in := range loop.Body {
 		if _, ok := escapes(in); !ok {
 			continue
@@ -95,10 +97,10 @@ func (u *unroller) consider(loop *ir.Instr) {
 	}
 }
 
-// measure returns the size of a loop's body, counting only until no budget could hold it, and its budget.
-func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
+// measure returns the size of a loop's body, counting only until no budget could hold it, its budget and its most trips.
+func (u *unroller) measure(loop *ir.Instr) (size, budget, trips int) {
 	budget = unrollBudget
-	var barrier, streams, indexes bool
+	var barrier, streams, records, indexes bool
 	contains(loop.Body, func(in *ir.Instr) bool {
 		switch {
 		case in == u.oversize:
@@ -110,6 +112,7 @@ func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 			if r := u.region(in); !constant && r != nil && (r.Space == ir.Private || r.Data != nil) && u.target != Checker {
 				budget = arrayBudget
 			}
+			records = records || in.Elements() > 1
 			streams = streams || in.Access.Space == ir.Buffer && in.Access.Flags&ir.Invariant == 0
 		}
 		indexes = indexes || in.Op.IsAccess() || in.Op.IsSubgroup()
@@ -121,7 +124,10 @@ func (u *unroller) measure(loop *ir.Instr) (size, budget int) {
 	} else if !indexes {
 		budget = arithmeticBudget
 	}
-	return size, budget
+	if (streams || records) && budget == unrollBudget {
+		return size, budget, maxStreamTrips
+	}
+	return size, budget, maxTrips
 }
 
 // simulate runs the parameters that a guard depends on, for up to limit trips.

@@ -66,6 +66,10 @@ func (g *generator) readRecord() {
 		}
 		g.read(a, index)
 	}
+	if a.kind == u32 && !g.Portable && g.oneIn(2) { // the last word holds two float16
+		pair := g.f.GLSL(spirv.GLSLUnpackHalf2x16, g.b.Vector(g.types[f32], 2), g.values[len(g.values)-1].id)
+		g.keep(value{id: g.f.Extract(g.types[f32], pair, g.rng.Uint32N(2)), kind: f32})
+	}
 }
 
 // chain makes a counted loop, each trip of which waits on a long polynomial of its own.

@@ -193,9 +193,9 @@ func (a *assembler) accumulating(in *mir.Instr) {
 		f, o.vvvv, o.rm = variant(in.Op, order213), second.reg, z
 	case isFMA(in.Op) && z != here && x == here:
 		f, o.vvvv, o.rm = variant(in.Op, order132), a.inRegister(in.Src[2], 1), second
-	case in.Op == vpermt2d && z != here && second != here: // this twin overwrites the index in place of a table
+	case (in.Op == vpermt2d || in.Op == vpermt2w) && z != here && second != here: // this twin overwrites the index in place of a table
 		a.load(mir.Vector, n, x)
-		f, o.vvvv, o.rm = &forms[vpermi2d], a.inRegister(in.Src[2], 1), second
+		f, o.vvvv, o.rm = &forms[in.Op+1], a.inRegister(in.Src[2], 1), second
 	default:
 		if z != here && (x == here || second == here) {
 			n = a.scratch[mir.Vector][0]

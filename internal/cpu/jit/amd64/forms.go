@@ -143,6 +143,9 @@ const (
 	vpermq
 	vpermt2d
 	vpermi2d
+	vpermw
+	vpermt2w
+	vpermi2w
 	vshufps
 	vunpcklps
 	vunpckhps
@@ -308,6 +311,9 @@ var forms = [numForms]form{
 	vpermq:        {"vpermq", rm, 3, 1, 0x00, 0, 0, vex | vexW1 | imm8},
 	vpermt2d:      {"vpermt2d", rvm, 2, 1, 0x7e, 0, 0, evex | tied},
 	vpermi2d:      {"vpermi2d", rvm, 2, 1, 0x76, 0, 0, evex | tied},
+	vpermw:        {"vpermw", rvm, 2, 1, 0x8d, 0, 0, evex | w1},
+	vpermt2w:      {"vpermt2w", rvm, 2, 1, 0x7d, 0, 0, evex | w1 | tied},
+	vpermi2w:      {"vpermi2w", rvm, 2, 1, 0x75, 0, 0, evex | w1 | tied},
 	vshufps:       {"vshufps", rvm, 1, 0, 0xc6, 0, 0, both | imm8},
 	vunpcklps:     {"vunpcklps", rvm, 1, 0, 0x14, 0, 0, both},
 	vunpckhps:     {"vunpckhps", rvm, 1, 0, 0x15, 0, 0, both},

@@ -104,7 +104,7 @@ func tiedOperands(in *mir.Instr) [3]mir.Reg {
 	switch {
 	case isFMA(in.Op):
 		return [3]mir.Reg{in.Src[2], in.Src[0], in.Src[1]}
-	case in.Op == vpermt2d, in.Op == vpdpbusd, in.Op == vpternlogd:
+	case in.Op == vpermt2d, in.Op == vpermt2w, in.Op == vpdpbusd, in.Op == vpternlogd:
 		return [3]mir.Reg{in.Src[2]}
 	case in.Op >= add && in.Op <= sar:
 		return [3]mir.Reg{in.Src[0]}

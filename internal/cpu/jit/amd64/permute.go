@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 )
@@ -154,4 +156,35 @@ func (m *Machine) Transpose(x [4]mir.Reg) [4]mir.Reg {
 		m.binaryImm(vshufps, a, c, lowWords), m.binaryImm(vshufps, a, c, highWords),
 		m.binaryImm(vshufps, b, d, lowWords), m.binaryImm(vshufps, b, d, highWords),
 	}
+}
+
+// pickHalves packs the low halves of x with one permute of 16-bit elements, if x
+// comes from constant permutes, masks and shifts that this then replaces. Otherwise it returns zero.
+func (m *Machine) pickHalves(x mir.Reg) mir.Reg {
+	def, upper := m.Def(x), new(target.Lanes) // 1 where the upper half of a word is wanted
+	if def.Op == vpand && m.isSplat(def.Src[1], 0xffff) {
+		x, def = def.Src[0], m.Def(def.Src[0])
+	}
+	var counts *target.Lanes
+	if def.Op == vpsrlvd {
+		counts = m.ConstantOf(def.Src[1])
+	}
+	switch {
+	case def.Op == vpsrld && def.Imm == 16:
+		x, upper = def.Src[1], m.Each(func(int) uint32 { return 1 })
+	case counts != nil && !slices.ContainsFunc(counts[:], func(n uint32) bool { return n&^16 != 0 }):
+		x, upper = def.Src[0], m.Each(func(i int) uint32 { return counts[i] / 16 })
+	}
+	pick, words := m.instr(vpermw, 0, x, 0), m.Each(func(i int) uint32 { return uint32(i) })
+	if def = m.Def(x); (def.Op == vpermd || def.Op == vpermt2d) && m.ConstantOf(def.Src[0]) != nil {
+		words, pick.Src = m.ConstantOf(def.Src[0]), def.Src
+		if def.Op == vpermt2d {
+			pick.Op = vpermt2w
+		}
+	} else if *upper == (target.Lanes{}) {
+		return 0
+	}
+	half := func(lane int) uint32 { return 2*words[lane%m.Width] + upper[lane%m.Width] }
+	pick.Src[0] = m.Constant(m.Each(func(i int) uint32 { return half(2*i)&0xffff | half(2*i+1)<<16 }))
+	return m.Pure(mir.Vector, pick)
 }

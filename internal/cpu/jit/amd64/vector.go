@@ -107,6 +107,11 @@ func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
 	if def := m.Def(x); def.Op == vpmovzxwd && size == 2 && def.Mem.Kind == mir.NoMem {
 		return def.Src[1] // so a chain of float16 operations only converts
 	}
+	if m.AVX512 && size == 2 {
+		if packed := m.pickHalves(x); packed != 0 {
+			return packed
+		}
+	}
 	if m.AVX512 {
 		return m.unary([...]mir.Op{1: vpmovdb, 2: vpmovdw}[size], x, 0)
 	}

@@ -80,7 +80,7 @@ func (c *compiler) slope(v ir.Value, depth int) (word, bool) {
 	case def.Op == ir.OpAdd || def.Op == ir.OpSub:
 		return c.binary(def.Op, x, y), true
 	case x != word{} && y != word{}:
-	case def.Op == ir.OpShr && x.isNumber() && c.f.Def(factor).Op == ir.OpConst:
+	case def.Op == ir.OpShr && c.f.Def(factor).Op == ir.OpConst:
 		return c.binary(ir.OpSar, x, c.word(factor, 0, 0)), true
 	case def.Op == ir.OpAnd && c.f.Def(factor).Op == ir.OpConst: // rounding down, or else a remainder, which comes round again
 		if int32(c.f.Def(factor).Imm) >= 0 {

@@ -35,7 +35,11 @@ func (c *compiler) prepare() *plan {
 // values stay in registers.
 func (c *compiler) joinSegments() bool {
 	whole, n := c.contents(c.f.Body...), c.f.Invocations()
-	if !whole.barrier || len(c.polling) > 0 || n > min(maxJoined, maxParts*c.Width) || whole.subgroup && n > int(c.f.SubgroupSize) {
+	most := 2 * c.Width // more parts would spill what the barriers save
+	if whole.subgroup {
+		most = min(int(c.f.SubgroupSize), maxParts*c.Width) // which some wave would be anyway
+	}
+	if !whole.barrier || len(c.polling) > 0 || n > most {
 		return false
 	}
 	for in, info := range c.constructs {
@@ -51,9 +55,6 @@ func (c *compiler) joinSegments() bool {
 	c.oneWave = true
 	return true
 }
-
-// maxJoined is the largest workgroup that is one wave whatever its need for registers.
-const maxJoined = 32
 
 // encloseTails wraps what follows the last barrier of a construct in a Block, if
 // all ways out of it lead to one place. Lanes that return or continue early
