@@ -19,11 +19,12 @@ import (
 
 const (
 	// mostVersions bounds how often a variant is compiled again.
-	mostVersions = 8
+	mostVersions = 16
 	// mostCandidates bounds the profiles whose time is counted.
 	mostCandidates = 16
-	// patience is how many times longer than a profile's dispatches have taken a compilation may take.
-	patience = 4
+	// eagerness is how many times longer than a profile's dispatches have taken the
+	// kernel may have taken to compile, for the first two versions. It then halves.
+	eagerness = 16
 )
 
 type version struct {
@@ -96,7 +97,7 @@ func (vs *versions) choose(p profile) (kernel engine.Kernel, timed bool, compili
 	case len(vs.compiled) == mostVersions:
 		return kernel, false, 0, nil
 	case vs.cost == 0:
-	case i >= 0 && vs.candidates[i].spent*patience >= vs.cost:
+	case i >= 0 && vs.candidates[i].spent*eagerness >= vs.cost<<(len(vs.compiled)/2):
 		vs.candidates = slices.Delete(vs.candidates, i, i+1)
 	case i < 0 && kernel == nil && len(vs.candidates) == mostCandidates && vs.common.spent >= vs.cost:
 		vs.common.profile.widen(p)

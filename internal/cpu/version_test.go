@@ -34,7 +34,7 @@ func (vs *versions) dispatch(t *testing.T, p ...int64) profile {
 }
 
 func newVersions() *versions {
-	return &versions{cost: 10 * time.Millisecond, compile: func(p profile) (engine.Kernel, error) { return &kernelFor{profile: slices.Clone(p)}, nil }}
+	return &versions{cost: 40 * time.Millisecond, compile: func(p profile) (engine.Kernel, error) { return &kernelFor{profile: slices.Clone(p)}, nil }}
 }
 
 func TestAProfileGetsAVersionOnceItHasTakenLongEnough(t *testing.T) {
@@ -67,8 +67,8 @@ func TestDispatchesThatNeverRepeatShareAVersion(t *testing.T) {
 
 func TestVersionsAreBounded(t *testing.T) {
 	vs := newVersions()
-	for i := range int64(1000) {
-		vs.dispatch(t, i/10)
+	for i := range int64(20000) {
+		vs.dispatch(t, i/500)
 	}
 	if len(vs.compiled) != mostVersions || len(vs.candidates) > mostCandidates {
 		t.Errorf("%d versions and %d candidates", len(vs.compiled), len(vs.candidates))

@@ -14,9 +14,12 @@ const maxScalars = 256
 // loaded or stored, which keeps the work linear in the program.
 const maxSparsity = 16
 
+// maxSelected is the most words of a region among which a load may choose by selects.
+const maxSelected = 4
+
 // scalarize turns each small Private region whose accesses all have constant
-// addresses inside it into SSA values, and gives the region size zero. It
-// assumes and keeps SSA.
+// addresses inside it into SSA values, and gives the region size zero. A tiny
+// one may also be read at an index that is sure to be inside. It assumes and keeps SSA.
 //
 //	reset #1
 //	store 1, 2, 0, v1 private stride=4          (v2 is 0 and v3 is v1)
@@ -40,7 +43,11 @@ func scalarize(e *editor) {
 		if !private || first[id] < 0 {
 			return true
 		}
-		address, _ := e.constantAddress(in)
+		address, constant := e.constantAddress(in)
+		if !constant {
+			e.replace(in.Result(), e.selectWord(in, first[id]))
+			return false
+		}
 		word := first[id] + ir.Var(address/4)
 		for i, v := range in.Results {
 			e.replace(v, e.Get(word+ir.Var(i)))
@@ -56,6 +63,26 @@ func scalarize(e *editor) {
 		}
 	}
 	buildSSA(e)
+}
+
+// selectable reports whether in is a load that selects can do.
+func (e *editor) selectable(in *ir.Instr) bool {
+	size, a := e.region(in).Size, in.Access
+	if in.Op != ir.OpLoad || len(in.Results) > 1 || size > 4*maxSelected || a.Stride == 0 || !e.is(in.Args[ir.ArgOffset], 0) {
+		return false
+	}
+	_, last := (&simulation{editor: e}).evaluate(in.Args[ir.ArgIndex], maxSlice).bounds(unsigned)
+	return byteAddress(a, uint64(last), 0)+4 <= uint64(size)
+}
+
+// selectWord does such a load, from the variables that start at first.
+func (e *editor) selectWord(load *ir.Instr, first ir.Var) ir.Value {
+	size, a := uint64(e.region(load).Size), load.Access
+	v := e.Get(first + ir.Var(a.Disp/4))
+	for index := uint64(1); byteAddress(a, index, 0) < size; index++ {
+		v = e.Op(ir.OpSelect, e.with(ir.OpEq, load.Args[ir.ArgIndex], index), e.Get(first+ir.Var(byteAddress(a, index, 0)/4)), v)
+	}
+	return v
 }
 
 func isSmallArray(r ir.Region) bool {
@@ -86,7 +113,7 @@ func (e *editor) allocateScalars() []ir.Var {
 			accessed[id] = true
 			address, constant := e.constantAddress(in)
 			inside := constant && address+4*uint64(in.Elements()) <= uint64(e.F.Regions[id].Size)
-			if !inside || in.Access.Observed() {
+			if !inside && !e.selectable(in) || in.Access.Observed() {
 				first[id] = -1
 			}
 		}

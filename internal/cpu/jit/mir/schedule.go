@@ -40,6 +40,7 @@ type scheduler struct {
 	registers    int
 	loadsCommute bool
 	uses         []int32 // of each register, in the whole code
+	homed        []bool  // it may stay in memory that a later store changes, and be read there at each use
 	position     []int32 // of each register's definition in the run, plus one
 
 	run     []Instr
@@ -88,7 +89,11 @@ func (s *scheduler) schedule(run []Instr) {
 func (s *scheduler) describe(run []Instr) {
 	if s.uses == nil {
 		s.uses, s.position = make([]int32, s.regs.len), make([]int32, s.regs.len)
+		s.homed = make([]bool, s.regs.len)
 		for i := range s.Instrs {
+			if in := &s.Instrs[i]; in.Op == OpFixed {
+				s.homed[in.Dst] = in.Mem.Kind != Pool
+			}
 			for _, r := range s.Instrs[i].reads() {
 				s.uses[r]++
 			}
@@ -99,7 +104,7 @@ func (s *scheduler) describe(run []Instr) {
 	for i := range run {
 		in, t, vectors := &run[i], &s.tasks[i], 0
 		t.set = int32(i)
-		if in.Mem.Kind != NoMem && in.Mem.Kind != Pool && !s.prefetches(in) {
+		if s.accesses(in) {
 			t.after, t.loads = lastStore, in.Dst != 0 && s.loadsCommute
 			if t.stores = !t.loads; t.stores {
 				lastStore = int32(i + 1)
@@ -126,6 +131,12 @@ func (s *scheduler) describe(run []Instr) {
 	for i := range run {
 		s.position[run[i].Dst] = 0
 	}
+}
+
+// accesses reports whether in may touch memory other than constants.
+func (s *scheduler) accesses(in *Instr) bool {
+	reads := in.reads()
+	return !s.prefetches(in) && (in.Mem.Kind != NoMem && in.Mem.Kind != Pool || slices.ContainsFunc(reads[:], func(r Reg) bool { return s.homed[r] }))
 }
 
 // find returns the first task of i's computation.

@@ -59,6 +59,9 @@ func (a *access) distrust() {
 	}
 }
 
+// hasOnePath reports, once the checks are made, whether the access is straight-line code.
+func (a *access) hasOnePath() bool { return !a.mayFail && allAffine(a.index) && allAffine(a.offset) }
+
 // isUniform reports whether the whole wave has one address.
 func (a *access) isUniform() bool { return isUniform(a.index) && isUniform(a.offset) }
 

@@ -115,8 +115,8 @@ func (c *compiler) loadShared(a *access) (words [][]word) {
 		return c.join(a)
 	}
 	c.eachPath(a, func(places []placement) {
-		if !a.mayFail && allAffine(a.index) && allAffine(a.offset) {
-			words = read(places) // the only path
+		if a.hasOnePath() {
+			words = read(places)
 			return
 		}
 		c.deliver(a, read(places))

@@ -76,7 +76,9 @@ func (c *compiler) loadPrivate(a *access) [][]word {
 
 func (c *compiler) storePrivate(a *access, data [][]word) {
 	c.eachPrivateWord(a, func(k int, one *access, places []placement) { c.write(one, places, data[k:k+1], 4) })
-	c.join(a)
+	if a.mayFail {
+		c.join(a)
+	}
 }
 
 func (c *compiler) reset(region ir.RegionID) {

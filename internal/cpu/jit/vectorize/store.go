@@ -31,14 +31,20 @@ func (c *compiler) store(in *ir.Instr) {
 		c.storeIndivisible(a)
 		return
 	}
+	onlyPath := false
 	c.eachPath(a, func(places []placement) {
 		if !allConstant(c.active) && !a.isUniform() && (!c.FastMasking && (!a.owned || size < 4) || places[0].scattered) {
 			c.attempt(func(masked mir.Label) { c.writeIfAllActive(a, places, data, size, masked) })
+		} else {
+			onlyPath = a.hasOnePath()
 		}
-		c.write(a, places, data, size)
-		c.Jump(a.done)
+		if c.write(a, places, data, size); !onlyPath {
+			c.Jump(a.done)
+		}
 	})
-	c.join(a)
+	if !onlyPath {
+		c.join(a)
+	}
 }
 
 // writeIfAllActive is a path for when no lane is masked after all, which is
