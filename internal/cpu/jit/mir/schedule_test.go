@@ -33,6 +33,7 @@ func straightCode(seed uint64) *Code {
 		}
 		b.Emit(Instr{Op: opPrint, Src: [4]Reg{sum}, Mem: At(Context, 0)})
 	}
+	b.Place(b.NewLabel()) // which ends the run
 	return b.Finish()
 }
 
