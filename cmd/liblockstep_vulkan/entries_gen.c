@@ -939,274 +939,279 @@ static void vkGetImageSubresourceLayout2(uint64_t device, uint64_t image, const 
 	enter(185, args);
 }
 
+static uint32_t vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(uint64_t physicalDevice, const void *pPropertyCount, const void *pProperties) {
+	const uint64_t args[] = {physicalDevice, (uintptr_t)pPropertyCount, (uintptr_t)pProperties};
+	return (uint32_t)enter(186, args);
+}
+
 static void vkGetPhysicalDeviceExternalBufferProperties(uint64_t physicalDevice, const void *pExternalBufferInfo, const void *pExternalBufferProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pExternalBufferInfo, (uintptr_t)pExternalBufferProperties};
-	enter(186, args);
+	enter(187, args);
 }
 
 static void vkGetPhysicalDeviceExternalFenceProperties(uint64_t physicalDevice, const void *pExternalFenceInfo, const void *pExternalFenceProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pExternalFenceInfo, (uintptr_t)pExternalFenceProperties};
-	enter(187, args);
+	enter(188, args);
 }
 
 static void vkGetPhysicalDeviceExternalSemaphoreProperties(uint64_t physicalDevice, const void *pExternalSemaphoreInfo, const void *pExternalSemaphoreProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pExternalSemaphoreInfo, (uintptr_t)pExternalSemaphoreProperties};
-	enter(188, args);
+	enter(189, args);
 }
 
 static void vkGetPhysicalDeviceFeatures(uint64_t physicalDevice, const void *pFeatures) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pFeatures};
-	enter(189, args);
+	enter(190, args);
 }
 
 static void vkGetPhysicalDeviceFeatures2(uint64_t physicalDevice, const void *pFeatures) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pFeatures};
-	enter(190, args);
+	enter(191, args);
 }
 
 static void vkGetPhysicalDeviceFormatProperties(uint64_t physicalDevice, uint32_t format, const void *pFormatProperties) {
 	const uint64_t args[] = {physicalDevice, format, (uintptr_t)pFormatProperties};
-	enter(191, args);
+	enter(192, args);
 }
 
 static void vkGetPhysicalDeviceFormatProperties2(uint64_t physicalDevice, uint32_t format, const void *pFormatProperties) {
 	const uint64_t args[] = {physicalDevice, format, (uintptr_t)pFormatProperties};
-	enter(192, args);
+	enter(193, args);
 }
 
 static uint32_t vkGetPhysicalDeviceImageFormatProperties(uint64_t physicalDevice, uint32_t format, uint32_t type, uint32_t tiling, uint32_t usage, uint32_t flags, const void *pImageFormatProperties) {
 	const uint64_t args[] = {physicalDevice, format, type, tiling, usage, flags, (uintptr_t)pImageFormatProperties};
-	return (uint32_t)enter(193, args);
+	return (uint32_t)enter(194, args);
 }
 
 static uint32_t vkGetPhysicalDeviceImageFormatProperties2(uint64_t physicalDevice, const void *pImageFormatInfo, const void *pImageFormatProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pImageFormatInfo, (uintptr_t)pImageFormatProperties};
-	return (uint32_t)enter(194, args);
+	return (uint32_t)enter(195, args);
 }
 
 static void vkGetPhysicalDeviceMemoryProperties(uint64_t physicalDevice, const void *pMemoryProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pMemoryProperties};
-	enter(195, args);
+	enter(196, args);
 }
 
 static void vkGetPhysicalDeviceMemoryProperties2(uint64_t physicalDevice, const void *pMemoryProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pMemoryProperties};
-	enter(196, args);
+	enter(197, args);
 }
 
 static uint32_t vkGetPhysicalDevicePresentRectanglesKHR(uint64_t physicalDevice, uint64_t surface, const void *pRectCount, const void *pRects) {
 	const uint64_t args[] = {physicalDevice, surface, (uintptr_t)pRectCount, (uintptr_t)pRects};
-	return (uint32_t)enter(197, args);
+	return (uint32_t)enter(198, args);
 }
 
 static void vkGetPhysicalDeviceProperties(uint64_t physicalDevice, const void *pProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pProperties};
-	enter(198, args);
+	enter(199, args);
 }
 
 static void vkGetPhysicalDeviceProperties2(uint64_t physicalDevice, const void *pProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pProperties};
-	enter(199, args);
+	enter(200, args);
 }
 
 static void vkGetPhysicalDeviceQueueFamilyProperties(uint64_t physicalDevice, const void *pQueueFamilyPropertyCount, const void *pQueueFamilyProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pQueueFamilyPropertyCount, (uintptr_t)pQueueFamilyProperties};
-	enter(200, args);
+	enter(201, args);
 }
 
 static void vkGetPhysicalDeviceQueueFamilyProperties2(uint64_t physicalDevice, const void *pQueueFamilyPropertyCount, const void *pQueueFamilyProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pQueueFamilyPropertyCount, (uintptr_t)pQueueFamilyProperties};
-	enter(201, args);
+	enter(202, args);
 }
 
 static void vkGetPhysicalDeviceSparseImageFormatProperties(uint64_t physicalDevice, uint32_t format, uint32_t type, uint32_t samples, uint32_t usage, uint32_t tiling, const void *pPropertyCount, const void *pProperties) {
 	const uint64_t args[] = {physicalDevice, format, type, samples, usage, tiling, (uintptr_t)pPropertyCount, (uintptr_t)pProperties};
-	enter(202, args);
+	enter(203, args);
 }
 
 static void vkGetPhysicalDeviceSparseImageFormatProperties2(uint64_t physicalDevice, const void *pFormatInfo, const void *pPropertyCount, const void *pProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pFormatInfo, (uintptr_t)pPropertyCount, (uintptr_t)pProperties};
-	enter(203, args);
+	enter(204, args);
 }
 
 static uint32_t vkGetPhysicalDeviceToolProperties(uint64_t physicalDevice, const void *pToolCount, const void *pToolProperties) {
 	const uint64_t args[] = {physicalDevice, (uintptr_t)pToolCount, (uintptr_t)pToolProperties};
-	return (uint32_t)enter(204, args);
+	return (uint32_t)enter(205, args);
 }
 
 static uint32_t vkGetPipelineCacheData(uint64_t device, uint64_t pipelineCache, const void *pDataSize, const void *pData) {
 	const uint64_t args[] = {device, pipelineCache, (uintptr_t)pDataSize, (uintptr_t)pData};
-	return (uint32_t)enter(205, args);
+	return (uint32_t)enter(206, args);
 }
 
 static void vkGetPrivateData(uint64_t device, uint32_t objectType, uint64_t objectHandle, uint64_t privateDataSlot, const void *pData) {
 	const uint64_t args[] = {device, objectType, objectHandle, privateDataSlot, (uintptr_t)pData};
-	enter(206, args);
+	enter(207, args);
 }
 
 static uint32_t vkGetQueryPoolResults(uint64_t device, uint64_t queryPool, uint32_t firstQuery, uint32_t queryCount, uint64_t dataSize, const void *pData, uint64_t stride, uint32_t flags) {
 	const uint64_t args[] = {device, queryPool, firstQuery, queryCount, dataSize, (uintptr_t)pData, stride, flags};
-	return (uint32_t)enter_for_long(207, args);
+	return (uint32_t)enter_for_long(208, args);
 }
 
 static void vkGetRenderAreaGranularity(uint64_t device, uint64_t renderPass, const void *pGranularity) {
 	const uint64_t args[] = {device, renderPass, (uintptr_t)pGranularity};
-	enter(208, args);
+	enter(209, args);
 }
 
 static void vkGetRenderingAreaGranularity(uint64_t device, const void *pRenderingAreaInfo, const void *pGranularity) {
 	const uint64_t args[] = {device, (uintptr_t)pRenderingAreaInfo, (uintptr_t)pGranularity};
-	enter(209, args);
+	enter(210, args);
 }
 
 static uint32_t vkGetSemaphoreCounterValue(uint64_t device, uint64_t semaphore, const void *pValue) {
 	const uint64_t args[] = {device, semaphore, (uintptr_t)pValue};
-	return (uint32_t)enter(210, args);
+	return (uint32_t)enter(211, args);
 }
 
 static uint32_t vkGetSwapchainImagesKHR(uint64_t device, uint64_t swapchain, const void *pSwapchainImageCount, const void *pSwapchainImages) {
 	const uint64_t args[] = {device, swapchain, (uintptr_t)pSwapchainImageCount, (uintptr_t)pSwapchainImages};
-	return (uint32_t)enter(211, args);
+	return (uint32_t)enter(212, args);
 }
 
 static uint32_t vkInvalidateMappedMemoryRanges(uint64_t device, uint32_t memoryRangeCount, const void *pMemoryRanges) {
 	const uint64_t args[] = {device, memoryRangeCount, (uintptr_t)pMemoryRanges};
-	return (uint32_t)enter(212, args);
+	return (uint32_t)enter(213, args);
 }
 
 static uint32_t vkMapMemory(uint64_t device, uint64_t memory, uint64_t offset, uint64_t size, uint32_t flags, const void *ppData) {
 	const uint64_t args[] = {device, memory, offset, size, flags, (uintptr_t)ppData};
-	return (uint32_t)enter(213, args);
+	return (uint32_t)enter(214, args);
 }
 
 static uint32_t vkMergePipelineCaches(uint64_t device, uint64_t dstCache, uint32_t srcCacheCount, const void *pSrcCaches) {
 	const uint64_t args[] = {device, dstCache, srcCacheCount, (uintptr_t)pSrcCaches};
-	return (uint32_t)enter(214, args);
+	return (uint32_t)enter(215, args);
 }
 
 static void vkQueueBeginDebugUtilsLabelEXT(uint64_t queue, const void *pLabelInfo) {
 	const uint64_t args[] = {queue, (uintptr_t)pLabelInfo};
-	enter(215, args);
+	enter(216, args);
 }
 
 static uint32_t vkQueueBindSparse(uint64_t queue, uint32_t bindInfoCount, const void *pBindInfo, uint64_t fence) {
 	const uint64_t args[] = {queue, bindInfoCount, (uintptr_t)pBindInfo, fence};
-	return (uint32_t)enter(216, args);
+	return (uint32_t)enter(217, args);
 }
 
 static void vkQueueEndDebugUtilsLabelEXT(uint64_t queue) {
 	const uint64_t args[] = {queue};
-	enter(217, args);
+	enter(218, args);
 }
 
 static void vkQueueInsertDebugUtilsLabelEXT(uint64_t queue, const void *pLabelInfo) {
 	const uint64_t args[] = {queue, (uintptr_t)pLabelInfo};
-	enter(218, args);
+	enter(219, args);
 }
 
 static uint32_t vkQueuePresentKHR(uint64_t queue, const void *pPresentInfo) {
 	const uint64_t args[] = {queue, (uintptr_t)pPresentInfo};
-	return (uint32_t)enter(219, args);
+	return (uint32_t)enter(220, args);
 }
 
 static uint32_t vkQueueSubmit(uint64_t queue, uint32_t submitCount, const void *pSubmits, uint64_t fence) {
 	const uint64_t args[] = {queue, submitCount, (uintptr_t)pSubmits, fence};
-	return (uint32_t)enter_for_long(220, args);
+	return (uint32_t)enter_for_long(221, args);
 }
 
 static uint32_t vkQueueSubmit2(uint64_t queue, uint32_t submitCount, const void *pSubmits, uint64_t fence) {
 	const uint64_t args[] = {queue, submitCount, (uintptr_t)pSubmits, fence};
-	return (uint32_t)enter_for_long(221, args);
+	return (uint32_t)enter_for_long(222, args);
 }
 
 static uint32_t vkQueueWaitIdle(uint64_t queue) {
 	const uint64_t args[] = {queue};
-	return (uint32_t)enter_for_long(222, args);
+	return (uint32_t)enter_for_long(223, args);
 }
 
 static uint32_t vkResetCommandBuffer(uint64_t commandBuffer, uint32_t flags) {
 	const uint64_t args[] = {commandBuffer, flags};
-	return (uint32_t)enter(223, args);
+	return (uint32_t)enter(224, args);
 }
 
 static uint32_t vkResetCommandPool(uint64_t device, uint64_t commandPool, uint32_t flags) {
 	const uint64_t args[] = {device, commandPool, flags};
-	return (uint32_t)enter(224, args);
+	return (uint32_t)enter(225, args);
 }
 
 static uint32_t vkResetDescriptorPool(uint64_t device, uint64_t descriptorPool, uint32_t flags) {
 	const uint64_t args[] = {device, descriptorPool, flags};
-	return (uint32_t)enter(225, args);
+	return (uint32_t)enter(226, args);
 }
 
 static uint32_t vkResetEvent(uint64_t device, uint64_t event) {
 	const uint64_t args[] = {device, event};
-	return (uint32_t)enter(226, args);
+	return (uint32_t)enter(227, args);
 }
 
 static uint32_t vkResetFences(uint64_t device, uint32_t fenceCount, const void *pFences) {
 	const uint64_t args[] = {device, fenceCount, (uintptr_t)pFences};
-	return (uint32_t)enter(227, args);
+	return (uint32_t)enter(228, args);
 }
 
 static void vkResetQueryPool(uint64_t device, uint64_t queryPool, uint32_t firstQuery, uint32_t queryCount) {
 	const uint64_t args[] = {device, queryPool, firstQuery, queryCount};
-	enter(228, args);
+	enter(229, args);
 }
 
 static uint32_t vkSetDebugUtilsObjectNameEXT(uint64_t device, const void *pNameInfo) {
 	const uint64_t args[] = {device, (uintptr_t)pNameInfo};
-	return (uint32_t)enter(229, args);
+	return (uint32_t)enter(230, args);
 }
 
 static uint32_t vkSetDebugUtilsObjectTagEXT(uint64_t device, const void *pTagInfo) {
 	const uint64_t args[] = {device, (uintptr_t)pTagInfo};
-	return (uint32_t)enter(230, args);
+	return (uint32_t)enter(231, args);
 }
 
 static uint32_t vkSetEvent(uint64_t device, uint64_t event) {
 	const uint64_t args[] = {device, event};
-	return (uint32_t)enter_for_long(231, args);
+	return (uint32_t)enter_for_long(232, args);
 }
 
 static uint32_t vkSetPrivateData(uint64_t device, uint32_t objectType, uint64_t objectHandle, uint64_t privateDataSlot, uint64_t data) {
 	const uint64_t args[] = {device, objectType, objectHandle, privateDataSlot, data};
-	return (uint32_t)enter(232, args);
+	return (uint32_t)enter(233, args);
 }
 
 static uint32_t vkSignalSemaphore(uint64_t device, const void *pSignalInfo) {
 	const uint64_t args[] = {device, (uintptr_t)pSignalInfo};
-	return (uint32_t)enter_for_long(233, args);
+	return (uint32_t)enter_for_long(234, args);
 }
 
 static void vkTrimCommandPool(uint64_t device, uint64_t commandPool, uint32_t flags) {
 	const uint64_t args[] = {device, commandPool, flags};
-	enter(234, args);
+	enter(235, args);
 }
 
 static void vkUnmapMemory(uint64_t device, uint64_t memory) {
 	const uint64_t args[] = {device, memory};
-	enter(235, args);
+	enter(236, args);
 }
 
 static void vkUpdateDescriptorSetWithTemplate(uint64_t device, uint64_t descriptorSet, uint64_t descriptorUpdateTemplate, const void *pData) {
 	const uint64_t args[] = {device, descriptorSet, descriptorUpdateTemplate, (uintptr_t)pData};
-	enter(236, args);
+	enter(237, args);
 }
 
 static void vkUpdateDescriptorSets(uint64_t device, uint32_t descriptorWriteCount, const void *pDescriptorWrites, uint32_t descriptorCopyCount, const void *pDescriptorCopies) {
 	const uint64_t args[] = {device, descriptorWriteCount, (uintptr_t)pDescriptorWrites, descriptorCopyCount, (uintptr_t)pDescriptorCopies};
-	enter(237, args);
+	enter(238, args);
 }
 
 static uint32_t vkWaitForFences(uint64_t device, uint32_t fenceCount, const void *pFences, uint32_t waitAll, uint64_t timeout) {
 	const uint64_t args[] = {device, fenceCount, (uintptr_t)pFences, waitAll, timeout};
-	return (uint32_t)enter_for_long(238, args);
+	return (uint32_t)enter_for_long(239, args);
 }
 
 static uint32_t vkWaitSemaphores(uint64_t device, const void *pWaitInfo, uint64_t timeout) {
 	const uint64_t args[] = {device, (uintptr_t)pWaitInfo, timeout};
-	return (uint32_t)enter_for_long(239, args);
+	return (uint32_t)enter_for_long(240, args);
 }
 
 static void ignore(void) {}
@@ -1398,6 +1403,7 @@ const function entry_points[] = {
 	(function)vkGetImageSparseMemoryRequirements2,
 	(function)vkGetImageSubresourceLayout,
 	(function)vkGetImageSubresourceLayout2,
+	(function)vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR,
 	(function)vkGetPhysicalDeviceExternalBufferProperties,
 	(function)vkGetPhysicalDeviceExternalFenceProperties,
 	(function)vkGetPhysicalDeviceExternalSemaphoreProperties,

@@ -105,6 +105,11 @@ const (
 	// OpScanExclusive gives lane i what OpScan computes in lane i-1, active or
 	// not, and lane 0 the identity.
 	OpScanExclusive
+	// OpTranspose takes the fragment of a matrix (matrix.go) and gives that of its transpose; Imm is its Shape.
+	OpTranspose
+	// OpMatMul takes the fragments of A, B and C and gives that of A×B + C; Imm is a Product. Each sum
+	// starts as the element of C, and gains its terms in order: by OpFMA, or else in wrapping integers.
+	OpMatMul
 	OpSubgroupBarrier // with the fence that Access describes
 
 	// Memory. See Access for the first three arguments.
@@ -174,6 +179,7 @@ var ops = [NumOps]struct {
 	OpBallot: {name: "ballot"}, OpShuffle: {name: "shuffle"}, OpReduce: {name: "reduce"},
 	OpScan: {name: "scan"}, OpScanExclusive: {name: "scanexclusive"}, OpSubgroupBarrier: {name: "subgroupbarrier"},
 
+	OpTranspose: {name: "transpose"}, OpMatMul: {name: "matmul"},
 	OpLoad: {name: "load"}, OpStore: {name: "store"}, OpAtomic: {name: "atomic"}, OpReset: {name: "reset"},
 	OpFence: {name: "fence"}, OpBarrier: {name: "barrier"}, OpCheck: {name: "check"},
 	OpGet: {name: "get"}, OpSet: {name: "set"},
@@ -205,6 +211,9 @@ func (op Op) IsCommutative() bool { return ops[op].commutative }
 
 // IsSubgroup reports whether op depends on which lanes are active.
 func (op Op) IsSubgroup() bool { return op >= OpBallot && op <= OpSubgroupBarrier }
+
+// IsMatrix reports whether op is a subgroup operation on fragments.
+func (op Op) IsMatrix() bool { return op == OpTranspose || op == OpMatMul }
 
 // IsAccess reports whether op takes a region, an index and an offset.
 func (op Op) IsAccess() bool { return op >= OpLoad && op <= OpAtomic }

@@ -273,6 +273,8 @@ func (p *parser) immediate(in *Instr) {
 		in.Imm = uint64(p.number(p.next()))
 	case OpReduce, OpScan, OpScanExclusive:
 		in.Imm = Reduction{p.op(p.next()), p.number(p.next())}.Imm()
+	case OpTranspose, OpMatMul:
+		in.Imm = p.matrix(in.Op)
 	case OpAtomic:
 		switch {
 		case p.accept(atomicName(Exchange)):

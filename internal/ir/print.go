@@ -182,6 +182,8 @@ func (p *printer) immediate(in *Instr) {
 		p.printf(" #%d", in.Imm)
 	case OpReduce, OpScan, OpScanExclusive:
 		p.printf(" %s #%d", in.Reduction().Op, in.Reduction().Cluster)
+	case OpTranspose, OpMatMul:
+		p.matrix(in)
 	case OpAtomic:
 		p.printf(" %s", atomicName(Op(in.Imm)))
 	}

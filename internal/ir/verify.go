@@ -141,6 +141,8 @@ func (v *verifier) form(in *Instr) error {
 		return errors.New("wrong operands or results")
 	case op.IsAccess():
 		return v.access(in)
+	case op.IsMatrix():
+		return v.matrix(in)
 	case op == OpReset:
 		return require(in.Imm < uint64(len(f.Regions)) && f.Regions[in.Imm].Space == Private, "not a private region")
 	case op == OpReduce || op == OpScan || op == OpScanExclusive:
@@ -180,6 +182,8 @@ func (v *verifier) wellTyped(in *Instr) bool {
 		return v.are(args, B32, B32) && v.are(results, B32)
 	case OpReduce, OpScan, OpScanExclusive:
 		return v.are(args, B32) && v.are(results, B32)
+	case OpTranspose, OpMatMul:
+		return v.all(args, B32) && v.all(results, B32)
 	case OpSubgroupBarrier, OpReset, OpFence, OpBarrier:
 		return len(args)+len(results) == 0
 	case OpLoad, OpStore, OpAtomic:

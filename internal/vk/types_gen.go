@@ -24,6 +24,15 @@ const (
 	CommandBufferResetReleaseResourcesBit                          = 1 << 0
 	CommandPoolResetReleaseResourcesBit                            = 1 << 0
 	ComponentSwizzleA                                              = 6
+	ComponentTypeBfloat16KHR                                       = 1000141000
+	ComponentTypeFloat16KHR                                        = 0
+	ComponentTypeFloat32KHR                                        = 1
+	ComponentTypeFloat8E4M3EXT                                     = 1000491002
+	ComponentTypeFloat8E5M2EXT                                     = 1000491003
+	ComponentTypeSint32KHR                                         = 5
+	ComponentTypeSint8KHR                                          = 3
+	ComponentTypeUint32KHR                                         = 9
+	ComponentTypeUint8KHR                                          = 7
 	DescriptorBindingVariableDescriptorCountBit                    = 1 << 3
 	DescriptorTypeCombinedImageSampler                             = 1
 	DescriptorTypeInlineUniformBlock                               = 1000138000
@@ -150,6 +159,7 @@ const (
 	ResolveModeSampleZeroBit                                       = 1 << 0
 	SampleCount1Bit                                                = 1 << 0
 	SampleCount4Bit                                                = 1 << 2
+	ScopeSubgroupKHR                                               = 3
 	SemaphoreTypeTimeline                                          = 1
 	SemaphoreWaitAnyBit                                            = 1 << 0
 	ShaderFloatControlsIndependenceAll                             = 1
@@ -494,6 +504,21 @@ type ConformanceVersion struct {
 	Minor    uint8
 	Subminor uint8
 	Patch    uint8
+}
+
+type CooperativeMatrixPropertiesKHR struct {
+	_                      structs.HostLayout
+	SType                  uint32
+	PNext                  unsafe.Pointer
+	MSize                  uint32
+	NSize                  uint32
+	KSize                  uint32
+	AType                  uint32
+	BType                  uint32
+	CType                  uint32
+	ResultType             uint32
+	SaturatingAccumulation uint32
+	Scope                  uint32
 }
 
 type CopyBufferInfo2 struct {
@@ -1242,6 +1267,15 @@ type PhysicalDeviceComputeShaderDerivativesPropertiesKHR struct {
 }
 
 func (*PhysicalDeviceComputeShaderDerivativesPropertiesKHR) structureType() uint32 { return 1000511000 }
+
+type PhysicalDeviceCooperativeMatrixPropertiesKHR struct {
+	_                                structs.HostLayout
+	SType                            uint32
+	PNext                            unsafe.Pointer
+	CooperativeMatrixSupportedStages uint32
+}
+
+func (*PhysicalDeviceCooperativeMatrixPropertiesKHR) structureType() uint32 { return 1000506002 }
 
 type PhysicalDeviceDepthStencilResolveProperties struct {
 	_                            structs.HostLayout

@@ -10,6 +10,12 @@ const (
 	KernelNesting = 4096
 	// VectorComponents is the longest vector, and Vulkan's maxVectorComponents.
 	VectorComponents = 1024
+	// MatrixSide is the most rows or columns of a cooperative matrix.
+	MatrixSide = 1024
+	// MatrixComponents is the most elements of one that an invocation holds.
+	MatrixComponents = 1024
+	// GatheredElements is the most in the left factor of a product at workgroup scope, which each subgroup holds whole.
+	GatheredElements = 1 << 15
 
 	// WorkgroupInvocations is the most invocations in a workgroup.
 	WorkgroupInvocations = 4096

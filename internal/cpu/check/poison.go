@@ -272,9 +272,12 @@ func (s *poisonState) acrossLanes(w *interp.Wave, in *ir.Instr) {
 	for lanes := w.Lanes(); len(lanes) > 0; {
 		first := lanes[0] &^ (size - 1)
 		n, _ := slices.BinarySearch(lanes, first+size)
-		if in.Op == ir.OpShuffle {
+		switch {
+		case in.Op.IsMatrix():
+			s.matrix(w, in, first, lanes[:n])
+		case in.Op == ir.OpShuffle:
 			s.shuffle(w, in, first, lanes[:n])
-		} else {
+		default:
 			s.combine(w, in, first, lanes[:n])
 		}
 		lanes = lanes[n:]

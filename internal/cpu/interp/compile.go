@@ -203,6 +203,8 @@ func (c *compiler) instruction(in *ir.Instr) {
 	case in.Op == ir.OpFence, in.Op == ir.OpSubgroupBarrier:
 		// A subgroup runs in step, and threads meet only through atomics that are
 		// sequentially consistent.
+	case in.Op.IsMatrix():
+		c.matrix(in)
 	case in.Op.IsSubgroup():
 		c.subgroup(in)
 	case in.Op == ir.OpTaint:

@@ -15,10 +15,11 @@ const patience = 256
 
 // worker runs one workgroup at a time.
 type worker struct {
-	program *Program
-	waves   []*Wave
-	iota    []uint32 // every lane
-	shared  []byte   // all workgroup memory
+	matrices matrices
+	program  *Program
+	waves    []*Wave
+	iota     []uint32 // every lane
+	shared   []byte   // all workgroup memory
 
 	// memory holds the bytes of each region by space and then by id.
 	memory [ir.Workgroup + 1][][]byte

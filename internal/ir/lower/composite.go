@@ -32,6 +32,9 @@ const mostPatches = 256
 
 // construct joins the operands of in.
 func (l *lowerer) construct(t *typ, in *spirv.Instruction) value {
+	if t.Kind == types.CooperativeMatrix {
+		return l.replicate(t, l.operand(in, 0))
+	}
 	if isBig(t) {
 		children := make([]value, len(in.Operands))
 		for i := range children {
@@ -72,6 +75,8 @@ func (l *lowerer) child(v value, i int) value {
 	switch {
 	case v.typ.Kind == types.Array && i >= v.typ.Len: // only specialisation can shorten an array so
 		l.invalid("index %d is past the end of an array of %d elements", i, v.typ.Len)
+	case v.typ.Kind == types.CooperativeMatrix && i >= v.typ.Len:
+		l.invalid("index %d is past the %d components that an invocation holds of this cooperative matrix", i, v.typ.Len)
 	case t.IsOpaque():
 		return l.load(l.step(v.ptr, l.newValue(uint32Type, l.b.U32(uint32(i)))))
 	case !isBig(v.typ):

@@ -28,7 +28,7 @@ var refusals = []refusal{
 	{regexp.MustCompile(`^OpImageSparseSampleProj`), "reserved, and never valid"},
 	{regexp.MustCompile(`^OpUntyped(Prefetch|GroupAsyncCopy)`), "for OpenCL"},
 	{regexp.MustCompile(` (Ray|ShaderInvocationReorder)`), "ray tracing"},
-	{regexp.MustCompile(` (CooperativeMatrixKHR|DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)`), "an optional extension"},
+	{regexp.MustCompile(` (DescriptorHeapEXT|AbortKHR|ConstantDataKHR|PoisonFreezeKHR|GroupNonUniformPartitionedEXT)`), "an optional extension"},
 	{regexp.MustCompile(`(ALTERA|AMD|AMDX|ARM|INTEL|NV|QCOM|VALVE) `), "one vendor's extension"},
 }
 
@@ -81,7 +81,7 @@ func TestEveryOpcodeIsImplementedOrRefused(t *testing.T) {
 		}
 	}
 	implemented := map[spirv.Op]bool{}
-	for _, in := range ix.Module.Instructions {
+	for _, in := range slices.Concat(ix.Module.Instructions, cooperativeModule(t).Module.Instructions) {
 		implemented[in.Op] = true
 	}
 	for op := range spirv.Op(math.MaxUint16) {

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -36,6 +37,11 @@ func (l *lowerer) statement(place int) {
 func (l *lowerer) instruction(in *spirv.Instruction) value {
 	t := l.typeOf(in.Type)
 	l.require(t)
+	if in.Op > spirv.OpTypeCooperativeMatrixKHR && in.Op <= spirv.OpCooperativeMatrixLengthKHR {
+		return l.cooperative(t, in)
+	} else if t.Kind == types.CooperativeMatrix {
+		l.checkTangled(t, in)
+	}
 	switch in.Op.Class() {
 	case spirv.ClassArithmetic, spirv.ClassBit:
 		return l.arithmeticInstruction(t, in)
@@ -130,6 +136,9 @@ func (l *lowerer) arithmeticInstruction(t *typ, in *spirv.Instruction) value {
 		return l.unary(t, in, l.floatUnary)
 	case spirv.OpFAdd, spirv.OpFSub, spirv.OpFMul, spirv.OpFDiv, spirv.OpFRem, spirv.OpFMod,
 		spirv.OpVectorTimesScalar, spirv.OpMatrixTimesScalar:
+		if t.Scalar().Kind == types.Int { // only of a cooperative matrix
+			return l.binary(t, in, func(_ spirv.Op, t *typ, x, y ir.Value) ir.Value { return l.intBinary(spirv.OpIMul, t, x, y) })
+		}
 		return l.binary(t, in, l.floatBinary)
 	case spirv.OpFmaKHR:
 		x, y, z := l.operand(in, 0), l.operand(in, 1), l.operand(in, 2)

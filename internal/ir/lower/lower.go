@@ -64,12 +64,13 @@ type lowerer struct {
 	f       *ir.Func
 	b       *ir.Builder
 
-	place    int     // of the instruction being lowered
-	values   []value // by place; the inlined copies of a function take turns
-	shapes   types.Layouts
-	checks   map[ir.Check]uint64
-	prologue []*ir.Instr // sets up the global variables, as each is first used
-	effects  int         // instructions emitted that give no value
+	place     int     // of the instruction being lowered
+	values    []value // by place; the inlined copies of a function take turns
+	shapes    types.Layouts
+	checks    map[ir.Check]uint64
+	prologue  []*ir.Instr // sets up the global variables, as each is first used
+	effects   int         // instructions emitted that give no value
+	exchanged ir.RegionID // see gatherStrips
 
 	floats
 	control
@@ -91,7 +92,11 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	defer catch(&err)
 	entry := m.entryPoint(options.Entry)
 	options.SubgroupSize = cmp.Or(options.SubgroupSize, DefaultSubgroupSize)
-	l := m.newLowerer(ir.NewFunc(entry.Name, m.workgroupSize(entry), options.SubgroupSize), options)
+	f := ir.NewFunc(entry.Name, m.workgroupSize(entry), options.SubgroupSize)
+	if m.cooperates {
+		m = newModule(m.ix, m.given, types.Scopes{Subgroup: int(f.SubgroupSize), Workgroup: f.Invocations()})
+	}
+	l := m.newLowerer(f, options)
 	l.f.Robust = options.Robust
 	l.strays = m.findStrays(&options)
 	l.readModes(entry)

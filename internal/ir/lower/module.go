@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -18,6 +19,8 @@ type Module struct {
 	Types *types.Table
 
 	ix          *spirv.Index
+	given       map[uint32]uint64 // by SpecId
+	cooperates  bool              // it has a cooperative matrix type
 	symbols     func() map[spirv.ID]string
 	declared    []*typ                // Types, by place
 	specialized map[spirv.ID][]uint64 // the scalars of each specialisation constant that is not a composite of others
@@ -28,12 +31,19 @@ type Module struct {
 // names, which the IR's builder folds.
 func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error) {
 	defer catch(&err)
+	// The largest scopes give the shortest cooperative matrices. Lower knows the true ones.
+	m := newModule(ix, values, types.Scopes{Subgroup: limits.WorkgroupInvocations, Workgroup: limits.WorkgroupInvocations})
+	return m, validate.Specialized(ix, m.Constant)
+}
+
+func newModule(ix *spirv.Index, values map[uint32]uint64, scopes types.Scopes) *Module {
 	all := ix.Module.Instructions
 	if len(ix.Functions) > 0 {
 		all = all[:ix.Functions[0].Start]
 	}
-	m := &Module{ix: ix, declared: make([]*typ, len(all)), specialized: map[spirv.ID][]uint64{}}
+	m := &Module{ix: ix, given: maps.Clone(values), declared: make([]*typ, len(all)), specialized: map[spirv.ID][]uint64{}}
 	m.Types = types.NewTable(ix, m.scalarConstant)
+	m.Types.Scopes = scopes
 	m.symbols = sync.OnceValue(func() map[spirv.ID]string { return invertSymbols(ix.Module) })
 	var folder *lowerer
 	for place := range all {
@@ -51,7 +61,7 @@ func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error
 			}
 		}
 	}
-	return m, validate.Specialized(ix, m.Constant)
+	return m
 }
 
 func (m *Module) specialize(in *spirv.Instruction, values map[uint32]uint64) uint64 {

@@ -184,6 +184,11 @@ func (l *lowerer) step(p *pointer, by value) *pointer {
 			length = 0 // the engine's own test serves, and costs less
 		}
 		q.trace = l.traceStep(p.trace, t, index, length)
+		if t.Kind == types.Struct || t.Len == 0 || p.home != inMemory {
+			q.trace.sized = nil
+		} else if t.Kind == types.Array && p.trace.sized == nil {
+			q.trace.sized = p
+		}
 		if t.Kind == types.Array && t.Len == 0 && p.home == inMemory {
 			q.trace.array, q.trace.runtimeArray, q.trace.runtimeIndex = p.trace.variable(), p, index
 		}

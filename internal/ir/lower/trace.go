@@ -23,6 +23,7 @@ type trace struct {
 	array        string   // the name of what its last index that may stray is into
 	runtimeArray *pointer // that it is in, if any
 	runtimeIndex ir.Value
+	sized        *pointer // the array with a length, of any number of dimensions, that it is an element of
 }
 
 // variable returns the name without the indices that only a fault can show.

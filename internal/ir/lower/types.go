@@ -42,7 +42,10 @@ func (m *Module) declareType(place int) {
 				types.ArrayName(m.ix, in.Result), types.DescribeConstant(m.ix, id, m.Constant)))
 		}
 	}
-	if m.declared[place] = m.Types.Of(in.Result); m.declared[place].Kind == types.Vector {
+	switch m.declared[place] = m.Types.Of(in.Result); m.declared[place].Kind {
+	case types.CooperativeMatrix:
+		m.checkCooperative(place)
+	case types.Vector:
 		m.limitAt(place, uint64(m.declared[place].Len), limits.VectorComponents, "components in a vector")
 	}
 }
@@ -85,8 +88,10 @@ func held(t *typ) ir.Type {
 	return ir.B32
 }
 
-// isBig reports whether a value is an aggregate. No vector is, since arithmetic needs its parts.
-func isBig(t *typ) bool { return t.Scalars > mostParts && t.Kind != types.Vector }
+// isBig reports whether a value is an aggregate. No vector or cooperative matrix is, since arithmetic needs its parts.
+func isBig(t *typ) bool {
+	return t.Scalars > mostParts && t.Kind != types.Vector && t.Kind != types.CooperativeMatrix
+}
 
 // appendParts appends the IR type of each part of a value of type t.
 func appendParts(parts []ir.Type, t *typ) []ir.Type {

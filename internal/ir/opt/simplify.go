@@ -115,6 +115,9 @@ func (s *simplifier) instruction(in *ir.Instr) {
 	case op == ir.OpTaint && (s.target != Checker || s.is(in.Args[1], 0)):
 		s.replace(in.Result(), in.Args[0])
 	case op == ir.OpCheck && s.is(in.Args[0], 0):
+	case op == ir.OpMatMul:
+		s.absorbTransposes(in)
+		s.push(in)
 	case op == ir.OpLoad && s.foldTableLoad(in):
 	case op == ir.OpLoad && len(s.known) > 0:
 		s.foldParameters(in)

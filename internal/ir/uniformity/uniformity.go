@@ -113,7 +113,7 @@ func (s *Info) variesItself(in *ir.Instr) bool {
 	case ir.OpLoad:
 		// Subgroups run at different times, so each may see something else.
 		return in.Access.Space == ir.Private || wide && in.Access.Observed()
-	case ir.OpAtomic, ir.OpScan, ir.OpScanExclusive, ir.OpGet:
+	case ir.OpAtomic, ir.OpScan, ir.OpScanExclusive, ir.OpTranspose, ir.OpMatMul, ir.OpGet:
 		return true
 	case ir.OpBallot, ir.OpShuffle:
 		return wide

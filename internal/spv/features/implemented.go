@@ -11,6 +11,7 @@ var Implemented = slices.Sorted(strings.FieldsSeq(`
 	shaderInt8 shaderInt16 shaderInt64 shaderFloat16 shaderFloat64 shaderIntegerDotProduct
 	shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64
 	shaderBFloat16Type shaderBFloat16DotProduct shaderFloat8 longVector
+	cooperativeMatrix cooperativeMatrixRobustBufferAccess shaderBFloat16CooperativeMatrix shaderFloat8CooperativeMatrix
 
 	shaderFloatControls2
 	shaderDenormPreserveFloat16 shaderDenormPreserveFloat32 shaderDenormPreserveFloat64

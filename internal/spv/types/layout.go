@@ -74,7 +74,7 @@ func (known Layouts) lay(p placement) *Layout {
 		if s.Align = s.Size; s.Size == 0 || p.rule == Words {
 			s.Size, s.Align = max(s.Size, 4*uint64(t.Scalars)), 4
 		}
-	case Vector, Matrix, Array:
+	case Vector, Matrix, Array, CooperativeMatrix:
 		known.layElements(s, p)
 	case Struct:
 		known.layFields(s, p.rule)

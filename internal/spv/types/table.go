@@ -9,6 +9,8 @@ import (
 // Table holds the types of a module, each described when it is first asked for.
 // Once all have been, it is safe for concurrent use.
 type Table struct {
+	Scopes Scopes // to be set before any type is asked for
+
 	index    *spirv.Index
 	def      func(spirv.ID) *spirv.Instruction
 	constant func(spirv.ID) (bits uint64, known bool)
@@ -21,13 +23,13 @@ var None = &Type{}
 // NewTable returns the types of a module. Constant gives the bits of a scalar
 // constant, on which lengths depend.
 func NewTable(x *spirv.Index, constant func(spirv.ID) (bits uint64, known bool)) *Table {
-	return &Table{x, x.Def, constant, map[spirv.ID]*Type{}}
+	return &Table{Scopes{}, x, x.Def, constant, map[spirv.ID]*Type{}}
 }
 
 // Building returns the types of a module that is still growing. They have no
 // names and no decorations.
 func Building(b *spirv.Builder, constant func(spirv.ID) (bits uint64, known bool)) *Table {
-	return &Table{nil, b.Def, constant, map[spirv.ID]*Type{}}
+	return &Table{Scopes{}, nil, b.Def, constant, map[spirv.ID]*Type{}}
 }
 
 // Of returns the type that id declares, or None if id is zero.
@@ -142,7 +144,7 @@ func (tab *Table) declare(t *Type) {
 	case spirv.OpTypeSampledImage:
 		t.Kind, t.Holds, t.Elem = SampledImage, HoldsOpaque, tab.Of(in.ID(0))
 	case spirv.OpTypeCooperativeMatrixKHR:
-		t.Kind, t.Unknown = Foreign, t
+		tab.declareCooperative(t)
 	default:
 		t.Kind, t.Holds, t.Unknown = Foreign, HoldsOpaque, t
 	}

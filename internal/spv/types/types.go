@@ -26,6 +26,7 @@ const (
 	Matrix
 	Array
 	Struct
+	CooperativeMatrix // as one invocation sees it: an array of the components that it holds
 	Image
 	Sampler
 	SampledImage
@@ -81,6 +82,8 @@ type Type struct {
 	Name    string // of a struct
 	Scalars int    // in a value
 
+	Cooperation *Cooperation // of a cooperative matrix
+
 	Decl spirv.Instruction
 	// Unknown is the type, this one or a part of it, that the model cannot describe.
 	Unknown *Type
@@ -99,7 +102,7 @@ func (t *Type) ID() spirv.ID { return t.Decl.Result }
 
 // Scalar returns the component type of a vector or matrix, or else t.
 func (t *Type) Scalar() *Type {
-	for t.Kind == Vector || t.Kind == Matrix {
+	for t.Kind == Vector || t.Kind == Matrix || t.Kind == CooperativeMatrix {
 		t = t.Elem
 	}
 	return t

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/spv/types"
@@ -34,6 +35,9 @@ func hasResizableType(x *spirv.Index) bool {
 		case inst.Op == spirv.OpFunction:
 			return false
 		case (inst.Op == spirv.OpTypeArray || inst.Op == spirv.OpTypeVectorIdEXT) && x.Def(inst.ID(1)).Op.IsSpecConstant():
+			return true
+		case inst.Op == spirv.OpTypeCooperativeMatrixKHR &&
+			slices.ContainsFunc(inst.Operands, func(id uint32) bool { return x.Def(spirv.ID(id)).Op.IsSpecConstant() }):
 			return true
 		}
 	}

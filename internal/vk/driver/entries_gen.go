@@ -196,6 +196,7 @@ var entryPoints = [...]entryPoint{
 	{"vkGetImageSparseMemoryRequirements2", onDevice},
 	{"vkGetImageSubresourceLayout", onDevice},
 	{"vkGetImageSubresourceLayout2", onDevice},
+	{"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", onPhysicalDevice},
 	{"vkGetPhysicalDeviceExternalBufferProperties", onPhysicalDevice},
 	{"vkGetPhysicalDeviceExternalFenceProperties", onPhysicalDevice},
 	{"vkGetPhysicalDeviceExternalSemaphoreProperties", onPhysicalDevice},
@@ -484,81 +485,82 @@ var entryNames = [...]entryName{
 	{"vkGetImageSubresourceLayout2", 185, []string{"VK_VERSION_1_4"}},
 	{"vkGetImageSubresourceLayout2EXT", 185, []string{"VK_EXT_host_image_copy", "VK_EXT_image_compression_control"}},
 	{"vkGetImageSubresourceLayout2KHR", 185, []string{"VK_KHR_maintenance5"}},
-	{"vkGetPhysicalDeviceExternalBufferProperties", 186, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceExternalBufferPropertiesKHR", 186, []string{"VK_KHR_external_memory_capabilities"}},
-	{"vkGetPhysicalDeviceExternalFenceProperties", 187, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceExternalFencePropertiesKHR", 187, []string{"VK_KHR_external_fence_capabilities"}},
-	{"vkGetPhysicalDeviceExternalSemaphoreProperties", 188, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceExternalSemaphorePropertiesKHR", 188, []string{"VK_KHR_external_semaphore_capabilities"}},
-	{"vkGetPhysicalDeviceFeatures", 189, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceFeatures2", 190, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceFeatures2KHR", 190, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceFormatProperties", 191, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceFormatProperties2", 192, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceFormatProperties2KHR", 192, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceImageFormatProperties", 193, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceImageFormatProperties2", 194, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceImageFormatProperties2KHR", 194, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceMemoryProperties", 195, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceMemoryProperties2", 196, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceMemoryProperties2KHR", 196, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDevicePresentRectanglesKHR", 197, []string{"VK_KHR_swapchain", "VK_KHR_device_group"}},
-	{"vkGetPhysicalDeviceProperties", 198, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceProperties2", 199, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceProperties2KHR", 199, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceQueueFamilyProperties", 200, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceQueueFamilyProperties2", 201, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceQueueFamilyProperties2KHR", 201, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceSparseImageFormatProperties", 202, []string{"VK_VERSION_1_0"}},
-	{"vkGetPhysicalDeviceSparseImageFormatProperties2", 203, []string{"VK_VERSION_1_1"}},
-	{"vkGetPhysicalDeviceSparseImageFormatProperties2KHR", 203, []string{"VK_KHR_get_physical_device_properties2"}},
-	{"vkGetPhysicalDeviceToolProperties", 204, []string{"VK_VERSION_1_3"}},
-	{"vkGetPhysicalDeviceToolPropertiesEXT", 204, []string{"VK_EXT_tooling_info"}},
-	{"vkGetPipelineCacheData", 205, []string{"VK_VERSION_1_0"}},
-	{"vkGetPrivateData", 206, []string{"VK_VERSION_1_3"}},
-	{"vkGetPrivateDataEXT", 206, []string{"VK_EXT_private_data"}},
-	{"vkGetQueryPoolResults", 207, []string{"VK_VERSION_1_0"}},
-	{"vkGetRenderAreaGranularity", 208, []string{"VK_VERSION_1_0"}},
-	{"vkGetRenderingAreaGranularity", 209, []string{"VK_VERSION_1_4"}},
-	{"vkGetRenderingAreaGranularityKHR", 209, []string{"VK_KHR_maintenance5"}},
-	{"vkGetSemaphoreCounterValue", 210, []string{"VK_VERSION_1_2"}},
-	{"vkGetSemaphoreCounterValueKHR", 210, []string{"VK_KHR_timeline_semaphore"}},
-	{"vkGetSwapchainImagesKHR", 211, []string{"VK_KHR_swapchain"}},
-	{"vkInvalidateMappedMemoryRanges", 212, []string{"VK_VERSION_1_0"}},
-	{"vkMapMemory", 213, []string{"VK_VERSION_1_0"}},
-	{"vkMergePipelineCaches", 214, []string{"VK_VERSION_1_0"}},
-	{"vkQueueBeginDebugUtilsLabelEXT", 215, []string{"VK_EXT_debug_utils"}},
-	{"vkQueueBindSparse", 216, []string{"VK_VERSION_1_0"}},
-	{"vkQueueEndDebugUtilsLabelEXT", 217, []string{"VK_EXT_debug_utils"}},
-	{"vkQueueInsertDebugUtilsLabelEXT", 218, []string{"VK_EXT_debug_utils"}},
-	{"vkQueuePresentKHR", 219, []string{"VK_KHR_swapchain"}},
-	{"vkQueueSubmit", 220, []string{"VK_VERSION_1_0"}},
-	{"vkQueueSubmit2", 221, []string{"VK_VERSION_1_3"}},
-	{"vkQueueSubmit2KHR", 221, []string{"VK_KHR_synchronization2"}},
-	{"vkQueueWaitIdle", 222, []string{"VK_VERSION_1_0"}},
-	{"vkResetCommandBuffer", 223, []string{"VK_VERSION_1_0"}},
-	{"vkResetCommandPool", 224, []string{"VK_VERSION_1_0"}},
-	{"vkResetDescriptorPool", 225, []string{"VK_VERSION_1_0"}},
-	{"vkResetEvent", 226, []string{"VK_VERSION_1_0"}},
-	{"vkResetFences", 227, []string{"VK_VERSION_1_0"}},
-	{"vkResetQueryPool", 228, []string{"VK_VERSION_1_2"}},
-	{"vkResetQueryPoolEXT", 228, []string{"VK_EXT_host_query_reset"}},
-	{"vkSetDebugUtilsObjectNameEXT", 229, []string{"VK_EXT_debug_utils"}},
-	{"vkSetDebugUtilsObjectTagEXT", 230, []string{"VK_EXT_debug_utils"}},
-	{"vkSetEvent", 231, []string{"VK_VERSION_1_0"}},
-	{"vkSetPrivateData", 232, []string{"VK_VERSION_1_3"}},
-	{"vkSetPrivateDataEXT", 232, []string{"VK_EXT_private_data"}},
-	{"vkSignalSemaphore", 233, []string{"VK_VERSION_1_2"}},
-	{"vkSignalSemaphoreKHR", 233, []string{"VK_KHR_timeline_semaphore"}},
-	{"vkTrimCommandPool", 234, []string{"VK_VERSION_1_1"}},
-	{"vkTrimCommandPoolKHR", 234, []string{"VK_KHR_maintenance1"}},
-	{"vkUnmapMemory", 235, []string{"VK_VERSION_1_0"}},
-	{"vkUpdateDescriptorSetWithTemplate", 236, []string{"VK_VERSION_1_1"}},
-	{"vkUpdateDescriptorSetWithTemplateKHR", 236, []string{"VK_KHR_descriptor_update_template"}},
-	{"vkUpdateDescriptorSets", 237, []string{"VK_VERSION_1_0"}},
-	{"vkWaitForFences", 238, []string{"VK_VERSION_1_0"}},
-	{"vkWaitSemaphores", 239, []string{"VK_VERSION_1_2"}},
-	{"vkWaitSemaphoresKHR", 239, []string{"VK_KHR_timeline_semaphore"}},
+	{"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", 186, []string{"VK_KHR_cooperative_matrix"}},
+	{"vkGetPhysicalDeviceExternalBufferProperties", 187, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceExternalBufferPropertiesKHR", 187, []string{"VK_KHR_external_memory_capabilities"}},
+	{"vkGetPhysicalDeviceExternalFenceProperties", 188, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceExternalFencePropertiesKHR", 188, []string{"VK_KHR_external_fence_capabilities"}},
+	{"vkGetPhysicalDeviceExternalSemaphoreProperties", 189, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceExternalSemaphorePropertiesKHR", 189, []string{"VK_KHR_external_semaphore_capabilities"}},
+	{"vkGetPhysicalDeviceFeatures", 190, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceFeatures2", 191, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceFeatures2KHR", 191, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceFormatProperties", 192, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceFormatProperties2", 193, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceFormatProperties2KHR", 193, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceImageFormatProperties", 194, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceImageFormatProperties2", 195, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceImageFormatProperties2KHR", 195, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceMemoryProperties", 196, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceMemoryProperties2", 197, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceMemoryProperties2KHR", 197, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDevicePresentRectanglesKHR", 198, []string{"VK_KHR_swapchain", "VK_KHR_device_group"}},
+	{"vkGetPhysicalDeviceProperties", 199, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceProperties2", 200, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceProperties2KHR", 200, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceQueueFamilyProperties", 201, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceQueueFamilyProperties2", 202, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceQueueFamilyProperties2KHR", 202, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceSparseImageFormatProperties", 203, []string{"VK_VERSION_1_0"}},
+	{"vkGetPhysicalDeviceSparseImageFormatProperties2", 204, []string{"VK_VERSION_1_1"}},
+	{"vkGetPhysicalDeviceSparseImageFormatProperties2KHR", 204, []string{"VK_KHR_get_physical_device_properties2"}},
+	{"vkGetPhysicalDeviceToolProperties", 205, []string{"VK_VERSION_1_3"}},
+	{"vkGetPhysicalDeviceToolPropertiesEXT", 205, []string{"VK_EXT_tooling_info"}},
+	{"vkGetPipelineCacheData", 206, []string{"VK_VERSION_1_0"}},
+	{"vkGetPrivateData", 207, []string{"VK_VERSION_1_3"}},
+	{"vkGetPrivateDataEXT", 207, []string{"VK_EXT_private_data"}},
+	{"vkGetQueryPoolResults", 208, []string{"VK_VERSION_1_0"}},
+	{"vkGetRenderAreaGranularity", 209, []string{"VK_VERSION_1_0"}},
+	{"vkGetRenderingAreaGranularity", 210, []string{"VK_VERSION_1_4"}},
+	{"vkGetRenderingAreaGranularityKHR", 210, []string{"VK_KHR_maintenance5"}},
+	{"vkGetSemaphoreCounterValue", 211, []string{"VK_VERSION_1_2"}},
+	{"vkGetSemaphoreCounterValueKHR", 211, []string{"VK_KHR_timeline_semaphore"}},
+	{"vkGetSwapchainImagesKHR", 212, []string{"VK_KHR_swapchain"}},
+	{"vkInvalidateMappedMemoryRanges", 213, []string{"VK_VERSION_1_0"}},
+	{"vkMapMemory", 214, []string{"VK_VERSION_1_0"}},
+	{"vkMergePipelineCaches", 215, []string{"VK_VERSION_1_0"}},
+	{"vkQueueBeginDebugUtilsLabelEXT", 216, []string{"VK_EXT_debug_utils"}},
+	{"vkQueueBindSparse", 217, []string{"VK_VERSION_1_0"}},
+	{"vkQueueEndDebugUtilsLabelEXT", 218, []string{"VK_EXT_debug_utils"}},
+	{"vkQueueInsertDebugUtilsLabelEXT", 219, []string{"VK_EXT_debug_utils"}},
+	{"vkQueuePresentKHR", 220, []string{"VK_KHR_swapchain"}},
+	{"vkQueueSubmit", 221, []string{"VK_VERSION_1_0"}},
+	{"vkQueueSubmit2", 222, []string{"VK_VERSION_1_3"}},
+	{"vkQueueSubmit2KHR", 222, []string{"VK_KHR_synchronization2"}},
+	{"vkQueueWaitIdle", 223, []string{"VK_VERSION_1_0"}},
+	{"vkResetCommandBuffer", 224, []string{"VK_VERSION_1_0"}},
+	{"vkResetCommandPool", 225, []string{"VK_VERSION_1_0"}},
+	{"vkResetDescriptorPool", 226, []string{"VK_VERSION_1_0"}},
+	{"vkResetEvent", 227, []string{"VK_VERSION_1_0"}},
+	{"vkResetFences", 228, []string{"VK_VERSION_1_0"}},
+	{"vkResetQueryPool", 229, []string{"VK_VERSION_1_2"}},
+	{"vkResetQueryPoolEXT", 229, []string{"VK_EXT_host_query_reset"}},
+	{"vkSetDebugUtilsObjectNameEXT", 230, []string{"VK_EXT_debug_utils"}},
+	{"vkSetDebugUtilsObjectTagEXT", 231, []string{"VK_EXT_debug_utils"}},
+	{"vkSetEvent", 232, []string{"VK_VERSION_1_0"}},
+	{"vkSetPrivateData", 233, []string{"VK_VERSION_1_3"}},
+	{"vkSetPrivateDataEXT", 233, []string{"VK_EXT_private_data"}},
+	{"vkSignalSemaphore", 234, []string{"VK_VERSION_1_2"}},
+	{"vkSignalSemaphoreKHR", 234, []string{"VK_KHR_timeline_semaphore"}},
+	{"vkTrimCommandPool", 235, []string{"VK_VERSION_1_1"}},
+	{"vkTrimCommandPoolKHR", 235, []string{"VK_KHR_maintenance1"}},
+	{"vkUnmapMemory", 236, []string{"VK_VERSION_1_0"}},
+	{"vkUpdateDescriptorSetWithTemplate", 237, []string{"VK_VERSION_1_1"}},
+	{"vkUpdateDescriptorSetWithTemplateKHR", 237, []string{"VK_KHR_descriptor_update_template"}},
+	{"vkUpdateDescriptorSets", 238, []string{"VK_VERSION_1_0"}},
+	{"vkWaitForFences", 239, []string{"VK_VERSION_1_0"}},
+	{"vkWaitSemaphores", 240, []string{"VK_VERSION_1_2"}},
+	{"vkWaitSemaphoresKHR", 240, []string{"VK_KHR_timeline_semaphore"}},
 }
 
 func invoke(number uint32, a unsafe.Pointer) uint64 {
@@ -844,104 +846,106 @@ func invoke(number uint32, a unsafe.Pointer) uint64 {
 	case 185:
 		get[Device](arg[uintptr](a, 0)).GetImageSubresourceLayout2(arg[vk.Image](a, 1), arg[*vk.ImageSubresource2](a, 2), arg[*vk.SubresourceLayout2](a, 3))
 	case 186:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalBufferProperties(arg[*vk.PhysicalDeviceExternalBufferInfo](a, 1), arg[*vk.ExternalBufferProperties](a, 2))
+		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceCooperativeMatrixPropertiesKHR(arg[*uint32](a, 1), arg[*vk.CooperativeMatrixPropertiesKHR](a, 2)))
 	case 187:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalFenceProperties(arg[*vk.PhysicalDeviceExternalFenceInfo](a, 1), arg[*vk.ExternalFenceProperties](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalBufferProperties(arg[*vk.PhysicalDeviceExternalBufferInfo](a, 1), arg[*vk.ExternalBufferProperties](a, 2))
 	case 188:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalSemaphoreProperties(arg[*vk.PhysicalDeviceExternalSemaphoreInfo](a, 1), arg[*vk.ExternalSemaphoreProperties](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalFenceProperties(arg[*vk.PhysicalDeviceExternalFenceInfo](a, 1), arg[*vk.ExternalFenceProperties](a, 2))
 	case 189:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFeatures(arg[*vk.PhysicalDeviceFeatures](a, 1))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceExternalSemaphoreProperties(arg[*vk.PhysicalDeviceExternalSemaphoreInfo](a, 1), arg[*vk.ExternalSemaphoreProperties](a, 2))
 	case 190:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFeatures2(arg[*vk.PhysicalDeviceFeatures2](a, 1))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFeatures(arg[*vk.PhysicalDeviceFeatures](a, 1))
 	case 191:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFormatProperties(arg[uint32](a, 1), arg[*vk.FormatProperties](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFeatures2(arg[*vk.PhysicalDeviceFeatures2](a, 1))
 	case 192:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFormatProperties2(arg[uint32](a, 1), arg[*vk.FormatProperties2](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFormatProperties(arg[uint32](a, 1), arg[*vk.FormatProperties](a, 2))
 	case 193:
-		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceImageFormatProperties(arg[uint32](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), arg[uint32](a, 4), arg[uint32](a, 5), arg[*vk.ImageFormatProperties](a, 6)))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceFormatProperties2(arg[uint32](a, 1), arg[*vk.FormatProperties2](a, 2))
 	case 194:
-		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceImageFormatProperties2(arg[*vk.PhysicalDeviceImageFormatInfo2](a, 1), arg[*vk.ImageFormatProperties2](a, 2)))
+		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceImageFormatProperties(arg[uint32](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), arg[uint32](a, 4), arg[uint32](a, 5), arg[*vk.ImageFormatProperties](a, 6)))
 	case 195:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceMemoryProperties(arg[*vk.PhysicalDeviceMemoryProperties](a, 1))
+		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceImageFormatProperties2(arg[*vk.PhysicalDeviceImageFormatInfo2](a, 1), arg[*vk.ImageFormatProperties2](a, 2)))
 	case 196:
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceMemoryProperties(arg[*vk.PhysicalDeviceMemoryProperties](a, 1))
+	case 197:
 		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceMemoryProperties2(arg[*vk.PhysicalDeviceMemoryProperties2](a, 1))
-	case 198:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceProperties(arg[*vk.PhysicalDeviceProperties](a, 1))
 	case 199:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceProperties2(arg[*vk.PhysicalDeviceProperties2](a, 1))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceProperties(arg[*vk.PhysicalDeviceProperties](a, 1))
 	case 200:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceQueueFamilyProperties(arg[*uint32](a, 1), arg[*vk.QueueFamilyProperties](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceProperties2(arg[*vk.PhysicalDeviceProperties2](a, 1))
 	case 201:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceQueueFamilyProperties2(arg[*uint32](a, 1), arg[*vk.QueueFamilyProperties2](a, 2))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceQueueFamilyProperties(arg[*uint32](a, 1), arg[*vk.QueueFamilyProperties](a, 2))
 	case 202:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceSparseImageFormatProperties(arg[uint32](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), arg[uint32](a, 4), arg[uint32](a, 5), arg[*uint32](a, 6), arg[*vk.SparseImageFormatProperties](a, 7))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceQueueFamilyProperties2(arg[*uint32](a, 1), arg[*vk.QueueFamilyProperties2](a, 2))
 	case 203:
-		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceSparseImageFormatProperties2(arg[*vk.PhysicalDeviceSparseImageFormatInfo2](a, 1), arg[*uint32](a, 2), arg[*vk.SparseImageFormatProperties2](a, 3))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceSparseImageFormatProperties(arg[uint32](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), arg[uint32](a, 4), arg[uint32](a, 5), arg[*uint32](a, 6), arg[*vk.SparseImageFormatProperties](a, 7))
 	case 204:
-		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceToolProperties(arg[*uint32](a, 1), arg[*vk.PhysicalDeviceToolProperties](a, 2)))
+		get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceSparseImageFormatProperties2(arg[*vk.PhysicalDeviceSparseImageFormatInfo2](a, 1), arg[*uint32](a, 2), arg[*vk.SparseImageFormatProperties2](a, 3))
 	case 205:
-		return uint64(get[Device](arg[uintptr](a, 0)).GetPipelineCacheData(arg[vk.PipelineCache](a, 1), arg[*uintptr](a, 2), arg[unsafe.Pointer](a, 3)))
+		return uint64(get[PhysicalDevice](arg[uintptr](a, 0)).GetPhysicalDeviceToolProperties(arg[*uint32](a, 1), arg[*vk.PhysicalDeviceToolProperties](a, 2)))
 	case 206:
-		get[Device](arg[uintptr](a, 0)).GetPrivateData(arg[uint32](a, 1), arg[uint64](a, 2), arg[vk.PrivateDataSlot](a, 3), arg[*uint64](a, 4))
+		return uint64(get[Device](arg[uintptr](a, 0)).GetPipelineCacheData(arg[vk.PipelineCache](a, 1), arg[*uintptr](a, 2), arg[unsafe.Pointer](a, 3)))
 	case 207:
-		return uint64(get[Device](arg[uintptr](a, 0)).GetQueryPoolResults(arg[vk.QueryPool](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), slice(arg[*byte](a, 5), arg[uint64](a, 4)), arg[uint64](a, 6), arg[uint32](a, 7)))
+		get[Device](arg[uintptr](a, 0)).GetPrivateData(arg[uint32](a, 1), arg[uint64](a, 2), arg[vk.PrivateDataSlot](a, 3), arg[*uint64](a, 4))
 	case 208:
-		get[Device](arg[uintptr](a, 0)).GetRenderAreaGranularity(arg[vk.RenderPass](a, 1), arg[*vk.Extent2D](a, 2))
+		return uint64(get[Device](arg[uintptr](a, 0)).GetQueryPoolResults(arg[vk.QueryPool](a, 1), arg[uint32](a, 2), arg[uint32](a, 3), slice(arg[*byte](a, 5), arg[uint64](a, 4)), arg[uint64](a, 6), arg[uint32](a, 7)))
 	case 209:
-		get[Device](arg[uintptr](a, 0)).GetRenderingAreaGranularity(arg[*vk.RenderingAreaInfo](a, 1), arg[*vk.Extent2D](a, 2))
+		get[Device](arg[uintptr](a, 0)).GetRenderAreaGranularity(arg[vk.RenderPass](a, 1), arg[*vk.Extent2D](a, 2))
 	case 210:
+		get[Device](arg[uintptr](a, 0)).GetRenderingAreaGranularity(arg[*vk.RenderingAreaInfo](a, 1), arg[*vk.Extent2D](a, 2))
+	case 211:
 		return uint64(get[Device](arg[uintptr](a, 0)).GetSemaphoreCounterValue(arg[vk.Semaphore](a, 1), arg[*uint64](a, 2)))
-	case 212:
-		return uint64(get[Device](arg[uintptr](a, 0)).InvalidateMappedMemoryRanges(slice(arg[*vk.MappedMemoryRange](a, 2), arg[uint64](a, 1))))
 	case 213:
-		return uint64(get[Device](arg[uintptr](a, 0)).MapMemory(arg[vk.DeviceMemory](a, 1), arg[uint64](a, 2), arg[uint64](a, 3), arg[uint32](a, 4), arg[*unsafe.Pointer](a, 5)))
+		return uint64(get[Device](arg[uintptr](a, 0)).InvalidateMappedMemoryRanges(slice(arg[*vk.MappedMemoryRange](a, 2), arg[uint64](a, 1))))
 	case 214:
-		return uint64(get[Device](arg[uintptr](a, 0)).MergePipelineCaches(arg[vk.PipelineCache](a, 1), slice(arg[*vk.PipelineCache](a, 3), arg[uint64](a, 2))))
+		return uint64(get[Device](arg[uintptr](a, 0)).MapMemory(arg[vk.DeviceMemory](a, 1), arg[uint64](a, 2), arg[uint64](a, 3), arg[uint32](a, 4), arg[*unsafe.Pointer](a, 5)))
 	case 215:
+		return uint64(get[Device](arg[uintptr](a, 0)).MergePipelineCaches(arg[vk.PipelineCache](a, 1), slice(arg[*vk.PipelineCache](a, 3), arg[uint64](a, 2))))
+	case 216:
 		get[Queue](arg[uintptr](a, 0)).QueueBeginDebugUtilsLabelEXT(arg[*vk.DebugUtilsLabelEXT](a, 1))
-	case 217:
-		get[Queue](arg[uintptr](a, 0)).QueueEndDebugUtilsLabelEXT()
 	case 218:
+		get[Queue](arg[uintptr](a, 0)).QueueEndDebugUtilsLabelEXT()
+	case 219:
 		get[Queue](arg[uintptr](a, 0)).QueueInsertDebugUtilsLabelEXT(arg[*vk.DebugUtilsLabelEXT](a, 1))
-	case 220:
-		return uint64(get[Queue](arg[uintptr](a, 0)).QueueSubmit(slice(arg[*vk.SubmitInfo](a, 2), arg[uint64](a, 1)), arg[vk.Fence](a, 3)))
 	case 221:
-		return uint64(get[Queue](arg[uintptr](a, 0)).QueueSubmit2(slice(arg[*vk.SubmitInfo2](a, 2), arg[uint64](a, 1)), arg[vk.Fence](a, 3)))
+		return uint64(get[Queue](arg[uintptr](a, 0)).QueueSubmit(slice(arg[*vk.SubmitInfo](a, 2), arg[uint64](a, 1)), arg[vk.Fence](a, 3)))
 	case 222:
-		return uint64(get[Queue](arg[uintptr](a, 0)).QueueWaitIdle())
+		return uint64(get[Queue](arg[uintptr](a, 0)).QueueSubmit2(slice(arg[*vk.SubmitInfo2](a, 2), arg[uint64](a, 1)), arg[vk.Fence](a, 3)))
 	case 223:
-		return uint64(get[CommandBuffer](arg[uintptr](a, 0)).ResetCommandBuffer(arg[uint32](a, 1)))
+		return uint64(get[Queue](arg[uintptr](a, 0)).QueueWaitIdle())
 	case 224:
-		return uint64(get[Device](arg[uintptr](a, 0)).ResetCommandPool(arg[vk.CommandPool](a, 1), arg[uint32](a, 2)))
+		return uint64(get[CommandBuffer](arg[uintptr](a, 0)).ResetCommandBuffer(arg[uint32](a, 1)))
 	case 225:
-		return uint64(get[Device](arg[uintptr](a, 0)).ResetDescriptorPool(arg[vk.DescriptorPool](a, 1), arg[uint32](a, 2)))
+		return uint64(get[Device](arg[uintptr](a, 0)).ResetCommandPool(arg[vk.CommandPool](a, 1), arg[uint32](a, 2)))
 	case 226:
-		return uint64(get[Device](arg[uintptr](a, 0)).ResetEvent(arg[vk.Event](a, 1)))
+		return uint64(get[Device](arg[uintptr](a, 0)).ResetDescriptorPool(arg[vk.DescriptorPool](a, 1), arg[uint32](a, 2)))
 	case 227:
-		return uint64(get[Device](arg[uintptr](a, 0)).ResetFences(slice(arg[*vk.Fence](a, 2), arg[uint64](a, 1))))
+		return uint64(get[Device](arg[uintptr](a, 0)).ResetEvent(arg[vk.Event](a, 1)))
 	case 228:
-		get[Device](arg[uintptr](a, 0)).ResetQueryPool(arg[vk.QueryPool](a, 1), arg[uint32](a, 2), arg[uint32](a, 3))
+		return uint64(get[Device](arg[uintptr](a, 0)).ResetFences(slice(arg[*vk.Fence](a, 2), arg[uint64](a, 1))))
 	case 229:
-		return uint64(get[Device](arg[uintptr](a, 0)).SetDebugUtilsObjectNameEXT(arg[*vk.DebugUtilsObjectNameInfoEXT](a, 1)))
+		get[Device](arg[uintptr](a, 0)).ResetQueryPool(arg[vk.QueryPool](a, 1), arg[uint32](a, 2), arg[uint32](a, 3))
 	case 230:
-		return uint64(get[Device](arg[uintptr](a, 0)).SetDebugUtilsObjectTagEXT(arg[*vk.DebugUtilsObjectTagInfoEXT](a, 1)))
+		return uint64(get[Device](arg[uintptr](a, 0)).SetDebugUtilsObjectNameEXT(arg[*vk.DebugUtilsObjectNameInfoEXT](a, 1)))
 	case 231:
-		return uint64(get[Device](arg[uintptr](a, 0)).SetEvent(arg[vk.Event](a, 1)))
+		return uint64(get[Device](arg[uintptr](a, 0)).SetDebugUtilsObjectTagEXT(arg[*vk.DebugUtilsObjectTagInfoEXT](a, 1)))
 	case 232:
-		return uint64(get[Device](arg[uintptr](a, 0)).SetPrivateData(arg[uint32](a, 1), arg[uint64](a, 2), arg[vk.PrivateDataSlot](a, 3), arg[uint64](a, 4)))
+		return uint64(get[Device](arg[uintptr](a, 0)).SetEvent(arg[vk.Event](a, 1)))
 	case 233:
-		return uint64(get[Device](arg[uintptr](a, 0)).SignalSemaphore(arg[*vk.SemaphoreSignalInfo](a, 1)))
+		return uint64(get[Device](arg[uintptr](a, 0)).SetPrivateData(arg[uint32](a, 1), arg[uint64](a, 2), arg[vk.PrivateDataSlot](a, 3), arg[uint64](a, 4)))
 	case 234:
-		get[Device](arg[uintptr](a, 0)).TrimCommandPool(arg[vk.CommandPool](a, 1), arg[uint32](a, 2))
+		return uint64(get[Device](arg[uintptr](a, 0)).SignalSemaphore(arg[*vk.SemaphoreSignalInfo](a, 1)))
 	case 235:
-		get[Device](arg[uintptr](a, 0)).UnmapMemory(arg[vk.DeviceMemory](a, 1))
+		get[Device](arg[uintptr](a, 0)).TrimCommandPool(arg[vk.CommandPool](a, 1), arg[uint32](a, 2))
 	case 236:
-		get[Device](arg[uintptr](a, 0)).UpdateDescriptorSetWithTemplate(arg[vk.DescriptorSet](a, 1), arg[vk.DescriptorUpdateTemplate](a, 2), arg[unsafe.Pointer](a, 3))
+		get[Device](arg[uintptr](a, 0)).UnmapMemory(arg[vk.DeviceMemory](a, 1))
 	case 237:
-		get[Device](arg[uintptr](a, 0)).UpdateDescriptorSets(slice(arg[*vk.WriteDescriptorSet](a, 2), arg[uint64](a, 1)), slice(arg[*vk.CopyDescriptorSet](a, 4), arg[uint64](a, 3)))
+		get[Device](arg[uintptr](a, 0)).UpdateDescriptorSetWithTemplate(arg[vk.DescriptorSet](a, 1), arg[vk.DescriptorUpdateTemplate](a, 2), arg[unsafe.Pointer](a, 3))
 	case 238:
-		return uint64(get[Device](arg[uintptr](a, 0)).WaitForFences(slice(arg[*vk.Fence](a, 2), arg[uint64](a, 1)), arg[uint32](a, 3), arg[uint64](a, 4)))
+		get[Device](arg[uintptr](a, 0)).UpdateDescriptorSets(slice(arg[*vk.WriteDescriptorSet](a, 2), arg[uint64](a, 1)), slice(arg[*vk.CopyDescriptorSet](a, 4), arg[uint64](a, 3)))
 	case 239:
+		return uint64(get[Device](arg[uintptr](a, 0)).WaitForFences(slice(arg[*vk.Fence](a, 2), arg[uint64](a, 1)), arg[uint32](a, 3), arg[uint64](a, 4)))
+	case 240:
 		return uint64(get[Device](arg[uintptr](a, 0)).WaitSemaphores(arg[*vk.SemaphoreWaitInfo](a, 1), arg[uint64](a, 2)))
 	default:
 		panic(errNotImplemented)

@@ -97,8 +97,8 @@ func newOffer(minor uint32, without ...string) *offer {
 
 // superseded reports whether s is an older structure whose features have the names of a newer one's.
 func superseded(s vk.FeatureStruct) bool {
-	newer, ok := strings.CutSuffix(s.Name, "EXT")
-	return ok && slices.ContainsFunc(featureStructs[:], func(t vk.FeatureStruct) bool {
+	newer := strings.TrimSuffix(strings.TrimSuffix(s.Name, "EXT"), "NV")
+	return newer != s.Name && slices.ContainsFunc(featureStructs[:], func(t vk.FeatureStruct) bool {
 		return (t.Name == newer || t.Name == newer+"KHR") && t.Features[0] == s.Features[0]
 	})
 }

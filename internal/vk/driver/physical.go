@@ -71,6 +71,7 @@ func (p *PhysicalDevice) GetPhysicalDeviceProperties2(out *vk.PhysicalDeviceProp
 	answer[vk.PhysicalDeviceNestedCommandBufferPropertiesEXT](next, &vk.PhysicalDeviceNestedCommandBufferPropertiesEXT{MaxCommandBufferNestingLevel: 1<<32 - 1})
 	answer[vk.PhysicalDeviceComputeShaderDerivativesPropertiesKHR](next, &vk.PhysicalDeviceComputeShaderDerivativesPropertiesKHR{})
 	answer[vk.PhysicalDeviceShaderLongVectorPropertiesEXT](next, &vk.PhysicalDeviceShaderLongVectorPropertiesEXT{MaxVectorComponents: limits.VectorComponents})
+	answer[vk.PhysicalDeviceCooperativeMatrixPropertiesKHR](next, &vk.PhysicalDeviceCooperativeMatrixPropertiesKHR{CooperativeMatrixSupportedStages: vk.ShaderStageComputeBit})
 	answer[vk.PhysicalDevicePushDescriptorProperties](next, &vk.PhysicalDevicePushDescriptorProperties{MaxPushDescriptors: maxPushDescriptors})
 	answer[vk.PhysicalDeviceRobustness2PropertiesKHR](next, &vk.PhysicalDeviceRobustness2PropertiesKHR{
 		RobustStorageBufferAccessSizeAlignment: 1, RobustUniformBufferAccessSizeAlignment: 1,

@@ -85,13 +85,17 @@ func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
 	for _, name := range slices.Concat(features.NarrowStorage(x), validate.LayoutFeatures(x.Module)) {
 		n.want(name)
 	}
-	n.subgroups = n.enabled["VK_SUBGROUP_FEATURE_BASIC_BIT"] || n.enabled["VK_EXT_shader_subgroup_ballot"] || n.enabled["VK_EXT_shader_subgroup_vote"]
+	n.subgroups = n.enabled["VK_SUBGROUP_FEATURE_BASIC_BIT"] || n.enabled["VK_EXT_shader_subgroup_ballot"] || n.enabled["VK_EXT_shader_subgroup_vote"] ||
+		n.enabled["cooperativeMatrix"]
 	for i := range uses.Resources {
 		n.resource(&uses.Resources[i])
 	}
 	n.texelOffsets(x)
 	if n.enabled["vulkanMemoryModel"] {
 		n.want("vulkanMemoryModelAvailabilityVisibilityChains")
+	}
+	if n.enabled["cooperativeMatrix"] {
+		n.want("cooperativeMatrixRobustBufferAccess")
 	}
 	return n
 }

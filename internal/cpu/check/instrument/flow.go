@@ -20,6 +20,13 @@ func eachFlow(body []*ir.Instr, edge func(from, to ir.Value)) {
 			to = in.Target.Params
 		case in.Op == ir.OpExit:
 			to = in.Target.Results
+		case in.Op.IsMatrix(): // by way of the first result, as there are too many pairs
+			for _, v := range in.Args {
+				edge(v, in.Result())
+			}
+			for _, result := range in.Results[1:] {
+				edge(in.Result(), result)
+			}
 		case in.Op != ir.OpIf && !in.Op.IsAccess():
 			for _, result := range in.Results {
 				for _, v := range in.Args {

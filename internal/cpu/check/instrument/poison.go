@@ -125,6 +125,8 @@ func (p *pass) propagate(in *ir.Instr) {
 		p.demand(p.or(in.Args[1], p.shadow(in.Args[1])))
 		p.shadows[in.Result()] = p.shadow(in.Args[0])
 	case !p.poisonable[in.Result()]:
+	case in.Op.IsMatrix():
+		p.matrix(in)
 	case in.Op.IsSubgroup():
 		p.acrossLanes(in)
 	default:

@@ -18,6 +18,7 @@ func (c *compiler) coroutines() {
 		c.shared[region] = true
 	}
 	c.shape.Update(c.f.Body, k.WaveSize)
+	c.planTiles(c.f.Body, false)
 
 	c.barriers = make(map[*ir.Instr]int32)
 	var first word

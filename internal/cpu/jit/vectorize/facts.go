@@ -39,6 +39,7 @@ type construct struct {
 	escapes        bool // some terminator leaves for a construct further out
 	barrier        bool
 	subgroup       bool
+	matrix         bool
 	loops          bool
 	waits          bool   // it is or holds a polling loop with no barrier in it
 	frame          *frame // while it is being compiled
@@ -83,12 +84,14 @@ func (fs *facts) include(outer *construct, in *ir.Instr) {
 	if !in.Op.IsConstruct() {
 		outer.barrier = outer.barrier || in.Op == ir.OpBarrier
 		outer.subgroup = outer.subgroup || in.Op.IsSubgroup()
+		outer.matrix = outer.matrix || in.Op.IsMatrix()
 		return
 	}
 	inner := fs.constructs[in]
 	outer.size += inner.size
 	outer.barrier = outer.barrier || inner.barrier
 	outer.subgroup = outer.subgroup || inner.subgroup
+	outer.matrix = outer.matrix || inner.matrix
 	outer.loops = outer.loops || inner.loops
 	outer.waits = outer.waits || inner.waits
 }

@@ -40,6 +40,7 @@ func (c *compiler) segment(s *segment) {
 	n := s.limit.invocations
 	size := c.waveSize(instrs, n)
 	c.shape.Update(instrs, size)
+	c.planTiles(instrs, true)
 	c.assumed, c.steady = s.limit.exact, !writesWorkgroupMemory(s.instrs)
 
 	body := func(first word) {

@@ -54,7 +54,8 @@ type compiler struct {
 	slots      map[ir.Value]int32 // where values that cross segments are saved
 	freeSlots  []int32
 	queueHomes []mir.Mem // see ahead.go
-	temporary  int32     // bytes of the staging area in use
+	tiles      tiles
+	temporary  int32 // bytes of the staging area in use
 
 	wave    wave
 	active  []mask // the lanes that run the current instruction; never all empty
@@ -141,6 +142,8 @@ func (c *compiler) instruction(in *ir.Instr) {
 	switch op := in.Op; {
 	case op.IsArithmetic():
 		c.arithmetic(in)
+	case op.IsMatrix():
+		c.matrix(in)
 	case op.IsSubgroup():
 		c.fence(c.ordering(in))
 		c.subgroup(in)
@@ -160,4 +163,5 @@ func (c *compiler) instruction(in *ir.Instr) {
 	default:
 		panic("vectorize: " + op.String() + " was not legalized")
 	}
+	c.fillTiles(in)
 }
