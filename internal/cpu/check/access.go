@@ -114,7 +114,7 @@ func (a *access) fill(addresses, lanes []uint32, last uint64) int {
 // locate returns a batch in the detector's terms, or nil if it cannot race or order anything.
 func (o *observer) locate(b *batch, k *race.Kind) *race.Batch {
 	at := o.d.memories.find(b.region)
-	if at.memory == nil || at.memory.unchecked {
+	if !at.isWritten() || at.memory.unchecked {
 		return nil
 	}
 	o.shared = race.Batch{Kind: k, Memory: &at.memory.Memory, Offset: at.offset, Base: b.base, Lanes: b.lanes, Addresses: b.addresses, Bytes: b.bytes()}

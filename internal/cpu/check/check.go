@@ -24,6 +24,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -57,11 +58,14 @@ type Kernel struct {
 	options Options
 	model   *race.Model
 	usage   regionUsage
-	plan    func() *plan // of a replay
-	polls   func() bool
-	idle    engine.Spares[dispatch]
+	inputs  func() []ir.RegionID // of its footprint
+	// A replay that tracks allocations may find poison in any load.
+	plan, trackingPlan func() *plan
+	polls              func() bool
+	idle               engine.Spares[dispatch]
 
 	mu        sync.Mutex // guards the rest
+	kept      footprints
 	learnt    tuning
 	variants  []*variant                   // the most recently used first
 	explained map[alarm][]*diag.Diagnostic // with Options.Once: what a replay made of each
@@ -73,7 +77,11 @@ func Compile(f *ir.Func, o Options) *Kernel {
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, alloc.MachineMemory()/2)
 	k := &Kernel{f: f, options: o, model: race.NewModel(f, o.Rules), learnt: firstTuning(f)}
 	k.usage = usageOf(f, k.model)
-	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model) })
+	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model, instrument.MakesPoison) })
+	k.trackingPlan = sync.OnceValue(func() *plan {
+		return newPlan(f, k.model, func(in *ir.Instr) bool { return instrument.MakesPoison(in) || in.Op.IsAccess() })
+	})
+	k.inputs = sync.OnceValue(func() []ir.RegionID { return footprintInputs(f, k.model) })
 	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
 	if o.Once {
 		k.explained = make(map[alarm][]*diag.Diagnostic)
@@ -92,10 +100,11 @@ type Result struct {
 // dispatch is the state of one Run. It is kept, so that the next allocates nothing.
 type dispatch struct {
 	*Kernel
-	job      *engine.Job
-	threads  int
-	memories memoryMap
-	result   Result
+	job       *engine.Job
+	threads   int
+	memories  memoryMap
+	result    Result
+	footprint footprint
 	compiledRun
 }
 
@@ -113,6 +122,7 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) (Result, error) {
 	d.job, d.result = job, Result{}
 	d.threads = int(min(uint64(cmp.Or(max(job.Threads, 0), runtime.GOMAXPROCS(0))), job.NumGroups()))
 	d.memories.bind(k, job)
+	d.recallFootprint()
 	err := d.judge(ctx)
 	result := d.result
 	d.memories.release()
@@ -125,6 +135,7 @@ func (d *dispatch) judge(ctx context.Context) error {
 	clean, err := d.runCompiled(ctx)
 	switch {
 	case clean:
+		d.publishFootprint()
 		for _, f := range d.recurring {
 			d.result.Findings = append(d.result.Findings, *f)
 		}
@@ -183,9 +194,13 @@ func (d *dispatch) remember(r *report) {
 		for _, a := range slices.DeleteFunc(d.alarms, alarm.endsRun) {
 			d.explained[a] = nil
 			for i, key := range r.keys {
-				if at := placeOf(d.f, a.site); key.first == at || key.kind == diag.DataRace && key.second == at {
+				if at := placeOf(d.f, a.site); key.first == at || key.kind == a.kind && key.second == at {
 					d.explained[a] = append(d.explained[a], &findings[i])
 				}
+			}
+			// Unset bytes that are only copied must be followed each time.
+			if a.kind == diag.Uninitialized && a.second != 0 && d.explained[a] == nil {
+				delete(d.explained, a)
 			}
 		}
 	}

@@ -31,6 +31,15 @@ func (d *dispatch) isExplained(a alarm) bool {
 	return explained
 }
 
+// raise leaves an alarm for the replay, and reports whether it had to. The kernel must be locked.
+func (d *dispatch) raise(a alarm) bool {
+	explained := d.isExplained(a)
+	if !explained && !slices.Contains(d.alarms, a) {
+		d.alarms = append(d.alarms, a)
+	}
+	return !explained
+}
+
 // compiledRun is the state of a dispatch's runs of instrumented code.
 type compiledRun struct {
 	tuning    tuning
@@ -79,7 +88,14 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		if again = d.review(faults, err == nil); d.exhausted.Load() {
 			err = d.outOfMemory()
 		}
-		clean = finished && !again && len(d.alarms) == 0
+		if finished && !again && err == nil && d.job.Footprint != nil && len(d.alarms) == 0 {
+			if d.needsMarks() {
+				d.readMarks()
+				d.keepFootprint()
+			}
+			again = d.readsUnset()
+		}
+		clean = err == nil && finished && !again && len(d.alarms) == 0
 		if len(d.alarms) > 0 || !clean && err == nil {
 			d.undo()
 		}
@@ -145,29 +161,22 @@ func (d *dispatch) trap(t *engine.Trap) bool {
 func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	raise := func(a alarm) bool {
-		explained := d.isExplained(a)
-		if !explained && !slices.Contains(d.alarms, a) {
-			d.alarms = append(d.alarms, a)
-		}
-		return !explained
-	}
 	// An alarm of the filter stands only if the race detector bears it out.
 	if d.racy = d.tracer != nil && d.tracer.found != nil; d.racy {
-		raise(*d.tracer.found)
+		d.raise(*d.tracer.found)
 		return false
 	}
 	d.alarms = d.alarms[:0]
 	whole, contended := ended, false
 	for _, f := range faults {
-		raise(alarm{kind: f.Kind, site: f.Instr.Site})
+		d.raise(alarm{kind: f.Kind, site: f.Instr.Site})
 		whole = whole && f.Kind != diag.BarrierDivergence
 	}
 	for id, trap := range d.variant.Traps {
 		switch reason := trap.Reason; {
 		case !d.raised[id].Load():
 		case reason == instrument.MayRace:
-			if raise(alarm{kind: diag.DataRace, site: trap.Site}) {
+			if d.raise(alarm{kind: diag.DataRace, site: trap.Site}) {
 				d.tuning.traced[d.representative(trap.Region)], again = true, true
 			}
 		case reason == instrument.Contended:
@@ -176,13 +185,13 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 			d.tuning.unaligned, again, whole = true, true, false
 		case reason == instrument.Poison && !d.variant.options.Propagate:
 			d.tuning.propagate, again = true, true
-			raise(alarm{kind: diag.Uninitialized})
+			d.raise(alarm{kind: diag.Uninitialized})
 		case reason == instrument.Poison:
-			raise(alarm{kind: diag.Uninitialized, site: trap.Site})
+			d.raise(alarm{kind: diag.Uninitialized, site: trap.Site})
 		case reason == instrument.Stall:
 			// It may be waiting for a thread that has no core.
 			d.stalled, contended, whole = d.run.Threads == 1, true, false
-			raise(alarm{kind: diag.Hang, site: trap.Site})
+			d.raise(alarm{kind: diag.Hang, site: trap.Site})
 		}
 	}
 	if d.cramped.Load() {
@@ -206,7 +215,7 @@ func (d *dispatch) representative(id ir.RegionID) ir.RegionID {
 func (d *dispatch) undo() {
 	d.arena.undo()
 	if d.job.Progress != nil {
-		d.job.Progress.Add(-d.extent.Started.Load())
+		d.job.Progress.Add(-d.extent.Started.Swap(0))
 	}
 }
 

@@ -15,14 +15,18 @@ func cure(kind diag.Kind) string {
 	return map[diag.Kind]string{
 		diag.OutOfBounds:       "compare the index with the length before the access, or bind a larger resource",
 		diag.Uninitialized:     "set the variable on every path that leads here",
-		diag.BarrierDivergence: "every invocation of a workgroup must reach each barrier in the same iteration, and so must all that share a matrix each operation on it: keep idle ones going, and guard only their work",
+		diag.BarrierDivergence: "every invocation of a workgroup must reach each barrier in the same iteration: keep idle ones going, and guard only their work",
 		diag.InvalidPointer:    "follow a pointer only where it is known to point at an aligned element of a bound buffer",
 		diag.UndefinedResult:   "test or clamp the operands first, so that the operation is defined for every value that reaches it",
 		diag.Hang:              "check the loop's condition; an invocation must not wait for one in its own subgroup, past a barrier, or in a later workgroup",
 	}[kind]
 }
 
+const matrixDivergenceCure = "every invocation that shares a matrix must reach each operation on it: keep idle ones going, and guard only their work"
+
 const unsetWorkgroupCure = "workgroup memory starts unset: store to every element that will be read, and then wait at a barrier"
+
+const unsetBufferCure = "new memory is unset: fill it, copy to it or write it from the host first, or read only what has been written"
 
 // barrierFor spells, in the shader's language, a workgroup barrier that orders a storage class.
 func (k *Kernel) barrierFor(class ir.Classes) string {

@@ -20,6 +20,9 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		f.count = 1 // engines count the lanes that did arrive
 		return r.diagnostic(f.site, help, "%s reaches a barrier that some of its workgroup does not", who)
 	case in.Op == ir.OpCheck:
+		if f.kind == diag.BarrierDivergence {
+			help = matrixDivergenceCure
+		}
 		return r.diagnostic(f.site, help, "%s, in %s", expand(r.f.Checks[in.Imm].Message, fault.Values), who)
 	}
 	verb := map[ir.Op]string{ir.OpLoad: "reads", ir.OpStore: "writes", ir.OpAtomic: "updates"}[in.Op]
@@ -111,6 +114,8 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 		default:
 			if source.Access.Space == ir.Workgroup {
 				d.Help = unsetWorkgroupCure
+			} else if source.Access.Space == ir.Buffer {
+				d.Help = unsetBufferCure
 			}
 			r.relate(&d, f.site, f.second, "it comes from %s, which is read here before anything sets it", r.element(f.second, from.region, uint64(from.address)))
 		}

@@ -51,13 +51,22 @@ type memory struct {
 	bytes     []byte // of a buffer
 	unchecked bool
 	shadow    memoryShadow
+	// If its footprint is wanted, it lies in owner, and region reaches it.
+	owner  *engine.Allocation
+	region ir.RegionID
 }
 
-// binding says where a region lies. One that nothing can write has no memory.
+// start returns where it lies in its owner.
+func (m *memory) start() int { return int(start(m.bytes) - start(m.owner.Bytes)) }
+
+// binding says where a region lies. One that no access reaches has no memory.
 type binding struct {
 	memory *memory
 	offset uint64
 }
+
+func (b binding) isWritten() bool { return b.memory != nil && b.memory.Written }
+func (b binding) isTracked() bool { return b.memory != nil && b.memory.owner != nil }
 
 // memoryMap finds the memories of a dispatch.
 type memoryMap struct {
@@ -97,11 +106,6 @@ func (m *memoryMap) bind(k *Kernel, job *engine.Job) {
 		}
 	}
 	m.mergeBuffers()
-	for id, b := range m.bindings {
-		if b.memory != nil && !b.memory.Written {
-			m.bindings[id].memory = nil
-		}
-	}
 	if mem := m.bindings[k.options.Unchecked].memory; mem != nil {
 		mem.unchecked = true
 	}
@@ -129,6 +133,7 @@ func (m *memoryMap) mergeBuffers() {
 		bytes, owner := m.extent(id)
 		if mem == nil || start(bytes) >= start(mem.bytes)+mem.Size {
 			mem = m.add(bytes, 0, race.Unused)
+			m.track(mem, id)
 		}
 		mem.Size = max(mem.Size, start(bytes)-start(mem.bytes)+uint64(len(bytes)))
 		mem.bytes = unsafe.Slice(&mem.bytes[0], mem.Size) // slices that overlap are of one array
@@ -144,6 +149,12 @@ func (m *memoryMap) mergeBuffers() {
 		if m.bindings[id] = (binding{mem, offset}); owner != nil {
 			m.setAllocation(owner, mem)
 		}
+	}
+}
+
+func (m *memoryMap) track(mem *memory, id ir.RegionID) {
+	if m.job.Footprint != nil {
+		mem.owner, mem.region = m.job.Owner(id), id
 	}
 }
 
@@ -169,18 +180,16 @@ func (m *memoryMap) find(id ir.RegionID) binding {
 	if m.allocations[owner] == nil {
 		mem := m.add(bytes, uint64(len(bytes)), m.usage.of[0])
 		mem.Recorded = m.recordsBuffers && mem.Written
+		m.track(mem, id)
 		m.setAllocation(owner, mem)
 	}
-	if mem := m.allocations[owner]; mem.Written {
-		return binding{memory: mem}
-	}
-	return binding{}
+	return binding{memory: m.allocations[owner]}
 }
 
 // release lets go of the dispatch's bytes.
 func (m *memoryMap) release() {
 	for _, mem := range m.all {
-		mem.bytes = nil
+		mem.bytes, mem.owner = nil, nil
 	}
 	clear(m.bindings)
 	clear(m.allocations)

@@ -120,14 +120,18 @@ func (m *monitor) accessOf(w *interp.Wave, in *ir.Instr) access {
 // access runs before a load, a store or an atomic. What an atomic does is known only afterwards.
 func (m *monitor) access(w *interp.Wave, p *probe) {
 	poison := p.poison && m.beginAccess(w, p)
-	shared := p.kind != nil && !p.kind.Atomic && (p.kind.Region == 0 || m.memories.bindings[p.kind.Region].memory != nil) && m.detects(w)
-	if !poison && !shared {
+	shared := p.kind != nil && !p.kind.Atomic && (p.kind.Region == 0 || m.memories.bindings[p.kind.Region].isWritten()) && m.detects(w)
+	tracked := m.tracker != nil && p.in.Access.Space == ir.Buffer && (p.kind.Region == 0 || m.memories.bindings[p.kind.Region].isTracked())
+	if !poison && !shared && !tracked {
 		return
 	}
 	a := m.accessOf(w, p.in)
 	for b := range m.batches(&a) {
 		if poison {
 			m.movePoison(b)
+		}
+		if tracked {
+			m.track(b, p.kind)
 		}
 		if !shared {
 			continue

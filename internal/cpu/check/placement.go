@@ -17,7 +17,7 @@ import (
 type shadows struct {
 	arena     *arena
 	checksums []uint32
-	directory instrument.Directory[[]uint32]
+	directory directory
 	tables    [][]uint32 // by region: its page table, if accesses name it
 	room      int        // how much of the arena the directory can reach
 
@@ -25,10 +25,24 @@ type shadows struct {
 	exhausted atomic.Bool // the run has passed the limit on memory
 }
 
+// directory is the arrays that instrument.EntryIndex describes.
+type directory struct {
+	bounds, pages []uint32
+	planes        [instrument.MostPlanes][]uint32
+}
+
+// layoutOf returns the parts that the memory of a region needs. If any access can reach it, that is all that one wants.
+func (d *dispatch) layoutOf(id int) instrument.Shadow {
+	if d.variant.Arena != 0 && !d.memories.bindings[id].memory.unchecked {
+		id = 0
+	}
+	return d.variant.Shadows[id]
+}
+
 // eachShadow calls visit for each buffer that accesses name and that has a shadow.
 func (d *dispatch) eachShadow(visit func(id int, b binding, granule uint, s instrument.Shadow)) {
 	for id, s := range d.variant.Shadows {
-		if s.Pages != 0 {
+		if id != 0 && s.Pages != 0 {
 			visit(id, d.memories.bindings[id], d.wanted.Memories[id].Granule, s)
 		}
 	}
@@ -42,7 +56,7 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 		bytes := uint64(len(d.job.Memory[id]))
 		fits = fits && cellsIn(bytes, granule)*instrument.CellBytes <= ir.MaxRegionSize
 		if size += spaceFor(pagesIn(bytes)); !b.memory.shadow.counted {
-			size, b.memory.shadow.counted = size+spaceForShadow(b.memory, granule, len(s.Planes)), true
+			size, b.memory.shadow.counted = size+spaceForShadow(b.memory, granule, d.layoutOf(id)), true
 		}
 	})
 	if v.Arena != 0 {
@@ -72,13 +86,15 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 	}
 	d.eachShadow(func(id int, b binding, granule uint, s instrument.Shadow) {
 		if b.memory.shadow.pages == nil {
-			d.arena.giveShadow(b.memory, granule, s)
+			d.arena.giveShadow(b.memory, granule, d.layoutOf(id))
 		}
 		bytes := uint64(len(d.job.Memory[id]))
 		d.tables[id] = d.arena.carve(pagesIn(bytes))
 		memory[s.Pages] = asBytes(d.tables[id])
 		for i, plane := range s.Planes {
-			memory[plane] = asBytes(b.memory.shadow.planes[i][b.offset>>granule:][:cellsIn(bytes, granule)])
+			if plane != 0 {
+				memory[plane] = asBytes(b.memory.shadow.planes[i][b.offset>>granule:][:cellsIn(bytes, granule)])
+			}
 		}
 	})
 	if v.Arena != 0 {
@@ -89,9 +105,9 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 			}
 			return words
 		}
-		d.directory.Bound, d.directory.Pages, memory[v.Arena] = field(v.Directory.Bound), field(v.Directory.Pages), d.arena.bytes[:size]
-		for i, plane := range v.Directory.Planes {
-			d.directory.Planes[i] = field(plane)
+		d.directory.bounds, d.directory.pages, memory[v.Arena] = field(v.Bounds), field(v.Shadows[0].Pages), d.arena.bytes[:size]
+		for i, plane := range v.Shadows[0].Planes {
+			d.directory.planes[i] = field(plane)
 		}
 	}
 	return true, nil
@@ -102,7 +118,7 @@ func (d *dispatch) bindRegions(t *engine.Trap) bool {
 	for _, lane := range t.Lanes {
 		id := ir.RegionID(t.Values[0].At(lane))
 		i := instrument.EntryIndex(id)
-		if uint64(i) < uint64(len(d.directory.Bound)) && atomic.LoadUint32(&d.directory.Bound[i]) == 0 && !d.bindRegion(id, i) {
+		if uint64(i) < uint64(len(d.directory.bounds)) && atomic.LoadUint32(&d.directory.bounds[i]) == 0 && !d.bindRegion(id, i) {
 			d.cramped.Store(true)
 			return false
 		}
@@ -115,14 +131,14 @@ func (d *dispatch) bindRegion(id ir.RegionID, entry uint32) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch mem := b.memory; {
-	case d.directory.Bound[entry] != 0:
+	case d.directory.bounds[entry] != 0:
 		return true
-	case mem == nil || mem.unchecked:
+	case mem == nil || mem.unchecked || !mem.Written && mem.owner == nil:
 		size = 0
 	default:
 		s, granule, needed := d.variant.Shadows[0], d.wanted.Memories[0].Granule, spaceFor(pagesIn(size))
 		if mem.shadow.pages == nil {
-			needed += spaceForShadow(mem, granule, len(s.Planes))
+			needed += spaceForShadow(mem, granule, s)
 		}
 		if a.used+needed > d.room {
 			return false
@@ -130,12 +146,14 @@ func (d *dispatch) bindRegion(id ir.RegionID, entry uint32) bool {
 		if mem.shadow.pages == nil {
 			a.giveShadow(mem, granule, s)
 		}
-		a.set(&d.directory.Pages[entry], a.indexOf(a.carve(pagesIn(size))))
-		for i := range s.Planes {
-			a.set(&d.directory.Planes[i][entry], a.indexOf(mem.shadow.planes[i][b.offset>>granule:]))
+		a.set(&d.directory.pages[entry], a.indexOf(a.carve(pagesIn(size))))
+		for i, plane := range mem.shadow.planes {
+			if plane != nil {
+				a.set(&d.directory.planes[i][entry], a.indexOf(plane[b.offset>>granule:]))
+			}
 		}
 	}
-	a.set(&d.directory.Bound[entry], uint32(size)+1)
+	a.set(&d.directory.bounds[entry], uint32(size)+1)
 	return true
 }
 
@@ -146,7 +164,7 @@ func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.Pa
 		var word *uint32
 		switch {
 		case dynamic:
-			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[4*(uint64(d.directory.Pages[instrument.EntryIndex(id)])+page)]))
+			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[4*(uint64(d.directory.pages[instrument.EntryIndex(id)])+page)]))
 		case page < uint64(len(d.tables[id])):
 			word = &d.tables[id][page]
 		}

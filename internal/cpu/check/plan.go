@@ -35,17 +35,19 @@ type loop struct {
 
 type planner struct {
 	plan
-	f          *ir.Func
-	model      *race.Model
-	quiet      map[*ir.Instr]bool
-	poisonable map[ir.Value]bool
-	watches    map[*ir.Instr]interp.Watch
+	f           *ir.Func
+	model       *race.Model
+	quiet       map[*ir.Instr]bool
+	poisonable  map[ir.Value]bool
+	makesPoison func(*ir.Instr) bool
+	watches     map[*ir.Instr]interp.Watch
 }
 
-func newPlan(f *ir.Func, model *race.Model) *plan {
+// newPlan returns one in which poison comes from the instructions that makesPoison accepts.
+func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool) *plan {
 	p := planner{
 		f: f, model: model, quiet: instrument.QuietLoads(f, model),
-		poisonable: instrument.Poisonable(f, instrument.MakesPoison), watches: make(map[*ir.Instr]interp.Watch),
+		poisonable: instrument.Poisonable(f, makesPoison), makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
 	}
 	p.body(f.Body, -1)
 	for _, in := range instrument.SteeringReads(f) {
@@ -77,7 +79,7 @@ func (p *planner) instruction(in *ir.Instr) {
 	case ir.OpExit:
 		operands = in.Target.Results
 	}
-	makesPoison := instrument.MakesPoison(in)
+	makesPoison := p.makesPoison(in)
 	probe := probe{
 		in:        in,
 		poison:    makesPoison || slices.ContainsFunc(operands, func(v ir.Value) bool { return p.poisonable[v] }),

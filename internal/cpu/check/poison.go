@@ -19,6 +19,8 @@ type origin struct {
 	value   ir.Value // a result of that instruction
 	region  ir.RegionID
 	address uint32
+	// copied says that it is unset bytes of a buffer, which have only been moved.
+	copied bool
 }
 
 // or returns the poison of both, with the first origin.
@@ -26,14 +28,14 @@ func (p poison) or(other poison) poison {
 	if p.bits == 0 {
 		return other
 	}
-	p.bits |= other.bits
+	p.bits, p.copied = p.bits|other.bits, p.copied && (other.copied || other.bits == 0)
 	return p
 }
 
 // smear returns p for a value of type t whose every bit depends on it.
 func (p poison) smear(t ir.Type) poison {
 	if p.bits != 0 {
-		p.bits = t.Mask()
+		p.bits, p.copied = t.Mask(), false
 	}
 	return p
 }
@@ -165,7 +167,7 @@ func (m *monitor) demand(w *interp.Wave, in *ir.Instr, v ir.Value, why demand) {
 	}
 	for _, lane := range w.Lanes() {
 		who := m.invocation(uint32(w.Base()) + lane)
-		if p := m.poison.get(v, who.Index); p.bits != 0 {
+		if p := m.poison.get(v, who.Index); p.bits != 0 && !(p.copied && why == isOutput && in.Op == ir.OpStore) {
 			m.poisoned(in, who, p.origin, why)
 		}
 	}
@@ -230,7 +232,9 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 			return poison{} // bits that are set already differ
 		}
 	case ir.OpXor:
-		return a.or(b)
+		a = a.or(b)
+		a.copied = false
+		return a
 	case ir.OpMul:
 		if a.bits|x[0] == 0 || b.bits|x[1] == 0 {
 			return poison{}
@@ -238,7 +242,7 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 		fallthrough
 	case ir.OpAdd, ir.OpSub: // carries only go up
 		a = a.or(b)
-		a.bits = (a.bits | -a.bits) & t.Mask()
+		a.bits, a.copied = (a.bits|-a.bits)&t.Mask(), false
 		return a
 	case ir.OpShl, ir.OpShr, ir.OpSar:
 		a.bits = ir.Eval(op, t, t, a.bits, x[1], 0)
@@ -254,7 +258,8 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 		a.bits &= 0xffff
 		fallthrough
 	case ir.OpToHalf:
-		a.bits = a.smear(t).bits & 0xffff
+		a = a.smear(t)
+		a.bits &= 0xffff
 		return a
 	case ir.OpFromHalf:
 		a.bits &= 0xffff

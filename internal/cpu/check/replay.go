@@ -17,11 +17,18 @@ type replay struct {
 	first    uint64 // workgroup
 	monitors []*monitor
 	report   *report
+	tracker  *tracker    // if the footprint is wanted
 	overflow atomic.Bool // whether the race detector has passed the limit on memory
 }
 
 func (d *dispatch) newReplay() *replay {
-	return &replay{dispatch: d, plan: d.plan(), job: *d.job, report: newReport(d.f, d.job, d.options)}
+	r := &replay{dispatch: d, job: *d.job, report: newReport(d.f, d.job, d.options)}
+	if d.job.Footprint != nil {
+		r.plan, r.tracker = d.trackingPlan(), newTracker()
+	} else {
+		r.plan = d.plan()
+	}
+	return r
 }
 
 // run replays the whole dispatch.
@@ -31,7 +38,7 @@ func (d *dispatch) newReplay() *replay {
 // that code proved of the other memories no longer holds, and a workgroup may hang.
 func (r *replay) run(ctx context.Context) error {
 	steered := slices.ContainsFunc(r.steering, func(k *race.Kind) bool {
-		return k.Region == 0 || r.memories.bindings[k.Region].memory != nil
+		return k.Region == 0 || r.memories.bindings[k.Region].isWritten()
 	})
 	suspects := r.tuning.traced
 	for id := range suspects {
@@ -41,13 +48,16 @@ func (r *replay) run(ctx context.Context) error {
 	hasAtomics := slices.ContainsFunc(r.model.Kinds, func(k *race.Kind) bool { return k.Atomic })
 	recordsBuffer := slices.ContainsFunc(r.memories.all, func(mem *memory) bool { return mem.Recorded && !mem.Local })
 	// A report must not depend on how threads interleave.
-	if r.job.Threads = r.threads; suspects[0] || recordsBuffer || steered && hasAtomics {
+	if r.job.Threads = r.threads; suspects[0] || recordsBuffer || r.tracker != nil || steered && hasAtomics {
 		r.job.Threads = 1
 	}
 	r.result.Replayed = true
 	faults, err := r.runMonitors(ctx)
 	for _, m := range r.monitors {
 		r.report.merge(&m.findings)
+	}
+	if r.tracker != nil {
+		r.tracker.publish(r.dispatch)
 	}
 	if r.report.addFaults(faults); r.overflow.Load() {
 		return r.outOfMemory()

@@ -124,14 +124,22 @@ func pagesIn(size uint64) uint64 { return size>>instrument.PageShift + 1 }
 func cellsIn(size uint64, granule uint) uint64 { return (size + 1<<granule - 1) >> granule }
 
 // spaceForShadow returns how much of an arena giveShadow takes.
-func spaceForShadow(mem *memory, granule uint, planes int) int {
-	return spaceFor(pagesIn(mem.Size)) + planes*spaceFor(cellsIn(mem.Size, granule))
+func spaceForShadow(mem *memory, granule uint, s instrument.Shadow) int {
+	space := spaceFor(pagesIn(mem.Size))
+	for _, plane := range s.Planes {
+		if plane != 0 {
+			space += spaceFor(cellsIn(mem.Size, granule))
+		}
+	}
+	return space
 }
 
 func (a *arena) giveShadow(mem *memory, granule uint, s instrument.Shadow) {
 	mem.shadow = memoryShadow{pages: a.carve(pagesIn(mem.Size)), granule: granule, summed: s.Summed}
-	for i := range s.Planes {
-		mem.shadow.planes[i] = a.carve(cellsIn(mem.Size, granule))
+	for i, plane := range s.Planes {
+		if plane != 0 {
+			mem.shadow.planes[i] = a.carve(cellsIn(mem.Size, granule))
+		}
 	}
 }
 
@@ -202,7 +210,10 @@ func (s *memoryShadow) cellsOf(plane []uint32, number uint64) []uint32 {
 func (a *arena) undo() {
 	for _, p := range a.undoLog {
 		s, bytes := &p.memory.shadow, p.memory.bytes[p.number*pageBytes:]
-		cells := s.cellsOf(s.planes[0], p.number)
+		cells := s.cellsOf(s.planes[instrument.WritePlane], p.number)
+		if len(cells) == 0 {
+			cells = s.cellsOf(s.planes[0], p.number)
+		}
 		for first := 0; first < len(cells); first++ {
 			end := first
 			for end < len(cells) && cells[end] != 0 {
@@ -215,6 +226,8 @@ func (a *arena) undo() {
 			first = end
 		}
 	}
+	clear(a.undoLog)
+	a.undoLog = a.undoLog[:0]
 }
 
 // release clears the arena and keeps it for another run, unless it may hold too much memory.

@@ -60,34 +60,40 @@ func (d *dispatch) chooseOptions() {
 	// Where an access can reach any buffer, all must be shadowed alike.
 	common := d.usage.of[0]
 	for _, mem := range d.memories.all {
-		if mem.Written && !mem.Local && !mem.unchecked {
+		if (mem.Written || mem.owner != nil) && !mem.Local && !mem.unchecked {
 			common = common.With(mem.Usage)
 		}
 	}
 	d.markRecorded(d.tuning.traced)
-	describe := func(u race.Usage, traced bool) instrument.Memory {
+	describe := func(u race.Usage, written, traced, tracked bool) instrument.Memory {
+		m := instrument.Memory{Usage: u, Mode: instrument.Filtered, Marked: tracked && d.needsMarks()}
 		if d.tuning.unaligned {
-			u.Granule = 0
+			m.Granule = 0
 		}
-		if traced {
-			return instrument.Memory{Usage: u, Mode: instrument.Traced}
+		switch {
+		case !written && !m.Marked:
+			return instrument.Memory{}
+		case !written:
+			m.Mode = instrument.Unwritten
+		case traced:
+			m.Mode = instrument.Traced
 		}
-		return instrument.Memory{Usage: u, Mode: instrument.Filtered}
+		return m
 	}
 	for id := range d.wanted.Memories {
 		m := &d.wanted.Memories[id]
 		switch mem := d.memories.bindings[id].memory; {
-		case id == 0 && dynamic && common.Written:
-			*m = describe(common, d.tuning.traced[0])
+		case id == 0 && dynamic:
+			*m = describe(common, common.Written, d.tuning.traced[0], true)
 		case mem == nil || !d.usage.has(ir.RegionID(id)):
 			*m = instrument.Memory{}
 		case mem.unchecked:
-			*m = describe(mem.Usage, false)
+			*m = describe(mem.Usage, true, false, false)
 			m.Mode = instrument.Unchecked
 		case dynamic && !mem.Local:
-			*m = d.wanted.Memories[0]
+			*m = describe(common, mem.Written, mem.Recorded, mem.Written || mem.owner != nil)
 		default:
-			*m = describe(mem.Usage, mem.Recorded)
+			*m = describe(mem.Usage, mem.Written, mem.Recorded, mem.owner != nil)
 		}
 	}
 }
@@ -99,7 +105,7 @@ func (d *dispatch) markRecorded(regions []bool) {
 		mem.Recorded = regions[0] && !mem.Local && mem.Written && !mem.unchecked
 	}
 	for id, wanted := range regions {
-		if mem := d.memories.bindings[id].memory; wanted && mem != nil && !mem.unchecked {
+		if mem := d.memories.bindings[id].memory; wanted && mem != nil && mem.Written && !mem.unchecked {
 			mem.Recorded = true
 		}
 	}

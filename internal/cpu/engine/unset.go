@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/base/interval"
@@ -55,6 +56,16 @@ func (u *Unset) Within(bytes interval.Set) (unset interval.Set) {
 		}
 	}
 	return unset
+}
+
+// Overlaps reports whether some bytes may be unset. Unlike Within, it does not look for the host's writes.
+func (u *Unset) Overlaps(bytes interval.Set) bool {
+	if u == nil || len(bytes) == 0 {
+		return false
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return slices.ContainsFunc(u.blocks[bytes[0].Start/unsetBlock:(bytes[len(bytes)-1].End-1)/unsetBlock+1], bytes.Overlaps)
 }
 
 // Remove notes that some bytes have been written.

@@ -15,11 +15,17 @@ import (
 
 // The sizes of a shadow.
 const (
-	CellBytes  = 4
-	MostPlanes = 3
-	PageShift  = 14
+	CellBytes = 4
+	PageShift = 14
 	// WidestAccess is how far an access can reach past the page that it starts in.
 	WidestAccess = 32
+)
+
+// The planes that a shadow can have are one for each level of the filter, and these.
+const (
+	ReadPlane = 3 + iota
+	WritePlane
+	MostPlanes
 )
 
 // PageState is an element of a page table.
@@ -34,50 +40,42 @@ const (
 
 // Shadow describes the regions that shadow a region.
 type Shadow struct {
-	// Planes start as zeros. In the first, every granule that is written has a cell that is not zero.
-	Planes []ir.RegionID
+	// Planes start as zeros, and are region zero where there is none. Every granule that
+	// is written has a cell that is not zero in the first or in WritePlane.
+	Planes [MostPlanes]ir.RegionID
 	Pages  ir.RegionID // of a buffer
 	// Summed says that the FlagMask bits of the first plane go into the checksum.
 	Summed bool
 }
 
-// Directory tells the code where the shadow of a region lies, when that region is known
-// only as it runs. Each field is an array of words with one at EntryIndex for each region.
-// So lanes that agree on the region load from one place, which engines do quickly.
-type Directory[T any] struct {
-	// Bound is zero until the host has filled in the entry. Then it is one more than the bytes that have a shadow.
-	Bound T
-	// Pages and Planes are the indices of words of Kernel.Arena.
-	Pages  T
-	Planes [MostPlanes]T
-}
-
-// EntryIndex interleaves the regions that a dispatch binds with the device's allocations.
+// EntryIndex returns the place of a region in the directory, which tells the code where
+// a shadow lies if its region is known only as it runs. That is arrays of words, so that
+// lanes which agree on the region load from one place, which engines do quickly:
+//
+//   - Kernel.Bounds is zero until the host has filled in the entry, and then one more than the bytes that have a shadow.
+//   - The regions of Kernel.Shadows[0] hold the indices in Kernel.Arena of the words where each part starts.
 func EntryIndex(id ir.RegionID) uint32 { return uint32(id<<1 | id>>31) }
 
 // cell is the place of one in each plane.
 type cell struct {
 	access ir.Access
-	planes []ir.Address
+	planes [MostPlanes]ir.Address
 }
 
-func (p *pass) declareShadow(id ir.RegionID, m Memory, planes int) (s Shadow) {
-	if id == 0 {
-		d, field := &p.kernel.Directory, func() ir.RegionID { return p.F.AddRegion(ir.Region{Name: "directory"}) }
-		d.Bound, d.Pages, p.kernel.Arena = field(), field(), p.F.AddRegion(ir.Region{Name: "arena"})
-		for i := range planes {
-			d.Planes[i] = field()
-		}
-		return Shadow{Planes: make([]ir.RegionID, planes)} // which only counts them
-	}
+func (p *pass) declareShadow(id ir.RegionID, m Memory, levels int) (s Shadow) {
 	plane := ir.Region{Name: "cells of " + p.F.Regions[id].Name}
 	if m.Local {
 		plane.Space, plane.Size = ir.Workgroup, (p.F.Regions[id].Size+1<<m.Granule-1)>>m.Granule*CellBytes
 	} else {
 		s.Pages = p.F.AddRegion(ir.Region{Name: "pages of " + p.F.Regions[id].Name})
 	}
-	for range planes {
-		s.Planes = append(s.Planes, p.F.AddRegion(plane))
+	for i := range s.Planes {
+		if i < levels || i == ReadPlane && m.Marked || i == WritePlane && m.Mode != Unwritten && (m.Marked || levels == 0) {
+			s.Planes[i] = p.F.AddRegion(plane)
+		}
+	}
+	if id == 0 {
+		p.kernel.Bounds, p.kernel.Arena = p.F.AddRegion(ir.Region{Name: "bounds"}), p.F.AddRegion(ir.Region{Name: "arena"})
 	}
 	return s
 }
@@ -109,8 +107,10 @@ func (p *pass) eachCell(in *ir.Instr, k *race.Kind, use func(cell)) {
 	offset = p.with(ir.OpMul, offset, CellBytes)
 	for i := range count {
 		c := cell{access: shadowAccess(a.Space, scale(a.Stride), scale(a.Disp)+i*CellBytes)}
-		for _, plane := range s.Planes {
-			c.planes = append(c.planes, ir.Address{Region: p.U32(uint32(plane)), Index: at.Index, Offset: offset})
+		for n, plane := range s.Planes {
+			if plane != 0 {
+				c.planes[n] = ir.Address{Region: p.U32(uint32(plane)), Index: at.Index, Offset: offset}
+			}
 		}
 		use(c)
 	}
@@ -141,13 +141,13 @@ func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use fun
 	look := func(field ir.RegionID, a ir.Access) []ir.Value {
 		return p.Load(a, ir.Address{Region: p.U32(uint32(field)), Index: index, Offset: p.U32(0)}, 1)
 	}
-	directory, word := &p.kernel.Directory, shadowAccess(ir.Buffer, 4, 0)
+	directory, word := &p.kernel.Shadows[0], shadowAccess(ir.Buffer, 4, 0)
 	acquire := word
 	acquire.Flags, acquire.Scope, acquire.Semantics = acquire.Flags|ir.Atomic, ir.ScopeDevice, ir.Acquire
-	first := look(directory.Bound, acquire)
+	first := look(p.kernel.Bounds, acquire)
 	bound := p.Choose(p.with(ir.OpEq, first[0], 0), func() []ir.Value {
 		p.trap(Trap{Reason: Bind}, p.Bool(true), at.Region)
-		return look(directory.Bound, acquire)
+		return look(p.kernel.Bounds, acquire)
 	}, func() []ir.Value { return first })[0]
 	// The host may have no room for the shadow, and then the access must do nothing.
 	in.Args[ir.ArgRegion] = p.Op(ir.OpSelect, p.with(ir.OpEq, bound, 0), p.U32(0), at.Region)
@@ -160,9 +160,11 @@ func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use fun
 	p.If(inside(0), func() {
 		p.commit(k, at.Region, address, arena, look(directory.Pages, word)[0])
 		c := cell{access: word}
-		for _, plane := range directory.Planes[:len(p.kernel.Shadows[0].Planes)] {
-			index := p.Op(ir.OpAdd, look(plane, word)[0], p.with(ir.OpShr, address, granule))
-			c.planes = append(c.planes, ir.Address{Region: arena, Index: index, Offset: p.U32(0)})
+		for n, plane := range directory.Planes {
+			if plane != 0 {
+				index := p.Op(ir.OpAdd, look(plane, word)[0], p.with(ir.OpShr, address, granule))
+				c.planes[n] = ir.Address{Region: arena, Index: index, Offset: p.U32(0)}
+			}
 		}
 		use(c)
 		for i := uint32(1); i < count; i++ {

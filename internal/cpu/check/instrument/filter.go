@@ -82,10 +82,10 @@ func (p *pass) prepareFilter() {
 			levels = p.chooseLevels(m, barriers)
 			p.levels[m], p.distinct = levels, append(p.distinct, m)
 		}
-		if m.Mode == Unwritten || m.Local && len(levels) == 0 {
+		if m.Mode == Unwritten && !m.Marked || m.Local && len(levels) == 0 {
 			continue
 		}
-		s := p.declareShadow(ir.RegionID(id), m, max(len(levels), 1))
+		s := p.declareShadow(ir.RegionID(id), m, len(levels))
 		if s.Summed = len(levels) > 0 && p.isSummed(levels[0]); s.Summed && p.kernel.Checksum == 0 {
 			p.kernel.Checksum = p.F.AddRegion(ir.Region{Name: "checksum", Size: ChecksumBytes})
 		}
@@ -176,23 +176,20 @@ func (p *pass) filter(in *ir.Instr, k *race.Kind) {
 	if k.Region == 0 {
 		p.confine(in)
 	}
-	levels := p.levels[p.Memories[k.Region]]
-	switch {
-	case len(p.kernel.Shadows[k.Region].Planes) == 0 || p.quiet[in]:
-	case len(levels) > 0:
-		races := Trap{Reason: MayRace, Region: k.Region}
-		p.eachCell(in, k, func(c cell) {
-			for i, l := range levels {
-				u := update{pass: p, level: l, access: c.access, at: c.planes[i], mine: p.signature(l, k)}
-				u.run(k.Writes && (!k.Atomic || k.Scope < l.scope), func(cond ir.Value) { p.trap(races, cond) })
-			}
-		})
-	case k.Writes:
-		// The undo log needs only to know that it is written. Storing just once keeps the line in every cache.
-		p.eachCell(in, k, func(c cell) {
-			p.If(p.with(ir.OpEq, p.Load(c.access, c.planes[0], 1)[0], 0), func() { p.Store(c.access, c.planes[0], p.U32(touched)) }, nil)
-		})
+	levels, planes := p.levels[p.Memories[k.Region]], p.kernel.Shadows[k.Region].Planes
+	if p.quiet[in] {
+		levels = nil
 	}
+	if len(levels) == 0 && planes[ReadPlane] == 0 && (planes[WritePlane] == 0 || !k.Writes) {
+		return
+	}
+	p.eachCell(in, k, func(c cell) {
+		for i, l := range levels {
+			u := update{pass: p, level: l, access: c.access, at: c.planes[i], mine: p.signature(l, k)}
+			u.run(k.Writes && (!k.Atomic || k.Scope < l.scope), func(cond ir.Value) { p.trap(Trap{Reason: MayRace, Region: k.Region}, cond) })
+		}
+		p.mark(c, k)
+	})
 }
 
 func (p *pass) groupIndex() ir.Value {

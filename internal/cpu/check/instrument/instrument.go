@@ -5,11 +5,12 @@
 // same execution, but it names nobody, and it may raise a false alarm. It calls
 // the host through traps: OpChecks that the pass numbers after the kernel's own.
 //
-//	filter.go   compares each access with a shadow cell, to rule out races
-//	cells.go    finds those cells, and has the host save a page before it is written
-//	trace.go    tells the host of what the filter cannot judge
-//	poison.go   follows unset and undefined bits in shadow values
-//	loops.go    notices a loop that goes round in circles
+//	filter.go     compares each access with a shadow cell, to rule out races
+//	cells.go      finds those cells, and has the host save a page before it is written
+//	footprint.go  marks the bytes that are read and written
+//	trace.go      tells the host of what the filter cannot judge
+//	poison.go     follows unset and undefined bits in shadow values
+//	loops.go      notices a loop that goes round in circles
 //
 // Indices and pointers need nothing: lowering has emitted their checks.
 package instrument
@@ -36,6 +37,8 @@ const (
 type Memory struct {
 	race.Usage
 	Mode Mode
+	// Marked says that the host wants to know which bytes are read and written.
+	Marked bool
 }
 
 // Options are what the code depends on of a dispatch.
@@ -73,9 +76,8 @@ type Kernel struct {
 
 	// Checksum is a region of ChecksumBytes that starts as zeros, or zero if no Shadow is Summed.
 	Checksum ir.RegionID
-	// Directory and Arena are zero if the region of every access is constant.
-	Directory Directory[ir.RegionID]
-	Arena     ir.RegionID
+	// Bounds and Arena are zero if the region of every access is constant. See EntryIndex.
+	Bounds, Arena ir.RegionID
 }
 
 // Trap is a call to the host.
@@ -92,7 +94,7 @@ type Reason uint8
 
 // The reasons. The first four are requests, and the rest are alarms.
 const (
-	Bind        Reason = iota // (region): fill in its entry of the Directory
+	Bind        Reason = iota // (region): fill in its entry of the directory
 	CommitRead                // (region, page): its cells are about to be used
 	CommitWrite               // (region, page): and its bytes written
 	Trace                     // (region, index, offset, whether a compare-exchange failed) of an access

@@ -184,11 +184,11 @@ func (d *Detector) unordered(e *event, r *record, onlyConflicts bool) (invocatio
 func (d *Detector) add(e *event, head *uint32, bytes uint8) {
 	h := e.records
 	r := record{
-		tag: e.kind.id<<4 | uint32(bytes), group: uint32(d.group), time: e.order.now,
+		tag: e.kind.ID<<4 | uint32(bytes), group: uint32(d.group), time: e.order.now,
 		first: uint16(e.invocation), end: uint16(e.invocation + 1),
 	}
 	for n := *head; n != 0; n = h.record(n).other {
-		if first := h.record(n); first.kind() == e.kind.id {
+		if first := h.record(n); first.kind() == e.kind.ID {
 			d.supersede(e, first, r)
 			return
 		}

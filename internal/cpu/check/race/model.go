@@ -42,7 +42,7 @@ type Kind struct {
 	// Invariant says that they claim to read memory that does not change.
 	Invariant bool
 
-	id     uint32 // in Model.Kinds
+	ID     uint32 // its index in Model.Kinds
 	failed *Kind  // of a compare-exchange: what it is when it writes nothing
 }
 
@@ -126,7 +126,7 @@ const WidestGranule = 4
 
 func (m *Model) intern(t Traits) *Kind {
 	if m.kinds[t] == nil {
-		m.kinds[t] = &Kind{Traits: t, Granule: WidestGranule, Invariant: true, id: uint32(len(m.Kinds))}
+		m.kinds[t] = &Kind{Traits: t, Granule: WidestGranule, Invariant: true, ID: uint32(len(m.Kinds))}
 		m.Kinds = append(m.Kinds, m.kinds[t])
 	}
 	return m.kinds[t]
