@@ -39,7 +39,7 @@ func (c *CPU) Compile(ctx context.Context, kernel Kernel) (Pipeline, error) {
 	o, e := &p.options, &p.entry
 	source := cpu.Source{Index: p.shader.index(), Text: p.shader.text, Module: e.module, Function: e.function, Needs: e.reflected}
 	pipeline, err := c.device.Compile(ctx, source, cpu.Options{
-		ISA: o.jitISA(), SubgroupSize: o.SubgroupSize, Threads: o.Threads,
+		ISA: o.jitISA(), SubgroupSize: o.SubgroupSize, Threads: o.Threads, NameInvocations: o.NameInvocations,
 		Robust: o.Robust, Check: o.Check, Strict: o.Strict, ExplainOnce: o.ExplainOnce, CheckMemory: o.CheckMemory, Debug: cpu.Debug(o.Debug),
 	})
 	if err != nil {

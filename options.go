@@ -67,6 +67,8 @@ type Options struct {
 	// CheckMemory is the most bytes that checking one dispatch may take. Zero means
 	// half of the machine's memory.
 	CheckMemory int64
+	// NameInvocations begins each of Result.Printed with the invocation that printed it, on a CPU.
+	NameInvocations bool
 
 	Debug Debug
 }

@@ -109,6 +109,9 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := j.inspect(); err != nil {
+		return err
+	}
 	var inputs *data.Set
 	if allSizes {
 		inputs = j.set.Clone()

@@ -42,7 +42,7 @@ func writeWithoutControls(w io.Writer, text []byte) error {
 // count returns "no findings", "1 finding" or "2 findings".
 func count(n int, noun string) string {
 	plural := noun + "s"
-	if strings.HasSuffix(noun, "ch") {
+	if strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "ss") {
 		plural = noun + "es"
 	}
 	switch n {

@@ -25,6 +25,7 @@ prints what the shader can write, abridged.
 		Example: `  lockstep run scale.wgsl --auto
   lockstep run scale.spv --groups 16 --push 2.5 --bind 0:0=iota:1024 --print 0:0
   lockstep run norm.comp --push eps=1e-5,n=64 --bind x=x.npy --bind y=zeros:64 --expect y=y.npy --atol 1e-6
+  lockstep run scan.wgsl --auto --why 'sums[32]'
   lockstep run blur.comp --groups 32,32 --bind src=in.png --bind dst=zeros:256x256 --out dst=out.png`,
 		Args: takes("SHADER"),
 		RunE: func(cmd *cobra.Command, args []string) error { return runShader(cmd, args[0], &flags, sarif) },
@@ -40,14 +41,17 @@ type runFlags struct {
 	outs, prints []string
 	expect       expectFlags
 	repeat       int
+	look         inspectFlags
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	f.dispatchFlags.add(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.outs, "out", nil, "write a resource afterwards, as `ID=FILE`; the extension gives the format")
-	flags.StringArrayVar(&f.prints, "print", nil, "print all of the resource `ID` afterwards")
+	flags.StringArrayVar(&f.prints, "print", nil, "print the resource `ID` afterwards, or a part such as 'a[3]' or 'a[8:16]'")
+	flags.BoolVar(&f.engine.base.NameInvocations, "name-invocations", false, "begin each message that the shader prints with its invocation")
 	f.expect.add(cmd)
+	f.look.add(cmd)
 	flags.IntVar(&f.repeat, "repeat", 1, "dispatch `N` times, restoring the inputs before each")
 }
 
@@ -64,6 +68,7 @@ type job struct {
 	printed []*data.Value
 
 	expectations []*data.Expectation
+	inspection   inspection
 }
 
 // prepare does all that can fail before a shader runs, so that no long run ends
@@ -71,6 +76,9 @@ type job struct {
 func (f *runFlags) prepare(cmd *cobra.Command, path string, options lockstep.Options, reports ...string) (j *job, err error) {
 	if f.repeat < 1 {
 		return nil, usageErrorf(cmd, "--repeat must be at least 1")
+	}
+	if err := f.look.configure(cmd, &options); err != nil {
+		return nil, err
 	}
 	j = &job{runFlags: f, cmd: cmd, options: options}
 	if j.shader, err = f.loadShader(cmd, path, f.load); err != nil {
@@ -118,7 +126,7 @@ func (j *job) findOutputs(shader string, paths []string) error {
 		return err
 	}
 	for _, id := range j.prints {
-		values, err := j.set.Find(id)
+		values, err := j.set.Select(id)
 		if err != nil {
 			return err
 		}
@@ -141,6 +149,9 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags, sarif string) e
 		return err
 	}
 	defer j.program.Close()
+	if err := j.inspect(); err != nil {
+		return err
+	}
 	run, err := j.dispatch(cmd, j.program, j.set, j.repeat)
 	report := j.withValues(run)
 	if err != nil {
@@ -154,7 +165,7 @@ func runShader(cmd *cobra.Command, path string, flags *runFlags, sarif string) e
 	if j.json {
 		err = printJSON(cmd.OutOrStdout(), report)
 	} else {
-		err = j.printText(&report.runReport, len(j.outs) == 0 && len(j.expectations) == 0)
+		err = j.printText(&report.runReport, len(j.outs) == 0 && len(j.expectations) == 0 && !j.look.wanted())
 		printTimes(cmd.ErrOrStderr(), &run)
 	}
 	if err == nil && len(report.Findings) > 0 {
@@ -190,6 +201,7 @@ func (j *job) writeFiles(report *runReport, more ...outputFile) error {
 // valuesReport adds what --print and --expect ask for.
 type valuesReport struct {
 	runReport
+	inspection
 	Values       map[string]*data.Value `json:"values,omitempty"`
 	Expectations []*data.Comparison     `json:"expectations,omitempty"`
 }
@@ -199,7 +211,7 @@ func (j *job) withValues(report runReport) valuesReport {
 	for _, v := range j.printed {
 		values[v.Name] = v
 	}
-	return valuesReport{runReport: report, Values: values}
+	return valuesReport{runReport: report, inspection: j.inspection, Values: values}
 }
 
 // printText prints the shader's messages, its values and then the findings. If

@@ -125,7 +125,7 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 		}
 	}
 	if result.CompileTime += job.Compiling; v.Printf != 0 {
-		result.Printed = v.printed(job.Memory)
+		result.Printed = v.printed(job, d.pipeline.options.NameInvocations)
 		v.ClearPrints(job.Memory)
 	}
 	return result, err
@@ -187,11 +187,14 @@ func (d *Dispatch) End() {
 	d.pipeline.idle.Put(d)
 }
 
-func (v *variant) printed(memory [][]byte) []string {
-	prints, dropped := v.Prints(memory)
+func (v *variant) printed(job *engine.Job, named bool) []string {
+	prints, dropped := v.Prints(job.Memory)
 	lines := make([]string, len(prints))
 	for i, print := range prints {
-		lines[i] = print.Text
+		if lines[i] = print.Text; named {
+			n, size := print.Invocation, v.Func.Size
+			lines[i] = job.InvocationName(v.Func, print.Group, [3]uint32{n % size[0], n / size[0] % size[1], n / size[0] / size[1]}) + ": " + print.Text
+		}
 	}
 	if dropped > 0 {
 		lines = append(lines, fmt.Sprintf("(%d more messages did not fit in the buffer)", dropped))

@@ -28,6 +28,7 @@ type Options struct {
 	Threads               int
 	Robust, Check, Strict bool
 	ExplainOnce           bool
+	NameInvocations       bool
 	CheckMemory           int64
 	Debug                 Debug
 }

@@ -55,8 +55,8 @@ func (d *Debug) dump(stage string, f *ir.Func) {
 	}
 }
 
-func (p *Pipeline) compile(how lower.Options) (*variant, error) {
-	o, index, start := &p.options, p.source.Index, time.Now()
+// lower returns a variant that has no code yet.
+func (p *Pipeline) lower(how lower.Options) (*variant, error) {
 	result, err := p.source.Module.Lower(how)
 	if err != nil {
 		return nil, err
@@ -69,19 +69,28 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 	for _, b := range result.Bindings {
 		v.variables = append(v.variables, places[b.Variable])
 	}
+	return v, nil
+}
+
+func (p *Pipeline) compile(how lower.Options) (*variant, error) {
+	o, index, start := &p.options, p.source.Index, time.Now()
+	v, err := p.lower(how)
+	if err != nil {
+		return nil, err
+	}
 	v.explain = check.Options{
 		Rules:       race.Rules{VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan, Strict: o.Strict},
 		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generateInstrumented, Language: index.Language(),
-		Element: v.element, Describe: p.excerpts.describe, Unchecked: result.Printf,
+		Element: v.element, Describe: p.excerpts.describe, Unchecked: v.Printf,
 	}
 	if o.Check {
-		if err := o.optimize(result.Func, opt.Checker, nil); err != nil {
+		if err := o.optimize(v.Func, opt.Checker, nil); err != nil {
 			return nil, err
 		}
-		v.checker = check.Compile(result.Func, v.explain)
+		v.checker = check.Compile(v.Func, v.explain)
 		return v, nil
 	}
-	v.kernel, err = o.generate(result.Func, start, func() (*ir.Func, error) {
+	v.kernel, err = o.generate(v.Func, start, func() (*ir.Func, error) {
 		again, err := p.source.Module.Lower(how)
 		if err != nil {
 			return nil, err

@@ -76,13 +76,17 @@ func (p *printer) rows(t *lockstep.Type, first int) {
 		perRow = scalarsPerRow
 	}
 	rows := (t.Len + perRow - 1) / perRow
-	width := len(strconv.Itoa((rows-1)*perRow)) + len("[]")
+	start := 0
+	if selected, ok := p.value.form.(*part); ok {
+		start = selected.start
+	}
+	width := len(strconv.Itoa(start+(rows-1)*perRow)) + len("[]")
 	for row := range p.shown(rows, headRows, tailRows) {
 		if row < 0 {
 			fmt.Fprintf(p, "  %*s\n", width, "...")
 			continue
 		}
-		fmt.Fprintf(p, "  %*s", width, "["+strconv.Itoa(row*perRow)+"]")
+		fmt.Fprintf(p, "  %*s", width, "["+strconv.Itoa(start+row*perRow)+"]")
 		for i := row * perRow; i < min((row+1)*perRow, t.Len); i++ {
 			p.WriteByte(' ')
 			p.inline(t.Elem, first+i*t.Elem.Scalars)

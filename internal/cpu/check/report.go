@@ -206,17 +206,7 @@ func (r *report) callers(site ir.SiteID) []diag.Note {
 
 // name says who a is, with as many coordinates as the dispatch has dimensions.
 func (r *report) name(a race.Invocation) string {
-	return fmt.Sprintf("invocation %s of workgroup %s", coordinates(r.f.LocalID(a.Index), r.f.Size), coordinates(r.job.GroupID(a.Group), r.job.Groups))
-}
-
-func coordinates(id, size [3]uint32) string {
-	switch {
-	case size[2] > 1:
-		return fmt.Sprintf("(%d, %d, %d)", id[0], id[1], id[2])
-	case size[1] > 1:
-		return fmt.Sprintf("(%d, %d)", id[0], id[1])
-	}
-	return fmt.Sprint(id[0])
+	return r.job.InvocationName(r.f, r.job.GroupID(a.Group), r.f.LocalID(a.Index))
 }
 
 func (r *report) element(site ir.SiteID, region ir.RegionID, address uint64) string {

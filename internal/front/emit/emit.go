@@ -52,13 +52,14 @@ type Options struct {
 // emitter holds what belongs to the whole module.
 type emitter struct {
 	Options
-	log      *report.List
-	module   *tree.Module
-	b        *spirv.Builder
-	file     spirv.ID
-	retyped  bool        // some uniform buffer has been declared as words
-	position report.Span // of the instructions that are being emitted
-	budget   int         // of operations that may still be emitted
+	log       *report.List
+	module    *tree.Module
+	b         *spirv.Builder
+	file      spirv.ID
+	retyped   bool        // some uniform buffer has been declared as words
+	position  report.Span // of the instructions that are being emitted
+	lastNamed spirv.ID    // the highest id of a value that has a name
+	budget    int         // of operations that may still be emitted
 
 	numeric   [types.KindVector][5]spirv.ID // scalars and vectors, by their scalar and Count
 	known     map[*types.Type]*typeInfo     // the rest

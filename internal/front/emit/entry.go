@@ -36,6 +36,7 @@ func (e *emitter) entryPoint(entry *tree.Entry) harden.Entry {
 			values[0] = f.construct(param.Type, values...)
 		}
 		f.locals[param.Slot].value = values[0]
+		f.nameValue(values[0], param)
 	}
 	for e.queue = append(e.queue, f); len(e.queue) > 0; e.queue = e.queue[1:] {
 		e.queue[0].body()

@@ -36,6 +36,8 @@ func (f *function) value(x *tree.Expr) spirv.ID {
 		return f.arrayLength(f.place(x.Args[0]))
 	case o == op.BufferLength:
 		return f.place(x.Args[0]).limit
+	case o == op.Print:
+		return f.print(x)
 	case o.IsAtomic():
 		return f.atomic(x)
 	case o.IsTexture():

@@ -235,8 +235,22 @@ func (f *function) declare(v *tree.Variable) {
 		if l.value = f.value(v.Init); v.Relaxed && !f.b.Def(l.value).Op.IsConstant() {
 			f.b.Decorate(l.value, spirv.DecorationRelaxedPrecision)
 		}
+		f.nameValue(l.value, v)
 		f.copyIfIndexed(v)
 	}
+}
+
+// nameValue lets a debugger show the value of v. One that is a constant, or may have a
+// name already, gets a copy that nothing uses.
+func (f *function) nameValue(id spirv.ID, v *tree.Variable) {
+	if v.Name == "" || f.source.Sourceless {
+		return
+	}
+	if id <= f.lastNamed || f.b.Def(id).Op.IsConstant() {
+		id = f.Op(spirv.OpCopyObject, f.b.TypeOf(id), id)
+	}
+	f.b.Name(id, v.Name)
+	f.lastNamed = id
 }
 
 func (f *function) switchStatement(s *tree.Switch) {

@@ -72,6 +72,7 @@ func (e *emitter) line(s report.Span) spirv.Instruction {
 func (e *emitter) describe(id spirv.ID, v *tree.Variable) {
 	if v.Name != "" {
 		e.b.Name(id, v.Name)
+		e.lastNamed = max(e.lastNamed, id)
 	}
 	if v.Relaxed {
 		e.b.Decorate(id, spirv.DecorationRelaxedPrecision)

@@ -162,6 +162,8 @@ const (
 	// Derivative stands for every operation that needs neighbouring fragments.
 	// It is checked but never emitted.
 	Derivative
+	// Print shows its operands, each after the text of its span.
+	Print
 
 	// Barriers.
 	StorageBarrier

@@ -148,11 +148,17 @@ func (l *lowerer) run(block int) {
 func (l *lowerer) block(index int) int {
 	block := &l.frame.Blocks[index]
 	last := block.Start + len(block.Body) - 1
+	if l.marking != nil {
+		l.marking.line, l.marking.blockStart = diag.Position{}, block.Start
+	}
 	for place := block.Start; place < last; place++ {
 		l.statement(place)
 	}
 	l.place = last
 	end := block.Terminator()
+	if l.marking != nil {
+		l.markTerminator(end)
+	}
 	if end.Op != spirv.OpBranch {
 		l.b.Site = l.siteAt(last)
 	}
@@ -201,7 +207,9 @@ func (l *lowerer) arrive(block int) int {
 
 func (l *lowerer) setPhis(from, to int) {
 	for _, m := range l.frame.movesOn(from, to) {
-		l.store(l.phi(m.phi), l.value(m.value))
+		if l.store(l.phi(m.phi), l.value(m.value)); l.options.Marking == Values {
+			l.mirrorPhi(m.phi, m.value)
+		}
 	}
 }
 
@@ -328,7 +336,9 @@ func (l *lowerer) inline(function *spirv.Function, arguments []value) value {
 		l.values[l.ix.Place(parameter.Result)] = arguments[i]
 	}
 	outer := l.frame
-	l.frame = f
+	if l.frame = f; l.options.Marking == Values {
+		l.markParameters(&l.ix.Module.Instructions[call])
+	}
 	l.enclose(f.exit, func() { l.run(0) })
 	l.frame, l.place, l.b.Site = outer, call, site
 	if f.returned != nil {

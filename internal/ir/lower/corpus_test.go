@@ -25,8 +25,8 @@ func TestCorpus(t *testing.T) {
 				continue
 			}
 			ix := indexText(t, text)
-			for _, check := range []bool{false, true} {
-				r, err := lowerFirst(ix, nil, Options{Check: check})
+			for _, options := range []Options{{}, {Check: true}, {Marking: Values}} {
+				r, err := lowerFirst(ix, nil, options)
 				if err == nil {
 					err = ir.Verify(r.Func)
 				}

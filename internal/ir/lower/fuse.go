@@ -21,7 +21,7 @@ func (l *lowerer) fuse() {
 	isSum := func(in *ir.Instr) bool { return (in.Op == ir.OpFAdd || in.Op == ir.OpFSub) && fusable[in.Result()] }
 	isProduct := func(v ir.Value) bool { return fusable[v] && f.Def(v).Op == ir.OpFMul }
 	ir.Walk(f.Body, func(in *ir.Instr) {
-		if in.Op == ir.OpCheck || isSum(in) && in.Args[0] != in.Args[1] {
+		if in.Op == ir.OpCheck || l.isMirroring(in) || isSum(in) && in.Args[0] != in.Args[1] {
 			return
 		}
 		for _, v := range in.Args {

@@ -26,8 +26,12 @@ func (l *lowerer) statement(place int) {
 	l.place = place
 	l.b.Site = l.siteAt(place)
 	site, emitted := l.b.Site, len(l.b.Body)
-	l.values[place] = l.instruction(in)
-	if !l.options.Check && len(l.b.Body) == emitted && int(site) == len(l.f.Sites)-1 {
+	if l.marking == nil {
+		l.values[place] = l.instruction(in)
+	} else {
+		l.values[place] = l.markedInstruction(in)
+	}
+	if !l.options.Check && l.marking == nil && len(l.b.Body) == emitted && int(site) == len(l.f.Sites)-1 {
 		l.f.Sites, l.b.Site = l.f.Sites[:site], site-1 // nothing refers to it
 	}
 	l.spend(0)

@@ -153,13 +153,13 @@ func (l *lowerer) declare(in *spirv.Instruction) *pointer {
 	var p *pointer
 	switch use := l.usage.of(in.Result); {
 	case !use.dynamic && !isBig(t):
-		if p = l.variables(t); len(in.Operands) == 1 {
+		if p = l.nameVariable(in, l.variables(t)); len(in.Operands) == 1 {
 			l.clear(p, in.Result)
 		}
 	case use.constant != 0 && !use.written:
 		return l.sharedRegion(place, func() *pointer { return l.table(l.value(use.constant), l.variableName(in.Result)) })
 	default:
-		p = l.sharedRegion(place, func() *pointer { return l.privateRegion(t, l.variableName(in.Result)) })
+		p = l.sharedRegion(place, func() *pointer { return l.nameVariable(in, l.privateRegion(t, l.variableName(in.Result))) })
 		l.reset(p)
 	}
 	if len(in.Operands) > 1 {

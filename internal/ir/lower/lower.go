@@ -43,6 +43,8 @@ type Options struct {
 	Bound map[spirv.ID]Bound
 	// PushSize is how many bytes of push constants every dispatch is sure to have.
 	PushSize uint32
+	// Marking adds what a debugger needs (mark.go). It changes no result.
+	Marking Marking
 }
 
 // Bound is what a kernel is specialised on, of the descriptors of one variable.
@@ -72,6 +74,8 @@ type lowerer struct {
 	effects   int         // instructions emitted that give no value
 	exchanged ir.RegionID // see gatherStrips
 
+	marking *marking // nil unless the options ask for marks
+
 	floats
 	control
 	locals
@@ -99,6 +103,9 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	l := m.newLowerer(f, options)
 	l.f.Robust = options.Robust
 	l.strays = m.findStrays(&options)
+	if options.Marking != Unmarked {
+		l.startMarking()
+	}
 	l.readModes(entry)
 	l.blocks = m.workgroupBlocks(entry)
 	l.usage = m.analyze(entry)
@@ -110,7 +117,9 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	l.f.Body = append(l.prologue, l.b.Body...)
 	l.dropUnread()
 	l.fuse()
-	l.restoreScopes()
+	if l.restoreScopes(); l.marking != nil {
+		l.finishMarking()
+	}
 	return l.result, nil
 }
 

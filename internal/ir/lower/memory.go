@@ -17,6 +17,9 @@ func (l *lowerer) load(p *pointer) value {
 	case p.home == inDescriptors:
 		l.refuse("loading a whole array of buffers")
 	case p.home == inVariables:
+		if mirror := l.mirrorOf(p); mirror != nil {
+			l.loadParts(mirror)
+		}
 		return l.mapParts(t, func(i int) ir.Value { return l.get(p.first + ir.Var(i)) })
 	case isBig(t):
 		copied := l.temporary(t, l.place)
@@ -35,6 +38,9 @@ func (l *lowerer) store(p *pointer, v value) {
 	case p.home == inVariables:
 		for i, x := range l.partsOf(v) {
 			l.set(p.first+ir.Var(i), x)
+		}
+		if mirror := l.mirrorOf(p); mirror != nil {
+			l.storeMirror(mirror, l.partsOf(v))
 		}
 	case !isBig(v.typ):
 		parts := l.partsOf(v)

@@ -20,6 +20,11 @@ type Result struct {
 	Printf        ir.RegionID
 	Slots         ir.RegionID // the table of the device's allocations
 
+	// These are for a debugger, as Options.Marking asks.
+	Marks     map[ir.SiteID]Mark
+	Variables map[ir.RegionID]Variable
+	module    *Module
+
 	sizes    ir.RegionID            // see Measure
 	contents []*shape               // by region; nil where it has no type
 	aliases  map[ir.SiteID]variable // the workgroup block that an access goes through, as all share a region
@@ -79,16 +84,27 @@ func (r *Result) Element(site ir.SiteID, region ir.RegionID, address uint64) str
 	if int(region) >= len(r.Func.Regions) {
 		return fmt.Sprintf("byte %d of addressed buffer %d", address, int(region)-len(r.Func.Regions))
 	}
-	v, aliased := r.aliases[site]
-	if !aliased || r.Func.Regions[region].Space != ir.Workgroup {
-		if v.name = r.Func.Regions[region].Name; int(region) >= len(r.contents) || r.contents[region] == nil {
-			return v.name
-		}
-		v.shape = r.contents[region]
+	name, contents := r.Contents(site, region)
+	if contents == nil {
+		return name
 	}
-	path := pathTo(v.shape, address)
-	if member, named := strings.CutPrefix(path, "."); named && v.shape.Type.Kind == types.Struct && v.name == v.shape.Type.Name {
+	path := pathTo(contents, address)
+	if member, named := strings.CutPrefix(path, "."); named && contents.Type.Kind == types.Struct && name == contents.Type.Name {
 		return member // the members of a block without an instance name stand alone
 	}
-	return v.name + path
+	return name + path
+}
+
+// Contents returns the variable that a site finds in a region. Its layout is nil where the bytes have no type.
+func (r *Result) Contents(site ir.SiteID, region ir.RegionID) (name string, layout *types.Layout) {
+	if int(region) >= len(r.Func.Regions) {
+		return "", nil
+	}
+	if v, aliased := r.aliases[site]; aliased && r.Func.Regions[region].Space == ir.Workgroup {
+		return v.name, v.shape
+	}
+	if int(region) < len(r.contents) {
+		layout = r.contents[region]
+	}
+	return r.Func.Regions[region].Name, layout
 }

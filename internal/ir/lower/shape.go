@@ -25,8 +25,8 @@ func childFlags(t *typ, i int) ir.Flags {
 	return accessFlags(t.Members[i].Decorations)
 }
 
-// selector spells the step to a member or an element.
-func selector(t *typ, i uint64) string {
+// Selector spells the step to a member or an element.
+func Selector(t *typ, i uint64) string {
 	switch {
 	case t.Kind == types.Struct && len(t.Members) == 1 && t.Members[0].Name == "":
 		return "" // a block that only wraps an array, as HLSL's buffers do
@@ -49,7 +49,7 @@ func pathTo(s *shape, address uint64) string {
 			}
 		}
 		f := s.Fields[i]
-		return selector(s.Type, i) + pathTo(f.Layout, address-min(f.Offset, address))
+		return Selector(s.Type, i) + pathTo(f.Layout, address-min(f.Offset, address))
 	case s.Stride == 0:
 		return ""
 	case s.Type.Kind == types.Matrix && s.Stride < s.Elem.Stride: // row-major
@@ -57,5 +57,5 @@ func pathTo(s *shape, address uint64) string {
 	default:
 		i = address / s.Stride
 	}
-	return selector(s.Type, i) + pathTo(s.Elem, address-i*s.Stride)
+	return Selector(s.Type, i) + pathTo(s.Elem, address-i*s.Stride)
 }

@@ -70,7 +70,7 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 	switch {
 	case len(from.name) > longestName:
 	case known:
-		to.name = strings.TrimPrefix(from.name+quoteBraces(selector(t, i)), ".")
+		to.name = strings.TrimPrefix(from.name+quoteBraces(Selector(t, i)), ".")
 	case len(from.indices) < mostShown:
 		to.indices = append(slices.Clip(from.indices), index)
 		to.name += fmt.Sprintf("[{%d:s}]", len(to.indices))

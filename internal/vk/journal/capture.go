@@ -70,14 +70,15 @@ func newFolder(parent, name string) (string, error) {
 	}
 }
 
-// script returns the command that repeats a dispatch, and takes more flags.
+// script returns the command that repeats a dispatch, and takes more flags or another command.
 func script(origin Origin, inputs *data.Saved) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "#!/bin/sh\n# Repeats %s.\n", diag.Escape(origin.String()))
 	for _, caveat := range inputs.Caveats {
 		fmt.Fprintf(&b, "# It may differ: %s.\n", diag.Escape(caveat))
 	}
-	fmt.Fprintf(&b, "cd \"$(dirname \"$0\")\" || exit 2\nlockstep check %s", savedShader)
+	fmt.Fprintf(&b, "cd \"$(dirname \"$0\")\" || exit 2\n"+
+		"command=check\ncase $1 in run) command=$1 && shift ;; esac\nlockstep \"$command\" %s", savedShader)
 	for _, flag := range inputs.Flags {
 		b.WriteString(" \\\n ")
 		for _, word := range flag {

@@ -56,6 +56,8 @@ func (r *resolver) predeclaredCall(x *syntax.Call) *tree.Expr {
 		return r.construct(t, x.Span, r.arguments(x))
 	}
 	switch name.Name {
+	case "print":
+		return r.print(x)
 	case "bitcast":
 		return r.bitcast(x)
 	case "bufferView":

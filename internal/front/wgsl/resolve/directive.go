@@ -22,9 +22,10 @@ const (
 	clipDistances
 	dualSourceBlending
 	primitiveIndex
+	printing
 )
 
-var enableNames = []string{"f16", "subgroups", "subgroup_size_control", "clip_distances", "dual_source_blending", "primitive_index"}
+var enableNames = []string{"f16", "subgroups", "subgroup_size_control", "clip_distances", "dual_source_blending", "primitive_index", "lockstep_print"}
 
 var languageExtensions = []string{
 	"readonly_and_readwrite_storage_textures", "packed_4x8_integer_dot_product", "unrestricted_pointer_parameters",
