@@ -54,18 +54,22 @@ type findingKey struct {
 type findings struct {
 	list  []*finding
 	index map[findingKey]*finding
-	last  *finding
+	// recent saves most look-ups, since an instruction has few findings.
+	recent [2]*finding
 }
 
 // again counts another occurrence of a finding, and returns it, or nil if it is new.
 func (s *findings) again(key findingKey) *finding {
-	if s.last == nil || s.last.key() != key {
-		s.last = s.index[key]
+	if f := s.recent[0]; f == nil || f.key() != key {
+		if f = s.recent[1]; f == nil || f.key() != key {
+			f = s.index[key]
+		}
+		s.recent = [2]*finding{f, s.recent[0]}
 	}
-	if s.last != nil {
-		s.last.count++
+	if s.recent[0] != nil {
+		s.recent[0].count++
 	}
-	return s.last
+	return s.recent[0]
 }
 
 func (f *finding) key() findingKey { return findingKey{f.kind, f.site, f.second} }

@@ -215,6 +215,9 @@ func (a *arena) undo() {
 			cells = s.cellsOf(s.planes[0], p.number)
 		}
 		for first := 0; first < len(cells); first++ {
+			if cells[first] == 0 {
+				continue
+			}
 			end := first
 			for end < len(cells) && cells[end] != 0 {
 				end++
