@@ -200,6 +200,9 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 	if d.run.Threads > 1 && ended && (contended || whole && d.checksum() != d.arena.sweep(&d.run, sumFlags)) {
 		d.threads, again, whole = 1, true, false
 	}
+	if d.hasWrittenInput() {
+		d.tuning.writesInputs, again, whole = true, true, false
+	}
 	d.filtered = d.filtered || whole
 	return again
 }
@@ -232,7 +235,7 @@ func (d *dispatch) keepTuning() {
 	defer d.mu.Unlock()
 	t := &d.learnt
 	t.propagate, t.unaligned = t.propagate || d.tuning.propagate, t.unaligned || d.tuning.unaligned
-	t.arenaRoom = max(t.arenaRoom, d.tuning.arenaRoom)
+	t.writesInputs, t.arenaRoom = t.writesInputs || d.tuning.writesInputs, max(t.arenaRoom, d.tuning.arenaRoom)
 	for id, traced := range d.tuning.traced {
 		t.traced[id] = t.traced[id] || traced && !d.racy
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -206,14 +207,36 @@ func (s *memoryShadow) cellsOf(plane []uint32, number uint64) []uint32 {
 	return plane[min(number*pageBytes>>s.granule, size):min((number+1)*pageBytes>>s.granule, size)]
 }
 
+// writeCells returns the cells of a page, in which some of the bits of mask are set where it may have been written.
+func (p page) writeCells() (cells []uint32, mask uint32) {
+	s := &p.memory.shadow
+	if marks := s.planes[instrument.WritePlane]; marks != nil {
+		return s.cellsOf(marks, p.number), ^uint32(0)
+	}
+	return s.cellsOf(s.planes[0], p.number), instrument.Modified
+}
+
+// hasWritten reports whether the run has written any of some bytes of a memory. No update of a cell may have been lost.
+func (a *arena) hasWritten(mem *memory, first, end uint64) bool {
+	for _, p := range a.undoLog {
+		at, granule := p.number*pageBytes, mem.shadow.granule
+		if p.memory != mem || at >= end || at+pageBytes <= first {
+			continue
+		}
+		cells, mask := p.writeCells()
+		cells = cells[(max(first, at)-at)>>granule : min(cellsIn(end-at, granule), uint64(len(cells)))]
+		if slices.ContainsFunc(cells, func(c uint32) bool { return c&mask != 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
 // undo puts back the bytes that the run has changed.
 func (a *arena) undo() {
 	for _, p := range a.undoLog {
 		s, bytes := &p.memory.shadow, p.memory.bytes[p.number*pageBytes:]
-		cells := s.cellsOf(s.planes[instrument.WritePlane], p.number)
-		if len(cells) == 0 {
-			cells = s.cellsOf(s.planes[0], p.number)
-		}
+		cells, _ := p.writeCells() // a lost update may have cleared the flag, but never the cell
 		for first := 0; first < len(cells); first++ {
 			if cells[first] == 0 {
 				continue

@@ -20,8 +20,10 @@ type tuning struct {
 	traced    []bool // by region, as instrument.Options.Memories
 	propagate bool
 	unaligned bool // so that each byte needs a cell
-	patience  uint32
-	arenaRoom int // for the shadows that the code finds through the directory
+	// writesInputs says that an address has been seen to write what a binding only reads.
+	writesInputs bool
+	patience     uint32
+	arenaRoom    int // for the shadows that the code finds through the directory
 }
 
 func firstTuning(f *ir.Func) tuning {
@@ -91,11 +93,28 @@ func (d *dispatch) chooseOptions() {
 			*m = describe(mem.Usage, true, false, false)
 			m.Mode = instrument.Unchecked
 		case dynamic && !mem.Local:
-			*m = describe(common, mem.Written, mem.Recorded, mem.Written || mem.owner != nil)
+			*m = describe(common, mem.Written && !d.isPresumedInput(id), mem.Recorded, mem.Written || mem.owner != nil)
 		default:
 			*m = describe(mem.Usage, mem.Written, mem.Recorded, mem.owner != nil)
 		}
 	}
+}
+
+// isPresumedInput reports whether a region that is only read is left unfiltered, though an
+// address could write it. That seldom happens, and the run's cells show if it does.
+func (d *dispatch) isPresumedInput(id int) bool {
+	u, b := &d.usage, d.memories.bindings[id]
+	return u.isDynamic() && !d.tuning.writesInputs && u.has(ir.RegionID(id)) && !u.of[id].Written && b.isWritten() && !b.memory.Local
+}
+
+// hasWrittenInput reports whether the latest run has proved that wrong.
+func (d *dispatch) hasWrittenInput() bool {
+	for id, b := range d.memories.bindings[:len(d.f.Regions)] {
+		if d.isPresumedInput(id) && d.arena.hasWritten(b.memory, b.offset, b.offset+uint64(len(d.job.Memory[id]))) {
+			return true
+		}
+	}
+	return false
 }
 
 // markRecorded has the race detector record the memories of some regions. Region zero stands for all buffers.

@@ -29,12 +29,12 @@ import (
 
 // The low bits of a cell. Above them are the agent and then the interval.
 const (
-	modified = 1 << iota // by a write, atomic or not
+	Modified = 1 << iota // by a write, atomic or not
 	plain                // not only atomics have touched it
 	several              // agents have touched it
 	touched
 
-	conflict   = modified | plain | several
+	conflict   = Modified | plain | several
 	FlagMask   = conflict | touched
 	agentShift = 4
 	epochShift = 16
@@ -204,7 +204,7 @@ func (p *pass) groupIndex() ir.Value {
 func (p *pass) signature(l level, k *race.Kind) ir.Value {
 	flags := uint32(touched)
 	if k.Writes {
-		flags |= modified
+		flags |= Modified
 	}
 	if !k.Atomic || k.Scope < l.scope {
 		flags |= plain
