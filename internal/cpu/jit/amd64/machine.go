@@ -48,6 +48,7 @@ func NewMachine(isa ISA) *Machine {
 			FastMasking: true, FastGather: isa.FastGather, FastPick: true, PrefetchStreams: true,
 		}
 	}
+	traits.MixedDot = isa.AVX512 && isa.VNNI
 	traits.Registers = 2*traits.Width - 2 // the last two are scratch
 	return &Machine{Builder: target.NewBuilder(traits), AVX512: isa.AVX512, vnni: isa.AVX512 && isa.VNNI, size: uint8(4 * traits.Width)}
 }

@@ -39,7 +39,8 @@ const (
 
 // NewMachine returns a machine with no code.
 func NewMachine(isa ISA) *Machine {
-	return &Machine{target.NewBuilder(target.Traits{Width: width, Registers: int(vectorScratch), MaskClass: mir.Vector}), isa}
+	traits := target.Traits{Width: width, Registers: int(vectorScratch), MaskClass: mir.Vector, SignedDot: isa.Dot, MixedDot: isa.MixedDot}
+	return &Machine{target.NewBuilder(traits), isa}
 }
 
 // The macros of this target, beside those of package target.

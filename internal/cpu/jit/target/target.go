@@ -45,6 +45,8 @@ type Traits struct {
 	FastPick bool
 	// PrefetchStreams says that even a tiny kernel gains from prefetching consecutive memory.
 	PrefetchStreams bool
+	// SignedDot and MixedDot say that ir.OpSDot and ir.OpUSDot are one instruction each.
+	SignedDot, MixedDot bool
 }
 
 // Scalars are the operations on scalar registers, which hold 4 or 8 bytes.

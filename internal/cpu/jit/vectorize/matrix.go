@@ -1,6 +1,8 @@
 package vectorize
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/target"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -63,6 +65,7 @@ func (c *compiler) layouts(p ir.Product) []layout {
 	for i, f := range p.Factors {
 		l := layout{shape: shapes[i], format: f.Format, transposed: i == 0 && f.Transposed}
 		if c.takesBytes(p) {
+			l.flipped = i == 1 && c.flips(p)
 			if l.format, l.packing = ir.Uint8, alongRows; f.Transposed == (i == 0) {
 				l.packing = downColumns
 			}
@@ -113,6 +116,9 @@ func (c *compiler) multiply(in *ir.Instr) {
 			}
 			c.accumulate(p, tiles[0], tiles[1], b)
 			for n, element := range elements {
+				if to := c.tiles.carried[in.Results[element/c.wave.size]]; to != 0 {
+					c.Store(c.slot(to, 0, element%c.wave.size/c.Width), b.sums[n])
+				}
 				results[element] = c.Copy(c.Pinned(b.sums[n]))
 			}
 		}
@@ -149,10 +155,16 @@ func (c *compiler) accumulate(p ir.Product, x, y *tile, b block) {
 	if p.Factors[1].Transposed {
 		down, across = 4*p.N, 4
 	}
+	// Flipping adds the same to each byte of y, which one more column of sums makes up for.
+	var excess []mir.Reg
+	for i := 0; y.flipped && i < b.height; i++ {
+		excess = append(excess, c.Variable(mir.Vector))
+		c.Move(excess[i], c.Splat(0))
+	}
 	unroll := 2 - depth%2
 	cursors := []cursor{{x.at.Plus(int32(4 * b.top)), 4 * p.M * unroll}, {y.at.Plus(int32(across * b.left)), down * unroll}}
 	c.stepThrough(depth/unroll, cursors, func(at []mir.Mem) {
-		for _, sum := range b.sums {
+		for _, sum := range slices.Concat(b.sums, excess) {
 			c.Bind(sum)
 		}
 		for k := range unroll {
@@ -163,32 +175,80 @@ func (c *compiler) accumulate(p ir.Product, x, y *tile, b block) {
 			for j := range b.width {
 				factor := c.LoadBroadcast(at[1].Plus(int32(k*down + j*across)))
 				for i, vector := range column {
-					sum := b.sums[j*b.height+i]
-					c.Update(sum, func() mir.Reg { return c.addTerm(p, vector, factor, sum) })
+					c.addTerm(p, b.sums[j*b.height+i], vector, factor)
 				}
+			}
+			for i, sum := range excess {
+				c.addTerm(p, sum, column[i], c.Splat(0x80808080))
 			}
 		}
 	})
+	for n := 0; excess != nil && n < len(b.sums); n++ {
+		c.Update(b.sums[n], func() mir.Reg { return c.Binary(ir.OpSub, b.sums[n], excess[n%b.height]) })
+	}
 }
 
-// addTerm returns sum + x×y, for words of the tiles of p.
-func (c *compiler) addTerm(p ir.Product, x, y, sum mir.Reg) mir.Reg {
+// flips reports whether the bytes of B are to be taken with the other signedness, for want of a dot product of
+// their own. With its top bit flipped, an unsigned byte is a signed one that is 128 less, and the other way round.
+func (c *compiler) flips(p ir.Product) bool {
 	a, b := p.Factors[0].Format, p.Factors[1].Format
-	wx, wy, z := inVector(x), inVector(y), inVector(sum)
-	switch {
+	return c.takesBytes(p) && a == b && (a == ir.Uint8 || c.MixedDot && !c.SignedDot)
+}
+
+// addTerm adds x×y to the variable sum, for words of the tiles of p.
+func (c *compiler) addTerm(p ir.Product, sum, x, y mir.Reg) {
+	op, native := ir.OpUSDot, c.MixedDot
+	switch a, b := p.Factors[0].Format, p.Factors[1].Format; {
 	case a.IsFloat():
-		return c.FMA(x, y, sum)
+		c.Update(sum, func() mir.Reg { return c.FMA(x, y, sum) })
+		return
 	case !c.takesBytes(p):
-		z = c.binary(ir.OpAdd, z, c.binary(ir.OpMul, wx, wy))
-	case a == ir.Int8 && b == ir.Int8:
-		z = c.packed(ir.OpSDot, wx, wy, z)
-	case b == ir.Int8:
-		z = c.packed(ir.OpUSDot, wx, wy, z)
+		c.Update(sum, func() mir.Reg { return c.Binary(ir.OpAdd, sum, c.Binary(ir.OpMul, x, y)) })
+		return
+	case a == b && !c.flips(p):
+		op, native = ir.OpSDot, c.SignedDot
 	case a == ir.Int8:
-		z = c.packed(ir.OpUSDot, wy, wx, z)
-	default: // flipping the top bit of an unsigned byte gives a signed one that is 128 less
-		tops := constant(0x80808080)
-		z = c.binary(ir.OpSub, c.packed(ir.OpUSDot, wy, c.binary(ir.OpXor, wx, tops), z), c.packed(ir.OpUSDot, wy, tops, word{}))
+		x, y = y, x
 	}
-	return c.vector(z)
+	if native {
+		c.Update(sum, func() mir.Reg { return c.vector(c.packed(op, inVector(x), inVector(y), inVector(sum))) })
+		return
+	}
+	// Apart from the update, the work of unpacking x and y is shared with the other terms.
+	term := c.vector(c.packed(op, inVector(x), inVector(y), word{}))
+	c.Update(sum, func() mir.Reg { return c.Binary(ir.OpAdd, sum, term) })
+}
+
+// planCarries finds the results of products that can go from registers straight to the
+// slots that s passes them on in, as the sums of a loop over tiles do. It returns the rest of s.to and s.from.
+func (c *compiler) planCarries(s *segment) (to, from []ir.Value) {
+	if c.tiles.operands == nil || c.f.Invocations()%int(c.f.SubgroupSize) != 0 {
+		return s.to, s.from
+	}
+	readers, products := make(map[ir.Value]int), make(map[*ir.Instr]bool)
+	for _, v := range s.from {
+		readers[v]++
+	}
+	ir.Walk(slices.Concat(s.recomputed, s.instrs), func(in *ir.Instr) {
+		for _, v := range in.Args {
+			readers[v]++
+		}
+	})
+	for _, in := range s.instrs {
+		products[in] = in.Op == ir.OpMatMul && c.sumsInPlace(in.Product())
+	}
+	c.tiles.carried = make(map[ir.Value]ir.Value)
+	for i, v := range s.from {
+		// The old value in the slot must be read only as the addend that this sum started from.
+		first := v
+		for def := c.f.Def(v); products[def] && readers[first] == 1; def = c.f.Def(first) {
+			first = c.f.Operands(def)[2][slices.Index(def.Results, first)]
+		}
+		if first == s.to[i] && readers[first] == 1 {
+			c.tiles.carried[v] = first
+		} else {
+			to, from = append(to, s.to[i]), append(from, v)
+		}
+	}
+	return to, from
 }

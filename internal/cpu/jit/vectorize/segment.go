@@ -41,6 +41,7 @@ func (c *compiler) segment(s *segment) {
 	size := c.waveSize(instrs, n)
 	c.shape.Update(instrs, size)
 	c.planTiles(instrs, true)
+	to, from := c.planCarries(s)
 	c.assumed, c.steady = s.limit.exact, !writesWorkgroupMemory(s.instrs)
 
 	body := func(first word) {
@@ -56,7 +57,7 @@ func (c *compiler) segment(s *segment) {
 				}
 			}
 		}
-		c.save(s.to, s.from)
+		c.save(to, from)
 	}
 	c.Island(func() {
 		if n <= size {

@@ -20,6 +20,7 @@ type layout struct {
 	format ir.Format // that the elements are widened from
 	// packing says along which axis four bytes make a word, in place of widening.
 	packing    packing
+	flipped    bool // the top bit of each byte
 	transposed bool // the tile holds the transpose of those words
 }
 
@@ -61,7 +62,8 @@ type tile struct {
 type tiles struct {
 	operands map[*ir.Instr][]*tile
 	homes    map[ir.Value][]home
-	spare    map[int][]mir.Mem // by size
+	carried  map[ir.Value]ir.Value // see planCarries
+	spare    map[int][]mir.Mem     // by size
 }
 
 // home is a place of a value in a tile.
@@ -72,7 +74,7 @@ type home struct {
 
 // planTiles gives the matrix operations of instrs their tiles. Early says that no other wave runs in between.
 func (c *compiler) planTiles(instrs []*ir.Instr, early bool) {
-	c.tiles.operands, c.tiles.homes = nil, nil
+	c.tiles.operands, c.tiles.homes, c.tiles.carried = nil, nil, nil
 	if !c.contents(instrs...).matrix {
 		return
 	}
@@ -240,6 +242,9 @@ func (c *compiler) completeTiles(in *ir.Instr) []*tile {
 func (c *compiler) stageValue(h home) {
 	for part := range c.wave.parts {
 		w, element := c.word(h.fragment[h.position], 0, part), int32(h.position*c.wave.size+part*c.Width)
+		if h.flipped {
+			w = c.binary(ir.OpXor, w, constant(0x80))
+		}
 		switch {
 		case h.packing == downColumns:
 			c.StoreNarrow(h.staged.Plus(element), c.vector(w), 1)
