@@ -110,6 +110,13 @@ func (c *combiner) pitch(v ir.Value, depth int) uint64 {
 		if factor, ok := c.F.Constant(def.Args[1]); ok {
 			return min(c.pitch(def.Args[0], depth-1)*ir.Eval(op, ir.B32, ir.B32, 1, factor, 0), uniformPitch)
 		}
+	case op == ir.OpShr:
+		if count, ok := c.F.Constant(def.Args[1]); ok {
+			if pitch := c.pitch(def.Args[0], depth-1); pitch < uniformPitch {
+				return max(pitch>>count, 1)
+			}
+			return uniformPitch
+		}
 	}
 	return 1
 }

@@ -90,7 +90,8 @@ var pipeline = [...]pass{
 	{name: "forward", run: forward},                            // needs InBounds
 	{name: "combine", run: combine, skip: checker},             // needs the displacements that ranges finds
 	{name: "widen", run: widen, skip: interpreter | checker},   // needs InBounds, and what combine joins
-	{name: "divide", run: divide},                              // after bounds, as it obscures ranges
+	{name: "combine", run: combine, when: ifChanged, skip: interpreter | checker},
+	{name: "divide", run: divide}, // after bounds, as it obscures ranges
 	{name: "legalize", run: legalize, when: required, skip: interpreter | checker},
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "dead", run: removeDead},

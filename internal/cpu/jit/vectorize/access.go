@@ -278,10 +278,15 @@ func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 // inactive lanes arbitrary, where a uniform result is due too, and the upper bits
 // of a narrow one are taken to be zero.
 func (a *access) canLoadByLane() bool {
+	return a.in.Op == ir.OpLoad && len(a.in.Results) == 1 && a.Size >= 4 && a.variesInEachPart()
+}
+
+// variesInEachPart reports whether no part is known to have one address for all its lanes.
+func (a *access) variesInEachPart() bool {
 	for part := range a.index {
 		if a.index[part].isScalar() && a.offset[part].isScalar() {
 			return false
 		}
 	}
-	return a.in.Op == ir.OpLoad && len(a.in.Results) == 1 && a.Size >= 4
+	return true
 }

@@ -34,12 +34,15 @@ func (c *compiler) prepare() *plan {
 // invocations are sure to reach each. One wave then runs the whole of it, and
 // values stay in registers.
 func (c *compiler) joinSegments() bool {
-	whole, n := c.contents(c.f.Body...), c.f.Invocations()
+	whole := c.contents(c.f.Body...)
+	if !whole.barrier || len(c.polling) > 0 {
+		return false
+	}
 	most := 2 * c.Width // more parts would spill what the barriers save
 	if whole.subgroup {
 		most = min(int(c.f.SubgroupSize), maxParts*c.Width) // which some wave would be anyway
 	}
-	if !whole.barrier || len(c.polling) > 0 || n > most {
+	if c.f.Invocations() > most {
 		return false
 	}
 	for in, info := range c.constructs {

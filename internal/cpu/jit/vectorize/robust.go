@@ -22,8 +22,11 @@ func (c *compiler) robustAccess(a *access) {
 	lanes, outputs := c.active, make([]mir.Mem, len(a.results))
 	for n := range outputs {
 		outputs[n] = c.stage(4 * c.Width * c.wave.parts)
+		for part := range lanes {
+			c.Store(outputs[n].Plus(int32(4*c.Width*part)), c.Splat(0))
+		}
 	}
-	if a.in.Op == ir.OpLoad { // a uniform result is due in inactive lanes too
+	if a.in.Op == ir.OpLoad && (c.shape.Uniform(a.in.Result()) || !a.variesInEachPart()) { // a uniform result is due in inactive lanes too
 		lanes = make([]mask, len(lanes))
 		for part := range lanes {
 			lanes[part].bits = c.AllLanes
@@ -34,9 +37,6 @@ func (c *compiler) robustAccess(a *access) {
 		unsigned := func(x target.Operand) target.Operand { return target.R(c.InRegister(x)) }
 		address := wide(ir.OpAdd, wide(ir.OpMul, unsigned(scalars[0]), unsigned(target.I(int32(a.Stride)))), unsigned(scalars[1]))
 		address = wide(ir.OpAdd, address, unsigned(target.I(int32(a.Disp))))
-		for _, array := range outputs {
-			c.StoreScalar(l.of(array), 4, target.I(0))
-		}
 		next := c.NewLabel()
 		c.Branch(target.Test{Op: ir.OpULt, Size: 8, A: a.size, B: address}, next) // so that no sum below wraps
 		for n := range max(len(outputs), len(scalars)-2) {
