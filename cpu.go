@@ -68,13 +68,14 @@ func (p *cpuPipeline) Dispatch(ctx context.Context, d *Dispatch) (Result, error)
 	}
 	run.End()
 	return Result{
-		Findings: diag.Export[Finding](result.Findings...), Printed: result.Printed,
+		Findings: diag.Export[Finding](result.Findings...), Printed: result.Printed, Footprint: p.footprint(result.Footprint),
 		CompileTime: result.CompileTime, Time: time.Since(epoch) - start - result.CompileTime,
 	}, err
 }
 
 func (p *cpuPipeline) fill(run *cpu.Dispatch, d *Dispatch) error {
 	run.Groups, run.Base, run.Push, run.Progress = d.Groups, d.Base, d.Push, d.Progress
+	run.Footprint, run.Marked = d.Footprint, d.Marked
 	for i := range d.Bindings {
 		b := &d.Bindings[i]
 		if resource := p.needs.filledBy(b); resource >= 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/interval"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/cpu"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
@@ -49,6 +50,9 @@ func (m *cpuMemory) Address() uint64     { return cpu.Address(m.allocation) }
 func (m *cpuMemory) SetName(name string) { m.allocation.SetName(name) }
 func (m *cpuMemory) Free()               { m.device.device.Free(m.allocation) }
 
+// Allocation is for the Vulkan driver, whose transfers and mappings change the unset state.
+func (m *cpuMemory) Allocation() *engine.Allocation { return m.allocation }
+
 func (m *cpuMemory) Bytes() []byte {
 	bytes, _, _ := m.device.bytes(nil, m, 0)
 	return bytes
@@ -59,7 +63,9 @@ func (m *cpuMemory) Read(_ context.Context, offset int, into []byte) error {
 }
 
 func (m *cpuMemory) Write(_ context.Context, offset int, from []byte) error {
-	return m.access(offset, len(from), func(bytes []byte) { copy(bytes, from) })
+	return m.access(offset, len(from), func(bytes []byte) {
+		m.allocation.Unset.Remove(interval.Of(offset, offset+copy(bytes, from)))
+	})
 }
 
 // access calls use with the bytes from an offset on, which stay mapped meanwhile.

@@ -31,6 +31,10 @@ type Dispatch struct {
 	Addresses []Address
 	// Progress, if set, is incremented as workgroups finish.
 	Progress *atomic.Uint64
+	// Footprint asks the checker for Result.Footprint.
+	Footprint bool
+	// Marked has the checker take what [MarkUnset] has left in the caller's bytes as unset.
+	Marked bool
 }
 
 // Binding fills one descriptor.
@@ -84,6 +88,8 @@ type Result struct {
 	Findings []Finding
 	// Printed holds the messages of DebugPrintf, by workgroup and invocation.
 	Printed []string
+	// Footprint is the bytes of Memory that the shader touched, if the Dispatch asked.
+	Footprint []Access
 
 	// CompileTime is what it took to specialise the program on image formats
 	// and samplers that it had not met before, or on a block that is bound short.

@@ -101,9 +101,14 @@ func (p *Program) Dispatch(ctx context.Context, d *Dispatch) (result Result, err
 	defer p.scratch.Put(s)
 	if d.Indirect != nil {
 		defer func() { s.direct = Dispatch{} }()
-		if d, err = s.resolve(ctx, d); err != nil {
+		direct, err := s.resolve(ctx, d)
+		if err != nil {
 			return result, err
 		}
+		if result.Findings = p.unsetCounts(d, direct.Groups); result.Findings != nil {
+			return result, nil
+		}
+		d = direct
 	}
 	if err := s.check(p.entry.needs, d); err != nil {
 		return result, err

@@ -3,6 +3,7 @@ package amber
 import (
 	"math/bits"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/base/texel"
@@ -181,12 +182,12 @@ func (p *amberParser) shape(b *buffer, width, height, depth uint32) {
 }
 
 func isInitializer(word string) bool {
-	return word == "DATA" || word == "FILL" || word == "SERIES_FROM" || word == "FILE"
+	return word == "DATA" || word == "FILL" || word == "SERIES_FROM" || word == "FILE" || word == "UNSET"
 }
 
 func (p *amberParser) initializer(b *buffer) {
 	t, e := p.peek(), b.element
-	switch p.choose("FILL", "SERIES_FROM", "FILE", "DATA") {
+	switch p.choose("FILL", "SERIES_FROM", "FILE", "DATA", "UNSET") {
 	case 0:
 		t := p.next()
 		for _, s := range e.scalars {
@@ -201,6 +202,8 @@ func (p *amberParser) initializer(b *buffer) {
 		p.dataFile(b)
 	case 3:
 		p.setData(b, t, p.data(t, e))
+	case 4:
+		b.fill, p.script.marked = lockstep.MarkUnset, true
 	}
 }
 

@@ -101,7 +101,7 @@ type dispatch struct {
 
 func (d dispatch) run(r *runner) error {
 	program := r.programs[d.pipeline]
-	work := lockstep.Dispatch{Groups: d.groups}
+	work := lockstep.Dispatch{Groups: d.groups, Marked: r.marked}
 	if err := r.bind(&work, d.pipeline.bindings, program.Interface()); err != nil {
 		return r.place(d.at, err)
 	}

@@ -24,6 +24,7 @@ type Script struct {
 	virtual   map[string]string // VIRTUAL_FILEs, for #include
 
 	robust       bool // robustBufferAccess is required
+	marked       bool // some buffer is UNSET
 	fenceTimeout int  // in milliseconds; zero for none
 	warnings     []diag.Diagnostic
 }

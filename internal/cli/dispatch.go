@@ -17,10 +17,10 @@ import (
 
 const dataHelp = `ID is SET:BINDING or a resource's name. DATA is a file (.bin, .npy, .npz, .csv,
 .tsv, .txt, .json, .png), values (1,2,3), a block's fields by name
-(size=4,4,scale=0.5), or a generator: zeros:N, iota:N, random:N or fill:V:N,
-where N is the length of the runtime array or the size of the image (64x64).
-Images take options (random:64x64,format=rgba8,mips=3,layers=2,samples=4), and
-a sampler is sampler:linear,clamp.`
+(size=4,4,scale=0.5), or a generator: zeros:N, iota:N, random:N, fill:V:N or
+unset:N, where N is the length of the runtime array or the size of the image
+(64x64). Images take options (random:64x64,format=rgba8,mips=3,layers=2,samples=4),
+and a sampler is sampler:linear,clamp.`
 
 // dispatchFlags describe one dispatch, for run, check and diff.
 type dispatchFlags struct {

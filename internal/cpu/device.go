@@ -8,6 +8,8 @@
 package cpu
 
 import (
+	"sync/atomic"
+
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir/lower"
 )
@@ -15,7 +17,8 @@ import (
 // Device is ready to use as its zero value, and is safe for concurrent use.
 type Device struct {
 	engine.Heap
-	workers engine.Workers
+	workers  engine.Workers
+	hasUnset atomic.Bool
 }
 
 // Address returns the device address of an allocation's first byte.

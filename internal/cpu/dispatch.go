@@ -34,6 +34,8 @@ type Dispatch struct {
 	Groups, Base [3]uint32
 	Push         []byte
 	Progress     *atomic.Uint64
+	Footprint    bool // is wanted of the checker
+	Marked       bool // says that the marker of unset memory counts in the caller's bytes
 
 	pipeline    *Pipeline
 	epoch       engine.Epoch
@@ -44,12 +46,15 @@ type Dispatch struct {
 	params         [][]texel.Params // by variable
 	variant        *variant         // that job.Memory is laid out for
 	job            engine.Job
+	footprint      engine.Footprint
+	marked         []*engine.Allocation
 }
 
 // Result is what a dispatch has to say, apart from what it wrote.
 type Result struct {
 	Findings    []diag.Diagnostic
 	Printed     []string
+	Footprint   []Access
 	CompileTime time.Duration
 }
 
@@ -112,7 +117,17 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 	job.Groups, job.Base, job.Progress, job.Compiling = d.Groups, d.Base, d.Progress, 0
 	if v.checker != nil {
 		var checked check.Result
-		checked, err = v.checker.Run(ctx, job)
+		if d.Marked {
+			d.adoptMarked(v)
+		}
+		// The checker keeps the unset state up to date by the footprint.
+		if job.Footprint = nil; d.Footprint || d.Marked || d.pipeline.device.hasUnset.Load() {
+			job.Footprint = &d.footprint
+		}
+		if checked, err = v.checker.Run(ctx, job); d.Footprint {
+			result.Footprint = d.accesses(v)
+		}
+		d.footprint = slices.Delete(d.footprint, 0, len(d.footprint))
 		result.Findings = checked.Findings
 		if err == nil && ctx.Err() != nil && diag.HasKind(result.Findings, diag.Hang) {
 			err = context.Cause(ctx)
@@ -178,6 +193,7 @@ func (d *Dispatch) End() {
 		}
 		clear(job.Memory[len(v.Func.Regions):])
 		clear(job.Owners)
+		job.Owners, d.marked = job.Owners[:len(v.Func.Regions)], nil
 		clear(job.Names)
 		job.Memory[v.PushConstants] = nil
 	}

@@ -12,7 +12,7 @@ import (
 // because the size of an image is known only from the memory of a dispatch.
 func (v *variant) element(job *engine.Job, site ir.SiteID, region ir.RegionID, address uint64) string {
 	if region >= ir.FirstAllocation {
-		return fmt.Sprintf("byte %d of %s", address, allocationName(job, region))
+		return ByteName(job.Owner(region), int(address))
 	}
 	name := v.Element(site, region, address)
 	for _, b := range v.Bindings {
@@ -26,14 +26,24 @@ func (v *variant) element(job *engine.Job, site ir.SiteID, region ir.RegionID, a
 	return name
 }
 
-func allocationName(job *engine.Job, region ir.RegionID) string {
-	switch a := job.Owner(region); {
-	case a == nil:
-		return "no allocation"
+// ByteName names a byte of an allocation, which may be nil.
+func ByteName(a *engine.Allocation, offset int) string {
+	name, start := PartName(a, offset)
+	return fmt.Sprintf("byte %d of %s", offset-start, name)
+}
+
+// PartName returns what findings call the part of an allocation that holds a byte, and where that starts.
+func PartName(a *engine.Allocation, offset int) (name string, start int) {
+	if a == nil {
+		return "no allocation", 0
+	}
+	switch part := a.Parts.At(min(offset, len(a.Bytes)-1)); {
+	case part.Name != "":
+		return fmt.Sprintf("%q", part.Name), part.Start
 	case a.Name() != "":
-		return fmt.Sprintf("%q", a.Name())
+		return fmt.Sprintf("%q", a.Name()), 0
 	default:
-		return fmt.Sprintf("the allocation at %#x", Address(a))
+		return fmt.Sprintf("the allocation at %#x", Address(a)), 0
 	}
 }
 

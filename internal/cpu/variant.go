@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -24,6 +25,7 @@ type variant struct {
 	variables []int // for each of Bindings, its index in the pipeline's
 	// atomicSizes holds, by region, the size of its largest atomic access.
 	atomicSizes []uint8
+	updates     func() map[ir.SiteID]bool
 
 	// A variant has a kernel or a checker.
 	kernel  engine.Kernel
@@ -87,6 +89,7 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 		if err := o.optimize(v.Func, opt.Checker, nil); err != nil {
 			return nil, err
 		}
+		v.updates = sync.OnceValue(func() map[ir.SiteID]bool { return updatesOf(v.Func) })
 		v.checker = check.Compile(v.Func, v.explain)
 		return v, nil
 	}

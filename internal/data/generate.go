@@ -54,6 +54,10 @@ func (b *binder) generate(count int) error {
 	switch b.spec.generator {
 	case "zeros":
 		return nil
+	case "unset":
+		lockstep.MarkUnset(b.value.Bytes)
+		b.set.marked = true
+		return nil
 	case "iota":
 		item = b.counter()
 	case "fill":

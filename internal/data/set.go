@@ -21,6 +21,7 @@ type Set struct {
 	seed      uint64
 	auto      bool
 	allocated int
+	marked    bool // some value is unset
 }
 
 func (s *Set) isAlias(v *Value) bool { return s.aliases[v] != nil }
@@ -32,7 +33,7 @@ func (s *Set) Writable() []*Value {
 
 // Dispatch describes the values to the API.
 func (s *Set) Dispatch(groups [3]uint32) *lockstep.Dispatch {
-	d := &lockstep.Dispatch{Groups: groups}
+	d := &lockstep.Dispatch{Groups: groups, Marked: s.marked}
 	for _, v := range s.values {
 		switch r := v.resource; {
 		case s.spare[v.descriptor]:
@@ -66,7 +67,7 @@ func (v *Value) binding() lockstep.Binding {
 
 // Clone copies the values that can be written, and shares the others.
 func (s *Set) Clone() *Set {
-	clone := &Set{resources: s.resources, spare: s.spare, aliases: map[*Value]*Value{}}
+	clone := &Set{resources: s.resources, spare: s.spare, marked: s.marked, aliases: map[*Value]*Value{}}
 	twins := make(map[*Value]*Value, len(s.values))
 	for _, v := range s.values {
 		twin := *v

@@ -78,7 +78,7 @@ func parseData(text string) (*spec, error) {
 		if argument != "" {
 			options = append([]string{argument}, options...)
 		}
-	case name == "fill" || name == "zeros" || name == "iota" || name == "random":
+	case name == "fill" || name == "zeros" || name == "unset" || name == "iota" || name == "random":
 		if s.generator = name; name == "fill" {
 			s.fill, argument, _ = strings.Cut(argument, ":")
 		}
@@ -119,7 +119,7 @@ func parseValues(text string) ([]string, error) {
 	}
 	if first := values[0]; !isNumber(first) && (first == "" || strings.Trim(first, "0123456789+-.eE") != "") {
 		return nil, usagef("%.60q is not a list of values, a generator or a data file", text).
-			WithHelp("generators are zeros:N, iota:N, random:N and fill:V:N; files end in %s", strings.Join(Extensions, ", "))
+			WithHelp("generators are zeros:N, unset:N, iota:N, random:N and fill:V:N; files end in %s", strings.Join(Extensions, ", "))
 	}
 	return values, nil
 }

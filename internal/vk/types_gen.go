@@ -9,6 +9,17 @@ import (
 )
 
 const (
+	Access2IndirectCommandReadBit                                  = 1 << 0
+	Access2MemoryReadBit                                           = 1 << 15
+	Access2MemoryWriteBit                                          = 1 << 16
+	Access2ShaderReadBit                                           = 1 << 5
+	Access2ShaderSampledReadBit                                    = 1 << 32
+	Access2ShaderStorageReadBit                                    = 1 << 33
+	Access2ShaderStorageWriteBit                                   = 1 << 34
+	Access2ShaderWriteBit                                          = 1 << 6
+	Access2TransferReadBit                                         = 1 << 11
+	Access2TransferWriteBit                                        = 1 << 12
+	Access2UniformReadBit                                          = 1 << 3
 	AccessHostReadBit                                              = 1 << 13
 	AccessMemoryReadBit                                            = 1 << 15
 	AccessMemoryWriteBit                                           = 1 << 16
@@ -140,6 +151,25 @@ const (
 	PipelineCreationFeedbackValidBit                               = 1 << 0
 	PipelineShaderStageCreateRequireFullSubgroupsBit               = 1 << 1
 	PipelineStage2AllCommandsBit                                   = 1 << 16
+	PipelineStage2AllGraphicsBit                                   = 1 << 15
+	PipelineStage2AllTransferBit                                   = 1 << 12
+	PipelineStage2BlitBit                                          = 1 << 34
+	PipelineStage2BottomOfPipeBit                                  = 1 << 13
+	PipelineStage2ClearBit                                         = 1 << 35
+	PipelineStage2ColorAttachmentOutputBit                         = 1 << 10
+	PipelineStage2ComputeShaderBit                                 = 1 << 11
+	PipelineStage2CopyBit                                          = 1 << 32
+	PipelineStage2DrawIndirectBit                                  = 1 << 1
+	PipelineStage2EarlyFragmentTestsBit                            = 1 << 8
+	PipelineStage2FragmentShaderBit                                = 1 << 7
+	PipelineStage2IndexInputBit                                    = 1 << 36
+	PipelineStage2LateFragmentTestsBit                             = 1 << 9
+	PipelineStage2PreRasterizationShadersBit                       = 1 << 38
+	PipelineStage2ResolveBit                                       = 1 << 33
+	PipelineStage2TopOfPipeBit                                     = 1 << 0
+	PipelineStage2VertexAttributeInputBit                          = 1 << 37
+	PipelineStage2VertexInputBit                                   = 1 << 2
+	PipelineStage2VertexShaderBit                                  = 1 << 3
 	PipelineStageAllCommandsBit                                    = 1 << 16
 	PipelineStageBottomOfPipeBit                                   = 1 << 13
 	PipelineStageHostBit                                           = 1 << 14

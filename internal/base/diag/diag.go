@@ -78,6 +78,7 @@ const (
 	InvalidPointer    Kind = "invalid-pointer"
 	UndefinedResult   Kind = "undefined-result"
 	Hang              Kind = "hang"
+	MissingBarrier    Kind = "missing-barrier"
 	// Expectation is a result that a test did not expect, and not a misbehaviour.
 	Expectation Kind = "expectation"
 )

@@ -19,6 +19,7 @@ type Allocation struct {
 
 	// Unset is nil if all of it counts as written. It is set before the first use.
 	Unset *Unset
+	Parts Parts
 
 	// Shadow is the checker's state, or nil. The checker guards it, and the heap
 	// releases it with the bytes.

@@ -42,6 +42,20 @@ func NewUnset(bytes []byte) *Unset {
 	return u
 }
 
+// Mark fills some bytes with the marker.
+func Mark(bytes []byte) {
+	clear(bytes)
+	(&Unset{bytes: bytes}).mark(interval.Of(0, len(bytes)))
+}
+
+// MarkedUnset returns the state in which the words that hold the marker are unset.
+func MarkedUnset(bytes []byte) *Unset {
+	u := NewUnset(bytes)
+	u.exposed = interval.Of(0, len(bytes))
+	u.Within(u.exposed)
+	return u
+}
+
 // Within returns those of some bytes that are unset. It reads those that the host may have written.
 func (u *Unset) Within(bytes interval.Set) (unset interval.Set) {
 	if u == nil {

@@ -70,6 +70,27 @@ func (c *blit) taps(axis, count, limit, pitch int) [][2]tap {
 	return all
 }
 
+// source returns the box around the texels that the filter reads.
+func (c *blit) source() box {
+	b, texelBytes := c.from, c.fromFormat.Size()
+	reach := func(axis, count, limit, pitch int) int {
+		low, high := limit, -1
+		for _, pair := range c.taps(axis, count, limit, 1) {
+			for _, t := range pair {
+				if t.weight != 0 {
+					low, high = min(low, t.offset), max(high, t.offset)
+				}
+			}
+		}
+		b.offset += low * pitch
+		return max(high+1-low, 0)
+	}
+	b.width = reach(0, c.to.width/c.toFormat.Size(), b.width/texelBytes, texelBytes) * texelBytes
+	b.rows = reach(1, c.to.rows, b.rows, b.rowPitch)
+	b.slices = reach(2, c.to.slices, b.slices, b.slicePitch)
+	return b
+}
+
 func (c *blit) run(q *Queue) {
 	if c.to.volume() == 0 {
 		return
@@ -106,8 +127,9 @@ func accumulate(sum *[4]float64, format texel.Format, bytes []byte, weight float
 
 // resolve takes the mean of each texel's samples, or the first of integers.
 type resolve struct {
-	from, to box
-	format   texel.Format
+	from, to   box
+	format     texel.Format
+	attachment bool // of a render pass
 }
 
 func (b *CommandBuffer) CmdResolveImage2(info *vk.ResolveImageInfo2) {
@@ -121,7 +143,7 @@ func (b *CommandBuffer) resolve(from, to box, format texel.Format) {
 	if from.slices != to.slices || from.width <= to.width {
 		refuse("the source must have the destination's format and layers, and more samples")
 	}
-	b.add(&resolve{from, to, format})
+	b.add(&resolve{from, to, format, b.pass != nil})
 }
 
 func (c *resolve) run(q *Queue) {

@@ -34,7 +34,7 @@ func (b *CommandBuffer) clearImage(name string, image vk.Image, value clearValue
 	for _, r := range ranges {
 		for _, p := range get[Image](image).planesOf(r.AspectMask) {
 			for i := range remaining(r.LevelCount, r.BaseMipLevel, p.Levels) {
-				b.add(&fill{name, p.level(r.BaseMipLevel+i, r.BaseArrayLayer, r.LayerCount), clearTexel(p.Format, p.aspect, value)})
+				b.add(&fill{name, p.level(r.BaseMipLevel+i, r.BaseArrayLayer, r.LayerCount), clearTexel(p.Format, p.aspect, value), false})
 			}
 		}
 	}

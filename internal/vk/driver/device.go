@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/hazard"
 	"github.com/lockstep/lockstep/internal/vk/journal"
 )
 
@@ -18,6 +19,7 @@ type Device struct {
 	enabled   names
 	cpu       lockstep.CPU
 	addressed addressedBuffers
+	checker   *commandChecker
 }
 
 func (p *PhysicalDevice) CreateDevice(info *vk.DeviceCreateInfo, handle *vk.Device) vk.Result {
@@ -48,8 +50,14 @@ func (p *PhysicalDevice) CreateDevice(info *vk.DeviceCreateInfo, handle *vk.Devi
 		}
 	}
 	d.watchdog.start(d.journal.Timeout)
-	for range queues {
+	if d.journal.Check {
+		d.checker = &commandChecker{Tracker: hazard.New()}
+	}
+	for i := range queues {
 		q := &Queue{device: d}
+		if d.checker != nil {
+			q.hazards = d.checker.Queue(i)
+		}
 		registerDispatchable(&q.handle, q)
 		d.queues = append(d.queues, q)
 	}

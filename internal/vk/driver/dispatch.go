@@ -45,7 +45,7 @@ func (c *dispatch) run(q *Queue) {
 	if p.destroyed.Load() {
 		refuse("%v was destroyed before its dispatch ran", p)
 	}
-	*work = lockstep.Dispatch{Groups: c.groups, Base: c.base, Push: c.push, AllowNull: true, Bindings: c.appendBindings(work.Bindings[:0])}
+	*work = lockstep.Dispatch{Groups: c.groups, Base: c.base, Push: c.push, AllowNull: true, Footprint: q.hazards != nil, Bindings: c.appendBindings(work.Bindings[:0])}
 	if c.indirect != nil {
 		work.Indirect, work.IndirectOffset = c.indirect.resource.backing(), c.indirect.resource.offset+c.indirect.offset
 	}
@@ -60,7 +60,11 @@ func (c *dispatch) run(q *Queue) {
 			fmt.Fprintln(Stderr, diag.Escape(strings.TrimSuffix(line, "\n")))
 		}
 	}
-	q.report(p, number, result.Findings, inputs)
+	findings := diag.Import(result.Findings...)
+	if q.hazards != nil {
+		findings = append(findings, q.checkDispatch(c, number, result.Footprint)...)
+	}
+	q.report(p, number, findings, inputs)
 	if err != nil {
 		refuse("dispatch %d, of %v: %w", number, p, err)
 	}

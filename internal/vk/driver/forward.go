@@ -239,7 +239,12 @@ func (d *Device) CreateRenderPass(info *vk.RenderPassCreateInfo, handle *vk.Rend
 		})
 	}
 	return d.CreateRenderPass2(&vk.RenderPassCreateInfo2{
-		AttachmentCount: info.AttachmentCount, SubpassCount: info.SubpassCount,
+		AttachmentCount: info.AttachmentCount, SubpassCount: info.SubpassCount, DependencyCount: info.DependencyCount,
+		PDependencies: array(slice(info.PDependencies, info.DependencyCount), func(s *vk.SubpassDependency) vk.SubpassDependency2 {
+			return vk.SubpassDependency2{
+				DstSubpass: s.DstSubpass, SrcStageMask: s.SrcStageMask, DstStageMask: s.DstStageMask, SrcAccessMask: s.SrcAccessMask, DstAccessMask: s.DstAccessMask,
+			}
+		}),
 		PAttachments: array(slice(info.PAttachments, info.AttachmentCount), func(a *vk.AttachmentDescription) vk.AttachmentDescription2 {
 			return vk.AttachmentDescription2{LoadOp: a.LoadOp, StencilLoadOp: a.StencilLoadOp}
 		}),

@@ -30,7 +30,7 @@ func formatOf(format uint32) texel.Format {
 
 // newImage gives an image that is too large a size past maxAllocation.
 func newImage(info *vk.ImageCreateInfo) *Image {
-	m, format := &Image{}, formatOf(info.Format)
+	m, format := &Image{resource: resource{isImage: true}}, formatOf(info.Format)
 	add := func(aspect uint32, format texel.Format) {
 		l := texel.Layout{
 			Format: format, Width: info.Extent.Width, Height: info.Extent.Height, Depth: info.Extent.Depth,

@@ -6,14 +6,20 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/interval"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/hazard"
 )
 
 // Memory is a VkDeviceMemory.
 type Memory struct {
 	object
 	lockstep.Memory
-	freed atomic.Bool
+	allocation *engine.Allocation
+	freed      atomic.Bool
+	buffers    liveBuffers
+	history    hazard.Memory
 }
 
 func (d *Device) AllocateMemory(info *vk.MemoryAllocateInfo, handle *vk.DeviceMemory) vk.Result {
@@ -24,21 +30,35 @@ func (d *Device) AllocateMemory(info *vk.MemoryAllocateInfo, handle *vk.DeviceMe
 	if err != nil {
 		return vk.ErrorOutOfDeviceMemory
 	}
-	register(handle, &Memory{Memory: memory})
+	m := &Memory{Memory: memory, allocation: memory.(interface{ Allocation() *engine.Allocation }).Allocation()}
+	if d.checker != nil {
+		m.allocation.Unset = engine.NewUnset(m.Bytes())
+		d.checker.memories.Store(m.Address(), m)
+	}
+	register(handle, m)
 	return vk.Success
 }
 
 func (d *Device) FreeMemory(handle vk.DeviceMemory) {
 	if m := unregister[Memory](handle); m != nil {
-		m.freed.Store(true)
+		if m.freed.Store(true); d.checker != nil {
+			d.checker.memories.Delete(m.Address())
+		}
 		d.retire(m.Free)
 	}
 }
 
-func (d *Device) MapMemory(memory vk.DeviceMemory, offset, _ uint64, _ uint32, data *unsafe.Pointer) vk.Result {
-	bytes := get[Memory](memory).Bytes()
+func (d *Device) MapMemory(memory vk.DeviceMemory, offset, size uint64, _ uint32, data *unsafe.Pointer) vk.Result {
+	m := get[Memory](memory)
+	bytes := m.Bytes()
 	if offset >= uint64(len(bytes)) {
 		return vk.ErrorMemoryMapFailed
+	}
+	if mapped := interval.Of(int(offset), int(offset+min(size, uint64(len(bytes))-offset))); !m.allocation.Unset.Exposed(mapped) {
+		// What a running command writes is not yet known to be set.
+		d.checker.running.Lock()
+		defer d.checker.running.Unlock()
+		m.allocation.Unset.Expose(mapped)
 	}
 	*data = unsafe.Pointer(&bytes[offset])
 	return vk.Success
@@ -59,6 +79,7 @@ type resource struct {
 	object
 	memory       *Memory
 	offset, size int
+	isImage      bool
 }
 
 func (r *resource) String() string {
@@ -102,7 +123,12 @@ func (d *Device) CreateBuffer(info *vk.BufferCreateInfo, handle *vk.Buffer) vk.R
 	return vk.Success
 }
 
-func (d *Device) DestroyBuffer(handle vk.Buffer) { d.addressed.remove(unregister[Buffer](handle)) }
+func (d *Device) DestroyBuffer(handle vk.Buffer) {
+	b := unregister[Buffer](handle)
+	if d.addressed.remove(b); b != nil && b.memory != nil {
+		b.memory.buffers.remove(b)
+	}
+}
 
 func (d *Device) GetBufferMemoryRequirements2(info *vk.BufferMemoryRequirementsInfo2, out *vk.MemoryRequirements2) {
 	get[Buffer](info.Buffer).requirements(out)
@@ -114,7 +140,11 @@ func (d *Device) GetDeviceBufferMemoryRequirements(info *vk.DeviceBufferMemoryRe
 
 func (d *Device) BindBufferMemory2(infos []vk.BindBufferMemoryInfo) vk.Result {
 	for _, info := range infos {
-		get[Buffer](info.Buffer).bind(info.Memory, info.MemoryOffset, info.PNext)
+		b := get[Buffer](info.Buffer)
+		if b.bind(info.Memory, info.MemoryOffset, info.PNext); d.checker != nil {
+			b.memory.buffers.add(b)
+			nameMemory(b)
+		}
 	}
 	return vk.Success
 }

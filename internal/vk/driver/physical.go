@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
 	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/hazard"
 	"github.com/lockstep/lockstep/internal/vk/journal"
 )
 
@@ -24,7 +25,7 @@ type PhysicalDevice struct {
 var uuid = [16]byte([]byte("lockstep vulkan1"))
 
 // queueCount is the size of the only queue family.
-const queueCount = 4
+const queueCount = hazard.MaxQueues
 
 // subgroupSizes returns the default size and the range that a pipeline may ask for.
 // A size that the user has chosen is the only one, so that it is the one tested.

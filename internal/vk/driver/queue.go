@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/hazard"
 )
 
 // scheduler runs the work of a device's queues, one command at a time: a dispatch
@@ -37,6 +38,7 @@ type Queue struct {
 	device      *Device
 	queueLabels labels
 	pending     []*submission
+	hazards     *hazard.Queue // nil without a check
 
 	// These belong to the thread that is running work.
 	current       *submission
@@ -52,6 +54,7 @@ type submission struct {
 	fence          *Fence
 	labels         labels
 	expected       time.Duration // to run for
+	begun          bool
 }
 
 func (q *Queue) QueueSubmit2(infos []vk.SubmitInfo2, fence vk.Fence) vk.Result {
@@ -73,6 +76,9 @@ func (q *Queue) QueueSubmit2(infos []vk.SubmitInfo2, fence vk.Fence) vk.Result {
 			d.submitted++
 			all[i].serial = d.submitted
 			q.pending = append(q.pending, &all[i])
+			if q.hazards != nil {
+				q.hazards.Submit()
+			}
 		}
 	})
 }
@@ -109,10 +115,13 @@ func (d *Device) runReady(inBackground bool) {
 			}()
 			return
 		}
+		if q.hazards != nil && !s.begun {
+			q.checkBeginning(s)
+		}
 		for _, wait := range s.waits {
 			wait.consume()
 		}
-		s.waits, d.running = nil, true
+		s.waits, s.begun, d.running = nil, true, true
 		d.mu.Unlock()
 		err := q.run(s)
 		d.mu.Lock()
@@ -164,13 +173,20 @@ func (q *Queue) run(s *submission) (err error) {
 				s.buffers[0] = s.buffers[0][i:]
 				return nil
 			}
-			c.run(q)
+			if q.hazards != nil {
+				q.runChecked(c)
+			} else {
+				c.run(q)
+			}
 		}
 	}
 	return nil
 }
 
 func (q *Queue) finish(s *submission) {
+	if q.hazards != nil {
+		q.checkEnd(s)
+	}
 	for _, signal := range s.signals {
 		signal.signal()
 	}
@@ -240,14 +256,20 @@ func (d *Device) sleep(expired <-chan time.Time) bool {
 	}
 }
 
-func (q *Queue) busy() bool { return len(q.pending) > 0 }
+// seenBusy is for the host, which learns from an idle queue what it would from a fence.
+func (q *Queue) seenBusy() bool {
+	if len(q.pending) == 0 && q.hazards != nil {
+		q.device.observe(q.hazards.Signal(vk.PipelineStage2AllCommandsBit))
+	}
+	return len(q.pending) > 0
+}
 
 func (q *Queue) QueueWaitIdle() vk.Result {
-	return q.device.await(forever, func() bool { return !q.busy() })
+	return q.device.await(forever, func() bool { return !q.seenBusy() })
 }
 
 func (d *Device) DeviceWaitIdle() vk.Result {
-	return d.await(forever, func() bool { return !slices.ContainsFunc(d.queues, (*Queue).busy) })
+	return d.await(forever, func() bool { return !slices.ContainsFunc(d.queues, (*Queue).seenBusy) })
 }
 
 // retire frees an object once no command is running, so that an application that

@@ -1,6 +1,9 @@
 package driver
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/vk"
 )
 
@@ -12,6 +15,8 @@ type RenderPass struct {
 	object
 	cleared   []uint32 // the aspects of each attachment that are cleared on loading
 	subpasses []subpass
+	// dependencies are checked as barriers on all memory, in the order of their subpasses.
+	dependencies []pipelineBarrier
 }
 
 // subpass has indices of attachments, any of which may be vk.AttachmentUnused.
@@ -56,6 +61,15 @@ func (d *Device) CreateRenderPass2(info *vk.RenderPassCreateInfo2, handle *vk.Re
 			convert(slice(s.PResolveAttachments, s.ColorAttachmentCount), use), use(s.PDepthStencilAttachment),
 		})
 	}
+	dependencies := slices.SortedStableFunc(slices.Values(slice(info.PDependencies, info.DependencyCount)),
+		func(a, b vk.SubpassDependency2) int { return cmp.Compare(a.DstSubpass, b.DstSubpass) })
+	p.dependencies = convert(dependencies, func(s *vk.SubpassDependency2) pipelineBarrier {
+		b := barrier{before: scope(uint64(s.SrcStageMask), uint64(s.SrcAccessMask)), after: scope(uint64(s.DstStageMask), uint64(s.DstAccessMask))}
+		if m := vk.Find[vk.MemoryBarrier2](s.PNext); m != nil {
+			b.before, b.after = scope(m.SrcStageMask, m.SrcAccessMask), scope(m.DstStageMask, m.DstAccessMask)
+		}
+		return pipelineBarrier{[]barrier{b}}
+	})
 	register(handle, p)
 	return vk.Success
 }
@@ -91,6 +105,9 @@ func (b *CommandBuffer) CmdBeginRenderPass2(info *vk.RenderPassBeginInfo, _ *vk.
 	if late := vk.Find[vk.RenderPassAttachmentBeginInfo](info.PNext); late != nil && late.AttachmentCount > 0 {
 		b.pass.views = viewsOf(late.PAttachments, late.AttachmentCount)
 	}
+	for i := range pass.dependencies {
+		b.add(&pass.dependencies[i])
+	}
 	for i, aspects := range pass.cleared {
 		if i < int(info.ClearValueCount) {
 			b.clearView("vkCmdBeginRenderPass", b.pass.views[i], aspects, b.pass.area, slice(info.PClearValues, info.ClearValueCount)[i])
@@ -105,7 +122,7 @@ func (b *CommandBuffer) clearView(name string, v *ImageView, aspects uint32, are
 			format = v.format
 		}
 		if p.aspect&aspects != 0 {
-			b.add(&fill{name, v.area(p, area), clearTexel(format, p.aspect, value)})
+			b.add(&fill{name, v.area(p, area), clearTexel(format, p.aspect, value), true})
 		}
 	}
 }

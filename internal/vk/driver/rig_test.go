@@ -154,6 +154,7 @@ func (r *rig) submit(b vk.CommandBuffer, fence vk.Fence) vk.Result {
 func (r *rig) run(commands func(b *CommandBuffer)) {
 	r.t.Helper()
 	r.ok(r.submit(r.record(commands), 0))
+	r.ok(r.queues[0].QueueWaitIdle())
 }
 
 // module takes WGSL, or assembly with its header.

@@ -5,12 +5,14 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/internal/vk"
+	"github.com/lockstep/lockstep/internal/vk/hazard"
 )
 
 // Fence is a VkFence.
 type Fence struct {
 	object
 	signalled bool
+	signal    *hazard.Signal
 }
 
 func (d *Device) CreateFence(info *vk.FenceCreateInfo, handle *vk.Fence) vk.Result {
@@ -37,7 +39,13 @@ func (d *Device) GetFenceStatus(fence vk.Fence) vk.Result {
 }
 
 func (d *Device) WaitForFences(fences []vk.Fence, all uint32, timeout uint64) vk.Result {
-	return d.awaitSome(len(fences), all != 0, timeout, func(i int) bool { return get[Fence](fences[i]).signalled })
+	return d.awaitSome(len(fences), all != 0, timeout, func(i int) bool {
+		f := get[Fence](fences[i])
+		if f.signalled {
+			d.observe(f.signal)
+		}
+		return f.signalled
+	})
 }
 
 // awaitSome waits for all of n conditions, or for any.
@@ -57,12 +65,14 @@ type Semaphore struct {
 	object
 	timeline bool
 	value    uint64
+	signals  hazard.Timeline
 }
 
 func (d *Device) CreateSemaphore(info *vk.SemaphoreCreateInfo, handle *vk.Semaphore) vk.Result {
 	s := &Semaphore{}
 	if kind := vk.Find[vk.SemaphoreTypeCreateInfo](info.PNext); kind != nil && kind.SemaphoreType == vk.SemaphoreTypeTimeline {
 		s.timeline, s.value = true, kind.InitialValue
+		s.signals.Add(s.value, nil)
 	}
 	register(handle, s)
 	return vk.Success
@@ -72,19 +82,32 @@ func (d *Device) DestroySemaphore(handle vk.Semaphore) { unregister[Semaphore](h
 
 func (d *Device) GetSemaphoreCounterValue(semaphore vk.Semaphore, value *uint64) vk.Result {
 	return d.await(0, func() bool {
-		*value = get[Semaphore](semaphore).value
+		s := get[Semaphore](semaphore)
+		*value = s.value
+		d.observe(s.signals.At(s.value))
 		return true
 	})
 }
 
 func (d *Device) SignalSemaphore(info *vk.SemaphoreSignalInfo) vk.Result {
-	return d.update(semaphoreOperation{semaphore: get[Semaphore](info.Semaphore), value: info.Value}.signal)
+	o := semaphoreOperation{semaphore: get[Semaphore](info.Semaphore), value: info.Value}
+	return d.update(func() {
+		if d.checker != nil {
+			o.note(d.checker.Host())
+		}
+		o.signal()
+	})
 }
 
 func (d *Device) WaitSemaphores(info *vk.SemaphoreWaitInfo, timeout uint64) vk.Result {
 	semaphores, values := slice(info.PSemaphores, info.SemaphoreCount), slice(info.PValues, info.SemaphoreCount)
-	return d.awaitSome(len(semaphores), info.Flags&vk.SemaphoreWaitAnyBit == 0, timeout,
-		func(i int) bool { return get[Semaphore](semaphores[i]).value >= values[i] })
+	return d.awaitSome(len(semaphores), info.Flags&vk.SemaphoreWaitAnyBit == 0, timeout, func(i int) bool {
+		s := get[Semaphore](semaphores[i])
+		if s.value >= values[i] {
+			d.observe(s.signals.At(values[i]))
+		}
+		return s.value >= values[i]
+	})
 }
 
 // semaphoreOperation is a wait or a signal.
@@ -108,16 +131,24 @@ func semaphoreOperations(infos []vk.SemaphoreSubmitInfo) []semaphoreOperation {
 func (o semaphoreOperation) reached() bool { return o.semaphore.value >= o.value }
 func (o semaphoreOperation) signal()       { o.semaphore.value = max(o.semaphore.value, o.value) }
 
+// note comes before signal, under a check.
+func (o semaphoreOperation) note(s *hazard.Signal) {
+	if !o.reached() {
+		o.semaphore.signals.Add(o.value, s)
+	}
+}
+
 func (o semaphoreOperation) consume() {
 	if !o.semaphore.timeline {
-		o.semaphore.value = 0
+		o.semaphore.value, o.semaphore.signals = 0, hazard.Timeline{}
 	}
 }
 
 // Event is a VkEvent.
 type Event struct {
 	object
-	set atomic.Bool
+	set   atomic.Bool
+	state atomic.Pointer[hazard.Event] // as it was set, under a check
 }
 
 func (d *Device) CreateEvent(_ *vk.EventCreateInfo, handle *vk.Event) vk.Result {
@@ -128,8 +159,12 @@ func (d *Device) CreateEvent(_ *vk.EventCreateInfo, handle *vk.Event) vk.Result 
 func (d *Device) DestroyEvent(handle vk.Event) { unregister[Event](handle) }
 
 func (d *Device) GetEventStatus(event vk.Event) vk.Result {
-	switch result := d.await(0, get[Event](event).set.Load); result {
+	e := get[Event](event)
+	switch result := d.await(0, e.set.Load); result {
 	case vk.Success:
+		if state := e.state.Load(); state != nil {
+			d.observe(state.Signal())
+		}
 		return vk.EventSet
 	case vk.Timeout:
 		return vk.EventReset
@@ -139,7 +174,13 @@ func (d *Device) GetEventStatus(event vk.Event) vk.Result {
 }
 
 func (d *Device) SetEvent(event vk.Event) vk.Result {
-	return d.update(func() { get[Event](event).set.Store(true) })
+	e := get[Event](event)
+	return d.update(func() {
+		if d.checker != nil && !e.set.Load() {
+			e.state.Store(d.checker.SetEvent())
+		}
+		e.set.Store(true)
+	})
 }
 
 func (d *Device) ResetEvent(event vk.Event) vk.Result {
@@ -147,13 +188,12 @@ func (d *Device) ResetEvent(event vk.Event) vk.Result {
 	return vk.Success
 }
 
-// scope is one side of a dependency: VkPipelineStageFlags2 and VkAccessFlags2.
-type scope struct{ stages, access uint64 }
+func scope(stages, access uint64) hazard.Scope { return hazard.Scope{Stages: stages, Access: access} }
 
 // barrier is a dependency on all memory, on part of a buffer, or on part of an image.
 // Commands run in order, so none has anything to do; they are kept to be checked.
 type barrier struct {
-	before, after scope
+	before, after hazard.Scope
 
 	buffer       *Buffer
 	offset, size uint64 // size may be vk.WholeSize
@@ -181,9 +221,19 @@ type (
 )
 
 func (*pipelineBarrier) run(*Queue) {}
-func (c *setEvent) run(*Queue)      { c.event.set.Store(true) }
 func (c *resetEvent) run(*Queue)    { c.event.set.Store(false) }
 func (*waitEvents) run(*Queue)      {}
+
+func (c *setEvent) run(q *Queue) {
+	if q.hazards != nil && !c.event.set.Load() {
+		var stages uint64
+		for _, b := range c.barriers {
+			stages |= b.before.Stages
+		}
+		c.event.state.Store(q.hazards.SetEvent(stages))
+	}
+	c.event.set.Store(true)
+}
 
 // blocks reports whether a command has to wait for the host.
 func blocks(c command) bool {
@@ -194,17 +244,17 @@ func blocks(c command) bool {
 func (b *CommandBuffer) barriersOf(info *vk.DependencyInfo) []barrier {
 	all := b.barriers.take(int(info.MemoryBarrierCount + info.BufferMemoryBarrierCount + info.ImageMemoryBarrierCount))[:0]
 	for _, m := range slice(info.PMemoryBarriers, info.MemoryBarrierCount) {
-		all = append(all, barrier{before: scope{m.SrcStageMask, m.SrcAccessMask}, after: scope{m.DstStageMask, m.DstAccessMask}})
+		all = append(all, barrier{before: scope(m.SrcStageMask, m.SrcAccessMask), after: scope(m.DstStageMask, m.DstAccessMask)})
 	}
 	for _, m := range slice(info.PBufferMemoryBarriers, info.BufferMemoryBarrierCount) {
 		all = append(all, barrier{
-			before: scope{m.SrcStageMask, m.SrcAccessMask}, after: scope{m.DstStageMask, m.DstAccessMask},
+			before: scope(m.SrcStageMask, m.SrcAccessMask), after: scope(m.DstStageMask, m.DstAccessMask),
 			buffer: get[Buffer](m.Buffer), offset: m.Offset, size: m.Size,
 		})
 	}
 	for _, m := range slice(info.PImageMemoryBarriers, info.ImageMemoryBarrierCount) {
 		all = append(all, barrier{
-			before: scope{m.SrcStageMask, m.SrcAccessMask}, after: scope{m.DstStageMask, m.DstAccessMask},
+			before: scope(m.SrcStageMask, m.SrcAccessMask), after: scope(m.DstStageMask, m.DstAccessMask),
 			image: get[Image](m.Image), subresources: m.SubresourceRange, oldLayout: m.OldLayout, newLayout: m.NewLayout,
 		})
 	}

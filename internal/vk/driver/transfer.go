@@ -113,9 +113,10 @@ func (b *CommandBuffer) transfer(name string, from, to box) {
 
 // fill repeats a pattern, which divides the box's width.
 type fill struct {
-	name    string
-	to      box
-	pattern []byte
+	name       string
+	to         box
+	pattern    []byte
+	attachment bool // of a render pass
 }
 
 func (c *fill) run(q *Queue) {
@@ -161,7 +162,7 @@ func (b *CommandBuffer) CmdFillBuffer(buffer vk.Buffer, offset, size uint64, wor
 	if size == vk.WholeSize {
 		size = uint64(to.part(offset, size).size)
 	}
-	b.add(&fill{"vkCmdFillBuffer", to.stretch(offset, size&^3), binary.LittleEndian.AppendUint32(nil, word)})
+	b.add(&fill{"vkCmdFillBuffer", to.stretch(offset, size&^3), binary.LittleEndian.AppendUint32(nil, word), false})
 }
 
 func (b *CommandBuffer) CmdCopyBuffer2(info *vk.CopyBufferInfo2) {

@@ -49,7 +49,11 @@ func generate(path string) error {
 	if err != nil {
 		return err
 	}
-	b := newBindings(r, matches(`\bvk\.([A-Z]\w*)`, engine+driver))
+	hazard, err := readSource("hazard")
+	if err != nil {
+		return err
+	}
+	b := newBindings(r, matches(`\bvk\.([A-Z]\w*)`, engine+driver+hazard))
 	e := newEntries(b, driver)
 	return errors.Join(
 		write("types_gen.go", "vk", b.writeTypes),

@@ -102,6 +102,11 @@ func (o Origin) String() string {
 	if o.Dispatch != 0 {
 		text = fmt.Sprintf("dispatch %d of %s", o.Dispatch, o.Program)
 	}
+	return text + o.Context()
+}
+
+// Context returns the pipeline and the labels, each after a comma.
+func (o Origin) Context() (text string) {
 	if o.Pipeline != "" {
 		text += fmt.Sprintf(", pipeline %q", o.Pipeline)
 	}
