@@ -76,6 +76,9 @@ func TestAnAddressReachesItsMemoryUntilThatIsFreed(t *testing.T) {
 		}
 		first.Free()
 		next := must(cpu.Allocate(12))
+		if found := must(program.Dispatch(t.Context(), storeAt(address+8, 9))).Findings; !strings.Contains(fmt.Sprint(found), `byte 8 of "weights", whose memory has been freed`) {
+			t.Errorf("a store to freed memory gave %v", found)
+		}
 		for _, stale := range []uint64{address, 0, 1 << 45, 1 << 62, 1 << 63, ^uint64(3)} {
 			if found := must(program.Dispatch(t.Context(), storeAt(stale, 9))).Findings; len(found) != 1 || wordsIn(t, next)[0] != 0 {
 				t.Errorf("a store to %#x gave %v, and %v in other memory", stale, found, wordsIn(t, next))

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/ir/lower"
 )
 
 func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
@@ -23,6 +24,10 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		if f.kind == diag.BarrierDivergence {
 			help = matrixDivergenceCure
 		}
+		// The high word of an address is one more than its slot.
+		if slot := fault.Values[0] - 1; r.f.Checks[in.Imm].Message == lower.DanglingAddress && r.job.Slots.Owner(slot) != nil {
+			return r.describeFreed(f, who, ir.FirstAllocation+ir.RegionID(slot), uint64(fault.Values[1]))
+		}
 		return r.diagnostic(f.site, help, "%s, in %s", expand(r.f.Checks[in.Imm].Message, fault.Values), who)
 	}
 	verb := map[ir.Op]string{ir.OpLoad: "reads", ir.OpStore: "writes", ir.OpAtomic: "updates"}[in.Op]
@@ -32,6 +37,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		return r.diagnostic(f.site, help, "%s %s through a null pointer or a descriptor that is not there", who, verb)
 	case fault.Region >= ir.FirstAllocation && size > 0:
 		return r.diagnostic(f.site, help, "%s %s %s through a device address, past the end of its %d bytes", who, verb, r.element(f.site, fault.Region, fault.Address), size)
+	case fault.Region >= ir.FirstAllocation && r.job.Owner(fault.Region) != nil:
+		return r.describeFreed(f, who, fault.Region, fault.Address)
 	case int(fault.Region) >= len(r.f.Regions):
 		return r.diagnostic(f.site, help, "%s %s through a device address at byte %d of a buffer that has %d", who, verb, fault.Address, size)
 	case fault.Address+uint64(in.Access.Size) <= size:
@@ -42,6 +49,11 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		return r.diagnostic(f.site, help, "%s %s a texel outside %s", who, verb, name)
 	}
 	return r.diagnostic(f.site, help, "%s %s %s, past the end of its %d bytes", who, verb, r.element(f.site, fault.Region, fault.Address), size)
+}
+
+func (r *report) describeFreed(f *finding, who string, region ir.RegionID, address uint64) diag.Diagnostic {
+	return r.diagnostic(f.site, "free the memory only once every dispatch that has its address has ended",
+		"%s follows a device address to %s, whose memory has been freed", who, r.element(f.site, region, address))
 }
 
 // expand puts values into the message of an ir.Check.

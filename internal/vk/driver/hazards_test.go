@@ -170,6 +170,13 @@ func TestUnsetMemoryAndStaleAddresses(t *testing.T) {
 				b.CmdDispatchIndirect(counts, 0)
 			})
 		},
+		`byte 4 of "freed"`: func(r *rig, correct bool) {
+			address := r.GetBufferDeviceAddress(&vk.BufferDeviceAddressInfo{Buffer: r.unsetBuffer("freed", 8)})
+			if !correct {
+				r.FreeMemory(r.lastMemory)
+			}
+			storeAt(r, address+4)
+		},
 		`of "old" through a device address, but that buffer has been destroyed`: func(r *rig, correct bool) {
 			buffer := r.unsetBuffer("old", 8)
 			address := r.GetBufferDeviceAddress(&vk.BufferDeviceAddressInfo{Buffer: buffer})
