@@ -12,7 +12,10 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/jit"
 )
 
-// executableBytes sums the process's executable mappings that no file backs.
+// initialMaps has what was there before any kernel, such as an emulator's page for returning from signals.
+var initialMaps, _ = os.ReadFile("/proc/self/maps")
+
+// executableBytes sums the process's new executable mappings that no file backs.
 func executableBytes(t *testing.T) (total uint64) {
 	maps, err := os.ReadFile("/proc/self/maps")
 	if err != nil {
@@ -27,7 +30,7 @@ func executableBytes(t *testing.T) (total uint64) {
 		if strings.HasPrefix(mode, "rwx") {
 			t.Errorf("writable and executable: %s", line)
 		}
-		if anonymous := len(strings.Fields(line)) == 5; anonymous && mode[2] == 'x' {
+		if anonymous := len(strings.Fields(line)) == 5; anonymous && mode[2] == 'x' && !strings.Contains(string(initialMaps), line) {
 			total += end - start
 		}
 	}
