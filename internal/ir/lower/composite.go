@@ -76,7 +76,8 @@ func (l *lowerer) child(v value, i int) value {
 	case v.typ.Kind == types.Array && i >= v.typ.Len: // only specialisation can shorten an array so
 		l.invalid("index %d is past the end of an array of %d elements", i, v.typ.Len)
 	case v.typ.Kind == types.CooperativeMatrix && i >= v.typ.Len:
-		l.invalid("index %d is past the %d components that an invocation holds of this cooperative matrix", i, v.typ.Len)
+		// The number is the device's choice, so a shader may have such an index behind a test of it.
+		return l.unset(t, "a component past those that an invocation holds of a cooperative matrix", l.b.Site)
 	case t.IsOpaque():
 		return l.load(l.step(v.ptr, l.newValue(uint32Type, l.b.U32(uint32(i)))))
 	case !isBig(v.typ):
@@ -120,6 +121,9 @@ func (l *lowerer) insert(whole, object value, path []uint32) value {
 		return object
 	}
 	i := int(min(path[0], math.MaxInt32))
+	if whole.typ.Kind == types.CooperativeMatrix && i >= whole.typ.Len {
+		return whole
+	}
 	child := l.insert(l.child(whole, i), object, path[1:])
 	if !isBig(whole.typ) {
 		_, first := whole.typ.Child(i)
