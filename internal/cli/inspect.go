@@ -42,7 +42,7 @@ func (f *inspectFlags) wanted() bool { return len(f.watches)+len(f.whys)+len(f.t
 // configure has the run that gives the outputs take the order of the one that is looked into.
 func (f *inspectFlags) configure(cmd *cobra.Command, o *lockstep.Options) error {
 	switch {
-	case f.limit < 0 || f.depth < 1:
+	case f.wanted() && (f.limit < 0 || f.depth < 1):
 		return usageErrorf(cmd, "--limit and --depth must be at least 1")
 	case !f.wanted():
 		return nil

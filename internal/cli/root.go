@@ -62,6 +62,7 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 		newExecCommand(),
 		newHardenCommand(),
 		newInfoCommand(),
+		newProfileCommand(),
 		newRunCommand(),
 		newTestCommand(),
 		newVersionCommand(),

@@ -1,8 +1,11 @@
 package cpu
 
 import (
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/cpu/check"
 	"github.com/lockstep/lockstep/internal/cpu/debug"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/lower"
 	"github.com/lockstep/lockstep/internal/ir/opt"
@@ -11,7 +14,7 @@ import (
 // Target returns the dispatch for a debugger to run, in place of Run. It is valid until End.
 func (d *Dispatch) Target() (*debug.Target, error) {
 	e := &d.pipeline.excerpts
-	return &debug.Target{Load: d.load, Describe: e.describe, Line: func(file string, number int) (string, bool) {
+	return &debug.Target{Load: d.load, Explain: d.explain, Describe: e.describe, Line: func(file string, number int) (string, bool) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		return e.line(file, number)
@@ -43,4 +46,9 @@ func (d *Dispatch) load(marking lower.Marking) (*debug.Kernel, error) {
 		}
 	}
 	return k, nil
+}
+
+func (d *Dispatch) explain(k *debug.Kernel, faults []engine.Fault) []diag.Diagnostic {
+	p, v := d.pipeline, variant{Result: k.Result}
+	return check.Explain(k.Func, &k.Job, faults, check.Options{Language: p.source.Index.Language(), Element: v.element, Describe: p.excerpts.describe})
 }

@@ -16,6 +16,7 @@ import (
 type Event struct {
 	*ir.Instr
 	*interp.Wave
+	Probe uint32
 	Group uint64
 	Time  uint64 // counts the events of the workgroup, from 1
 }

@@ -17,7 +17,7 @@ import (
 // Instrumented is a kernel that reports some of its instructions.
 type Instrumented struct {
 	*interp.Program
-	watched []*ir.Instr // by probe
+	Watched []*ir.Instr // by Event.Probe
 }
 
 // Instrument prepares k to report the instructions that wanted picks, none of which is a construct.
@@ -25,7 +25,7 @@ func (k *Kernel) Instrument(wanted func(*ir.Instr) bool) *Instrumented {
 	p, probes := new(Instrumented), map[*ir.Instr]interp.Watch{}
 	ir.Walk(k.Func.Body, func(in *ir.Instr) {
 		if wanted(in) {
-			probes[in], p.watched = interp.Watch{Probe: uint32(len(p.watched)), After: true}, append(p.watched, in)
+			probes[in], p.Watched = interp.Watch{Probe: uint32(len(p.Watched)), After: true}, append(p.Watched, in)
 		}
 	})
 	p.Program = interp.Instrument(k.Func, func(in *ir.Instr) interp.Watch { return probes[in] })
@@ -34,7 +34,7 @@ func (k *Kernel) Instrument(wanted func(*ir.Instr) bool) *Instrumented {
 
 // NewWorker returns a worker that calls visit with each event.
 func (p *Instrumented) NewWorker(visit func(*Event)) engine.Worker {
-	m := &monitor{watched: p.watched, visit: visit}
+	m := &monitor{watched: p.Watched, visit: visit}
 	m.Worker = p.Program.NewWorker(m)
 	return m
 }
@@ -56,7 +56,7 @@ func (m *monitor) Run(first, end uint64) {
 
 func (m *monitor) After(w *interp.Wave, probe uint32) {
 	e := &m.event
-	e.Instr, e.Wave, e.Time = m.watched[probe], w, e.Time+1
+	e.Instr, e.Wave, e.Probe, e.Time = m.watched[probe], w, probe, e.Time+1
 	m.visit(e)
 }
 

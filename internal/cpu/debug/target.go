@@ -25,6 +25,8 @@ type Target struct {
 	Load func(lower.Marking) (*Kernel, error)
 	// Describe gives the place of a site, with its line of source or else its instruction.
 	Describe func(ir.Site) diag.Note
+	// Explain makes findings of the faults of a run.
+	Explain func(*Kernel, []engine.Fault) []diag.Diagnostic
 	// Line gives any line of source.
 	Line func(file string, number int) (text string, ok bool)
 }
