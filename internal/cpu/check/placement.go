@@ -13,6 +13,9 @@ import (
 // This file gives instrumented code the regions that it has added, and serves its
 // requests for more of them.
 
+// vectorWords pads a table, so that an engine can read a whole vector from any of its words.
+const vectorWords = 16
+
 // shadows is where those of a run lie.
 type shadows struct {
 	arena     *arena
@@ -55,7 +58,7 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 	d.eachShadow(func(id int, b binding, granule uint, s instrument.Shadow) {
 		bytes := uint64(len(d.job.Memory[id]))
 		fits = fits && cellsIn(bytes, granule)*instrument.CellBytes <= ir.MaxRegionSize
-		if size += spaceFor(pagesIn(bytes)); !b.memory.shadow.counted {
+		if size += spaceFor(pagesIn(bytes) + vectorWords); !b.memory.shadow.counted {
 			size, b.memory.shadow.counted = size+spaceForShadow(b.memory, granule, d.layoutOf(id)), true
 		}
 	})
@@ -64,6 +67,7 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 		if d.job.Slots != nil {
 			entries = max(entries, 2*uint64(len(d.job.Slots.Spans)))
 		}
+		entries += vectorWords
 		// The last try has all the room that a region can.
 		size += (2 + instrument.MostPlanes) * spaceFor(entries)
 		fits = fits && size < ir.MaxRegionSize && d.tuning.arenaRoom/4 < ir.MaxRegionSize
@@ -89,7 +93,7 @@ func (d *dispatch) placeShadows() (fits bool, err error) {
 			d.arena.giveShadow(b.memory, granule, d.layoutOf(id))
 		}
 		bytes := uint64(len(d.job.Memory[id]))
-		d.tables[id] = d.arena.carve(pagesIn(bytes))
+		d.tables[id] = d.arena.carve(pagesIn(bytes) + vectorWords)
 		memory[s.Pages] = asBytes(d.tables[id])
 		for i, plane := range s.Planes {
 			if plane != 0 {
