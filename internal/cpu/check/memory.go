@@ -170,14 +170,11 @@ func (m *memoryMap) find(id ir.RegionID) binding {
 	if uint64(id) < uint64(len(m.bindings)) {
 		return m.bindings[id]
 	}
-	bytes := m.job.Region(id)
-	if len(bytes) == 0 {
-		return binding{}
-	}
+	owner := m.job.Owner(id)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	owner := m.job.Owner(id)
-	if m.allocations[owner] == nil {
+	// One that is freed while the dispatch runs keeps its memory.
+	if bytes := m.job.Region(id); m.allocations[owner] == nil && len(bytes) > 0 {
 		mem := m.add(bytes, uint64(len(bytes)), m.usage.of[0])
 		mem.Recorded = m.recordsBuffers && mem.Written
 		m.track(mem, id)

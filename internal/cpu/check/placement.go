@@ -163,22 +163,16 @@ func (d *dispatch) bindRegion(id ir.RegionID, entry uint32) bool {
 
 // commitPages brings the pages that some lanes want to a state.
 func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.PageState) bool {
-	for _, lane := range t.Lanes {
+	for i, lane := range t.Lanes {
 		id, page := ir.RegionID(t.Values[0].At(lane)), uint64(t.Values[1].At(lane))
-		var word *uint32
-		switch {
-		case dynamic:
-			word = (*uint32)(unsafe.Pointer(&d.arena.bytes[4*(uint64(d.directory.pages[instrument.EntryIndex(id)])+page)]))
-		case page < uint64(len(d.tables[id])):
-			word = &d.tables[id][page]
+		if i > 0 && t.Values[0].At(t.Lanes[i-1]) == uint32(id) && t.Values[1].At(t.Lanes[i-1]) == uint32(page) {
+			continue
 		}
+		word := d.pageState(id, page, dynamic)
 		if word == nil || atomic.LoadUint32(word) >= uint32(state) {
 			continue
 		}
 		b := d.memories.find(id)
-		if b.memory == nil { // it has just been freed
-			continue
-		}
 		first := b.offset + page*pageBytes
 		if !d.arena.commit(b.memory, first, first+pageBytes+instrument.WidestAccess, state) {
 			d.exhausted.Store(true)
@@ -186,6 +180,19 @@ func (d *dispatch) commitPages(t *engine.Trap, dynamic bool, state instrument.Pa
 		d.arena.raise(word, uint32(state))
 	}
 	return !d.exhausted.Load()
+}
+
+// pageState returns the word that the code looks up for a page of a region, or nil if there is no such page.
+func (d *dispatch) pageState(id ir.RegionID, page uint64, dynamic bool) *uint32 {
+	switch {
+	case dynamic:
+		d.arena.mu.Lock()
+		defer d.arena.mu.Unlock()
+		return (*uint32)(unsafe.Pointer(&d.arena.bytes[4*(uint64(d.directory.pages[instrument.EntryIndex(id)])+page)]))
+	case page < uint64(len(d.tables[id])):
+		return &d.tables[id][page]
+	}
+	return nil
 }
 
 // checksum returns the sum that the invocations have added up.

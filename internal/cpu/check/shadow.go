@@ -167,12 +167,25 @@ func (a *arena) commit(mem *memory, first, end uint64, state instrument.PageStat
 		lock.Lock()
 		if now := &mem.shadow.pages[number]; *now < uint32(state) {
 			saved, fits := a.log(mem, number, state)
-			copy(saved, mem.bytes[number*pageBytes:])
+			save(saved, mem.bytes[number*pageBytes:])
 			*now, ok = uint32(state), ok && fits
 		}
 		lock.Unlock()
 	}
 	return ok
+}
+
+// save is copy, hidden from Go's race detector. That cannot see how a page table
+// orders it before the kernel's writes.
+//
+//go:norace
+func save(to, from []byte) {
+	for ; len(to) >= cacheLine; to, from = to[cacheLine:], from[cacheLine:] {
+		*(*[cacheLine]byte)(to) = *(*[cacheLine]byte)(from)
+	}
+	for i := 0; i < len(to); i++ {
+		to[i] = from[i]
+	}
 }
 
 // log notes that a page is dirty, and returns where to save it if it is to be written.

@@ -113,12 +113,7 @@ func Run(f *ir.Func, model *race.Model, o Options) *Kernel {
 	p := &pass{Builder: ir.NewBuilder(f), Options: o, model: model, kernel: &Kernel{Func: f, FirstTrap: uint64(len(f.Checks))}}
 	p.traces = o.Traces()
 	p.quiet = QuietLoads(f, model)
-	p.steering = make(map[*ir.Instr][]ir.Value)
-	ir.Walk(f.Body, func(in *ir.Instr) {
-		if in.Op == ir.OpLoop {
-			p.studyLoop(in)
-		}
-	})
+	p.findCircularLoops()
 	p.preparePoison()
 	for len(f.Regions) < o.Regions {
 		f.AddRegion(ir.Region{Name: "addressed"})

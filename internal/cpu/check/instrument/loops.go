@@ -11,20 +11,33 @@ import (
 // that it saved when its count of iterations last doubled, as Brent's algorithm does.
 // The loop may be waiting for memory to change, so a match is only an alarm.
 
-func (p *pass) studyLoop(loop *ir.Instr) {
-	steering := Steering(loop)
-	counts := func(param ir.Value) bool {
-		all, i := true, slices.Index(loop.Params, param)
-		ir.Walk(loop.Body, func(in *ir.Instr) {
-			if in.Op == ir.OpRepeat && in.Target == loop {
-				all = all && p.advances(in.Args[i], param)
-			}
-		})
-		return all
-	}
-	if !slices.ContainsFunc(steering, counts) {
-		p.steering[loop] = steering
-	}
+// findCircularLoops sets p.steering.
+func (p *pass) findCircularLoops() {
+	repeats := make(map[*ir.Instr][]*ir.Instr)
+	ir.Walk(p.F.Body, func(in *ir.Instr) {
+		if in.Op == ir.OpRepeat {
+			repeats[in.Target] = append(repeats[in.Target], in)
+		}
+	})
+	p.steering = make(map[*ir.Instr][]ir.Value)
+	ir.Walk(p.F.Body, func(loop *ir.Instr) {
+		if len(repeats[loop]) == 0 {
+			return
+		}
+		counts := func(v ir.Value) bool {
+			i := slices.Index(loop.Params, v)
+			return i >= 0 && !slices.ContainsFunc(repeats[loop], func(in *ir.Instr) bool { return !p.advances(in.Args[i], v) })
+		}
+		// Most loops plainly test a counter, which spares a walk through all that they hold.
+		if slices.ContainsFunc(loop.Body, func(in *ir.Instr) bool {
+			return in.Op == ir.OpIf && p.F.Def(in.Args[0]).Op.IsComparison() && slices.ContainsFunc(p.F.Def(in.Args[0]).Args, counts)
+		}) {
+			return
+		}
+		if steering := Steering(loop); !slices.ContainsFunc(steering, counts) {
+			p.steering[loop] = steering
+		}
+	})
 }
 
 // advances reports whether next is v plus or minus a constant that takes long to wrap around.
