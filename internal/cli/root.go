@@ -56,6 +56,7 @@ Exit status: 0 all well, 1 the input is at fault, 2 lockstep could not do the jo
 	root.AddCommand(
 		newCheckCommand(),
 		newCompileCommand(),
+		newDAPCommand(),
 		newDevicesCommand(),
 		newDiffCommand(),
 		newDriverCommand(),

@@ -95,16 +95,16 @@ type cursor struct {
 
 // advance reports whether the marker at site starts another statement.
 func (c *cursor) advance(f *ir.Func, site ir.SiteID) (starts bool) {
-	starts = len(c.passed) == 0 || slices.Contains(c.passed, site)
-	if !starts {
-		a, b := &f.Sites[c.passed[0]], &f.Sites[site]
-		starts = a.Position.Line != b.Position.Line || a.Position.Line == 0 || a.Caller != b.Caller || a.Position.File != b.Position.File
-	}
-	if starts {
+	if starts = len(c.passed) == 0 || !sameStatement(f, c.passed[0], site) || slices.Contains(c.passed, site); starts {
 		c.passed = c.passed[:0]
 	}
 	c.passed = append(c.passed, site)
 	return starts
+}
+
+func sameStatement(f *ir.Func, x, y ir.SiteID) bool {
+	a, b := &f.Sites[x], &f.Sites[y]
+	return a.Position.Line == b.Position.Line && a.Position.Line != 0 && a.Caller == b.Caller && a.Position.File == b.Position.File
 }
 
 // site returns the latest marker, or zero before the first.
