@@ -32,7 +32,10 @@ func (m *Machine) FixedLoad(mem mir.Mem) mir.Reg {
 
 // LoadNarrow implements target.Target.
 func (m *Machine) LoadNarrow(mem mir.Mem, size int) mir.Reg {
-	return m.Read(mir.Instr{Op: [...]mir.Op{1: vpmovzxbd, 2: vpmovzxwd}[size], Size: m.size, Mem: mem})
+	if size == 2 { // in two steps, as a conversion from float16 needs only the first
+		return m.unary(vpmovzxwd, m.LoadLanes(mem, m.Width/2), 0)
+	}
+	return m.Read(mir.Instr{Op: vpmovzxbd, Size: m.size, Mem: mem})
 }
 
 // LoadPieces implements target.Target.

@@ -104,7 +104,7 @@ func (m *Machine) isBelow(x mir.Reg, limit float32) bool {
 
 // narrow packs the low size bytes of each lane at the start of the vector.
 func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
-	if def := m.Def(x); def.Op == vpmovzxwd && size == 2 && def.Mem.Kind == mir.NoMem {
+	if def := m.Def(x); def.Op == vpmovzxwd && size == 2 {
 		return def.Src[1] // so a chain of float16 operations only converts
 	}
 	if m.AVX512 && size == 2 {

@@ -208,7 +208,7 @@ func (c *compiler) findRegion(a *access) {
 // eachPath calls use with the placements of each path that the access needs.
 // use must end in a jump to done.
 func (c *compiler) eachPath(a *access, use func(places []placement)) {
-	if places, ok := c.checkedAffine(a); ok {
+	if places, ok := c.checkedAffine(a, use); ok {
 		use(places)
 		return
 	}
@@ -235,7 +235,8 @@ func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placeme
 }
 
 // checkedAffine returns the placements of an access whose addresses are affine, after checking them.
-func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
+// If useOther is not nil, it may be given a path of its own, as by eachPath.
+func (c *compiler) checkedAffine(a *access, useOther func(places []placement)) ([]placement, bool) {
 	// Inactive lanes often stray from a workgroup array, as in "if (t >= d) x = a[t-d]".
 	// The guards allow that, once the active lanes have been checked one by one. They
 	// stray from a buffer along a stencil's edges, where the host would be too slow.
@@ -265,6 +266,8 @@ func (c *compiler) checkedAffine(a *access) ([]placement, bool) {
 			addresses, shift := c.addresses(a)
 			c.confine(a, addresses, shift)
 			c.Jump(inside)
+		case useOther != nil:
+			useOther(c.confined(a))
 		default:
 			c.Jump(c.failure(a))
 		}

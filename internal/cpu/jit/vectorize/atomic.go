@@ -65,7 +65,7 @@ func (c *compiler) combinedAtomic(a *access) bool {
 	if !a.isUniform() || a.Size != 4 || !isAssociative(kind) || c.wave.size == 1 {
 		return false
 	}
-	places, ok := c.checkedAffine(a)
+	places, ok := c.checkedAffine(a, nil)
 	if !ok {
 		return false
 	}
@@ -113,7 +113,7 @@ func (c *compiler) vectorAtomic(a *access) bool {
 			return false
 		}
 	}
-	places, ok := c.checkedAffine(a)
+	places, ok := c.checkedAffine(a, nil)
 	if !ok {
 		return false
 	}
