@@ -237,6 +237,7 @@ func (a *addresser) loop(converged bool) {
 	})
 	a.known, a.uniforms, a.exits = outer.known, outer.uniforms, outer.exits
 	a.mix(a.Get(counter))
+	a.known = append(a.known, a.Get(counter))
 }
 
 func (a *addresser) barrier() {

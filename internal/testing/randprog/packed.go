@@ -6,7 +6,7 @@ import "github.com/lockstep/lockstep/spirv"
 
 // packed takes narrow fields out of words or records, and computes with them.
 func (g *generator) packed() {
-	choose(g, g.dequantise, g.dotProduct, g.regroup, g.readRecord, g.chain)()
+	choose(g, g.dequantise, g.dotProduct, g.regroup, g.readRecord, g.chain, g.readRagged)()
 }
 
 // field returns a few bits of a word.
@@ -90,4 +90,21 @@ func (g *generator) chain() {
 		g.f.Store(sum, g.glsl(spirv.GLSLFma, g.f.Load(sum), g.float(f32, 0.5), x))
 	}, func() { g.f.Store(counter, g.with(spirv.OpIAdd, g.f.Load(counter), 1)) })
 	g.keep(value{id: g.f.Load(sum), kind: f32})
+}
+
+// readRagged walks along a row of blocks in steps, of which the first invocations take one more, and then reads what follows.
+func (g *generator) readRagged() {
+	a, each, shift := choose(g, g.sources...), choose[uint32](g, 1, 2, 8), g.rng.Uint32N(6)
+	row := g.with(spirv.OpBitwiseAnd, g.pushConstant(), choose[uint32](g, 0x3f, 0x60, 0x60))
+	column, end := g.f.Variable(g.types[u32], 0), each*(g.invocations+g.rng.Uint32N(g.invocations))
+	fetch := func() spirv.ID {
+		block := g.with(spirv.OpShiftRightLogical, g.op(spirv.OpIAdd, row, g.f.Load(column)), shift)
+		return g.glsl(spirv.GLSLUMin, block, g.word(a.length-1))
+	}
+	g.f.Store(column, g.with(spirv.OpIMul, g.localIndex(), each))
+	g.f.Loop(func() spirv.ID { return g.test(spirv.OpULessThan, g.f.Load(column), g.word(end)) },
+		func(_, _ spirv.ID) { g.nested(false, func() { g.read(a, fetch()) }) },
+		func() { g.f.Store(column, g.with(spirv.OpIAdd, g.f.Load(column), each*g.invocations)) })
+	g.f.If(g.test(spirv.OpULessThan, g.localIndex(), g.word(g.rng.Uint32N(g.invocations))),
+		func() { g.nested(false, func() { g.read(a, fetch()) }) }, nil)
 }

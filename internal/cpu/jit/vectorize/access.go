@@ -19,7 +19,7 @@ type access struct {
 	ir.Access
 	bytes         int // that each lane touches
 	index, offset []word
-	divided       bool // they come from a division
+	presumed      bool // their regular form rests on premises
 
 	start mir.Mem
 	size  target.Operand
@@ -213,8 +213,8 @@ func (c *compiler) eachPath(a *access, use func(places []placement)) {
 		return
 	}
 	if irregular, ok := c.regularPath(a, use); ok {
-		// Rows may be narrow, and then it is not so rare.
-		c.Cold(irregular, func() { c.varyingPaths(a, a.divided, use) })
+		// Rows may be narrow or odd, and then it is not so rare.
+		c.Cold(irregular, func() { c.varyingPaths(a, a.presumed, use) })
 	} else {
 		c.varyingPaths(a, true, use)
 	}

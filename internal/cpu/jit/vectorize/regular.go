@@ -16,11 +16,17 @@ import (
 // maxRegularDepth bounds the operations between an index and its affine inputs.
 const maxRegularDepth = 8
 
-// coordinate is a quotient or remainder, and what it is if the wave lies in one row.
+// coordinate is a quotient, a remainder or a counter, and what it is when regular.
 type coordinate struct {
 	v       ir.Value
 	words   []word
 	differs mask // in some part
+}
+
+// premises are what a regular index rests on, besides its clamps.
+type premises struct {
+	coordinates []coordinate
+	aligned     bool // the operand of a shift or a mask
 }
 
 // clamped returns the operands of a minimum or maximum of a varying value and a uniform bound.
@@ -43,8 +49,8 @@ func allAffine(words []word) bool {
 	return !slices.ContainsFunc(words, func(w word) bool { return !w.isAffine() })
 }
 
-// mayBeRegular reports whether v is affine when it is regular, and adds the coordinates that it depends on to found.
-func (c *compiler) mayBeRegular(v ir.Value, depth int, found *[]coordinate) bool {
+// mayBeRegular reports whether v is affine when it is regular, and adds its premises to found. If that is nil, there may be none.
+func (c *compiler) mayBeRegular(v ir.Value, depth int, found *premises) bool {
 	def := c.f.Def(v)
 	switch {
 	case c.shape.Uniform(v):
@@ -64,13 +70,23 @@ func (c *compiler) mayBeRegular(v ir.Value, depth int, found *[]coordinate) bool
 		return (scales || def.Op == ir.OpAdd || def.Op == ir.OpSub) &&
 			c.mayBeRegular(def.Args[0], depth-1, found) && c.mayBeRegular(def.Args[1], depth-1, found)
 	}
-	divisions := c.divisions[v]
-	if divisions == 0 || c.isErratic(v) {
+	switch divisions := c.divisions[v]; {
+	case found == nil:
 		return false
-	}
-	// Only a remainder has more after its division, and only that of the id itself counts up.
-	if !slices.ContainsFunc(*found, func(known coordinate) bool { return known.v == v }) {
-		*found = append(*found, c.newCoordinate(v, def.Op != ir.OpLow && divisions == 1))
+	case slices.ContainsFunc(found.coordinates, func(known coordinate) bool { return known.v == v }):
+	case def.Op.IsConstruct():
+		steps := c.laneSteps(v, maxRegularDepth)
+		if steps == nil {
+			return false
+		}
+		found.coordinates = append(found.coordinates, c.counterCoordinate(v, steps))
+	case divisions == 0:
+		found.aligned = true
+		return c.takesBits(def) && c.mayBeRegular(def.Args[0], depth-1, found)
+	case c.isErratic(v):
+		return false
+	default: // only a remainder has more after its division, and only that of the id itself counts up
+		found.coordinates = append(found.coordinates, c.newCoordinate(v, def.Op != ir.OpLow && divisions == 1))
 	}
 	return true
 }
@@ -99,6 +115,9 @@ func (c *compiler) regular(v ir.Value, coordinates []coordinate, irregular mir.L
 		return coordinates[i].words
 	}
 	a, b := c.regular(def.Args[0], coordinates, irregular), c.regular(def.Args[1], coordinates, irregular)
+	if c.takesBits(def) {
+		return c.regularBits(def.Op, a, b[0].add, irregular)
+	}
 	x, _, isClamp := c.clamped(def)
 	if !isClamp || !haveBounds(a) || !haveBounds(b) || isUniform(a) && isUniform(b) {
 		return c.eachPart(func(part int) word { return c.binary(def.Op, a[part], b[part]) })
@@ -121,12 +140,13 @@ func (c *compiler) regular(v ir.Value, coordinates []coordinate, irregular mir.L
 // be, and returns where that goes when it is not.
 func (c *compiler) regularPath(a *access, use func(places []placement)) (irregular mir.Label, ok bool) {
 	index, offset := a.in.Args[ir.ArgIndex], a.in.Args[ir.ArgOffset]
-	var coordinates []coordinate
+	var found premises
 	if a.Stride == 0 || allAffine(a.index) && allAffine(a.offset) ||
-		!c.mayBeRegular(index, maxRegularDepth, &coordinates) || !c.mayBeRegular(offset, maxRegularDepth, &coordinates) {
+		!c.mayBeRegular(index, maxRegularDepth, &found) || !c.mayBeRegular(offset, maxRegularDepth, &found) {
 		return 0, false
 	}
 	var differs mask
+	coordinates := found.coordinates
 	for _, k := range coordinates {
 		differs = c.or(differs, k.differs)
 	}
@@ -134,7 +154,7 @@ func (c *compiler) regularPath(a *access, use func(places []placement)) (irregul
 	c.branchOnLanes([]mask{differs}, true, irregular)
 	plain := *a
 	plain.index, plain.offset = c.regular(index, coordinates, irregular), c.regular(offset, coordinates, irregular)
-	if a.divided = len(coordinates) > 0; a.divided {
+	if a.presumed = found.aligned || len(coordinates) > 0; len(coordinates) > 0 {
 		plain.Flags &^= ir.InBounds // inactive lanes may be in another row, so these are not their addresses
 	}
 	places, ok := c.placeAffine(&plain, c.active, func() mir.Label { return irregular })

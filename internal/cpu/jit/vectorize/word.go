@@ -303,6 +303,9 @@ func (c *compiler) bitwise(op ir.Op, a, b word) (word, bool) {
 	if !shift && op != ir.OpAnd && op != ir.OpOr && op != ir.OpXor {
 		return word{}, false
 	}
+	if op == ir.OpAnd && b.isNumber() && a.scale == 0 && uint64(b.add)>>a.align == 0 {
+		return c.combine(op, a, b), true
+	}
 	n := uint8(31)
 	for _, w := range [...]word{a, b} {
 		if w.base != 0 {
