@@ -62,3 +62,12 @@ func TestFootprint(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnUnsetBoolCanBeCopied(t *testing.T) {
+	for store, want := range map[string]bool{"u32(v[0] != 0)": false, "u32(v[0] > 7)": true, "u32(v[0] != 0) + 1": true} {
+		program := programOf(t, "@group(0) @binding(0) var<storage, read_write> v: array<u32>; @compute @workgroup_size(1) fn main() { v[1] = "+store+"; }", lockstep.Options{Check: true})
+		bytes := make([]byte, 8)
+		lockstep.MarkUnset(bytes)
+		expectUnset(t, program, &lockstep.Dispatch{Groups: oneGroup, Marked: true, Bindings: []lockstep.Binding{{Buffer: bytes}}}, want)
+	}
+}

@@ -40,6 +40,14 @@ func (p poison) smear(t ir.Type) poison {
 	return p
 }
 
+// convertBool is smear for a word that becomes a Bool, or the reverse. That is how a
+// compiler copies a bool that lies in a buffer.
+func (p poison) convertBool(t ir.Type) poison {
+	converted := p.smear(t)
+	converted.copied = p.copied
+	return converted
+}
+
 // shadowValue is the poison of a value, by local index.
 type shadowValue struct {
 	lanes []poison
@@ -221,6 +229,9 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 		if x[1] == x[2] {
 			return b.or(p[2])
 		}
+		if b.bits|p[2].bits|x[2] == 0 && x[1] == 1 {
+			return a.convertBool(t)
+		}
 	case ir.OpAnd:
 		a.bits, b.bits = a.bits&(x[1]|b.bits), b.bits&(x[0]|a.bits)
 		return a.or(b)
@@ -230,6 +241,9 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 	case ir.OpEq, ir.OpNe:
 		if (x[0]^x[1])&^(a.bits|b.bits) != 0 {
 			return poison{} // bits that are set already differ
+		}
+		if op == ir.OpNe && b.bits|x[1] == 0 {
+			return a.convertBool(t)
 		}
 	case ir.OpXor:
 		a = a.or(b)
