@@ -142,13 +142,15 @@ func (q *Queue) dependOnRange(found []Hazard, events []*Event, b *Barrier) []Haz
 	releases := func(e *entry) bool { return e.Usage.Writes() && e.Usage != LayoutTransition && e.isIn(&scoped) }
 	second, visible := release{secondScope(b.Dst.Stages), q.tracker.now}, b.Dst.usages()|g.dst.usages()
 	if b.Transition == nil {
-		b.Memory.update(b.Bytes, func(e *entry) (changed bool) {
-			if !e.Usage.Writes() || !releases(e) && !g.first.hasAvailable(e) {
+		b.Memory.update(b.Bytes, effect{q.index, b.Src.usages(), visible, second.stages}, q.tracker.settled(), func(e *entry) bool {
+			if !releases(e) && !g.first.hasAvailable(e) {
 				return false
 			}
-			changed = releases(e) && e.addRelease(second)
-			changed, e.visible[q.index] = changed || visible&^e.visible[q.index] != 0, e.visible[q.index]|visible
-			return changed
+			if releases(e) && second.stages&^e.released() != 0 {
+				e.releases = append(slices.Clip(e.releases), second)
+			}
+			e.visible[q.index] |= visible
+			return true
 		})
 		return found
 	}
@@ -156,6 +158,10 @@ func (q *Queue) dependOnRange(found []Hazard, events []*Event, b *Barrier) []Haz
 	transition.visible[q.index] = visible
 	found = b.Memory.check(found, b.Bytes, transition.operation, func(e *entry) Lack {
 		if releases(e) || e.Usage == LayoutTransition && e.Queue == q.index { // those of one queue run in order
+			return Nothing
+		}
+		// Even in the wait for an earlier event, it follows what precedes all commands.
+		if q.before[top].lacksForWrite(e) == Nothing {
 			return Nothing
 		}
 		return g.first.lacksForWrite(e)

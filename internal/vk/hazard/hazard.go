@@ -18,7 +18,6 @@
 package hazard
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/base/interval"
@@ -107,7 +106,7 @@ func (q *Queue) lacks(e *entry, u Usage) Lack {
 	f := &q.before[usages[u].stage]
 	// A barrier of this queue whose second scope has the stage needs no chain to reach it.
 	direct := func(stages stageSet) bool { return e.Queue == q.index && stages&usages[u].stage.set() != 0 }
-	released := e.Usage == LayoutTransition && direct(e.stages) || slices.ContainsFunc(e.releases, func(r release) bool { return direct(r.stages) })
+	released := e.Usage == LayoutTransition && direct(e.stages) || direct(e.released())
 	if lack := f.lacksForWrite(e); lack != Nothing && !released {
 		return lack
 	}

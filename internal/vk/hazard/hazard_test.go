@@ -22,8 +22,8 @@ func pingPong(q *Queue, m *Memory, n int) (hazards int) {
 func TestHistoryDoesNotGrow(t *testing.T) {
 	tracker, m := New(), new(Memory)
 	q := tracker.Queue(0)
-	if hazards := pingPong(q, m, 1000); hazards != 0 || len(m.blocks[0]) > 4 {
-		t.Errorf("%d hazards and %d entries", hazards, len(m.blocks[0]))
+	if hazards := pingPong(q, m, 1000); hazards != 0 || len(m.blocks[0].entries) > 4 {
+		t.Errorf("%d hazards and %d entries", hazards, len(m.blocks[0].entries))
 	}
 	for i := range 1000 {
 		tracker.Observe(q.Signal(stAll))
@@ -32,8 +32,8 @@ func TestHistoryDoesNotGrow(t *testing.T) {
 		q.Run([]Access{{Memory: m, Bytes: interval.Of(4*i, 4*i+4), Usage: ClearWrite}})
 		q.End()
 	}
-	if len(m.blocks[0]) != 1 {
-		t.Errorf("%d entries are kept of what the host has waited for", len(m.blocks[0]))
+	if len(m.blocks[0].entries) != 1 {
+		t.Errorf("%d entries are kept of what the host has waited for", len(m.blocks[0].entries))
 	}
 }
 
@@ -62,13 +62,25 @@ func TestTimeline(t *testing.T) {
 	}
 }
 
+// appending runs dispatches that each write the next piece of a buffer, with a barrier on all of it.
+func appending(q *Queue, m *Memory, n int) (hazards int) {
+	barrier := []Barrier{{Src: writeToRead[0].Src, Dst: writeToRead[0].Dst, Memory: m, Bytes: interval.Of(0, 256*n)}}
+	for i := range n {
+		hazards += len(q.Run([]Access{{Memory: m, Bytes: interval.Of(256*i, 256*i+256), Usage: StorageWrite}}))
+		q.Barrier(barrier)
+	}
+	return hazards
+}
+
 func BenchmarkCommands(b *testing.B) {
-	for _, n := range []int{1000, 100_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			for b.Loop() {
-				pingPong(New().Queue(0), new(Memory), n)
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/dispatch")
-		})
+	for name, run := range map[string]func(*Queue, *Memory, int) int{"ping-pong": pingPong, "appending": appending} {
+		for _, n := range []int{1000, 100_000} {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				for b.Loop() {
+					run(New().Queue(0), new(Memory), n)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/dispatch")
+			})
+		}
 	}
 }

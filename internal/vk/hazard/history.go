@@ -10,7 +10,21 @@ import (
 // Memory is the history of a VkDeviceMemory: for each byte its last write, and the last
 // read or atomic of each stage since. So it grows with the bytes, and not with the
 // commands. The zero Memory has not been touched.
-type Memory struct{ blocks [][]entry }
+type Memory struct{ blocks []block }
+
+type block struct {
+	entries []entry
+	// reached is an effect that every write here has had in full. A barrier on a whole
+	// buffer often follows each small write to it, and need not look at the others again.
+	reached effect
+}
+
+// effect is the most that a barrier on a range can do for a write.
+type effect struct {
+	queue             int
+	released, visible usageSet
+	stages            stageSet
+}
 
 // blockBytes bounds how many entries a small access has to look at.
 const blockBytes = 32 << 10
@@ -52,15 +66,17 @@ type release struct {
 	time   uint64
 }
 
-// addRelease reports whether r happens-before any stage that no earlier one does.
-func (e *entry) addRelease(r release) bool {
-	for _, old := range e.releases {
-		r.stages &^= old.stages
+// released returns the stages of the write's queue that follow an availability operation.
+func (e *entry) released() (stages stageSet) {
+	for _, r := range e.releases {
+		stages |= r.stages
 	}
-	if r.stages != 0 {
-		e.releases = append(slices.Clip(e.releases), r)
-	}
-	return r.stages != 0
+	return stages
+}
+
+// lacks reports whether an effect could change e.
+func (e *entry) lacks(f effect) bool {
+	return e.Usage.Writes() && (f.visible&^e.visible[f.queue] != 0 || e.Queue == f.queue && f.released.has(e.Usage) && f.stages&^e.released() != 0)
 }
 
 // touched yields the number of each block that has entries and that some bytes reach into.
@@ -69,7 +85,7 @@ func (m *Memory) touched(bytes interval.Set) iter.Seq[int] {
 		n := 0
 		for _, r := range bytes {
 			for n = max(n, r.Start/blockBytes); n < len(m.blocks) && n*blockBytes < r.End; n++ {
-				if len(m.blocks[n]) > 0 && !yield(n) {
+				if len(m.blocks[n].entries) > 0 && !yield(n) {
 					return
 				}
 			}
@@ -84,8 +100,8 @@ const mostHazards = 32
 func (m *Memory) check(found []Hazard, bytes interval.Set, op *operation, lacks func(*entry) Lack) []Hazard {
 	var reported []*operation
 	for n := range m.touched(bytes) {
-		for i := range m.blocks[n] {
-			e := &m.blocks[n][i]
+		for i := range m.blocks[n].entries {
+			e := &m.blocks[n].entries[i]
 			if !op.conflictsWith(e.operation) || !e.bytes.Overlaps(bytes) {
 				continue
 			}
@@ -110,11 +126,11 @@ func (m *Memory) check(found []Hazard, bytes interval.Set, op *operation, lacks 
 func (m *Memory) record(added entry, settled *clock) {
 	for n, part := range added.bytes.Blocks(blockBytes) {
 		if n >= len(m.blocks) {
-			m.blocks = append(m.blocks, make([][]entry, n+1-len(m.blocks))...)
+			m.blocks = append(m.blocks, make([]block, n+1-len(m.blocks))...)
 		}
-		block := m.blocks[n]
-		for i := range block {
-			switch e := &block[i]; {
+		entries := m.blocks[n].entries
+		for i := range entries {
+			switch e := &entries[i]; {
 			case e.isIn(settled):
 				e.bytes = nil
 			case added.supersedes(e.operation):
@@ -122,22 +138,30 @@ func (m *Memory) record(added entry, settled *clock) {
 			}
 		}
 		added.bytes = part
-		m.blocks[n] = append(slices.DeleteFunc(block, func(e entry) bool { return len(e.bytes) == 0 }), added)
+		m.blocks[n] = block{entries: append(slices.DeleteFunc(entries, func(e entry) bool { return len(e.bytes) == 0 }), added)}
 	}
 }
 
-// update applies a change to the entries of some bytes, and splits those that have others too.
-func (m *Memory) update(bytes interval.Set, change func(*entry) (changed bool)) {
+// update gives the writes of some bytes as much of an effect as apply does, and splits those that have other bytes too.
+func (m *Memory) update(bytes interval.Set, f effect, settled *clock, apply func(*entry) bool) {
 	var changed entry
 	for n := range m.touched(bytes) {
-		for i, e := range m.blocks[n] {
-			if changed = e; !e.bytes.Overlaps(bytes) || !change(&changed) {
+		b := &m.blocks[n]
+		if b.reached == f {
+			continue
+		}
+		b.entries = slices.DeleteFunc(b.entries, func(e entry) bool { return e.isIn(settled) })
+		for i, e := range b.entries {
+			if changed = e; !e.lacks(f) || !e.bytes.Overlaps(bytes) || !apply(&changed) {
 				continue
 			}
 			if e.bytes = e.bytes.Subtract(bytes); len(e.bytes) > 0 {
-				changed.bytes, m.blocks[n] = changed.bytes.Intersect(bytes), append(m.blocks[n], e)
+				changed.bytes, b.entries = changed.bytes.Intersect(bytes), append(b.entries, e)
 			}
-			m.blocks[n][i] = changed
+			b.entries[i] = changed
+		}
+		if !slices.ContainsFunc(b.entries, func(e entry) bool { return e.lacks(f) }) {
+			b.reached = f
 		}
 	}
 }

@@ -136,7 +136,12 @@ func (o *oracle) ordered(x, y *access, bit uint64) bool {
 		return true
 	}
 	reaches := func(chain []*dependency) bool {
-		return slices.ContainsFunc(chain, func(d *dependency) bool { return d == y.barrier || y.barrier == nil && d.second.precedes(y.place) })
+		return slices.ContainsFunc(chain, func(d *dependency) bool {
+			if y.barrier != nil {
+				return d == y.barrier || d.second.precedes(place{y.queue, y.step, stTop})
+			}
+			return d.second.precedes(y.place)
+		})
 	}
 	after := o.closure(func(d *dependency) bool { return d == x.barrier || x.barrier == nil && x.precedes(d.first) })
 	if !x.usage.Writes() {

@@ -22,6 +22,7 @@ type trial struct {
 	queues  int
 	step    int
 	log     []string
+	usual   Barrier // is given again and again
 
 	signals  []signalled
 	events   []eventSet
@@ -99,6 +100,9 @@ func (r *trial) barrier(q *Queue, waits bool) (got, want bool) {
 		if i > 0 && r.IntN(2) == 0 {
 			b.Src.Stages, b.Dst.Stages = barriers[0].Src.Stages, barriers[0].Dst.Stages
 		}
+		if r.IntN(4) == 0 {
+			b = r.usual
+		}
 		d := &dependency{
 			first: place{q.index, from.step, from.stages & withEarlier(b.Src.Stages)}, second: place{q.index, r.step, withLater(b.Dst.Stages)},
 			src: b.Src, dst: b.Dst, bytes: 63, global: r.IntN(2) == 0,
@@ -172,6 +176,7 @@ func TestRandomSequencesAgreeWithTheOracle(t *testing.T) {
 	hazards, accesses := 0, 0
 	for seed := range *sequences {
 		r := &trial{Rand: rand.New(rand.NewPCG(uint64(seed), 21)), tracker: New(), queues: 1 + seed%3}
+		r.usual = Barrier{Src: r.scope(), Dst: r.scope()}
 		for i := range r.queues {
 			r.tracker.Queue(i).Submit()
 		}
