@@ -24,7 +24,8 @@ const (
 	growthAllowance = 12288
 	maxTrips        = 64
 	// maxStreamTrips is for a loop that waits on a buffer, or permutes records, beside which its counter costs nothing.
-	maxStreamTrips = 8
+	// It admits a 3×3 window, whose coordinates become constants.
+	maxStreamTrips = 9
 	// maxSlice bounds the depth of the expressions that decide a trip count.
 	maxSlice = 6
 )
