@@ -18,7 +18,7 @@ func TestAgainstHeaders(t *testing.T) {
 	}
 	compile := func() ([]byte, error) {
 		cmd := exec.Command(cc, "-fsyntax-only", "-xc", "-")
-		cmd.Stdin = strings.NewReader("#include <stddef.h>\n#include <vulkan/vulkan_core.h>\n" + program.String())
+		cmd.Stdin = strings.NewReader("#include <stddef.h>\n#define VK_ENABLE_BETA_EXTENSIONS\n#include <vulkan/vulkan.h>\n" + program.String())
 		return cmd.CombinedOutput()
 	}
 	assert("VK_HEADER_VERSION >= %d", headerVersion)
