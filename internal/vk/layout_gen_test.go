@@ -229,6 +229,17 @@ var allStructs = []reflect.Type{
 	reflect.TypeFor[WriteDescriptorSetInlineUniformBlock](),
 }
 
+// capitalised has the members whose names start with a capital in C too.
+var capitalised = map[string]bool{
+	"CooperativeMatrixPropertiesKHR.MSize":      true,
+	"CooperativeMatrixPropertiesKHR.NSize":      true,
+	"CooperativeMatrixPropertiesKHR.KSize":      true,
+	"CooperativeMatrixPropertiesKHR.AType":      true,
+	"CooperativeMatrixPropertiesKHR.BType":      true,
+	"CooperativeMatrixPropertiesKHR.CType":      true,
+	"CooperativeMatrixPropertiesKHR.ResultType": true,
+}
+
 var allConstants = map[string]float64{
 	"VK_ACCESS_HOST_READ_BIT":                                                    AccessHostReadBit,
 	"VK_ACCESS_MEMORY_READ_BIT":                                                  AccessMemoryReadBit,

@@ -29,7 +29,11 @@ func TestAgainstHeaders(t *testing.T) {
 	for _, s := range allStructs {
 		assert("sizeof(Vk%s) == %d", s.Name(), s.Size())
 		for f := range s.Fields() {
-			if member := strings.ToLower(f.Name[:1]) + f.Name[1:]; member != "_" {
+			member := f.Name
+			if !capitalised[s.Name()+"."+member] {
+				member = strings.ToLower(member[:1]) + member[1:]
+			}
+			if member != "_" {
 				assert("offsetof(Vk%s, %s) == %d && sizeof(((Vk%[1]s *)0)->%[2]s) == %[4]d", s.Name(), member, f.Offset, f.Type.Size())
 			}
 		}

@@ -149,6 +149,14 @@ func (b *bindings) writeLayoutTest(w *output) {
 			w.line("reflect.TypeFor[%s](),", b.baseType(name))
 		}
 	}
+	w.line("}\n\n// capitalised has the members whose names start with a capital in C too.\nvar capitalised = map[string]bool{")
+	for _, name := range slices.Sorted(maps.Keys(b.used)) {
+		for _, m := range b.types[name].Members {
+			if token.IsExported(m.Name) {
+				w.line("%q: true,", b.baseType(name)+"."+m.Name)
+			}
+		}
+	}
 	w.line("}\n\nvar allConstants = map[string]float64{")
 	for _, name := range b.constants {
 		// The flags of 64 bits are variables in C, which a static assertion cannot read.
