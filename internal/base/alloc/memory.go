@@ -28,10 +28,13 @@ func Bytes(size int) []byte {
 // panics with an error that diag.Recover passes on.
 func Expect(size int) {
 	const small = 16 << 20 // not worth a system call
-	if size >= small && !systemHas(size+2*arena) && !heapHas(size) {
+	if size >= small && !Available(size) {
 		panic(diag.Errorf(diag.Limit, diag.Position{}, "out of memory: %d MiB more is past what the system allows this process", size>>20))
 	}
 }
+
+// Available reports whether Go's heap can take size more bytes.
+func Available(size int) bool { return systemHas(size+2*arena) || heapHas(size) }
 
 // heapHas reports whether Go holds enough already: it never gives addresses back.
 func heapHas(size int) bool {

@@ -4,11 +4,12 @@ import (
 	"runtime"
 	"runtime/metrics"
 
+	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
 func (k *Kernel) outOfMemory() error {
-	return diag.Errorf(diag.Limit, diag.Position{}, "checking this dispatch needs more than the limit of %d MiB", k.options.MemoryLimit>>20).
+	return diag.Errorf(diag.Limit, diag.Position{}, "checking this dispatch needs more memory than the system has, or than the limit of %d MiB", k.options.MemoryLimit>>20).
 		WithHelp("check fewer workgroups, or smaller buffers; or raise the limit with --check-memory (Options.CheckMemory)")
 }
 
@@ -16,7 +17,8 @@ func (k *Kernel) outOfMemory() error {
 // too freely to be counted, so it watches how far Go's heap has grown.
 type heapGuard struct {
 	ceiling int64
-	work    int // since it last looked
+	granted int64 // a size of the heap that the system has been found to allow
+	work    int   // since it last looked
 }
 
 func heapBytes() int64 {
@@ -27,14 +29,20 @@ func heapBytes() int64 {
 
 // allows reports whether the detector may go on to so many more lanes.
 func (g *heapGuard) allows(lanes int, limit int64) bool {
-	const interval = 1 << 12
+	const interval, step = 1 << 12, 128 << 20
 	if g.work += lanes; g.work < interval {
 		return true
 	}
+	size := heapBytes()
 	if g.work = 0; g.ceiling == 0 {
-		g.ceiling = heapBytes() + limit
+		g.ceiling, g.granted = size+limit, size+step/8
 	}
-	if heapBytes() <= g.ceiling {
+	if size > g.granted {
+		if g.granted = size + step/4; !alloc.Available(step) {
+			return false
+		}
+	}
+	if size <= g.ceiling {
 		return true
 	}
 	runtime.GC()
