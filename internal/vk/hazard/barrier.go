@@ -117,8 +117,13 @@ func (q *Queue) depend(events []*Event, barriers []Barrier) (found []Hazard) {
 		addWrites(&g.first.available, events, g.src)
 	}
 	for i := range barriers {
-		if b := &barriers[i]; b.Memory != nil {
-			found = q.dependOnRange(found, events, b)
+		if b := &barriers[i]; b.Transition != nil {
+			found = q.transition(found, events, b)
+		}
+	}
+	for i := range barriers {
+		if b := &barriers[i]; b.Memory != nil && b.Transition == nil {
+			q.dependOnRange(events, b)
 		}
 	}
 	for i := range q.groups {
@@ -135,37 +140,44 @@ func (q *Queue) depend(events []*Event, barriers []Barrier) (found []Hazard) {
 	return found
 }
 
-func (q *Queue) dependOnRange(found []Hazard, events []*Event, b *Barrier) []Hazard {
-	g := q.groupOf(b)
+// releasedBy returns whether a barrier's first access scope has a write.
+func releasedBy(events []*Event, b *Barrier) func(*entry) bool {
 	var scoped clock
 	addWrites(&scoped, events, b.Src)
-	releases := func(e *entry) bool { return e.Usage.Writes() && e.Usage != LayoutTransition && e.isIn(&scoped) }
-	second, visible := release{secondScope(b.Dst.Stages), q.tracker.now}, b.Dst.usages()|g.dst.usages()
-	if b.Transition == nil {
-		b.Memory.update(b.Bytes, effect{q.index, b.Src.usages(), visible, second.stages}, q.tracker.settled(), func(e *entry) bool {
-			if !releases(e) && !g.first.hasAvailable(e) {
-				return false
-			}
-			if releases(e) && second.stages&^e.released() != 0 {
-				e.releases = append(slices.Clip(e.releases), second)
-			}
-			e.visible[q.index] |= visible
-			return true
-		})
-		return found
-	}
-	transition := entry{operation: &operation{Side{q.index, LayoutTransition, b.Transition}, second.stages, second.time, false}, bytes: b.Bytes}
-	transition.visible[q.index] = visible
-	found = b.Memory.check(found, b.Bytes, transition.operation, func(e *entry) Lack {
-		if releases(e) || e.Usage == LayoutTransition && e.Queue == q.index { // those of one queue run in order
-			return Nothing
+	return func(e *entry) bool { return e.Usage.Writes() && e.Usage != LayoutTransition && e.isIn(&scoped) }
+}
+
+func (q *Queue) effectOf(b *Barrier) effect {
+	return effect{q.index, b.Src.usages(), b.Dst.usages() | q.groupOf(b).dst.usages(), secondScope(b.Dst.Stages)}
+}
+
+// dependOnRange makes the writes of a range available and visible.
+func (q *Queue) dependOnRange(events []*Event, b *Barrier) {
+	first, releases, f := &q.groupOf(b).first, releasedBy(events, b), q.effectOf(b)
+	b.Memory.update(b.Bytes, f, q.tracker.settled(), func(e *entry) bool {
+		if !releases(e) && !first.hasAvailable(e) {
+			return false
 		}
-		// Even in the wait for an earlier event, it follows what precedes all commands.
-		if q.before[top].lacksForWrite(e) == Nothing {
-			return Nothing
+		if releases(e) && f.stages&^e.released() != 0 {
+			e.releases = append(slices.Clip(e.releases), release{f.stages, q.tracker.now})
 		}
-		return g.first.lacksForWrite(e)
+		e.visible[q.index] |= f.visible
+		return true
 	})
-	b.Memory.record(transition, q.tracker.settled())
+}
+
+// transition writes a range, after the barrier's availability operation and before its visibility operation.
+func (q *Queue) transition(found []Hazard, events []*Event, b *Barrier) []Hazard {
+	first, releases, f := &q.groupOf(b).first, releasedBy(events, b), q.effectOf(b)
+	write := entry{operation: &operation{Side{q.index, LayoutTransition, b.Transition}, f.stages, q.tracker.now, false}, bytes: b.Bytes}
+	write.visible[q.index] = f.visible
+	found = b.Memory.check(found, b.Bytes, write.operation, func(e *entry) Lack {
+		// The transitions of one queue run in order. Even one in the wait for an earlier event follows what precedes all commands.
+		if releases(e) || e.Usage == LayoutTransition && e.Queue == q.index || q.lacksForWrite(e, top) == Nothing {
+			return Nothing
+		}
+		return first.lacksForWrite(e)
+	})
+	b.Memory.record(write, q.tracker.settled())
 	return found
 }

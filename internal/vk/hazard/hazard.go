@@ -103,15 +103,25 @@ func (q *Queue) Run(accesses []Access) (found []Hazard) {
 
 // lacks judges an earlier access against one that the queue makes now.
 func (q *Queue) lacks(e *entry, u Usage) Lack {
-	f := &q.before[usages[u].stage]
-	// A barrier of this queue whose second scope has the stage needs no chain to reach it.
-	direct := func(stages stageSet) bool { return e.Queue == q.index && stages&usages[u].stage.set() != 0 }
-	released := e.Usage == LayoutTransition && direct(e.stages) || direct(e.released())
-	if lack := f.lacksForWrite(e); lack != Nothing && !released {
+	s := usages[u].stage
+	if lack := q.lacksForWrite(e, s); lack != Nothing || u.Writes() {
 		return lack
 	}
-	if u.Writes() || e.isIn(&f.flushed) || e.visible[q.index].has(u) || q.visible[u].hasAvailable(e) {
+	if e.isIn(&q.before[s].flushed) || e.visible[q.index].has(u) || q.visible[u].hasAvailable(e) {
 		return Nothing
 	}
 	return Visibility
+}
+
+// lacksForWrite judges an earlier access against a write that the queue makes now, in some stage.
+func (q *Queue) lacksForWrite(e *entry, s stage) Lack {
+	released := e.released()
+	if e.Usage == LayoutTransition {
+		released = e.stages
+	}
+	// A barrier of this queue whose second scope has the stage needs no chain to reach it.
+	if e.Queue == q.index && released&s.set() != 0 {
+		return Nothing
+	}
+	return q.before[s].lacksForWrite(e)
 }
