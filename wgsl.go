@@ -87,7 +87,7 @@ func (s *Shader) forPipeline(options *Options) (*Shader, error) {
 	if failure.Diagnostics != nil {
 		return nil, failure
 	}
-	return newShader(s.Module(), s.wgsl.text.Placed(), time.Now())
+	return newShader(s.Module(), "", time.Now()) // the module has its text, as any #line comments place it
 }
 
 // withAllResources returns a shader that also declares what its source does not

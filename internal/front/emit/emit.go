@@ -55,7 +55,7 @@ type emitter struct {
 	log       *report.List
 	module    *tree.Module
 	b         *spirv.Builder
-	file      spirv.ID
+	files     map[string]spirv.ID
 	retyped   bool        // some uniform buffer has been declared as words
 	position  report.Span // of the instructions that are being emitted
 	lastNamed spirv.ID    // the highest id of a value that has a name
@@ -90,6 +90,7 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 	e := &emitter{
 		Options: options, log: log, module: m, b: spirv.NewBuilder(options.Version),
 		budget:    limits.SourceExpansion + 4*len(log.Text),
+		files:     map[string]spirv.ID{},
 		known:     map[*types.Type]*typeInfo{},
 		globals:   make([]global, len(m.Globals)),
 		constants: map[*constant.Value]spirv.ID{},
@@ -97,8 +98,10 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 		inputs:    map[tree.Input]spirv.ID{},
 		variants:  map[variantKey]*function{},
 	}
-	// A comment may hold a zero byte, which would end a SPIR-V string.
-	e.file = e.b.Source(options.Language, 0, log.Name, strings.ReplaceAll(log.Text, "\x00", " "))
+	for _, s := range log.Sources() {
+		// A comment may hold a zero byte, which would end a SPIR-V string.
+		e.files[s.Name] = e.b.Source(options.Language, 0, s.Name, strings.ReplaceAll(s.Text, "\x00", " "))
+	}
 	log.Try(func() {
 		e.chooseLaidOut()
 		e.declareOverrides()

@@ -56,8 +56,8 @@ func (f *function) at(s report.Span) {
 		return
 	}
 	f.position = s
-	p := f.log.Position(s)
-	f.Line(f.file, p.Line, p.Column)
+	p := f.log.Origin(s)
+	f.Line(f.files[p.File], p.Line, p.Column)
 }
 
 func isPlace(t *types.Type) bool { return t.Kind == types.KindPointer || t.IsHandle() }

@@ -64,8 +64,8 @@ func (e *emitter) variable(v *tree.Variable) *global {
 
 // line returns the OpLine of a declaration.
 func (e *emitter) line(s report.Span) spirv.Instruction {
-	p := e.log.Position(s)
-	return spirv.Instruction{Op: spirv.OpLine, Operands: []uint32{uint32(e.file), uint32(p.Line), uint32(p.Column)}}
+	p := e.log.Origin(s)
+	return spirv.Instruction{Op: spirv.OpLine, Operands: []uint32{uint32(e.files[p.File]), uint32(p.Line), uint32(p.Column)}}
 }
 
 // describe gives id the name and the precision of v.

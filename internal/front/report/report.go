@@ -24,8 +24,9 @@ func (s Span) To(last Span) Span { return Span{s.Start, last.End} }
 // File is a source text with its name.
 type File struct {
 	Name, Text string
-	lines      []int32 // where each line starts
-	recent     int     // the line of the last Position, which the next is likely to be on or after
+	lines      []int32  // where each line starts
+	origins    []origin // see FollowDirectives
+	recent     int      // the line of the last Position, which the next is likely to be on or after
 }
 
 // NewFile indexes the lines of text, which end in LF, CRLF or CR.
@@ -64,13 +65,9 @@ func (f *File) Position(s Span) diag.Position {
 // Note returns a message about s, with the first line of s as its excerpt.
 func (f *File) Note(s Span, format string, args ...any) diag.Note {
 	at := f.Position(s)
-	end := len(f.Text)
-	if at.Line < len(f.lines) {
-		end = int(f.lines[at.Line])
-	}
-	line := strings.TrimRight(f.Text[f.lines[at.Line-1]:end], "\r\n")
+	line := f.line(at.Line)
 	width := max(1, min(int(s.End-s.Start), len(line)-at.Column+1))
-	return diag.Note{Position: at, Message: fmt.Sprintf(format, args...), Excerpt: line, Width: width}
+	return diag.Note{Position: f.originOf(at), Message: fmt.Sprintf(format, args...), Excerpt: line, Width: width}
 }
 
 // Problem is a diagnostic under construction.

@@ -74,6 +74,7 @@ func Compile(name, text string, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	log.FollowDirectives()
 	program := check(log, resolve.Pipeline{Overrides: options.Overrides, Final: options.Final})
 	if log.Failed() {
 		return Result{}, log.Err()
