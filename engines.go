@@ -32,10 +32,14 @@ func (o *Options) chooseEngine() error {
 		return usagef("there is no engine %q", o.Engine)
 	case o.Check && !o.onCPU():
 		return usagef("the checker runs only on the CPU")
+	case (o.Coverage != nil || o.Order != 0) && !o.onCPU():
+		return usagef("only the CPU gives coverage, or runs in a chosen order")
 	case o.CheckMemory < 0:
 		return usagef("the limit on the checker's memory is negative")
 	case !o.onCPU():
 		return nil
+	case o.Order != 0:
+		o.Engine, o.Threads = Interpreter, 1
 	case o.Engine == Interpreter || o.Engine == Auto && o.ISA == BestISA && len(available) == 0:
 		o.Engine = Interpreter
 	case len(available) == 0:

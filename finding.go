@@ -38,6 +38,11 @@ const (
 	InvalidPointer    = "invalid-pointer"
 	UndefinedResult   = "undefined-result"
 	Hang              = "hang"
+	// MissingBarrier is between commands, so only the Vulkan driver reports it.
+	MissingBarrier = "missing-barrier"
+	// These are warnings.
+	NonFinite   = "non-finite"
+	DeviceLimit = "device-limit"
 )
 
 // String returns one line for the finding, and one for each related note.

@@ -59,7 +59,8 @@ type Options struct {
 	// Strict makes the checker report the idioms that the Vulkan memory model
 	// forbids but drivers honour: a barrier with no acquire after it, buffers
 	// without "coherent" shared inside a workgroup, and the stores to shared or
-	// coherent memory that glslang emits as private.
+	// coherent memory that glslang emits as private. It also reports order that is
+	// relied on through two bindings, crossed edges in smoothstep, and wrapped indices.
 	Strict bool
 	// ExplainOnce gives a finding that an earlier dispatch of the program has had with
 	// the indices and counts of that one. Working those out is slow, and this does it once.
@@ -67,6 +68,16 @@ type Options struct {
 	// CheckMemory is the most bytes that checking one dispatch may take. Zero means
 	// half of the machine's memory.
 	CheckMemory int64
+	// AdaptsToLimits says that the caller asks a GPU for its limits, so that the
+	// checker warns only of those that no common GPU goes past.
+	AdaptsToLimits bool
+
+	// Coverage, if set, is told which lines and branches run, with or without Check.
+	Coverage *Coverage
+	// Order, unless it is zero, starts workgroups and subgroups in another order: 1 is
+	// from last to first, and any other number scatters them. They then run on one
+	// thread of the interpreter, whatever Engine and Threads say.
+	Order uint64
 	// NameInvocations begins each of Result.Printed with the invocation that printed it, on a CPU.
 	NameInvocations bool
 

@@ -8,6 +8,7 @@ package amber
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep"
@@ -19,7 +20,8 @@ import (
 type Options struct {
 	// Options is the basis of every pipeline's. The script decides Entry and
 	// Specialization, and SubgroupSize if it requires one. With Check, a
-	// finding fails the script; without, accesses out of bounds do not count,
+	// finding fails the script, though a warning only with Strict;
+	// without, accesses out of bounds do not count,
 	// as in Amber.
 	lockstep.Options
 
@@ -98,7 +100,7 @@ func RunFile(ctx context.Context, path string, options Options) Result {
 // Unparsed returns the verdict on a script for which Load or Parse gave err.
 func Unparsed(err error, options Options) Result {
 	result := Result{Engine: engineName(options.Options)}
-	result.conclude(err)
+	result.conclude(err, options.Strict)
 	return result
 }
 
@@ -109,7 +111,7 @@ func (s *Script) Run(ctx context.Context, options Options) Result {
 	defer cancel()
 	r := runner{Script: s, ctx: ctx, options: options}
 	r.result = Result{Engine: engineName(options.Options), Warnings: diag.Export[lockstep.Finding](s.warnings...)}
-	r.result.conclude(r.execute())
+	r.result.conclude(r.execute(), options.Strict)
 	r.result.Time = time.Since(start)
 	return r.result
 }
@@ -121,13 +123,13 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 	return context.WithTimeout(ctx, timeout)
 }
 
-func (r *Result) conclude(err error) {
+func (r *Result) conclude(err error, strict bool) {
 	failed, isFailure := errors.AsType[failure](err)
 	e, _ := errors.AsType[*diag.Error](err)
 	switch r.Err = err; {
 	case isFailure:
 		r.Status, r.Err = Fail, failed.err
-	case len(r.Findings) > 0:
+	case slices.ContainsFunc(r.Findings, func(f lockstep.Finding) bool { return strict || !f.Warning }):
 		r.Status = Fail
 	case err == nil:
 		r.Status = Pass

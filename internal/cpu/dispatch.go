@@ -66,7 +66,7 @@ func (p *Pipeline) Begin() *Dispatch {
 		d = &Dispatch{
 			pipeline: p, descriptors: make([][]Descriptor, len(p.source.Needs.Resources)),
 			specialization: p.newSpecialization(), params: make([][]texel.Params, len(p.variables)),
-			job: engine.Job{Threads: p.options.Threads, Robust: p.options.Robust, Workers: &p.device.workers},
+			job: engine.Job{Threads: p.options.Threads, Robust: p.options.Robust, Order: engine.Order(p.options.Order), Workers: &p.device.workers},
 		}
 	}
 	d.job.Slots, d.epoch = p.device.Pin()
@@ -115,6 +115,10 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 	}
 	job := &d.job
 	job.Groups, job.Base, job.Progress, job.Compiling = d.Groups, d.Base, d.Progress, 0
+	if coverage := d.pipeline.options.Coverage; coverage != nil && job.NumGroups() > 0 {
+		v.edges.begin(coverage, job, v.Taken)
+		defer v.edges.end(coverage)
+	}
 	if v.checker != nil {
 		var checked check.Result
 		if d.Marked {
@@ -132,7 +136,7 @@ func (d *Dispatch) Run(ctx context.Context) (result Result, err error) {
 		if err == nil && ctx.Err() != nil && diag.HasKind(result.Findings, diag.Hang) {
 			err = context.Cause(ctx)
 		}
-		result.Findings = slices.DeleteFunc(result.Findings, diag.Diagnostic.IgnoredInSource)
+		result.Findings = slices.DeleteFunc(d.appendLimits(result.Findings), diag.Diagnostic.IgnoredInSource)
 	} else {
 		var faults []engine.Fault
 		if faults, err = v.kernel.Run(ctx, job); len(faults) > 0 {

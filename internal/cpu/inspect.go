@@ -23,6 +23,7 @@ func (d *Dispatch) Target() (*debug.Target, error) {
 
 func (d *Dispatch) load(marking lower.Marking) (*debug.Kernel, error) {
 	how, passes := d.pipeline.lowering(d.specialization), opt.Options{Target: opt.Interpreter, Verify: d.pipeline.options.Debug.Verify}
+	how.Edges = false
 	if how.Check, how.Marking = false, marking; marking != lower.Unmarked {
 		passes.Disable = []string{opt.All}
 	}

@@ -29,6 +29,9 @@ type Options struct {
 	Robust, Check, Strict bool
 	ExplainOnce           bool
 	NameInvocations       bool
+	AdaptsToLimits        bool
+	Order                 uint64
+	Coverage              Coverage
 	CheckMemory           int64
 	Debug                 Debug
 }

@@ -135,7 +135,7 @@ func flag(set bool) byte {
 func (p *Pipeline) lowering(s *specialization) lower.Options {
 	o := &p.options
 	how := lower.Options{
-		Entry: p.source.Function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Strict: o.Strict, Robust: o.Robust,
+		Entry: p.source.Function, SubgroupSize: uint32(o.SubgroupSize), Check: o.Check, Strict: o.Strict, Robust: o.Robust, Edges: o.Coverage != nil,
 		Bound: map[spirv.ID]lower.Bound{},
 	}
 	sureSize := func(r *reflect.Resource) uint32 {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -25,6 +26,7 @@ type variant struct {
 	variables []int // for each of Bindings, its index in the pipeline's
 	// atomicSizes holds, by region, the size of its largest atomic access.
 	atomicSizes []uint8
+	edges       *edges // nil without coverage
 	updates     func() map[ir.SiteID]bool
 
 	// A variant has a kernel or a checker.
@@ -80,8 +82,11 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.Func.Order = o.Order; o.Coverage != nil {
+		v.edges = p.newEdges(v.Result)
+	}
 	v.explain = check.Options{
-		Rules:       race.Rules{VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan, Strict: o.Strict},
+		Rules:       race.Rules{VulkanModel: index.MemoryModel == spirv.MemoryModelVulkan, Strict: o.Strict, References: references(v.Result)},
 		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generateInstrumented, Language: index.Language(),
 		Element: v.element, Describe: p.excerpts.describe, Unchecked: v.Printf,
 	}
@@ -152,6 +157,7 @@ func (o *Options) generateInstrumented(f *ir.Func) (engine.Kernel, error) {
 }
 
 func (o *Options) generateKnowing(f *ir.Func, known map[opt.Parameter]uint32) (engine.Kernel, error) {
+	guardEdges(f)
 	if o.ISA == jit.None {
 		if err := o.optimize(f, opt.Interpreter, known); err != nil {
 			return nil, err
@@ -166,6 +172,19 @@ func (o *Options) generateKnowing(f *ir.Func, known map[opt.Parameter]uint32) (e
 		how.Dump = o.Debug.Output
 	}
 	return jit.Compile(f, how)
+}
+
+// references returns, for each region of a binding, the first region of the same descriptor.
+func references(r *lower.Result) []ir.RegionID {
+	all, first := make([]ir.RegionID, len(r.Func.Regions)), make(map[[3]uint32]ir.RegionID)
+	for _, b := range r.Bindings {
+		for i := range ir.RegionID(b.Count) {
+			descriptor := [3]uint32{b.Set, b.Binding, uint32(i)}
+			first[descriptor] = cmp.Or(first[descriptor], b.Region+i)
+			all[b.Region+i] = first[descriptor]
+		}
+	}
+	return all
 }
 
 func atomicSizes(f *ir.Func) []uint8 {

@@ -116,6 +116,7 @@ type Func struct {
 	SubgroupSize uint32    // subgroups are consecutive runs of the local invocation index
 	Squares      bool      // the shader sees other local IDs than the built-ins give: see LocalID
 	Groups       [3]uint32 // of every dispatch that will run it, or zeros
+	Order        uint64    // the engine.Order of its subgroups, which then run one after another unless it is zero
 	Robust       bool      // no dispatch will want to hear of accesses out of bounds
 	Body         []*Instr
 	Vars         []Type

@@ -79,6 +79,8 @@ const (
 	UndefinedResult   Kind = "undefined-result"
 	Hang              Kind = "hang"
 	MissingBarrier    Kind = "missing-barrier"
+	NonFinite         Kind = "non-finite"
+	DeviceLimit       Kind = "device-limit"
 	// Expectation is a result that a test did not expect, and not a misbehaviour.
 	Expectation Kind = "expectation"
 )

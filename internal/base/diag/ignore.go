@@ -9,7 +9,7 @@ import (
 )
 
 // Kinds lists the kinds of finding.
-var Kinds = []Kind{DataRace, OutOfBounds, Uninitialized, BarrierDivergence, InvalidPointer, UndefinedResult, Hang, MissingBarrier}
+var Kinds = []Kind{DataRace, OutOfBounds, Uninitialized, BarrierDivergence, InvalidPointer, UndefinedResult, Hang, MissingBarrier, NonFinite, DeviceLimit}
 
 // HasKind reports whether any finding is of a kind.
 func HasKind(findings []Diagnostic, kind Kind) bool {

@@ -61,6 +61,7 @@ type Kernel struct {
 	inputs  func() []ir.RegionID // of its footprint
 	// A replay that tracks allocations may find poison in any load.
 	plan, trackingPlan func() *plan
+	overflowPlan       func() *plan // serves for either, and follows NaNs and infinities too
 	polls              func() bool
 	idle               engine.Spares[dispatch]
 
@@ -75,12 +76,13 @@ type Kernel struct {
 // the first dispatch that needs it, since it depends on which buffers overlap.
 func Compile(f *ir.Func, o Options) *Kernel {
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, alloc.MachineMemory()/2)
+	instrument.DeferBranches(f)
 	k := &Kernel{f: f, options: o, model: race.NewModel(f, o.Rules), learnt: firstTuning(f)}
 	k.usage = usageOf(f, k.model)
-	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model, instrument.MakesPoison) })
-	k.trackingPlan = sync.OnceValue(func() *plan {
-		return newPlan(f, k.model, func(in *ir.Instr) bool { return instrument.MakesPoison(in) || in.Op.IsAccess() })
-	})
+	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model, instrument.MakesPoison, nil) })
+	mayBeUnset := func(in *ir.Instr) bool { return instrument.MakesPoison(in) || in.Op.IsAccess() }
+	k.trackingPlan = sync.OnceValue(func() *plan { return newPlan(f, k.model, mayBeUnset, nil) })
+	k.overflowPlan = sync.OnceValue(func() *plan { return newPlan(f, k.model, mayBeUnset, instrument.Computed(f)) })
 	k.inputs = sync.OnceValue(func() []ir.RegionID { return footprintInputs(f, k.model) })
 	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
 	if o.Once {
@@ -152,6 +154,7 @@ func (d *dispatch) judge(ctx context.Context) error {
 		return nil
 	}
 	if d.result.Findings = r.report.diagnostics(); err == nil {
+		d.stalled = d.stalled && !r.waited
 		d.remember(r.report)
 	}
 	return err

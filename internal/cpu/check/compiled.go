@@ -70,7 +70,7 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 	d.mu.Unlock()
 	d.alarms, d.recurring, d.filtered, d.racy, d.stalled = d.alarms[:0], d.recurring[:0], false, false, false
 	d.extent.Reset()
-	for again := true; again; {
+	for again := !d.sharesReferences(); again; {
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
@@ -118,6 +118,7 @@ func (d *dispatch) prepareRun() (ok bool, err error) {
 	d.run = engine.Job{
 		Groups: d.job.Groups, Base: d.job.Base, Memory: d.run.Memory, Slots: d.job.Slots, Workers: d.job.Workers,
 		Threads: d.threads, Robust: d.job.Robust, Progress: d.job.Progress, Extent: &d.extent, Trap: d.serveTrap,
+		Order: d.job.Order, Sequential: true,
 	}
 	filtersBuffers := slices.ContainsFunc(d.wanted.Memories, func(m instrument.Memory) bool {
 		return m.Mode == instrument.Filtered && !m.Local && m.Plain
@@ -138,6 +139,9 @@ func (d *dispatch) prepareRun() (ok bool, err error) {
 
 // trap serves a call from instrumented code, and reports whether the run should go on.
 func (d *dispatch) trap(t *engine.Trap) bool {
+	if t.Check.Imm < d.variant.FirstTrap {
+		return d.job.Trap(t)
+	}
 	id := t.Check.Imm - d.variant.FirstTrap
 	switch trap := &d.variant.Traps[id]; trap.Reason {
 	case instrument.Bind:
@@ -188,6 +192,10 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 			d.raise(alarm{kind: diag.Uninitialized})
 		case reason == instrument.Poison:
 			d.raise(alarm{kind: diag.Uninitialized, site: trap.Site})
+		case reason == instrument.NonFinite:
+			d.raise(alarm{kind: diag.NonFinite, site: trap.Site})
+		case reason == instrument.MinusInfinity:
+			d.raise(alarm{kind: diag.NonFinite, site: trap.Site, second: trap.Site})
 		case reason == instrument.Stall:
 			// It may be waiting for a thread that has no core.
 			d.stalled, contended, whole = d.run.Threads == 1, true, false

@@ -18,11 +18,13 @@ func cure(kind diag.Kind) string {
 		diag.BarrierDivergence: "every invocation of a workgroup must reach each barrier in the same iteration: keep idle ones going, and guard only their work",
 		diag.InvalidPointer:    "follow a pointer only where it is known to point at an aligned element of a bound buffer",
 		diag.UndefinedResult:   "test or clamp the operands first, so that the operation is defined for every value that reaches it",
-		diag.Hang:              "check the loop's condition; an invocation must not wait for one in its own subgroup, past a barrier, or in a later workgroup",
+		diag.Hang:              "check the loop's condition; an invocation must not wait for one in its own subgroup or past a barrier",
 	}[kind]
 }
 
 const matrixDivergenceCure = "every invocation that shares a matrix must reach each operation on it: keep idle ones going, and guard only their work"
+
+const nonUniformCure = "put the index in nonuniformEXT() or NonUniformResourceIndex(); without that, many GPUs use one lane's descriptor for all"
 
 const unsetWorkgroupCure = "workgroup memory starts unset: store to every element that will be read, and then wait at a barrier"
 
@@ -49,6 +51,8 @@ func (c *dataRace) cure(f *finding) string {
 	x, y, k := c.earlier, c.later, c.kernel
 	barrier := k.barrierFor(y.Class)
 	switch {
+	case x.Crosses(y.Kind) && (c.happensBefore || x.Atomic && y.Atomic):
+		return "reach the memory through one binding: the memory model does not order accesses through two"
 	case x.Atomic && y.Atomic:
 		return "give both atomics a scope that holds both invocations"
 	case c.happensBefore && k.options.VulkanModel:

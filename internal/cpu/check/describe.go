@@ -23,6 +23,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 	case in.Op == ir.OpCheck:
 		if f.kind == diag.BarrierDivergence {
 			help = matrixDivergenceCure
+		} else if r.f.Checks[in.Imm].Message == lower.VaryingDescriptor {
+			help = nonUniformCure
 		}
 		// The high word of an address is one more than its slot.
 		if slot := fault.Values[0] - 1; r.f.Checks[in.Imm].Message == lower.DanglingAddress && r.job.Slots.Owner(slot) != nil {
@@ -103,6 +105,9 @@ const (
 func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) {
 	source := m.f.Def(from.value)
 	key := findingKey{diag.Uninitialized, in.Site, source.Site}
+	if from.branch != 0 {
+		key.site, why = from.branch, decidesBranch
+	}
 	if !source.Op.IsAccess() {
 		key.kind = m.f.Checks[source.Imm].Kind
 	}

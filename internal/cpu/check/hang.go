@@ -60,9 +60,14 @@ func newWatchdog(loops int) watchdog {
 	}
 }
 
-func (d *watchdog) reset() {
+// reset looks sooner if workgroups are known to wait for each other.
+func (d *watchdog) reset(waits bool) {
 	d.began, d.hashed = d.ticks, 0
-	d.lookAt(d.ticks + patience)
+	if waits {
+		d.lookAt(d.ticks + patience/32)
+	} else {
+		d.lookAt(d.ticks + patience)
+	}
 }
 
 func (d *watchdog) lookAt(tick uint64) {
@@ -84,14 +89,13 @@ func (m *monitor) iterate(w *interp.Wave, loop int) {
 	d.ticks++
 	d.latest[loop] = iteration{d.ticks, w.First()}
 	// A replay has several threads only if the dispatch is known to end.
-	if d.ticks < d.opens || len(m.monitors) > 1 {
+	if d.ticks < d.opens || m.job.Threads > 1 {
 		return
 	}
 	if age := d.opens - d.began; d.ticks < d.opens+age/8 {
 		d.cycling[w] = d.cycling[w] || m.hasReturned(w, loop)
 	} else {
-		m.judgeLoops()
-		d.lookAt(d.opens + age)
+		m.judgeLoops(age)
 	}
 }
 
@@ -140,16 +144,19 @@ func (m *monitor) hashMemory(w *interp.Wave) uint64 {
 	return d.hash.Sum64()
 }
 
-// judgeLoops ends a look, and the dispatch if the workgroup can get no further.
-func (m *monitor) judgeLoops() {
+// judgeLoops ends a look that opened at some age, and the dispatch if no workgroup can get further.
+func (m *monitor) judgeLoops(age uint64) {
 	d := &m.watchdog
 	for _, cycling := range d.cycling {
 		if !cycling {
+			d.lookAt(d.opens + age)
 			return
 		}
 	}
-	m.findings.add(m.hang(m.stuckLoops(d.opens), true))
-	m.stop.Store(1)
+	if stuck := m.stuckLoops(d.opens); !m.awaitOthers(stuck) {
+		m.findings.add(m.hang(stuck, true))
+		m.stop.Store(1)
+	}
 }
 
 // stuckLoops returns the outermost loops that have started an iteration after the given tick.

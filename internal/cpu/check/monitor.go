@@ -25,11 +25,22 @@ type monitor struct {
 	wave     *interp.Wave // that is at an access
 	poison   poisonState
 	watchdog watchdog
+
+	overflowed *overflowState // nil unless the replay follows NaNs and infinities
+	wait       func()
+	reliance   *finding // on a later workgroup, for which this one has waited
 }
 
 func (r *replay) newMonitor() *monitor {
 	m := &monitor{replay: r, poison: newPoisonState(r.f), watchdog: newWatchdog(len(r.loops))}
 	m.Worker, m.observer = r.program.NewWorker(m), r.newObserver(m.race)
+	if r.followsOverflow {
+		m.overflowed = newOverflowState(r.f)
+	}
+	r.monitors = append(r.monitors, m)
+	if r.waited && m.detector != nil && r.monitors[0].detector != nil {
+		m.detector.Join(r.monitors[0].detector)
+	}
 	return m
 }
 
@@ -43,14 +54,19 @@ func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
 func (m *monitor) Run(first, end uint64) {
 	for m.group = m.first + first; m.group < min(m.first+end, m.job.NumGroups()); m.group++ {
 		m.running = true
-		m.poison.reset()
-		if m.watchdog.reset(); m.detector != nil {
+		if m.poison.reset(); m.overflowed != nil {
+			m.overflowed.reset()
+		}
+		if m.watchdog.reset(m.waited); m.detector != nil {
 			m.detector.Start(m.group)
 		}
 		if m.Worker.Run(m.group, m.group+1); m.stop.Load() != 0 {
 			return
 		}
-		m.running = false
+		if m.reliance != nil {
+			m.findings.add(m.reliance)
+		}
+		m.running, m.reliance = false, nil
 		m.finished++
 	}
 }
@@ -58,6 +74,9 @@ func (m *monitor) Run(first, end uint64) {
 // Before implements interp.Monitor.
 func (m *monitor) Before(w *interp.Wave, id uint32) {
 	p := &m.probes[id]
+	if p.overflow {
+		m.passOverflow(w, p.in)
+	}
 	if p.in.Op.IsAccess() {
 		m.access(w, p)
 		return
@@ -78,6 +97,8 @@ func (m *monitor) After(w *interp.Wave, id uint32) {
 	switch p := &m.probes[id]; {
 	case p.in.Op == ir.OpLoop:
 		m.iterate(w, p.loop)
+	case p.in.Op.IsArithmetic():
+		m.overflowed.markOverflow(w, p.in)
 	case m.detects(w):
 		m.atomic(new(m.accessOf(w, p.in)), p.kind, func(lane uint32) bool {
 			return w.Get(p.in.Result(), lane) != w.Get(p.in.Args[ir.ArgData+1], lane)

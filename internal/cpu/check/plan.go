@@ -24,6 +24,7 @@ type probe struct {
 	poison    bool       // whether poison can pass through it
 	undefined bool       // whether an argument is an OpUndef
 	kind      *race.Kind // of an access that may race
+	overflow  bool       // whether the marks of NaNs and infinities can pass through it
 	loop      int        // in plan.loops
 }
 
@@ -39,14 +40,16 @@ type planner struct {
 	model       *race.Model
 	quiet       map[*ir.Instr]bool
 	poisonable  map[ir.Value]bool
+	computed    map[ir.Value]bool // nil unless NaNs and infinities are followed
 	makesPoison func(*ir.Instr) bool
 	watches     map[*ir.Instr]interp.Watch
 }
 
 // newPlan returns one in which poison comes from the instructions that makesPoison accepts.
-func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool) *plan {
+// Given what instrument.Computed returns, it follows NaNs and infinities too.
+func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool, computed map[ir.Value]bool) *plan {
 	p := planner{
-		f: f, model: model, quiet: instrument.QuietLoads(f, model),
+		f: f, model: model, computed: computed, quiet: instrument.QuietLoads(f, model),
 		poisonable: instrument.Poisonable(f, makesPoison), makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
 	}
 	p.body(f.Body, -1)
@@ -98,7 +101,12 @@ func (p *planner) instruction(in *ir.Instr) {
 		w.Before = interp.Always
 	case probe.poison:
 		w.Before = interp.OnAlert
-	default:
+	}
+	if p.computed != nil {
+		before, after := watchOverflow(p.f, in, operands, p.computed)
+		probe.overflow, w.Before, w.After = before != interp.Never, max(w.Before, before), w.After || after
+	}
+	if w.Before == interp.Never && !w.After {
 		return
 	}
 	p.probes, p.watches[in] = append(p.probes, probe), w

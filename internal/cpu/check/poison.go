@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -21,6 +22,7 @@ type origin struct {
 	address uint32
 	// copied says that it is unset bytes of a buffer, which have only been moved.
 	copied bool
+	branch ir.SiteID // the first that it has decided, if it has come by way of one
 }
 
 // or returns the poison of both, with the first origin.
@@ -146,9 +148,11 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 	case in.Op == ir.OpReset:
 		s.regions[in.Imm].unsetLanes(uint32(w.Base()), w.Lanes())
 	case in.Op == ir.OpIf:
-		m.demand(w, in, in.Args[0], decidesBranch)
+		if !instrument.OnlyChooses(in) {
+			m.demand(w, in, in.Args[0], decidesBranch)
+		}
 	case in.Op == ir.OpCheck:
-		if w.Any(in.Args[0]) {
+		if !ir.IsAdvisory(s.f.KindOf(in)) && w.Any(in.Args[0]) {
 			m.demand(w, in, in.Args[0], decidesCheck)
 		}
 	case in.Op == ir.OpLoop:
@@ -212,6 +216,9 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 	}
 	if x[1] != 0 {
 		return p[0].or(p[1]).or(poison{1, origin{value: in.Result()}}).smear(t)
+	}
+	if s.f.KindOf(in) == ir.Steered && p[1].branch == 0 {
+		p[1].branch = in.Site
 	}
 	return p[0].or(p[1].smear(t))
 }

@@ -75,6 +75,8 @@ func (c *dataRace) describe(r *report, f *finding) diag.Diagnostic {
 	}
 	fault := ", and nothing orders the two"
 	switch {
+	case c.happensBefore && x.Crosses(y.Kind):
+		fault = " earlier, but through another binding"
 	case c.happensBefore && c.kernel.options.VulkanModel && (x.Private || y.Private):
 		fault = " earlier, but nothing orders a private access"
 	case c.happensBefore:

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
+	"github.com/lockstep/lockstep/internal/ir"
 )
 
 // replay is a run of a dispatch on the interpreter, under monitors.
@@ -19,13 +21,25 @@ type replay struct {
 	report   *report
 	tracker  *tracker    // if the footprint is wanted
 	overflow atomic.Bool // whether the race detector has passed the limit on memory
+
+	followsOverflow bool
+	waited          bool // whether a workgroup has made way for later ones
+	standstill      standstill
 }
 
 func (d *dispatch) newReplay() *replay {
 	r := &replay{dispatch: d, job: *d.job, report: newReport(d.f, d.job, d.options)}
 	if d.job.Footprint != nil {
-		r.plan, r.tracker = d.trackingPlan(), newTracker()
-	} else {
+		r.tracker = newTracker()
+	}
+	// Instrumented code that did not get to the end says nothing of the rest.
+	r.followsOverflow = d.result.Runs == 0 || d.stalled || slices.ContainsFunc(d.alarms, func(a alarm) bool { return a.kind == diag.NonFinite })
+	switch {
+	case r.followsOverflow:
+		r.plan = d.overflowPlan()
+	case r.tracker != nil:
+		r.plan = d.trackingPlan()
+	default:
 		r.plan = d.plan()
 	}
 	return r
@@ -53,6 +67,7 @@ func (r *replay) run(ctx context.Context) error {
 	}
 	r.result.Replayed = true
 	faults, err := r.runMonitors(ctx)
+	faults = slices.DeleteFunc(faults, func(f engine.Fault) bool { return ir.IsAdvisory(f.Kind) })
 	for _, m := range r.monitors {
 		r.report.merge(&m.findings)
 	}
@@ -68,19 +83,12 @@ func (r *replay) run(ctx context.Context) error {
 // findLoop runs from a workgroup on, only to see in which loop that stands when ctx ends.
 func (r *replay) findLoop(ctx context.Context, first uint64) {
 	r.markRecorded(make([]bool, len(r.f.Regions)))
-	r.first, r.job.Threads, r.job.Progress = first, 1, nil
+	r.first, r.job.Threads, r.job.Progress, r.job.Sequential = first, 1, nil, true
 	_, _ = r.runMonitors(ctx) // the buffers are not as they were, so its findings mean nothing
 }
 
 func (r *replay) runMonitors(ctx context.Context) ([]engine.Fault, error) {
-	for range r.job.Threads {
-		r.monitors = append(r.monitors, r.newMonitor())
-	}
-	next := 0
-	pool := engine.Pool{Batch: r.program.Batch(), NewWorker: func() engine.Worker {
-		next++
-		return r.monitors[next-1]
-	}}
+	pool := engine.Pool{Batch: r.program.Batch(), NewWorker: func() engine.Worker { return r.newMonitor() }}
 	return pool.Run(ctx, &r.job)
 }
 

@@ -168,7 +168,7 @@ func (r *report) diagnostics() []diag.Diagnostic {
 	for _, key := range r.keys {
 		f := r.merged[key]
 		d := f.describe(r, f)
-		d.ID = string(f.kind)
+		d.ID, d.Warning = string(f.kind), f.kind == diag.NonFinite || f.kind == diag.DeviceLimit
 		if f.count > 1 {
 			d.Message += fmt.Sprintf(" (%d times)", f.count)
 		}

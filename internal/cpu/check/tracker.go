@@ -126,7 +126,7 @@ func (m *monitor) track(b *batch, k *race.Kind) {
 			if in.Op == ir.OpStore {
 				stored = s.get(in.Args[ir.ArgData+e], who.Index)
 			} else {
-				old := poison{t.load(at.memory, at.offset+uint64(address), size), origin{in.Results[e], b.region, address, true}}
+				old := poison{t.load(at.memory, at.offset+uint64(address), size), origin{value: in.Results[e], region: b.region, address: address, copied: true}}
 				if old.bits != 0 && in.Op == ir.OpAtomic && ir.Op(in.Imm) != ir.Exchange {
 					m.poisoned(in, who, old.origin, isOutput)
 					old.bits = 0

@@ -134,7 +134,7 @@ func (m *monitor) movePoison(b *batch) {
 				u.store(at, size, s.get(in.Args[ir.ArgData+k], invocation))
 				continue
 			}
-			old := u.load(at, size, origin{in.Results[k], b.region, address, false})
+			old := u.load(at, size, origin{value: in.Results[k], region: b.region, address: address})
 			s.set(m.wave, in.Results[k], invocation, old)
 			if in.Op == ir.OpAtomic {
 				u.store(at, size, s.afterAtomic(m.wave, in, lane, old))

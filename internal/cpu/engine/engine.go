@@ -37,6 +37,10 @@ type Job struct {
 	Workers *Workers
 	// Threads is the most threads to use; zero means all cores.
 	Threads int
+	// Order is that in which workgroups start. The JIT takes only zero.
+	Order Order
+	// Sequential has each thread finish a workgroup before it starts another, even one that waits.
+	Sequential bool
 	// Robust says that accesses out of bounds, and checks of that kind, are no faults.
 	Robust bool
 	// Progress, if set, counts finished workgroups.
@@ -58,6 +62,9 @@ func (j *Job) NumGroups() uint64 {
 
 // GroupID returns the coordinates of the workgroup that starts n-th.
 func (j *Job) GroupID(n uint64) [3]uint32 {
+	if j.Order != 0 {
+		n = j.Order.At(n, j.NumGroups())
+	}
 	x, y := uint64(j.Groups[0]), uint64(j.Groups[1])
 	return [3]uint32{j.Base[0] + uint32(n%x), j.Base[1] + uint32(n/x%y), j.Base[2] + uint32(n/x/y)}
 }

@@ -18,7 +18,7 @@ type Worker interface {
 }
 
 // Pool is a Kernel that spreads workgroups over Workers. Workgroups start in
-// increasing order, so one that waits for an earlier one always finishes.
+// increasing order, so one that waits for an earlier one always finishes. For later ones, see Waiter.
 type Pool struct {
 	NewWorker func() Worker
 	// Batch is the most workgroups that a thread claims at once. It should be 1
@@ -41,6 +41,8 @@ type dispatch struct {
 	offers    atomic.Int32 // shares that no thread has taken yet
 	busy      countdown    // helpers' shares that are taken or on offer
 	recovered atomic.Pointer[workerPanic]
+	newWorker func() Worker
+	guests    atomic.Int32 // of all shares
 
 	_    [64]byte // keeps the polled flag and the contended counter on their own cache lines
 	stop atomic.Uint32
@@ -52,7 +54,8 @@ type dispatch struct {
 // share is one thread's part in a dispatch.
 type share struct {
 	Worker
-	faults *Faults
+	guests []guest
+	faults []*Faults // its own and its guests', once they have ended
 }
 
 // workerPanic carries a panic from a helper to the caller of Run.
@@ -100,10 +103,14 @@ func (p *Pool) prepare(threads int) *dispatch {
 	d := p.idle.Get()
 	if d == nil {
 		d = new(dispatch)
-		d.cancel, d.helper = func() { d.stop.Store(1) }, d.help
+		d.cancel, d.helper, d.newWorker = func() { d.stop.Store(1) }, d.help, p.NewWorker
 	}
 	for len(d.shares) < threads {
-		d.shares = append(d.shares, &share{Worker: p.NewWorker()})
+		s := &share{Worker: p.NewWorker()}
+		if waiter, ok := s.Worker.(Waiter); ok {
+			waiter.OnWait(func() { d.makeWay(s) })
+		}
+		d.shares = append(d.shares, s)
 	}
 	return d
 }
@@ -113,7 +120,7 @@ func (p *Pool) prepare(threads int) *dispatch {
 // offers that are left when it runs out of workgroups.
 func (d *dispatch) run(shares []*share) {
 	for _, m := range shares {
-		m.faults = nil
+		m.faults = m.faults[:0]
 	}
 	if helpers := len(shares) - 1; helpers == 0 {
 		d.work(shares[0])
@@ -131,9 +138,7 @@ func (d *dispatch) run(shares []*share) {
 
 	d.faults = d.faults[:0]
 	for _, m := range shares {
-		if m.faults != nil {
-			d.faults = append(d.faults, m.faults)
-		}
+		d.faults = append(d.faults, m.faults...)
 	}
 }
 
@@ -159,20 +164,29 @@ func (d *dispatch) work(w *share) {
 		}
 	}()
 	w.Begin(d.job, &d.stop)
-	for d.stop.Load() == 0 {
-		first, end := d.claim()
-		if first == end {
-			break
-		}
-		w.Run(first, end)
-		if d.job.Extent != nil {
-			d.job.Extent.add(first, end, d.stop.Load() == 0)
-		}
-		if d.job.Progress != nil {
-			d.job.Progress.Add(end - first)
-		}
+	for d.runNext(w.Worker) || len(w.guests) > 0 {
+		d.resumeGuests(w)
 	}
-	w.faults = w.End()
+	w.faults = append(w.faults, w.End())
+}
+
+// runNext runs a batch of workgroups, and reports whether there was one.
+func (d *dispatch) runNext(w Worker) bool {
+	if d.stop.Load() != 0 {
+		return false
+	}
+	first, end := d.claim()
+	if first == end {
+		return false
+	}
+	w.Run(first, end)
+	if d.job.Extent != nil {
+		d.job.Extent.add(first, end, d.stop.Load() == 0)
+	}
+	if d.job.Progress != nil {
+		d.job.Progress.Add(end - first)
+	}
+	return true
 }
 
 // claim takes the next workgroups. Batches shrink towards the end, so that the

@@ -34,7 +34,8 @@ type compiler struct {
 
 func compile(f *ir.Func, watch func(*ir.Instr) Watch) *Program {
 	c := &compiler{Program: &Program{f: f, lanes: f.Invocations()}, watch: watch}
-	if c.constructs, c.polls = analyze(f); c.polls {
+	c.constructs, c.polls = analyze(f)
+	if c.polls = c.polls || f.Order != 0; c.polls {
 		c.lanes = min(c.lanes, int(f.SubgroupSize))
 	}
 	c.shapes = uniformity.Analyze(f, c.lanes)

@@ -100,6 +100,11 @@ func repeat(w *Wave, o *op) {
 
 // repeatLater lets the other waves run first, as one of them may be what the loop waits for.
 func repeatLater(w *Wave, o *op) {
+	k := w.worker
+	if k.spins++; k.spins >= 4*patience*len(k.waves) && k.wait != nil {
+		k.spins = 0
+		k.wait()
+	}
 	w.state = yielded
 	repeat(w, o)
 }

@@ -30,6 +30,8 @@ type worker struct {
 	abandoned bool
 	monitor   Monitor
 	alert     bool
+	wait      func() // nil under a monitor, which knows better when to call it
+	spins     int    // of this workgroup, in loops that poll
 	faults    engine.Faults
 	trap      engine.Trap
 }
@@ -45,11 +47,15 @@ func (p *Program) newWorker() *worker {
 			k.memory[ir.Workgroup][id] = k.shared[p.offsets[id]:][:r.Size]
 		}
 	}
-	for base := 0; base < p.f.Invocations(); base += p.lanes {
-		k.waves = append(k.waves, k.newWave(base))
+	count := uint64(roundUp(p.f.Invocations(), p.lanes) / p.lanes)
+	for n := range count {
+		k.waves = append(k.waves, k.newWave(p.lanes*int(engine.Order(p.f.Order).At(n, count))))
 	}
 	return k
 }
+
+// OnWait implements engine.Waiter.
+func (k *worker) OnWait(wait func()) { k.wait = wait }
 
 // Begin implements engine.Worker.
 func (k *worker) Begin(job *engine.Job, stop *atomic.Uint32) {
@@ -74,7 +80,7 @@ func (k *worker) Run(first, end uint64) {
 			w.setBuiltins(ir.GroupX, id)
 			w.start()
 		}
-		k.abandoned, k.alert = false, false
+		k.abandoned, k.alert, k.spins = false, false, 0
 		for k.advance() && k.release() {
 		}
 	}

@@ -46,6 +46,7 @@ func Compile(f *ir.Func, options Options) (*Kernel, error) {
 	if !slices.Contains(Available(), options.ISA) {
 		return nil, diag.Errorf(diag.Unsupported, diag.Position{}, "this machine cannot run the JIT's %s code", options.ISA)
 	}
+	countSpins(f)
 	k, err := vectorize.Compile(f, newTarget(options.ISA), options.Verify)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,10 @@ func (w *worker) isTrap(in *ir.Instr) bool {
 
 // serveTrap passes the call that machine code stopped at to the job.
 func (w *worker) serveTrap(h *vectorize.HostCall, group uint64) {
+	if w.f.Checks[h.Instr.Imm] == waiting {
+		w.wait()
+		return
+	}
 	if w.operands == nil {
 		w.operands = new(operands)
 	}

@@ -31,6 +31,7 @@ type worker struct {
 	stop     *atomic.Uint32
 	faults   engine.Faults
 	trap     engine.Trap
+	wait     func()
 	operands *operands // made by the first host call
 }
 

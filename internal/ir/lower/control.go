@@ -153,6 +153,7 @@ func (l *lowerer) block(index int) int {
 	}
 	for place := block.Start; place < last; place++ {
 		l.statement(place)
+		l.audit(place)
 	}
 	l.place = last
 	end := block.Terminator()
@@ -162,6 +163,7 @@ func (l *lowerer) block(index int) int {
 	if end.Op != spirv.OpBranch {
 		l.b.Site = l.siteAt(last)
 	}
+	l.markEdges(end)
 	switch end.Op {
 	case spirv.OpBranch:
 		return l.edge(index, l.label(end, 0))

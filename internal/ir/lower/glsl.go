@@ -198,6 +198,10 @@ func (l *lowerer) checkDomain(op spirv.GLSLOp, result, x, y, z ir.Value) ir.Valu
 		return l.taint(result, b.Op(ir.OpAnd, b.Op(ir.OpFEq, x, zero), b.Op(ir.OpFEq, y, zero)), "Atan2 of two zeros")
 	case spirv.GLSLFClamp, spirv.GLSLNClamp:
 		return l.taint(result, b.Op(ir.OpFLt, z, y), crossedClamp)
+	case spirv.GLSLSmoothStep:
+		if l.options.Strict { // drivers use the formula, and shaders rely on that
+			return l.taint(result, b.Op(ir.OpFLe, y, x), "a smoothstep whose first edge is not below its second")
+		}
 	}
 	return result
 }

@@ -123,7 +123,11 @@ func (l *lowerer) divide(op spirv.Op, t *typ, x, y ir.Value) ir.Value {
 		opposed := b.Op(ir.OpAnd, l.with(ir.OpNe, r, 0), l.with(ir.OpSLt, b.Op(ir.OpXor, r, y), 0))
 		r = l.choose(opposed, b.Op(ir.OpAdd, r, y), r)
 	}
-	return l.wrap(t, r)
+	if r = l.wrap(t, r); !l.options.Check {
+		return r
+	}
+	negative := l.with(ir.OpSLt, b.Op(ir.OpOr, x, y), 0)
+	return l.taint(r, negative, "a signed remainder of a negative operand, which Vulkan defines only with maintenance8")
 }
 
 // shift takes its count modulo the width, as GPUs do.

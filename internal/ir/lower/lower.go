@@ -36,6 +36,8 @@ type Options struct {
 	Check bool
 	// Strict has the checker take a module as it is, even where its compiler is known to lose what the source said.
 	Strict bool
+	// Edges marks each way out of a branch, for coverage. See markEdges.
+	Edges bool
 	// Robust leaves out the checks of array indices.
 	Robust bool
 	// Bound describes what is bound to each resource variable. One that is a
@@ -75,6 +77,9 @@ type lowerer struct {
 	exchanged ir.RegionID // see gatherStrips
 
 	marking *marking // nil unless the options ask for marks
+
+	nonUniform map[spirv.ID]bool // see isNonUniform
+	firstEdges map[int]int       // by the place of a branch
 
 	floats
 	control

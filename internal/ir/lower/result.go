@@ -19,6 +19,8 @@ type Result struct {
 	PushConstants ir.RegionID
 	Printf        ir.RegionID
 	Slots         ir.RegionID // the table of the device's allocations
+	Edges         []Edge
+	Taken         ir.RegionID // a word for each of Edges, which no instruction here reads
 
 	// These are for a debugger, as Options.Marking asks.
 	Marks     map[ir.SiteID]Mark

@@ -94,3 +94,13 @@ func (w *watchers) visit(body []*ir.Instr, loop *ir.Instr) (all holds) {
 	}
 	return all
 }
+
+// WatchesBuffer reports whether a loop could see what another workgroup does meanwhile.
+func WatchesBuffer(loop *ir.Instr) (watches bool) {
+	ir.Walk(loop.Body, func(in *ir.Instr) {
+		if a := in.Access; in.Op.IsAccess() && in.Op != ir.OpStore && a.Space == ir.Buffer && a.Observed() && a.Flags&ir.Shadow == 0 {
+			watches = true
+		}
+	})
+	return watches
+}

@@ -65,7 +65,7 @@ func (c *dispatch) run(q *Queue) {
 		findings = append(findings, q.checkDispatch(c, number, result.Footprint)...)
 	}
 	q.report(p, number, findings, inputs)
-	if err != nil {
+	if err = cmp.Or(err, d.journal.RecordCoverage()); err != nil {
 		refuse("dispatch %d, of %v: %w", number, p, err)
 	}
 }

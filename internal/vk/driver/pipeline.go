@@ -121,7 +121,7 @@ func (d *Device) optionsOf(stage *vk.PipelineShaderStageCreateInfo) lockstep.Opt
 	o := lockstep.Options{
 		Entry: text(stage.PName), Device: &d.cpu, SubgroupSize: s.SubgroupSize, Threads: s.Threads,
 		Engine: lockstep.Engine(s.Engine), ISA: lockstep.ISA(s.ISA), Check: s.Check, Strict: s.Strict,
-		ExplainOnce: true, CheckMemory: int64(s.CheckMemory) << 20,
+		ExplainOnce: true, AdaptsToLimits: true, Coverage: d.journal.Coverage, CheckMemory: int64(s.CheckMemory) << 20,
 		Robust: !s.Check, // only a check reports stray accesses
 	}
 	if required := vk.Find[vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo](stage.PNext); required != nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 )
 
@@ -46,12 +47,16 @@ type Origin struct {
 // Journal is one process's way to report. It is safe for concurrent use.
 type Journal struct {
 	Settings
+	// Coverage is for every pipeline to add to, if it is wanted.
+	Coverage *lockstep.Coverage
+
 	dispatches *atomic.Uint64
 	stderr     io.Writer
 	entries    *os.File // nil without a folder
 
-	mu   sync.Mutex
-	seen map[string]int // how often, by key
+	mu      sync.Mutex
+	seen    map[string]int // how often, by key
+	covered covered
 }
 
 // Open returns the journal that the settings name. A process that cannot reach
@@ -65,6 +70,9 @@ func Open(settings Settings, stderr io.Writer) *Journal {
 	if err == nil {
 		j.dispatches = counter
 		j.entries, err = os.OpenFile(filepath.Join(settings.Folder, entryFile), os.O_WRONLY|os.O_APPEND, 0)
+	}
+	if err == nil && settings.Covers {
+		err = j.openCoverage()
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "lockstep: this process cannot report to lockstep exec: %s\n", diag.Escape(err.Error()))

@@ -21,6 +21,7 @@ import (
 // Settings say how the driver runs shaders, and what it reports.
 type Settings struct {
 	Check, Strict bool
+	Covers        bool   // whether the journal is to say what has run
 	Engine        string // "jit" or "interp"; empty for the fastest
 	ISA           string // empty for the best
 	SubgroupSize  int    // zero for the default
@@ -45,7 +46,7 @@ const (
 	DefaultCheckedTimeout = 10 * time.Minute
 )
 
-// The environment variables. Each but the last is named after a flag of exec.
+// The environment variables. Each but the last two is named after a flag of exec.
 const (
 	CheckVariable         = "LOCKSTEP_CHECK"
 	StrictVariable        = "LOCKSTEP_STRICT"
@@ -58,6 +59,7 @@ const (
 	IgnoreVariable        = "LOCKSTEP_IGNORE"
 	CaptureVariable       = "LOCKSTEP_CAPTURE"
 	CaptureFilterVariable = "LOCKSTEP_CAPTURE_FILTER"
+	CoverageVariable      = "LOCKSTEP_JOURNAL_COVERAGE"
 	FolderVariable        = "LOCKSTEP_JOURNAL"
 )
 
@@ -86,6 +88,7 @@ func ReadSettings(getenv func(name string) string) (Settings, error) {
 		Ignore:       read(&r, IgnoreVariable, nil, parseIgnores),
 		Capture:      getenv(CaptureVariable),
 		Filter:       read(&r, CaptureFilterVariable, nil, parseFilter),
+		Covers:       getenv(CoverageVariable) != "",
 		Folder:       getenv(FolderVariable),
 	}
 	if s.Engine == "auto" {

@@ -11,6 +11,7 @@
 //	trace.go      tells the host of what the filter cannot judge
 //	poison.go     follows unset and undefined bits in shadow values
 //	loops.go      notices a loop that goes round in circles
+//	advisory.go   notices a NaN or an infinity that is written out
 //
 // Indices and pointers need nothing: lowering has emitted their checks.
 package instrument
@@ -104,6 +105,8 @@ const (
 	Misaligned // the access is not one of whole cells, and so is left out
 	Poison
 	Stall
+	NonFinite // other than the next
+	MinusInfinity
 )
 
 // Run returns an instrumented copy of f, which has variables again. It returns nil
@@ -114,6 +117,7 @@ func Run(f *ir.Func, model *race.Model, o Options) *Kernel {
 	p.traces = o.Traces()
 	p.quiet = QuietLoads(f, model)
 	p.findCircularLoops()
+	p.computed = Computed(f)
 	p.preparePoison()
 	for len(f.Regions) < o.Regions {
 		f.AddRegion(ir.Region{Name: "addressed"})
@@ -137,6 +141,7 @@ type pass struct {
 	traces      bool
 	unsupported bool
 	steering    map[*ir.Instr][]ir.Value // of the loops that may go round in circles
+	computed    map[ir.Value]bool
 
 	filterState
 	poisonState
@@ -149,6 +154,8 @@ func (p *pass) body(body []*ir.Instr) {
 	for _, in := range body {
 		p.Site = in.Site
 		switch op := in.Op; {
+		case op == ir.OpCheck && ir.IsAdvisory(p.F.KindOf(in)):
+			p.advise(in)
 		case op.IsConstruct():
 			p.construct(in)
 		case op.IsTerminator():

@@ -82,7 +82,7 @@ func (p *pass) flushPoison() {
 
 // enterPoison comes before a construct.
 func (p *pass) enterPoison(in *ir.Instr) {
-	if p.flushPoison(); in.Op == ir.OpIf {
+	if p.flushPoison(); in.Op == ir.OpIf && !OnlyChooses(in) {
 		p.demand(p.shadow(in.Args[0]))
 	}
 	carry := func(values *[]ir.Value) (positions []int) {

@@ -166,6 +166,9 @@ func (d *Detector) unordered(e *event, r *record, onlyConflicts bool) (invocatio
 		if part.first >= part.end || onlyConflicts && !x.conflicts(y, apart) {
 			return false
 		}
+		if invocation = part.first; x.Writes && x.Crosses(y) {
+			return true
+		}
 		invocation = viewer.clockFor(x, y, apart).unknown(part, r.time)
 		return invocation < part.end
 	}
@@ -202,7 +205,7 @@ func (d *Detector) add(e *event, head *uint32, bytes uint8) {
 func (d *Detector) supersede(e *event, first *record, r record) {
 	h := e.records
 	switch {
-	case first.group != r.group && !d.exports && r.bytes()&^first.bytes() == 0:
+	case first.group != r.group && !d.exports && !d.interleaved && r.bytes()&^first.bytes() == 0:
 		return // nothing can ever be ordered after that one
 	case first.group == r.group && first.time == r.time && first.tag == r.tag && first.first <= r.first && r.first <= first.end:
 		first.end = max(first.end, r.end)
@@ -210,7 +213,7 @@ func (d *Detector) supersede(e *event, first *record, r record) {
 		r.older, r.other = first.older, first.other
 		*first = r
 	default:
-		r.older, r.other = h.demote(*first, first.group != r.group), first.other
+		r.older, r.other = h.demote(*first, first.group != r.group && !d.interleaved), first.other
 		*first = r
 	}
 	for link := &first.older; *link != 0; {
@@ -223,7 +226,7 @@ func (d *Detector) supersede(e *event, first *record, r record) {
 			}
 		case old.group != r.group:
 			// Nothing can be ordered after a silent workgroup, so it hides what is older.
-			for old.group >= d.silentSince && old.older != 0 && h.record(old.older).bytes()&^old.bytes() == 0 {
+			for !d.interleaved && old.group >= d.silentSince && old.older != 0 && h.record(old.older).bytes()&^old.bytes() == 0 {
 				h.remove(&old.older)
 			}
 			return // the many records of other workgroups are not worth a search

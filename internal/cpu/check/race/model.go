@@ -13,7 +13,22 @@ type Rules struct {
 	// Strict also reports the idioms that are formally races and work everywhere.
 	// docs/checking.md lists them.
 	Strict bool
+	// References has, by region, the first region of the same descriptor. It may be short.
+	References []ir.RegionID
 }
+
+// reference returns what a strict check tells a region's accesses apart by, or zero.
+func (r *Rules) reference(id ir.RegionID) ir.RegionID {
+	if r.Strict && int(id) < len(r.References) {
+		return r.References[id]
+	}
+	return 0
+}
+
+// Distinct reports whether a strict check takes two regions for different references.
+func (r *Rules) Distinct(a, b ir.RegionID) bool { return distinct(r.reference(a), r.reference(b)) }
+
+func distinct(a, b ir.RegionID) bool { return a != b && a != 0 && b != 0 }
 
 // Model is what the memory model makes of a kernel before it runs.
 type Model struct {
@@ -21,6 +36,8 @@ type Model struct {
 	Kinds []*Kind
 	// Releases says that something has release semantics.
 	Releases bool
+	// Fenced has the classes that some barrier, fence or atomic orders.
+	Fenced ir.Classes
 
 	f     *ir.Func
 	kinds map[Traits]*Kind
@@ -42,8 +59,9 @@ type Kind struct {
 	// Invariant says that they claim to read memory that does not change.
 	Invariant bool
 
-	ID     uint32 // its index in Model.Kinds
-	failed *Kind  // of a compare-exchange: what it is when it writes nothing
+	ID        uint32 // its index in Model.Kinds
+	reference ir.RegionID
+	failed    *Kind // of a compare-exchange: what it is when it writes nothing
 }
 
 // Traits are what tells kinds apart.
@@ -62,10 +80,13 @@ type Traits struct {
 	compares bool
 }
 
+// Crosses reports whether two kinds go through different references, so that nothing orders a write.
+func (k *Kind) Crosses(other *Kind) bool { return distinct(k.reference, other.reference) }
+
 // conflicts reports whether two accesses to one location must be ordered, if
 // apart is the least scope that holds both invocations.
 func (k *Kind) conflicts(other *Kind, apart ir.Scope) bool {
-	return (k.Writes || other.Writes) && !(k.Atomic && other.Atomic && min(k.Scope, other.Scope) >= apart)
+	return (k.Writes || other.Writes) && !(k.Atomic && other.Atomic && min(k.Scope, other.Scope) >= apart && !k.Crosses(other))
 }
 
 // NewModel studies f.
@@ -90,6 +111,7 @@ func (m *Model) isChainLink(a *ir.Access) bool {
 
 func (m *Model) survey(in *ir.Instr) {
 	a := in.Access
+	m.Fenced |= a.Classes
 	if in.Op.IsAccess() && a.Space != ir.Private {
 		k := m.intern(m.traitsOf(in))
 		k.Granule, k.Invariant = min(k.Granule, m.granuleOf(in)), k.Invariant && a.Flags&ir.Invariant != 0
@@ -126,7 +148,7 @@ const WidestGranule = 4
 
 func (m *Model) intern(t Traits) *Kind {
 	if m.kinds[t] == nil {
-		m.kinds[t] = &Kind{Traits: t, Granule: WidestGranule, Invariant: true, ID: uint32(len(m.Kinds))}
+		m.kinds[t] = &Kind{Traits: t, Granule: WidestGranule, Invariant: true, ID: uint32(len(m.Kinds)), reference: m.reference(t.Region)}
 		m.Kinds = append(m.Kinds, m.kinds[t])
 	}
 	return m.kinds[t]

@@ -87,6 +87,10 @@ type Detector struct {
 	silentSince uint32
 	reported    []uint32 // the kinds that the present access has been found to race with
 
+	// Where workgroups wait for each other, that of another record may not have finished.
+	interleaved bool
+	host        *Detector // that has the shadows of buffers, if this one has joined it
+
 	contended map[object]contention // see schedule.go
 	scheduled bool
 }
@@ -105,6 +109,9 @@ func NewDetector(m *Model, classes ir.Classes, report func(Race)) *Detector {
 	}
 	return d
 }
+
+// Join has a new detector follow a workgroup that takes turns with that of host, on one thread.
+func (d *Detector) Join(host *Detector) { d.host, d.interleaved, host.interleaved = host, true, true }
 
 func (d *Detector) orderOf(class ir.Classes) *order {
 	return d.orders[bits.TrailingZeros8(uint8(class))]

@@ -26,6 +26,9 @@ type page struct {
 }
 
 func (d *Detector) shadowOf(m *Memory) *shadow {
+	if d.host != nil && !m.Local {
+		return d.host.shadowOf(m)
+	}
 	for len(d.shadows) <= m.ID {
 		d.shadows = append(d.shadows, nil)
 	}

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/ir/uniformity"
+)
+
+// Instrumented code runs each workgroup to its end, so one that waits for a later one
+// stalls it. The replay then lets the later ones in, each with a monitor of its own,
+// until all are finished or all stand still.
+
+// standstill is what the waiting workgroups of a replay have last seen.
+type standstill struct {
+	seed             maphash.Seed
+	memory, progress uint64
+	turns            int // that have ended with those unchanged
+}
+
+// OnWait implements engine.Waiter.
+func (m *monitor) OnWait(wait func()) { m.wait = wait }
+
+// awaitOthers gives other workgroups a turn, if they could end the loops that this
+// one is stuck in, and reports whether they could.
+func (m *monitor) awaitOthers(stuck []int) bool {
+	if m.job.Sequential || !slices.ContainsFunc(stuck, func(loop int) bool { return uniformity.WatchesBuffer(m.loops[loop].in) }) {
+		return false
+	}
+	s, finished, running := &m.standstill, m.replay.finished(), 0
+	for _, other := range m.monitors {
+		if other.running {
+			running++
+		}
+	}
+	if !m.waited {
+		m.waited, s.seed = true, maphash.MakeSeed()
+	}
+	var memory uint64
+	for _, mem := range m.memories.all {
+		if mem.Written {
+			memory = 31*memory + maphash.Bytes(s.seed, mem.bytes)
+		}
+	}
+	if progress := 2*finished + uint64(running); memory != s.memory || progress != s.progress {
+		s.memory, s.progress, s.turns = memory, progress, 0
+	}
+	// Later workgroups come in between two rounds.
+	if s.turns++; s.turns > 2*running {
+		return false
+	}
+	// Every earlier workgroup has finished, so the first to wait is waiting for a later one.
+	if running == 1 {
+		m.reliance = m.waitsForLater(stuck[0])
+	}
+	m.wait()
+	m.watchdog.reset(true)
+	return true
+}
+
+// waitsForLater is the finding for a workgroup that gets out of such a loop.
+func (m *monitor) waitsForLater(loop int) *finding {
+	who := m.invocation(m.watchdog.latest[loop].invocation)
+	describe := func(r *report, f *finding) diag.Diagnostic {
+		return r.diagnostic(f.site, "split the dispatch in two; this hangs on a GPU that cannot hold all the workgroups at once",
+			"%s waits here for a later workgroup; Vulkan does not promise that it runs meanwhile, though lockstep holds up to %d at once",
+			r.name(who), limits.ResidentWorkgroups)
+	}
+	return &finding{kind: diag.DeviceLimit, site: m.loops[loop].in.Site, group: m.group, describe: describe}
+}

@@ -1,0 +1,155 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/spv/types"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// audit follows the instruction at place with the checks that take no part in its result.
+func (l *lowerer) audit(place int) {
+	if !l.options.Check {
+		return
+	}
+	switch in := &l.ix.Module.Instructions[place]; in.Op {
+	case spirv.OpAccessChain, spirv.OpInBoundsAccessChain:
+		l.auditChain(in)
+	case spirv.OpStore:
+		l.auditStore(in.ID(0), in.ID(1))
+	case spirv.OpAtomicFAddEXT:
+		l.auditStore(in.ID(0), in.ID(3))
+	case spirv.OpImageWrite:
+		l.auditOutput(l.operand(in, 2))
+	case spirv.OpExtInst:
+		if set, op := l.ix.ExtInst(in); set == spirv.SetGLSL && slices.Contains(unbounded, spirv.GLSLOp(op)) {
+			l.auditFunction(in)
+		}
+	}
+}
+
+// VaryingDescriptor is the message of the check for a descriptor index that lacks its decoration.
+const VaryingDescriptor = "one subgroup picks descriptors {0} and {1} of an array, and the index is not marked NonUniform"
+
+func (l *lowerer) auditChain(in *spirv.Instruction) {
+	base := l.operand(in, 0).ptr
+	for i := 1; i < len(in.Operands); i++ {
+		by := l.operand(in, i)
+		if _, known := l.f.Constant(by.parts[0]); known {
+			continue
+		}
+		// Vulkan, VUID-RuntimeSpirv-subgroupSize-10149.
+		if i == 1 && base != nil && base.home == inDescriptors && !l.isNonUniform(in.Result) && !l.isNonUniform(in.ID(i)) {
+			index := l.index(by)
+			least := l.b.AddResult(l.b.Emit(ir.OpReduce, ir.Reduction{Op: ir.OpUMin, Cluster: l.f.SubgroupSize}.Imm(), index), ir.B32)
+			l.check(diag.UndefinedResult, l.b.Op(ir.OpNe, index, least), VaryingDescriptor, least, index)
+		}
+		if l.options.Strict && !l.options.Robust && by.typ.Width == 32 {
+			const depth = 6
+			l.check(diag.OutOfBounds, l.wraps(by.parts[0], depth), "an index has wrapped past 32 bits, to {0}", by.parts[0])
+		}
+	}
+}
+
+// isNonUniform reports whether id is decorated so, or any pointer or image that is made from it.
+func (l *lowerer) isNonUniform(id spirv.ID) bool {
+	if l.nonUniform == nil {
+		l.nonUniform = map[spirv.ID]bool{}
+		for _, in := range slices.Backward(l.ix.Module.Instructions) {
+			if in.Result == 0 || !l.nonUniform[in.Result] && !l.ix.HasDecoration(in.Result, spirv.DecorationNonUniform) {
+				continue
+			}
+			switch l.nonUniform[in.Result] = true; in.Op {
+			case spirv.OpSampledImage:
+				l.nonUniform[in.ID(1)] = true
+				fallthrough
+			case spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpLoad, spirv.OpCopyObject, spirv.OpImage, spirv.OpImageTexelPointer:
+				l.nonUniform[in.ID(0)] = true
+			}
+		}
+	}
+	return l.nonUniform[id]
+}
+
+// wraps returns a Bool that holds if a sum of products has lost its upper bits. A hash
+// is meant to, but ends in a mask, a shift or a remainder, at which the search stops.
+// So is a negative offset, whatever its type.
+func (l *lowerer) wraps(v ir.Value, depth int) ir.Value {
+	b, def := l.b, l.f.Def(v)
+	if depth == 0 || !slices.Contains([]ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpShl}, def.Op) {
+		return b.Bool(false)
+	}
+	x, y := def.Args[0], def.Args[1]
+	lost := l.or(l.wraps(x, depth-1), l.wraps(y, depth-1))
+	const leastNegative = 3 << 30
+	switch def.Op {
+	case ir.OpSub:
+		return lost
+	case ir.OpAdd:
+		return l.or(lost, b.Op(ir.OpAnd, b.Op(ir.OpULt, v, x), l.with(ir.OpULt, b.Op(ir.OpUMax, x, y), leastNegative)))
+	case ir.OpShl:
+		y = b.Op(ir.OpShl, b.U32(1), y)
+	}
+	unsigned, signed := l.with(ir.OpNe, b.Op(ir.OpUMulHi, x, y), 0), b.Op(ir.OpNe, b.Op(ir.OpSMulHi, x, y), l.with(ir.OpSar, v, 31))
+	return l.or(lost, b.Op(ir.OpAnd, unsigned, signed))
+}
+
+func (l *lowerer) auditStore(pointer, object spirv.ID) {
+	switch l.typeOf(l.ix.TypeOf(pointer)).Class {
+	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassPhysicalStorageBuffer:
+		l.auditOutput(l.value(object))
+	}
+}
+
+// auditOutput has the checker notice each NaN and infinity in v.
+func (l *lowerer) auditOutput(v value) {
+	switch t := v.typ; {
+	case len(v.parts) == 0:
+	case t.Kind == types.Float:
+		bits, infinity := l.floatBits(t, v.parts[0])
+		minusInfinity := infinity + infinity&-infinity | infinity
+		l.check(diag.NonFinite, l.isNonFinite(bits, infinity), "", bits, l.b.U32(uint32(minusInfinity)))
+	case t.Kind == types.Vector, t.Kind == types.Matrix, t.Kind == types.Array, t.Kind == types.Struct:
+		for i := range t.Children() {
+			l.auditOutput(l.child(v, i))
+		}
+	}
+}
+
+// floatBits returns a B32 that holds the sign and the exponent of x, and what that is for infinity.
+func (l *lowerer) floatBits(t *typ, x ir.Value) (bits ir.Value, infinity uint64) {
+	switch {
+	case t.Encoding != types.IEEE754:
+		return l.widen(t, x), exponentMask(float32Type)
+	case t.Width == 64:
+		return l.b.Op(ir.OpHigh, x), exponentMask(t) >> 32
+	}
+	return x, exponentMask(t)
+}
+
+func (l *lowerer) isNonFinite(bits ir.Value, infinity uint64) ir.Value {
+	return l.with(ir.OpEq, l.with(ir.OpAnd, bits, infinity), infinity)
+}
+
+// unbounded lists the functions whose expansions may pick an infinity, and not compute it.
+var unbounded = []spirv.GLSLOp{
+	spirv.GLSLExp, spirv.GLSLExp2, spirv.GLSLLog, spirv.GLSLLog2, spirv.GLSLPow,
+	spirv.GLSLInverseSqrt, spirv.GLSLSinh, spirv.GLSLCosh, spirv.GLSLAtanh,
+}
+
+func (l *lowerer) auditFunction(in *spirv.Instruction) {
+	result := l.value(in.Result)
+	t := result.typ.Scalar()
+	if t.Width == 64 {
+		return
+	}
+	for i, x := range result.parts {
+		made := l.floatUnary(spirv.OpIsInf, t, x)
+		for n := 2; n < len(in.Operands); n++ {
+			made = l.b.Op(ir.OpAnd, made, l.b.Not(l.isNonFinite(l.floatBits(t, l.operand(in, n).parts[i]))))
+		}
+		l.check(ir.Infinite, made, "", x)
+	}
+}
