@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/coverage"
 	"github.com/lockstep/lockstep/internal/data"
 )
 
@@ -22,8 +24,12 @@ out of bounds, unset value, divergent barrier, bad pointer, undefined result and
 hang. With --subgroup-size all, it runs every size from 4 to 128 and also
 reports outputs that differ between them, by more than the order of a sum explains.
 
+With --auto it tries several sets of inputs for about a second, and --explore goes on
+from there. A clean verdict says how much of the shader ran.
+
 ` + dataHelp,
 		Example: `  lockstep check reduce.wgsl --auto
+  lockstep check reduce.wgsl --auto --explore 10s --coverage reduce.info
   lockstep check matmul.comp --groups 4,4 --bind a=a.npy --bind b=b.npy --bind c=zeros:64x64
   lockstep check scan.spv --auto --subgroup-size all --ignore data-race@scan.comp:31 --sarif scan.sarif`,
 		Args: takes("SHADER"),
@@ -31,6 +37,8 @@ reports outputs that differ between them, by more than the order of a sum explai
 	}
 	flags.runFlags.add(cmd)
 	flags.findings.add(cmd)
+	cmd.Flags().DurationVar(&flags.explore, "explore", 0, "search made-up inputs and orders of execution for this `DURATION`")
+	cmd.Flags().Uint64Var(&flags.engine.base.Order, "order", 0, "start workgroups and subgroups in order `N`: 1 is backwards, and others are scattered")
 	cmd.Flag("subgroup-size").Usage = "`N` invocations in a subgroup, from 4 to 128, or all (default 32)"
 	return cmd
 }
@@ -38,14 +46,16 @@ reports outputs that differ between them, by more than the order of a sum explai
 type checkFlags struct {
 	runFlags
 	findings findingFlags
+	explore  time.Duration
 }
 
 // findingFlags say what the checker reports, and where.
 type findingFlags struct {
-	strict  bool
-	memory  uint32 // in MiB
-	ignores []diag.Ignore
-	sarif   string
+	strict   bool
+	memory   uint32 // in MiB
+	ignores  []diag.Ignore
+	sarif    string
+	coverage string
 }
 
 func (f *findingFlags) add(cmd *cobra.Command) {
@@ -58,6 +68,7 @@ func (f *findingFlags) add(cmd *cobra.Command) {
 		return err
 	})
 	addSARIFFlag(cmd, &f.sarif)
+	addCoverageFlag(cmd, &f.coverage)
 }
 
 const checkMemoryUsage = "let the check of a dispatch take up to `MIB` mebibytes (default: half of the machine's memory)"
@@ -76,7 +87,9 @@ func (f *findingFlags) kept(findings []diag.Diagnostic) []diag.Diagnostic {
 
 type checkReport struct {
 	valuesReport
-	Sizes []sizeReport `json:"subgroup_sizes,omitempty"`
+	Sizes    []sizeReport      `json:"subgroup_sizes,omitempty"`
+	Coverage *coverage.Summary `json:"coverage"`
+	Search   *searchReport     `json:"search,omitempty"`
 }
 
 // sizeReport is the outcome at one subgroup size.
@@ -95,6 +108,12 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	if err := flags.checkSARIF(cmd, flags.findings.sarif); err != nil {
 		return err
 	}
+	if flags.json && flags.findings.coverage == "-" {
+		return usageErrorf(cmd, "--json and --coverage cannot both have standard output")
+	}
+	if flags.explore < 0 {
+		return usageErrorf(cmd, "--explore cannot be negative")
+	}
 	if err := flags.needWorkgroups(cmd); err != nil {
 		return err
 	}
@@ -103,9 +122,9 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 		return err
 	}
 	defer release()
-	options.Check = true
+	options.Check, options.Coverage = true, new(lockstep.Coverage)
 	flags.findings.configure(&options)
-	j, err := flags.prepare(cmd, path, options, flags.findings.sarif)
+	j, err := flags.prepare(cmd, path, options, flags.findings.sarif, flags.findings.coverage)
 	if err != nil {
 		return err
 	}
@@ -119,13 +138,17 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	run, err := j.dispatch(cmd, j.program, j.set, j.repeat)
 	run.Findings = flags.findings.kept(run.Findings)
 	report := checkReport{valuesReport: j.withValues(run)}
+	if err == nil && (flags.request.Auto || flags.explore > 0) {
+		report.Search, err = j.search(flags, &report.runReport)
+	}
 	if err == nil && allSizes {
 		report.Sizes, err = checkEachSize(j, &flags.findings, inputs, &run)
-		report.Findings = mergeSizes(report.Sizes)
+		report.mergeSizes()
 	}
+	report.Coverage = summarize(options.Coverage)
 	if err == nil {
 		j.checkExpectations(&report.valuesReport)
-		err = j.writeFiles(&run, sarifOutputs(flags.findings.sarif, report.Findings)...)
+		err = j.writeFiles(&run, append(sarifOutputs(flags.findings.sarif, report.Findings), coverageOutputs(flags.findings.coverage, options.Coverage)...)...)
 	}
 	if err != nil {
 		newPrinter(cmd.ErrOrStderr()).Print(report.Findings...)
@@ -162,12 +185,15 @@ func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runR
 	return reports, err
 }
 
-// mergeSizes lists each finding once, with the sizes that it arose at.
-func mergeSizes(reports []sizeReport) []diag.Diagnostic {
+// mergeSizes lists each finding once, with the sizes that it arose at, and then those that only a search has made.
+func (r *checkReport) mergeSizes() {
 	merged := []diag.Diagnostic{}
 	var sizes [][]string
-	for _, report := range reports {
+	for _, report := range r.Sizes {
 		for _, finding := range report.Findings {
+			if r.Search != nil && slices.ContainsFunc(r.Search.Dismissed, func(d diag.Diagnostic) bool { return diag.SamePlaces(finding, d) }) {
+				continue
+			}
 			i := slices.IndexFunc(merged, func(other diag.Diagnostic) bool { return diag.SamePlaces(finding, other) })
 			if i < 0 {
 				i, merged, sizes = len(merged), append(merged, finding), append(sizes, nil)
@@ -178,7 +204,14 @@ func mergeSizes(reports []sizeReport) []diag.Diagnostic {
 	for i := range merged {
 		merged[i].Message += fmt.Sprintf(" (at subgroup size %s)", strings.Join(sizes[i], ", "))
 	}
-	return merged
+	for _, found := range r.Findings {
+		bare := found
+		bare.Related = slices.DeleteFunc(slices.Clone(found.Related), func(n diag.Note) bool { return strings.HasPrefix(n.Message, repeatNote) })
+		if !slices.ContainsFunc(merged, func(d diag.Diagnostic) bool { return diag.SamePlaces(bare, d) }) {
+			merged = append(merged, found)
+		}
+	}
+	r.Findings = merged
 }
 
 func printCheck(j *job, report *checkReport) (err error) {
@@ -191,6 +224,12 @@ func printCheck(j *job, report *checkReport) (err error) {
 			for _, c := range size.Differences {
 				printComparison(j.cmd.ErrOrStderr(), c, fmt.Sprint("subgroup size ", lockstep.DefaultSubgroupSize), fmt.Sprint("subgroup size ", size.Size))
 			}
+		}
+		if report.Search != nil {
+			report.Search.print(j.cmd.ErrOrStderr())
+		}
+		if findingsStatus(report.Findings, false) == nil {
+			fmt.Fprintln(j.cmd.ErrOrStderr(), report.Coverage)
 		}
 		summary := countFindings(report.Findings)
 		if differs {

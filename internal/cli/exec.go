@@ -21,8 +21,8 @@ import (
 
 type execFlags struct {
 	// settings has the flags that are the driver's. Each stands for a variable.
-	settings    *pflag.FlagSet
-	json, sarif string
+	settings              *pflag.FlagSet
+	json, sarif, coverage string
 }
 
 func newExecCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func newExecCommand() *cobra.Command {
 driver. With --check, each finding is printed once when the application ends.
 The exit status is the application's if that is not 0, else 1 for a finding.
 
-Each flag but --json and --sarif has a variable that does the same, with or
+Each flag but --json, --sarif and --coverage has a variable that does the same, with or
 without exec: LOCKSTEP_CHECK=1 for --check, LOCKSTEP_SUBGROUP_SIZE=8 and so on.`,
 		Example: `  lockstep exec -- ./my-tests
   lockstep exec --check --sarif findings.sarif -- pytest tests/
@@ -48,6 +48,7 @@ without exec: LOCKSTEP_CHECK=1 for --check, LOCKSTEP_SUBGROUP_SIZE=8 and so on.`
 	flags.AddFlagSet(f.settings)
 	flags.StringVar(&f.json, "json", "", "write the number of dispatches and the findings to `FILE`")
 	addSARIFFlag(cmd, &f.sarif)
+	addCoverageFlag(cmd, &f.coverage)
 	choices(cmd, "engine", "auto", "jit", "interp")
 	choices(cmd, "subgroup-size", "4", "8", "16", "32", "64", "128")
 	return cmd
@@ -58,7 +59,7 @@ func newDriverFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("driver", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.Bool("check", false, "run every dispatch under the checker")
-	flags.Bool("strict", false, strictUsage+", and fail for a warning")
+	flags.Bool("strict", false, strictUsage)
 	flags.String("check-memory", "", checkMemoryUsage)
 	flags.StringArray("ignore", nil, ignoreUsage)
 	flags.String("capture", "", "save each dispatch that has a finding in `FOLDER`, with the command that repeats it")
@@ -136,10 +137,13 @@ func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	if application.Err != nil {
 		return application.Err
 	}
-	if err := checkOutputs(append(args, application.Path), f.json, f.sarif); err != nil {
+	if err := checkOutputs(append(args, application.Path), f.json, f.sarif, f.coverage); err != nil {
 		return err
 	}
 	env := environment(os.Environ())
+	if f.coverage != "" {
+		env.set(journal.CoverageVariable, "1")
+	}
 	settings, err := f.apply(cmd, &env)
 	if err != nil {
 		return err
@@ -197,13 +201,21 @@ func (f *execFlags) report(cmd *cobra.Command, settings journal.Settings, folder
 		findings[i] = finding.Explained()
 	}
 	newPrinter(cmd.ErrOrStderr()).Print(findings...)
+	outputs := sarifOutputs(f.sarif, findings)
+	if f.coverage != "" {
+		covered, err := journal.ReadCoverage(folder)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "lockstep:", summarize(covered))
+		outputs = append(outputs, coverageOutputs(f.coverage, covered)...)
+	}
 	switch {
 	case settings.Check && report.Dispatches == 0 && len(findings) == 0:
 		fmt.Fprintln(cmd.ErrOrStderr(), "lockstep: nothing was checked, since no dispatch ran on its driver")
 	case settings.Check || len(findings) > 0:
 		fmt.Fprintf(cmd.ErrOrStderr(), "lockstep: %s in %s\n", countFindings(findings), count(int(report.Dispatches), "dispatch"))
 	}
-	outputs := sarifOutputs(f.sarif, findings)
 	if f.json != "" {
 		outputs = append(outputs, outputFile{Path: f.json, Write: func(w io.Writer) error { return printJSON(w, report) }})
 	}

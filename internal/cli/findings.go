@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	strictUsage = "also report the idioms that the memory model forbids but drivers honour"
+	strictUsage = "also report what the specifications forbid but drivers honour, and fail for a warning"
 	ignoreUsage = "silence findings of a kind, as `KIND[@[FILE:]LINE]`"
 	isaUsage    = "the JIT's `ISA`, avx512, avx2 or neon (default: the best the CPU has)"
 )

@@ -26,7 +26,7 @@ func (g *groups) String() string {
 	if *g == (groups{}) {
 		return ""
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%d,%d,%d", g[0], g[1], g[2]), ",1"), ",1")
+	return data.FormatGroups(*g)
 }
 
 func (g *groups) Set(text string) error {

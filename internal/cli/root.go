@@ -31,7 +31,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string, s stdio) i
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageErrorf(cmd, "%v", err) })
 	return s.Run(ctx, func() error {
-		err := root.ExecuteContext(ctx)
+		err := root.ExecuteContext(context.WithValue(ctx, argumentsKey{}, args))
 		if _, said := errors.AsType[exitStatus](err); out.err != nil && (err == nil || said) {
 			return writeError("standard output", out.err)
 		}

@@ -122,7 +122,7 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *testFlags) reports() []string {
-	return []string{f.junit, f.qpa, f.bufferFile, f.findings.sarif}
+	return []string{f.junit, f.qpa, f.bufferFile, f.findings.sarif, f.findings.coverage}
 }
 
 var vulkanVersion = regexp.MustCompile(`^1(\.[0-4](\.\d+)?)?$`)
@@ -159,7 +159,9 @@ func (f *testFlags) complete(cmd *cobra.Command) error {
 	if f.allSizes = f.subgroupSize == "all"; f.allSizes {
 		f.subgroupSize = ""
 	}
-	f.findings.configure(&f.base)
+	if f.findings.configure(&f.base); f.findings.coverage != "" {
+		f.base.Coverage = new(lockstep.Coverage)
+	}
 	f.script.Ignore = func(finding lockstep.Finding) bool { return len(f.findings.kept(diag.Import(finding))) == 0 }
 	f.script.Timeout, f.script.FenceTimeout = f.timeout, time.Duration(f.fenceTimeout)*time.Millisecond
 	if f.compileOnly {

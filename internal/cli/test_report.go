@@ -11,18 +11,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/amber"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/coverage"
 	"github.com/lockstep/lockstep/internal/front/qpa"
 )
 
 // summary says in one line why a script did not pass.
 func (r *scriptResult) summary() string {
 	reasons := r.Diagnostics()[len(r.Warnings):]
-	if len(reasons) == 0 {
+	if len(reasons) == 0 || r.Status == amber.Pass {
 		return ""
 	}
-	return reasons[0].Message
+	return reasons[max(slices.IndexFunc(reasons, func(f lockstep.Finding) bool { return !f.Warning }), 0)].Message
 }
 
 // details returns all the diagnostics, as a terminal without colour shows them.
@@ -82,12 +84,17 @@ func countResults(results []scriptResult) testCounts {
 }
 
 func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) error {
-	counts := countResults(results)
+	counts, covered := countResults(results), summarize(f.base.Coverage)
 	if f.json {
-		if err := printJSON(cmd.OutOrStdout(), newTestJSON(results, counts)); err != nil {
+		report := newTestJSON(results, counts)
+		report.Coverage = covered
+		if err := printJSON(cmd.OutOrStdout(), report); err != nil {
 			return err
 		}
 	} else if !f.quiet {
+		if covered != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), covered)
+		}
 		fmt.Fprintf(cmd.OutOrStdout(), "%d passed, %d failed, %d skipped, %d with errors\n", counts.Passed, counts.Failed, counts.Skipped, counts.Errors)
 	}
 	var findings []diag.Diagnostic
@@ -99,11 +106,12 @@ func (f *testFlags) writeReports(cmd *cobra.Command, results []scriptResult) err
 		{Path: f.qpa, Write: func(w io.Writer) error { return writeQPA(w, results) }},
 		{Path: f.bufferFile, Write: func(w io.Writer) error { return writeBuffers(w, f.bufferIDs, results) }},
 	}, func(o outputFile) bool { return o.Path == "" })
-	return streams(cmd).Write(cmd.Context(), append(outputs, sarifOutputs(f.findings.sarif, findings)...)...)
+	return streams(cmd).Write(cmd.Context(), slices.Concat(outputs, sarifOutputs(f.findings.sarif, findings), coverageOutputs(f.findings.coverage, f.base.Coverage))...)
 }
 
 type testJSON struct {
-	Scripts []scriptJSON `json:"scripts"`
+	Scripts  []scriptJSON      `json:"scripts"`
+	Coverage *coverage.Summary `json:"coverage,omitempty"`
 	testCounts
 }
 

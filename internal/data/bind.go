@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -148,7 +149,12 @@ func (p *plan) read(request Request) error {
 
 func (p *plan) add(flag string, t target, text string) error {
 	sp, err := parseSpec(text)
-	if err == nil && p.specs[t] != nil {
+	switch earlier := p.specs[t]; {
+	case err != nil || earlier == nil:
+	case earlier.fields != "" && sp.fields != "": // fields by name add up
+		earlier.fields += "," + sp.fields
+		return nil
+	default:
 		err = errors.New("it is bound twice")
 	}
 	if err != nil {
@@ -231,6 +237,7 @@ func (p *plan) bindResource(r *lockstep.Resource) error {
 // bindValue takes a nil spec to mean seeded data.
 func (p *plan) bindValue(v *Value, sp *spec) (err error) {
 	if sp == nil {
+		v.seeded = [][2]int{{0, math.MaxInt}}
 		if sp, err = parseSpec(Example(v.resource)); err != nil {
 			return err
 		}

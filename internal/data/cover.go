@@ -2,8 +2,10 @@ package data
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep"
 )
@@ -28,6 +30,11 @@ func (g Grid) usedAxes() (used []int) {
 
 // Invocations returns the size of a workgroup.
 func (g Grid) Invocations() int { return int(g.Workgroup[0] * g.Workgroup[1] * g.Workgroup[2]) }
+
+// FormatGroups spells counts as --groups takes them, without the ones at the end.
+func FormatGroups(g [3]uint32) string {
+	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%d,%d,%d", g[0], g[1], g[2]), ",1"), ",1")
+}
 
 func divideUp(n, by int) int { return (n + by - 1) / by }
 

@@ -177,6 +177,7 @@ func (b *binder) fillGaps(gaps [][2]int, hasLength bool) error {
 		v.unnamed = gaps
 		return nil
 	} else if b.set.auto {
+		v.seeded = gaps
 		return (&binder{set: b.set, value: v, spec: &spec{generator: "random"}}).generate(v.form.tree().Scalars)
 	}
 	for _, gap := range gaps {

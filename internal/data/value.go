@@ -33,6 +33,8 @@ type Value struct {
 	offset int
 	// unnamed are the runs of scalars of which an expectation says nothing.
 	unnamed [][2]int
+	// seeded are those that --auto has made up.
+	seeded [][2]int
 }
 
 // form says where the scalars of a value lie, in declaration order.

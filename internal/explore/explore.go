@@ -1,0 +1,222 @@
+// Package explore checks a shader on more inputs than the first that --auto makes up,
+// and in other orders of execution.
+//
+// Each trial is a command line: the user's, with more flags. So what the user bound
+// never changes, and a finding repeats from the flags alone.
+//
+//	plans.go    the sets of inputs that are always tried
+//	mutate.go   those that follow, guided by coverage and by the shader's constants
+//	flow.go     what the module says of its inputs before it runs
+//	verdict.go  tells faults from what only unfit inputs cause, and shortens their flags
+package explore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/data"
+	"github.com/lockstep/lockstep/spirv"
+)
+
+// Search is a check that has run once, on its first inputs.
+type Search struct {
+	Shader  *lockstep.Shader
+	Options lockstep.Options // with Check and Coverage
+	Program *lockstep.Program
+	Request data.Request
+
+	// These are of that run.
+	Set      *data.Set
+	Groups   [3]uint32
+	Findings []diag.Diagnostic
+	Took     time.Duration
+
+	// Keep drops the findings that the user has silenced.
+	Keep func([]diag.Diagnostic) []diag.Diagnostic
+	// Duration, unless it is zero, is how long to go on after the usual sets of inputs.
+	Duration time.Duration
+}
+
+// Result is what came of a search. Options.Coverage then has all that any trial ran.
+type Result struct {
+	Findings []Finding
+	// Dismissed has those that other made-up inputs avoid, on the same path.
+	Dismissed []diag.Diagnostic
+	Invented  []string // the names of the inputs
+	Trials    int
+}
+
+// Finding is one with the flags to add to the user's, so that the first inputs have it.
+type Finding struct {
+	diag.Diagnostic
+	Flags []string
+}
+
+const (
+	// budget is how long the usual sets may take, and then how long their findings may be looked into.
+	budget = time.Second
+	// fewestPlans are tried however busy the machine is, unless the first run spent the budget.
+	fewestPlans = 8
+)
+
+// trial is a set of inputs and an order.
+type trial struct {
+	values []string // by input: a scalar, a generator, or empty for what --auto gives
+	// scale, unless it is zero, multiplies the made-up lengths, and then groups stay as they were.
+	scale  int
+	groups [3]uint32
+	order  uint64
+}
+
+func (t trial) clone() trial {
+	t.values = slices.Clone(t.values)
+	return t
+}
+
+// outcome is what came of a trial that ran to its end.
+type outcome struct {
+	trial
+	flags    []string
+	findings map[key]diag.Diagnostic
+	ran      []bool // as searcher.points
+}
+
+type searcher struct {
+	Search
+	ctx    context.Context
+	inputs []data.Input
+	flow   *flow
+	first  *outcome
+
+	programs map[uint64]*lockstep.Program // by order
+	points   []lockstep.CoveragePoint     // as all trials have left them
+	tried    map[string]*outcome          // by flags; nil if it did not end
+	trials   int
+	// distinct has one outcome for each way that trials have gone, and corpus those that ran something new.
+	distinct, corpus []*outcome
+	signatures       map[string]*outcome
+	deadline         time.Time
+}
+
+// Run searches. If ctx ends, it returns what it has found so far.
+func (search Search) Run(ctx context.Context) (Result, error) {
+	index, err := spirv.NewIndex(search.Shader.Module())
+	if err != nil {
+		return Result{}, err
+	}
+	s := &searcher{
+		Search: search, ctx: ctx, inputs: search.Set.Invented(),
+		programs: map[uint64]*lockstep.Program{search.Options.Order: search.Program}, tried: map[string]*outcome{}, signatures: map[string]*outcome{},
+	}
+	defer s.closePrograms()
+	s.flow = newFlow(index, s.inputs)
+	s.first = s.record(trial{values: make([]string, len(s.inputs)), groups: s.Groups, order: s.Options.Order}, nil, s.Findings)
+
+	start := time.Now()
+	s.deadline = start.Add(budget)
+	for i, t := range s.plans() {
+		if s.Took > budget || i >= fewestPlans && s.isLate() {
+			break
+		}
+		s.try(t)
+	}
+	s.deadline = start.Add(s.Duration)
+	s.mutate()
+	result := s.conclude()
+	s.Options.Coverage.Add(s.points...)
+	return result, context.Cause(ctx)
+}
+
+func (s *searcher) isLate() bool { return s.ctx.Err() != nil || time.Now().After(s.deadline) }
+
+func (s *searcher) closePrograms() {
+	for _, p := range s.programs {
+		if p != s.Program {
+			p.Close()
+		}
+	}
+}
+
+// try runs a trial, unless it has run. It returns nil if the data does not fit its
+// types, or the run does not end soon: a made-up count can be absurd.
+func (s *searcher) try(t trial) *outcome {
+	request, flags := s.Request.With(s.inputs, s.dataOf(t))
+	follows := request.Auto && request.Grid.IsSpread()
+	if follows && t.scale != 0 {
+		follows, flags = false, append(flags, "--groups", data.FormatGroups(t.groups))
+		request.Grid = data.Grid{}
+	}
+	if t.order != s.Options.Order {
+		flags = append(flags, "--order", fmt.Sprint(t.order))
+	}
+	if o, known := s.tried[fmt.Sprint(flags)]; known {
+		return o
+	}
+	const mostRemembered = 1 << 14
+	if len(s.tried) == mostRemembered {
+		clear(s.tried)
+	}
+	s.tried[fmt.Sprint(flags)] = nil
+	set, err := data.Bind(request, s.Program.Interface())
+	if err != nil {
+		return nil
+	}
+	if follows {
+		t.groups = set.CoveringGroups(request.Grid)
+	}
+	findings, err := s.dispatch(t.order, set.Dispatch(t.groups))
+	if err != nil {
+		return nil
+	}
+	// Made-up numbers can overflow in any kernel.
+	return s.record(t, flags, slices.DeleteFunc(s.Keep(findings), func(d diag.Diagnostic) bool { return d.Warning }))
+}
+
+func (s *searcher) dispatch(order uint64, d *lockstep.Dispatch) ([]diag.Diagnostic, error) {
+	if s.programs[order] == nil {
+		options := s.Options
+		options.Order = order
+		program, err := s.Shader.Compile(s.ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		s.programs[order] = program
+	}
+	// It is cancelled and has no deadline, of which the checker would make a hang.
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	defer time.AfterFunc(max(budget, 4*s.Took), cancel).Stop()
+	s.Options.Coverage.Reset()
+	result, err := s.programs[order].Dispatch(ctx, d)
+	return diag.Import(result.Findings...), err
+}
+
+// record notes the outcome of the latest dispatch.
+func (s *searcher) record(t trial, flags []string, findings []diag.Diagnostic) *outcome {
+	o := &outcome{trial: t, flags: flags, findings: map[key]diag.Diagnostic{}}
+	signature, isNew := fmt.Append(nil, t.order, s.isPlausible(t)), s.corpus == nil
+	for _, d := range findings {
+		o.findings[keyOf(d)], signature = d, fmt.Append(signature, keyOf(d))
+	}
+	for i, p := range s.Options.Coverage.Points() {
+		if i == len(s.points) {
+			s.points, isNew = append(s.points, p), isNew || p.Ran
+		}
+		if o.ran = append(o.ran, p.Ran); p.Ran {
+			isNew, s.points[i].Ran, signature = isNew || !s.points[i].Ran, true, fmt.Append(signature, " ", i)
+		}
+	}
+	if s.signatures[string(signature)] == nil {
+		s.signatures[string(signature)], s.distinct = o, append(s.distinct, o)
+	}
+	if isNew {
+		s.corpus = append(s.corpus, o)
+	}
+	s.trials++
+	s.tried[fmt.Sprint(flags)] = o
+	return o
+}
