@@ -41,6 +41,7 @@ flags below as "args"; it may also have "cwd", "stopOnEntry" and "workgroup".
 		},
 	}
 	flags.dispatchFlags.add(cmd)
+	cmd.Flags().BoolVar(&flags.engine.base.Strict, "strict", false, strictUsage)
 	hideEngineFlags(cmd)
 	cmd.Flag("json").Hidden = true
 	cmd.Flag("timeout").Usage = "give up the check that precedes debugging after this `DURATION` (default 10s)"

@@ -9,9 +9,13 @@ import (
 )
 
 func joinValues(values []debug.Value) string {
-	texts := make([]string, len(values))
-	for i, v := range values {
-		texts[i] = v.String()
+	const most = 8
+	var texts []string
+	for _, v := range values[:min(len(values), most)] {
+		texts = append(texts, v.String())
+	}
+	if len(values) > most {
+		texts = append(texts, "…")
 	}
 	return strings.Join(texts, ", ")
 }
@@ -90,7 +94,7 @@ func traceTable(trace *debug.Trace) *table {
 			t.add(fmt.Sprintf("  … %d more; see --limit", trace.LeftOut))
 		}
 		values := joinValues(s.Assigned)
-		if s.More {
+		if s.More && !strings.HasSuffix(values, "…") {
 			values += ", …"
 		}
 		t.add("  "+shortPlace(&s.Place), abridged(strings.Repeat("  ", s.Depth)+s.Source), values)

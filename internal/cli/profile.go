@@ -33,6 +33,8 @@ lines most worth changing. These are counts under a model, and not times.
 	flags.dispatchFlags.add(cmd)
 	cmd.Flags().StringVar(&flags.html, "html", "", "also write `FILE`, one page with the source as a heat map")
 	cmd.Flags().IntVar(&flags.limit, "limit", 60, "list the `N` costliest lines")
+	cmd.Flags().Bool("strict", false, "has no effect; the script of a captured dispatch may give it")
+	cmd.Flag("strict").Hidden = true
 	hideEngineFlags(cmd)
 	return cmd
 }

@@ -19,6 +19,7 @@ type Event struct {
 	Probe uint32
 	Group uint64
 	Time  uint64 // counts the events of the workgroup, from 1
+	run   uint64 // the Time of the first of a row of accesses from one site
 }
 
 // IsMarker reports whether in only says that its site is reached.
@@ -128,16 +129,16 @@ func (m moment) before(n moment) bool {
 // access is what one lane of an event did.
 type access struct {
 	*ir.Instr
-	who     Invocation
-	time    uint64
-	region  ir.RegionID
-	address uint64
+	who       Invocation
+	time, run uint64
+	region    ir.RegionID
+	address   uint64
 
 	read, written [4 * 8]byte
 }
 
 func (e *Event) access(lane uint32) access {
-	a := access{Instr: e.Instr, who: e.invocation(lane), time: e.Time}
+	a := access{Instr: e.Instr, who: e.invocation(lane), time: e.Time, run: e.run}
 	a.region, a.address = e.Address(lane)
 	put := func(to []byte, i int, x uint64) { binary.LittleEndian.PutUint64(to[i*int(e.Access.Size):], x) }
 	for i, v := range e.Results {

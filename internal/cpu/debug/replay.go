@@ -56,6 +56,9 @@ func (m *monitor) Run(first, end uint64) {
 
 func (m *monitor) After(w *interp.Wave, probe uint32) {
 	e := &m.event
+	if e.Time == 0 || !e.Op.IsAccess() || e.Site != m.watched[probe].Site || e.Wave != w {
+		e.run = e.Time + 1
+	}
 	e.Instr, e.Wave, e.Probe, e.Time = m.watched[probe], w, probe, e.Time+1
 	m.visit(e)
 }

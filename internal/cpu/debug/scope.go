@@ -51,8 +51,11 @@ func (s *scope) lookUp(name string) (Object, error) {
 	var names []string
 	all := slices.Concat(resources, workgroup)
 	for _, o := range all {
-		if block, _ := s.Contents(0, o.region); o.Name == name || block == name {
+		if o.Name == name {
 			return o, nil
+		}
+		if block := s.objectAt(0, o.space, o.region); block.Name == name {
+			return block, nil
 		}
 		names = append(names, o.Name)
 	}

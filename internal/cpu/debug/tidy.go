@@ -26,7 +26,9 @@ func (c *Cause) tidy() {
 		i := slices.IndexFunc(c.Causes, func(other *Cause) bool {
 			return slices.Equal(other.Values, child.Values) && other.Invocation == child.Invocation && (child.Values != nil || other.Note == child.Note)
 		})
-		switch {
+		switch last := len(c.Causes) - 1; {
+		case i < 0 && last >= 0 && c.Causes[last].continuesWith(child):
+			c.Causes[last].Values = append(c.Causes[last].Values, child.Values...)
 		case i >= 0 && c.Causes[i].Note == noteRepeated:
 			child.Index, c.Causes[i] = c.Causes[i].Index, child
 		case i >= 0, child.Index && (child.Note == noteRepeated || child.role == lower.BuiltIn):
@@ -37,6 +39,13 @@ func (c *Cause) tidy() {
 	if len(c.Causes) == 1 && c.store != nil && c.store.Access.Space == ir.Private && c.Place != nil {
 		c.absorb(c.Causes[0])
 	}
+}
+
+// continuesWith reports whether next is more of the same value, which took several accesses to store.
+func (c *Cause) continuesWith(next *Cause) bool {
+	return c.store != nil && next.store != nil && c.store.Site == next.store.Site && c.store.who == next.store.who &&
+		c.store.run == next.store.run &&
+		(next.Note == noteRepeated || next.Causes == nil && next.Note == c.Note)
 }
 
 // absorb merges a variable with its only cause, if that is a counter's earlier trips or the same value again.

@@ -44,8 +44,8 @@ type slicer struct {
 }
 
 type followedStore struct {
-	who  Invocation
-	time uint64
+	who Invocation
+	run uint64
 }
 
 // Why explains the value that o has after the given workgroups, to a depth, following at most limit values.
@@ -202,7 +202,7 @@ func (s *slicer) describe(c *Cause, store *access, within *span) {
 // explain makes c a store, and asks what that was computed from.
 func (s *slicer) explain(c *Cause, store *access, within *span) {
 	s.describe(c, store, within)
-	mark, key := s.Marks[store.Site], followedStore{store.who, store.time}
+	mark, key := s.Marks[store.Site], followedStore{store.who, store.run}
 	switch {
 	case len(mark.Uses) == 0 && store.Op != ir.OpAtomic:
 		return
@@ -261,6 +261,10 @@ func (s *slicer) takeRun(holder *Cause, run *siteRun) {
 		a := &run.accesses[i]
 		if slices.ContainsFunc(run.accesses[:i], func(b access) bool { return b.region == a.region && b.address == a.address }) {
 			continue
+		}
+		if s.room < -mostAccesses { // until then the leaves are shown, but not followed
+			holder.add(false).Note = "…"
+			return
 		}
 		if s.room--; a.Op == ir.OpStore {
 			s.explain(holder.add(false), a, nil)

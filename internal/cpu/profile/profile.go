@@ -98,7 +98,9 @@ func newProfile(t *debug.Target, c *counter, watched []*ir.Instr) *Profile {
 			lines[place] = l
 		}
 		if in.Op.IsAccess() {
-			l.addAccess(in, counts, c.ways[probe])
+			if l.addAccess(in, counts, c.ways[probe]); l.Runs == 0 { // a compiler's own code has no markers
+				l.Runs, l.lanes = counts.lanes, tally{subgroups: counts.subgroups, lanes: counts.lanes}
+			}
 			continue
 		}
 		// A line has a marker in each of its blocks, and ran as often as the busiest.

@@ -78,7 +78,7 @@ func script(origin Origin, inputs *data.Saved) string {
 		fmt.Fprintf(&b, "# It may differ: %s.\n", diag.Escape(caveat))
 	}
 	fmt.Fprintf(&b, "cd \"$(dirname \"$0\")\" || exit 2\n"+
-		"command=check\ncase $1 in run | profile | dap) command=$1 && shift ;; esac\nlockstep \"$command\" %s", savedShader)
+		"command=check\ncase $1 in profile | dap) command=$1 && shift ;; esac\nlockstep \"$command\" %s", savedShader)
 	for _, flag := range inputs.Flags {
 		b.WriteString(" \\\n ")
 		for _, word := range flag {

@@ -161,7 +161,9 @@ func explain(err error) string {
 
 // Write shows text in the client's console.
 func (s *server) Write(text []byte) (int, error) {
-	s.event("output", dap.OutputEventBody{Category: "console", Output: string(text)})
+	if len(text) > 0 {
+		s.event("output", dap.OutputEventBody{Category: "console", Output: string(text)})
+	}
 	return len(text), s.err
 }
 
