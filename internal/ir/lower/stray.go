@@ -131,12 +131,14 @@ func (l *lowerer) loadDiscardable(p *pointer) value {
 		return l.load(p)
 	}
 	stray := l.strayed(t)
-	if !l.options.Check {
+	switch {
+	case t.runtimeArray == nil && (l.options.Check || p.access.Space == ir.Buffer): // a buffer that is bound short is a fault
+	case l.options.Check:
+		stray = l.or(stray, l.b.Op(ir.OpULe, l.runtimeLength(t.runtimeArray), t.runtimeIndex))
+	default:
 		quiet := *p
 		quiet.access.Flags |= ir.Discardable
 		p = &quiet
-	} else if t.runtimeArray != nil {
-		stray = l.or(stray, l.b.Op(ir.OpULe, l.runtimeLength(t.runtimeArray), t.runtimeIndex))
 	}
 	parts := l.unless(stray, func() []ir.Value { return l.loadParts(p) })
 	return value{typ: p.shape.Type, parts: l.taintStray(parts, stray, "a load outside "+t.array)}
