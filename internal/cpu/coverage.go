@@ -68,35 +68,67 @@ func (e *edges) end(c Coverage) {
 	}
 }
 
-// guardEdges makes each mark of an edge depend on its flag, and drops those that an earlier one makes needless.
+// guardEdges makes each mark of an edge depend on its flag, and drops those that an earlier
+// one makes needless. Once a branch has gone every way, one scalar test skips all its marks.
 func guardEdges(f *ir.Func) {
-	region := slices.IndexFunc(f.Regions, func(r ir.Region) bool { return r.Name == lower.EdgeTaken })
-	if region < 0 {
+	if region := slices.IndexFunc(f.Regions, func(r ir.Region) bool { return r.Name == lower.EdgeTaken }); region >= 0 {
+		g := edgeGuard{Builder: ir.NewBuilder(f), region: uint32(region), marked: make(map[[2]ir.Value]bool)}
+		f.Body = g.body(f.Body)
+	}
+}
+
+type edgeGuard struct {
+	*ir.Builder
+	region uint32
+	marked map[[2]ir.Value]bool // by the arguments of the marks in scope
+}
+
+func (g *edgeGuard) isMark(in *ir.Instr) bool {
+	return in.Op == ir.OpCheck && g.F.Checks[in.Imm] == ir.Check{Kind: ir.Trap, Message: lower.EdgeTaken}
+}
+
+func (g *edgeGuard) body(body []*ir.Instr) []*ir.Instr {
+	return g.Nested(func() {
+		var marks []*ir.Instr // of one branch
+		for _, in := range body {
+			if g.isMark(in) {
+				if key := [2]ir.Value(in.Args); !g.marked[key] {
+					g.marked[key], marks = true, append(marks, in)
+					defer delete(g.marked, key)
+				}
+				continue
+			}
+			if len(marks) > 0 && !in.Op.IsArithmetic() {
+				g.guard(marks)
+				marks = nil
+			}
+			if in.Op.IsConstruct() {
+				in.Body, in.Else = g.body(in.Body), g.body(in.Else)
+			}
+			g.Body = append(g.Body, in)
+		}
+		g.guard(marks)
+	})
+}
+
+func (g *edgeGuard) guard(marks []*ir.Instr) {
+	if len(marks) == 0 {
 		return
 	}
-	b, marked := ir.NewBuilder(f), make(map[[2]ir.Value]bool) // by the arguments of marks in scope
-	flags := ir.Address{Region: b.U32(uint32(region)), Index: b.U32(0), Offset: b.U32(0)}
-	var guard func(body []*ir.Instr) []*ir.Instr
-	guard = func(body []*ir.Instr) []*ir.Instr {
-		return b.Nested(func() {
-			for _, in := range body {
-				if in.Op.IsConstruct() {
-					in.Body, in.Else = guard(in.Body), guard(in.Else)
-				} else if in.Op == ir.OpCheck && f.Checks[in.Imm] == (ir.Check{Kind: ir.Trap, Message: lower.EdgeTaken}) {
-					key := [2]ir.Value(in.Args)
-					if marked[key] {
-						continue
-					}
-					marked[key] = true
-					defer delete(marked, key)
-					edge, _ := f.Constant(in.Args[1])
-					b.Site = in.Site
-					flag := b.Load(ir.Access{Size: 4, Disp: 4 * uint32(edge)}, flags, 1)[0]
-					in.Args[0] = b.Op(ir.OpAnd, in.Args[0], b.Op(ir.OpEq, flag, b.U32(0)))
-				}
-				b.Body = append(b.Body, in)
-			}
-		})
+	g.Site = marks[0].Site
+	flags := make([]ir.Value, len(marks))
+	all := g.U32(1)
+	for i, mark := range marks {
+		edge, _ := g.F.Constant(mark.Args[1])
+		flags[i] = g.Load(ir.Access{Size: 4, Disp: 4 * uint32(edge)}, ir.Address{Region: g.U32(g.region), Index: g.U32(0), Offset: g.U32(0)}, 1)[0]
+		all = g.Op(ir.OpAnd, all, flags[i])
 	}
-	f.Body = guard(f.Body)
+	g.If(g.Op(ir.OpEq, all, g.U32(0)), func() {
+		for i, mark := range marks {
+			if len(marks) > 1 {
+				mark.Args[0] = g.Op(ir.OpAnd, mark.Args[0], g.Op(ir.OpEq, flags[i], g.U32(0)))
+			}
+			g.Body = append(g.Body, mark)
+		}
+	}, nil)
 }
