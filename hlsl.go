@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/front/glslang"
@@ -45,9 +44,6 @@ func (s *Shader) Registers() []Register { return slices.Clone(s.registers) }
 func compileHLSL(ctx context.Context, text source.Shader, how source.Options, options HLSLOptions) (*Shader, error) {
 	how.HLSL = hlsl.Options{Enable16BitTypes: options.Enable16BitTypes, DXLayout: options.DXLayout}
 	for _, shift := range options.Shifts {
-		if strings.IndexByte("btsu", shift.Class) < 0 || shift.By > hlsl.MaxShift {
-			return nil, usagef("a shift is for the registers b, t, s or u, and by at most %d; not for %q by %d", hlsl.MaxShift, shift.Class, shift.By)
-		}
 		how.HLSL.Shifts = append(how.HLSL.Shifts, hlsl.Shift(shift))
 	}
 	module, registers, err := text.CompileHLSL(ctx, how)

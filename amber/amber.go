@@ -33,6 +33,8 @@ type Options struct {
 	TargetEnv string
 	// Defines and IncludeDirs are for GLSL and HLSL.
 	Defines, IncludeDirs []string
+	// HLSL has the shifts of registers, which decide what BINDING names, and the layouts.
+	HLSL lockstep.HLSLOptions
 
 	// Timeout bounds the whole script, and FenceTimeout each dispatch, in
 	// place of the script's own fence timeout. Zero means no bound.

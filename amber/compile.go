@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/front/glslang"
+	"github.com/lockstep/lockstep/internal/front/hlsl"
 	"github.com/lockstep/lockstep/internal/front/source"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -51,6 +52,10 @@ func (r *runner) load(s *shader, entry string, optimization []string) (*lockstep
 	options := source.Options{
 		Entry: entry, Unclamped: !r.isRobust(),
 		Defines: r.options.Defines, IncludeDirs: r.options.IncludeDirs, Files: r.virtual,
+		HLSL: hlsl.Options{Enable16BitTypes: r.options.HLSL.Enable16BitTypes, DXLayout: r.options.HLSL.DXLayout},
+	}
+	for _, shift := range r.options.HLSL.Shifts {
+		options.HLSL.Shifts = append(options.HLSL.Shifts, hlsl.Shift(shift))
 	}
 	if name := cmp.Or(s.targetEnv, r.options.TargetEnv); name != "" {
 		target, err := spirv.ParseTarget(name)

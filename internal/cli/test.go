@@ -62,6 +62,7 @@ feature that lockstep lacks, or has an error. A run in which no script ran exits
 	flags.StringVar(&f.qpa, "qpa", "", "write the results to `FILE` as a dEQP log")
 	flags.StringArrayVarP(&f.script.Defines, "define", "D", nil, "define `NAME[=VALUE]` in GLSL or HLSL")
 	flags.StringArrayVarP(&f.script.IncludeDirs, "include", "I", nil, "search `DIR` for GLSL or HLSL includes")
+	addHLSLFlags(cmd, &f.script.HLSL)
 
 	// These have Amber's letters. Its -ps reads as -p -s.
 	flags.StringVarP(&f.script.TargetEnv, "target-env", "t", "", "`ENV`, such as spv1.4, of shaders with no TARGET_ENV (default: worked out)")

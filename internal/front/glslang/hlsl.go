@@ -22,6 +22,9 @@ func CompileHLSL(ctx context.Context, in Input, entry string, options hlsl.Optio
 	if entry != "" && !isIdentifier(entry) {
 		return nil, nil, diag.Errorf(diag.Usage, diag.Position{}, "%q cannot be the name of an HLSL function", entry)
 	}
+	if err := options.Check(); err != nil {
+		return nil, nil, err
+	}
 	j, err := newJob(in)
 	if err != nil {
 		return nil, nil, err

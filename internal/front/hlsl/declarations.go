@@ -42,8 +42,16 @@ func (s *Source) findDeclarations() {
 		case "(":
 			s.declareFunction(statement, i)
 		default:
-			switch class := typeNamed(text); {
-			case class == integerType:
+			class := typeNamed(text)
+			isExempt := class != otherType && s.isExempt(text)
+			if isExempt {
+				s.declare(s.exempt, i)
+			}
+			switch {
+			case class == integerType && isExempt:
+			case (class == integerType || s.typedefs[text]) && ts.is(statement, "typedef"):
+				s.declare(s.typedefs, i)
+			case class == integerType || s.typedefs[text]:
 				s.declare(s.integers, i)
 			case class == floatType && constant:
 				s.declare(s.floats, i)

@@ -27,6 +27,16 @@ type Options struct {
 	DXLayout bool
 }
 
+// Check refuses shifts that mean nothing.
+func (o Options) Check() error {
+	for _, shift := range o.Shifts {
+		if strings.IndexByte("btsu", shift.Class) < 0 || shift.By > maxShift {
+			return diag.Errorf(diag.Usage, diag.Position{}, "a shift is for the registers b, t, s or u, and by at most %d; not for %q by %d", maxShift, shift.Class, shift.By)
+		}
+	}
+	return nil
+}
+
 // Source is a preprocessed shader, and the little that must be known of its
 // declarations. Names are not scoped, so the sets of them may hold too many.
 type Source struct {
@@ -41,6 +51,8 @@ type Source struct {
 	placed      map[string]bool // blocks and structs that give their members offsets
 	byteBuffers map[string]bool
 	integers    map[string]bool // variables, members and buffers of integer types
+	exempt      map[string]bool // the same, of the types that isExempt names
+	typedefs    map[string]bool // of integer types
 	floats      map[string]bool // constants of float types
 	matrices    map[string]bool // constants of matrix types
 }
@@ -51,7 +63,7 @@ func Parse(text string, options Options) *Source {
 	s := &Source{
 		options: options, tokens: tokenize(text),
 		functions: map[string]bool{}, bound: map[string]bool{}, placed: map[string]bool{}, byteBuffers: map[string]bool{},
-		integers: map[string]bool{}, floats: map[string]bool{}, matrices: map[string]bool{},
+		integers: map[string]bool{}, exempt: map[string]bool{}, typedefs: map[string]bool{}, floats: map[string]bool{}, matrices: map[string]bool{},
 	}
 	s.findDeclarations()
 	return s

@@ -63,6 +63,15 @@ func TestOperationsMeanWhatHLSLSays(t *testing.T) {
 		"shifts":         {"", "put(1 << (32 + one)); put(-8 >> (32 + one)); put((uint2(1, 2) << (32 + one)).y);", []float32{2, -4, 4}},
 		"assignments": {"struct S { int n; };", "int i = 10, k[2] = {9, 9}; i *= 0.5; put(i); i += -0.5; put(i); k[one] /= 1.5; put(k[1]); S s = {8}; s.n *= one > 0 ? 0.25 : 1; put(s.n);" +
 			"uint j = 0; k[j++] += 1; put(j); for (i = 0; i < 3; i += 2, j += 1); put(i);", []float32{5, 4, 6, 2, 1, 4}},
+		"assignments with side effects": {"static int total; float bump() { total += 10; return 1.5; }",
+			"int k[2] = {9, 7}, i = 0; k[i++] *= 0.5; put(k[0]); put(i); total += bump(); put(total); int a = 10, b = 10; a *= b *= 0.5; put(a); (b) /= 0.5; put(b);" +
+				"double2 d = 0; int x; d.x += 0.1; put(d.x == 0.1L);",
+			[]float32{4, 1, 11, 50, 10, 1}},
+		"assignments of other types": {"typedef int I; typedef I J; typedef uint2 U;",
+			"J j = 10; j *= 0.5; put(j); U u = 10; u *= 0.5; put(u.y); u.yx *= float2(0.5, 1.5); put(u.x); int3 v = 10; v *= float4(1, 1, 0.5, 1); put(v.z);" +
+				"j = -8; j /= 0x10000000u; put(j); j = -7; j %= 2.5; put(j); j *= (int)1.5 * one; put(j); j *= (int)(2.5 * one); put(j); j += one > 0; put(j);" +
+				"v += bool3(1, 0, one); put(v.z); j *= float2(0.5, 9); put(j); float f = 1; (f) += 0.5; put(f); u += 1; put(u.x); v.x *= mul(float2(1, 1), float2(0.25, 0.25)); put(v.x);",
+			[]float32{5, 5, 7, 5, 15, -2, -2, -4, -3, 6, -1, 1.5, 8, 5}},
 		"matrices": {"static const float2x2 K = {1, 2, 3, 4};", "float2x2 m = K * one, n = m; put((m * m)[0][1]); put(mul(m, m)[0][1]); n *= m; put(n[1][0]); put((K * K)[0][1]);" +
 			"put(mul(K, K)[0][1]); put(mul(m * m, mul(m, float2(1, 0))).x); put(mul(float2(1, 2), float2(3, 4))); put(mul(m, float2x3(1, 0, 1, 0, 1, 1))[1][2]);",
 			[]float32{4, 10, 9, 4, 10, 13, 11, 7}},
@@ -114,8 +123,8 @@ func run(t *testing.T, text string, options lockstep.HLSLOptions) []float32 {
 }
 
 func TestHalfCanHave16Bits(t *testing.T) {
-	text := fmt.Sprintf(kernel, "", "half h = (half)(2049.0 * one); put(h); put(sign(h));")
-	if got := run(t, text, lockstep.HLSLOptions{Enable16BitTypes: true})[:2]; !slices.Equal(got, []float32{2048, 1}) {
+	text := fmt.Sprintf(kernel, "", "half h = (half)(2049.0 * one); put(h); put(sign(h)); min16int i = (min16int)4; i += i; int x = 3; x *= 0.5; half2 v = h; v.x += h; put((int)i); put(v.x); put(x);")
+	if got := run(t, text, lockstep.HLSLOptions{Enable16BitTypes: true})[:5]; !slices.Equal(got, []float32{2048, 1, 8, 4096, 1}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -9,6 +9,8 @@ const (
 	// productMark multiplies the result of each mul, since glslang makes the same
 	// instruction of mul(a, b) and of a * b, which goes by components.
 	productMark = Prefix + "product"
+	// assignmentMark multiplies the right side of an assignment such as *= to an integer.
+	assignmentMark = Prefix + "assigned"
 	// unwanted takes the original value of an InterlockedCompareStore.
 	unwanted = Prefix + "unwanted"
 )
@@ -31,11 +33,13 @@ var overloads = map[string]overload{
 	"WaveActiveAllEqual": {"float half double int uint bool", "bool$N $F($T x) { bool$N r; $EACH return r; }"},
 }
 
-// definition returns what the rewritten calls of an intrinsic need, on one line.
+// definition returns what the rewritten calls of an intrinsic need, or a mark, on one line.
 func (s *Source) definition(name string) string {
 	switch name {
 	case "mul":
 		return "static int " + productMark + " = 1; "
+	case assignmentMark:
+		return "static int " + assignmentMark + " = 1; "
 	case "InterlockedCompareStore":
 		return "static uint " + unwanted + "; "
 	}

@@ -16,6 +16,7 @@ type mender struct {
 	f *spirv.FunctionBuilder
 
 	products map[spirv.ID]bool // the values that productMark multiplies
+	assigned map[spirv.ID]bool // the results of multiplying by assignmentMark
 	strides  map[spirv.ID]restride
 	// After the OpArrayLength of a GetDimensions, the second store is that of the stride.
 	pending restride
@@ -25,12 +26,15 @@ type mender struct {
 // Mend returns a copy of the module that glslang made of Rewritten, without
 // optimising, with HLSL's operations and layouts in place of GLSL's.
 func (s *Source) Mend(x *spirv.Index) *spirv.Module {
-	m := &mender{x: x, b: spirv.Rewrite(x), products: map[spirv.ID]bool{}}
+	m := &mender{x: x, b: spirv.Rewrite(x), products: map[spirv.ID]bool{}, assigned: map[spirv.ID]bool{}}
 	l := s.layOut(x)
 	m.strides = l.strides
 	for i := range x.Module.Instructions {
-		if product, ok := m.marked(&x.Module.Instructions[i]); ok {
-			m.products[product] = true
+		switch inst := &x.Module.Instructions[i]; m.markOf(inst) {
+		case productMark:
+			m.products[inst.ID(0)] = true
+		case assignmentMark:
+			m.assigned[inst.Result] = true
 		}
 	}
 	for _, m.f = range m.b.Functions() {
@@ -48,23 +52,28 @@ func (s *Source) Mend(x *spirv.Index) *spirv.Module {
 	return module
 }
 
-// marked returns the other operand, if inst is a multiplication by productMark.
-func (m *mender) marked(inst *spirv.Instruction) (product spirv.ID, ok bool) {
+// markOf returns the mark that inst multiplies its first operand by, or "".
+func (m *mender) markOf(inst *spirv.Instruction) string {
 	switch inst.Op {
-	case spirv.OpFMul, spirv.OpVectorTimesScalar, spirv.OpMatrixTimesScalar:
+	case spirv.OpIMul, spirv.OpFMul, spirv.OpVectorTimesScalar, spirv.OpMatrixTimesScalar:
 		factor := m.x.Def(inst.ID(1))
-		if factor != nil && factor.Op == spirv.OpConvertSToF {
-			load := m.x.Def(factor.ID(0))
-			return inst.ID(0), load != nil && load.Op == spirv.OpLoad && m.x.Name(load.ID(0)) == productMark
+		for isConversion(factor) || isReshaping(factor) {
+			factor = m.x.Def(factor.ID(0))
+		}
+		if factor != nil && factor.Op == spirv.OpLoad {
+			if name := m.x.Name(factor.ID(0)); name == productMark || name == assignmentMark {
+				return name
+			}
 		}
 	}
-	return 0, false
+	return ""
 }
 
 func (m *mender) mend(inst *spirv.Instruction) {
-	if product, ok := m.marked(inst); ok {
-		become(inst, spirv.OpCopyObject, product)
+	if m.markOf(inst) != "" {
+		become(inst, spirv.OpCopyObject, inst.ID(0))
 	}
+	m.mendAssignment(inst)
 	switch inst.Op {
 	case spirv.OpSMod: // a remainder has the sign of the dividend; Vulkan leaves OpSRem of negative numbers undefined
 		x, y := inst.ID(0), inst.ID(1)
@@ -183,7 +192,7 @@ func (m *mender) mendStore(inst *spirv.Instruction) {
 // for floats. They are known by their conversions there and back. The error's
 // position has glslang's name for the file.
 func CheckDoubles(x *spirv.Index) error {
-	isConversion := func(id uint32) bool {
+	isNarrowed := func(id uint32) bool {
 		def := x.Def(spirv.ID(id))
 		return def != nil && def.Op == spirv.OpFConvert && scalarOf(x, x.TypeOf(def.ID(0))).Operands[0] == 64
 	}
@@ -192,7 +201,7 @@ func CheckDoubles(x *spirv.Index) error {
 		if inst.Op != spirv.OpFConvert || scalarOf(x, inst.Type).Operands[0] != 64 {
 			continue
 		}
-		if call := x.Def(inst.ID(0)); call.Op == spirv.OpExtInst && slices.ContainsFunc(call.Operands[2:], isConversion) {
+		if call := x.Def(inst.ID(0)); call.Op == spirv.OpExtInst && slices.ContainsFunc(call.Operands[2:], isNarrowed) {
 			switch spirv.GLSLOp(call.Operands[1]) {
 			case spirv.GLSLFMin, spirv.GLSLFMax, spirv.GLSLFClamp:
 				return diag.Errorf(diag.Unsupported, x.Position(place), "glslang rounds doubles to floats in min, max, clamp and saturate")

@@ -17,8 +17,8 @@ type Shift struct {
 	AllSpaces bool
 }
 
-// MaxShift keeps the sum of a shift and a register, which glslang holds in 16 bits, from wrapping.
-const MaxShift = 1 << 30
+// maxShift keeps the sum of a shift and a register, which glslang holds in 16 bits, from wrapping.
+const maxShift = 1 << 30
 
 // MovedRegister is the ID of the warning that a register did not get its own binding.
 const MovedRegister = "moved-register"

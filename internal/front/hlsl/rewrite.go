@@ -34,7 +34,9 @@ func (s *Source) Rewritten() (string, error) {
 				ts.keepFromFolding(i+1, end)
 			}
 		case ts.is(i, "+= -= *= /= %="):
-			s.expandAssignment(i)
+			if s.markAssignment(i) {
+				needed[assignmentMark] = true
+			}
 		case !ts.isName(i) || !ts.is(i+1, "(") || ts[i+1].partner == i+1 || s.functions[t.text]:
 		case ts.is(i, "abort errorf msad4 noise"):
 			return "", diag.Errorf(diag.Unsupported, ts.position(i), "glslang does not implement the intrinsic %s", t.text)
@@ -76,35 +78,6 @@ func (s *Source) isMatrixConstant(t token) bool {
 
 // keepFromFolding makes an expression the end of a sequence, which is no constant to glslang.
 func (ts tokens) keepFromFolding(start, end int) { ts.wrap(start, end, "(0, ", ")") }
-
-// expandAssignment turns i *= x into i = i * (x). glslang converts x to the
-// type of i first, so that i *= 0.5 gives zero.
-func (s *Source) expandAssignment(i int) {
-	ts := s.tokens
-	start, end := ts.placeBefore(i), ts.until(i+1, "; , :")
-	if end == i+1 || ts.until(i+1, "; , : ?") < end {
-		end = ts.until(i+1, "; ,")
-	}
-	var place strings.Builder
-	isInteger := false
-	for at := start; at < i; at = ts.skip(at) {
-		isInteger = isInteger || s.integers[ts[at].text]
-	}
-	for at := start; at < i; at++ {
-		if ts.is(at, "++ -- = += -=") || ts.isName(at) && ts.is(at+1, "(") && s.hasEffects(ts[at].text) {
-			return // it must be evaluated once
-		}
-		place.WriteString(" " + ts[at].edited())
-	}
-	if isInteger && end > i+1 {
-		ts[i].replacement = "=" + place.String() + " " + ts[i].text[:1]
-		ts.wrap(i+1, end, "(", ")")
-	}
-}
-
-func (s *Source) hasEffects(function string) bool {
-	return s.functions[function] || function == "IncrementCounter" || function == "DecrementCounter" || function == "Consume"
-}
 
 // rewriteCall mends the call of the function named at i, and reports whether
 // the call now needs that name's definition.
