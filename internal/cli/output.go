@@ -99,11 +99,26 @@ type stagedFile struct{ temporary, final string }
 // temporaries holds the paths to remove if the process has to exit in mid-write.
 var temporaries sync.Map
 
-func newStagedFile(path string) stagedFile {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+// destination follows symbolic links, even to a file that is yet to be made.
+func destination(path string) string {
+	const mostLinks = 40 // as in Linux, which ends a cycle
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, _ := filepath.Split(path); !filepath.IsAbs(target) {
+			target = folder + target // Join would take "link/.." for "."
+		}
 		path = target
 	}
-	s := stagedFile{filepath.Join(filepath.Dir(path), ".lockstep-"+strconv.FormatUint(rand.Uint64(), 36)), path}
+	return path
+}
+
+func newStagedFile(path string) stagedFile {
+	path = destination(path)
+	folder, _ := filepath.Split(path)
+	s := stagedFile{folder + ".lockstep-" + strconv.FormatUint(rand.Uint64(), 36), path}
 	temporaries.Store(s, nil)
 	return s
 }

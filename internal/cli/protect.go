@@ -26,14 +26,17 @@ const (
 )
 
 var kindsByExtension = map[fileKind][]string{
-	sourceFile: {".wgsl", ".sksl", ".compute", ".comp", ".glsl", ".vert", ".frag", ".hlsl", ".hlsli", ".slang"},
+	sourceFile: {
+		".wgsl", ".sksl", ".compute", ".comp", ".glsl", ".vert", ".frag", ".hlsl", ".slang",
+		".h", ".inc", ".glsli", ".glslh", ".hlsli", ".fxh", ".ush", ".cginc", // which shaders include
+	},
 	scriptFile: {".amber", ".vkscript", ".shader_test"},
 	moduleFile: {".spv", ".spvasm"},
 }
 
 // The words must begin a line, since they also occur inside reports, which may be replaced.
 var (
-	sourceLine   = regexp.MustCompile(`(?m)^\s*(#version\s|\[numthreads|@compute)`)
+	sourceLine   = regexp.MustCompile(`(?m)^\s*(#\s*(version|include|define|ifndef|pragma)\s|\[numthreads|@compute)`)
 	assemblyLine = regexp.MustCompile(`(?m)^\s*OpCapability\s`)
 )
 
@@ -129,7 +132,7 @@ func sameOutput(a, b string) bool {
 		return info.Mode().IsRegular() && sameFile(a, b)
 	}
 	// Split does not clean, which would take "link/.." for ".".
-	folderA, nameA := filepath.Split(a)
-	folderB, nameB := filepath.Split(b)
+	folderA, nameA := filepath.Split(destination(a))
+	folderB, nameB := filepath.Split(destination(b))
 	return nameA == nameB && sameFile(folderA+".", folderB+".")
 }
