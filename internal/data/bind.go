@@ -188,6 +188,11 @@ func (p *plan) checkComplete() error {
 		if r.Count > limits.Descriptors && (p.needed[r] != nil || p.specOf(r, 0) != nil) {
 			return diag.Errorf(diag.Limit, diag.Position{}, "%s has more than the limit of %d descriptors", r, limits.Descriptors)
 		}
+		if p.auto && p.needed[r] != nil && p.highest[r] == 0 && p.specOf(r, 0) == nil {
+			if err := checkSeedable(r); err != nil {
+				return err
+			}
+		}
 		for i := 0; i < p.descriptors(r) && p.needed[r] != nil && !p.auto; i++ {
 			if p.specOf(r, i) != nil || r.Kind == lockstep.PushConstants && p.pointersFill(r) {
 				continue

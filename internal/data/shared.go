@@ -63,6 +63,23 @@ func viewOf(r *lockstep.Resource, sp *spec) *lockstep.Resource {
 	return &view
 }
 
+// checkSeedable refuses to guess which images of a table are to hold floats, and which integers.
+func checkSeedable(r *lockstep.Resource) error {
+	var first *lockstep.Resource
+	for i := range r.Shared {
+		switch other := &r.Shared[i]; {
+		case !r.IsArray || !other.Kind.HasTexels():
+		case first == nil:
+			first = other
+		case (first.Image.Sampled.Kind == lockstep.KindFloat) != (other.Image.Sampled.Kind == lockstep.KindFloat):
+			return usagef("--auto cannot tell which descriptors of %s are for %s, and which for %s", r.ID(), first.Name, other.Name).
+				WithHelp("bind those that the shader uses, as with --bind '%s[0]=%s' --bind '%s[1]=%s', and their indices",
+					first.Name, Example(first), other.Name, Example(other))
+		}
+	}
+	return nil
+}
+
 func suits(format texel.Format, t lockstep.ImageType) bool {
 	if t.Format != 0 || t.Sampled == nil {
 		return texel.Format(t.Format) == format

@@ -26,6 +26,8 @@ const matrixDivergenceCure = "every invocation that shares a matrix must reach e
 
 const nonUniformCure = "put the index in nonuniformEXT() or NonUniformResourceIndex(); without that, many GPUs use one lane's descriptor for all"
 
+const noImageCure = "bind an image there whose format holds the variable's floats or integers, or use another index"
+
 const unsetWorkgroupCure = "workgroup memory starts unset: store to every element that will be read, and then wait at a barrier"
 
 const unsetBufferCure = "new memory is unset: fill it, copy to it or write it from the host first, or read only what has been written"

@@ -25,6 +25,8 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 			help = matrixDivergenceCure
 		} else if r.f.Checks[in.Imm].Message == lower.VaryingDescriptor {
 			help = nonUniformCure
+		} else if strings.HasSuffix(r.f.Checks[in.Imm].Message, lower.NoImage) {
+			help = noImageCure
 		}
 		// The high word of an address is one more than its slot.
 		if slot := fault.Values[0] - 1; r.f.Checks[in.Imm].Message == lower.DanglingAddress && r.job.Slots.Owner(slot) != nil {

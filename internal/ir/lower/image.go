@@ -262,12 +262,22 @@ func (v *view) locate(coordinate value, o imageOperands) place {
 
 // fault reports an access to a place that is outside the image.
 func (v *view) fault(verb string, p place) {
-	if !v.options.Robust {
-		id := v.checkID(diag.OutOfBounds, verb+" "+p.message+" is outside "+v.name())
-		v.b.Emit(ir.OpCheck, id, append([]ir.Value{v.b.Bool(true)}, p.shown...)...)
-		v.effects++
+	if v.options.Robust {
+		return
 	}
+	outside := v.b.Bool(true)
+	if d := v.of.image; d.binding.Count > 1 {
+		width, zero := v.param(texel.ParamWidth), v.b.U32(0)
+		v.b.Emit(ir.OpCheck, v.checkID(diag.OutOfBounds, verb+" "+v.name()+NoImage), v.b.Op(ir.OpEq, width, zero), d.index)
+		outside = v.b.Op(ir.OpNe, width, zero)
+	}
+	id := v.checkID(diag.OutOfBounds, verb+" "+p.message+" is outside "+v.name())
+	v.b.Emit(ir.OpCheck, id, append([]ir.Value{outside}, p.shown...)...)
+	v.effects++
 }
+
+// NoImage ends the message of the check for a descriptor of an array that is null to its variable.
+const NoImage = "[{0}], where no image of its type is bound"
 
 // texelAccess returns the access that moves the texel at an index, and its number of elements.
 func (v *view) texelAccess(a ir.Access, f texel.Format, index ir.Value) (ir.Access, ir.Address, int) {
