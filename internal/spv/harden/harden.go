@@ -169,6 +169,8 @@ func (h *hardener) guard(inst *spirv.Instruction) {
 		apply(Indices, (*hardener).clampAccess)
 	case spirv.OpPtrAccessChain, spirv.OpInBoundsPtrAccessChain:
 		apply(Indices, (*hardener).clampPointerArithmetic)
+	case spirv.OpCooperativeMatrixLoadKHR, spirv.OpCooperativeMatrixStoreKHR:
+		apply(Indices, (*hardener).guardMatrix)
 	case spirv.OpCopyObject:
 		apply(Indices, (*hardener).followCopy)
 	case spirv.OpVectorExtractDynamic, spirv.OpVectorInsertDynamic:

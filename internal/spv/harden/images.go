@@ -168,39 +168,5 @@ func (h *hardener) guardWrite(inst *spirv.Instruction) {
 	for i := 1; i < len(parts); i++ {
 		inside = h.f.Op(spirv.OpLogicalAnd, h.b.Bool(), inside, h.f.Op(spirv.OpULessThan, h.b.Bool(), parts[i], extent[i]))
 	}
-	h.outline(inst, inside, "write_if_inside")
-}
-
-// outline replaces inst, which has no result, with a call of a new function
-// that runs it on the given condition.
-func (h *hardener) outline(inst *spirv.Instruction, condition spirv.ID, name string) {
-	arguments, types := []spirv.ID{condition}, []spirv.ID{h.b.Bool()}
-	var words []int
-	for i, id := range inst.IDs(nil) {
-		if !h.b.Def(id).Op.IsConstant() { // constants stay in place, as scopes must
-			arguments, types, words = append(arguments, id), append(types, h.b.TypeOf(id)), append(words, i)
-		}
-	}
-	f := h.b.Function(h.b.Void(), types...)
-	h.b.Name(f.ID, name)
-	for n, i := range words {
-		inst.Operands[i] = uint32(h.inheritNonUniform(f.Parameters[n+1], inst.ID(i)))
-	}
-	f.If(f.Parameters[0], func() {
-		h.copyLine(f)
-		f.Append(*inst)
-	}, nil)
-	f.Return(0)
-	inst.Op, inst.Type, inst.Operands = spirv.OpFunctionCall, h.b.Void(), append(spirv.Words(f.ID), spirv.Words(arguments...)...)
-}
-
-// copyLine gives f the position of the instruction being rewritten.
-func (h *hardener) copyLine(f *spirv.FunctionBuilder) {
-	if h.line != nil {
-		f.Emit(spirv.OpLine, 0, h.line...)
-	} else if h.x != nil { // it may come from a DebugLine
-		if at, ok := h.x.SourcePosition(h.place); ok {
-			f.Line(h.b.String(at.File), at.Line, at.Column)
-		}
-	}
+	h.outline(inst, inside, "write_if_inside", nil)
 }

@@ -76,8 +76,7 @@ func (h *hardener) unbounded(inst *spirv.Instruction) string {
 	switch inst.Op {
 	case spirv.OpPtrEqual, spirv.OpPtrNotEqual:
 		return ""
-	case spirv.OpCooperativeMatrixLoadKHR, spirv.OpCooperativeMatrixStoreKHR, spirv.OpCopyMemorySized,
-		spirv.OpRawAccessChainNV, spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR:
+	case spirv.OpCopyMemorySized, spirv.OpRawAccessChainNV, spirv.OpUntypedPtrAccessChainKHR, spirv.OpUntypedInBoundsPtrAccessChainKHR:
 		return "it reaches past the element that its pointer names"
 	}
 	if h.reinterprets(inst) {
@@ -203,6 +202,8 @@ func (h *hardener) clampChain(inst *spirv.Instruction, base path, indices []uint
 			index = h.clampToRuntimeLength(inst, at, i, parent)
 		case t.Kind == types.Vector || t.Kind == types.Matrix || t.Kind == types.Array:
 			index = h.clampInto(index, t)
+		case t.Kind == types.CooperativeMatrix:
+			index = h.clampMatrixIndex(index, t)
 		default:
 			h.refuse("the length of its " + t.Decl.Op.String() + " is not known")
 			return
@@ -241,7 +242,7 @@ func (h *hardener) clampInto(index spirv.ID, t *types.Type) spirv.ID {
 // clampToRuntimeLength clamps operand i of a chain, whose operands from its base,
 // which is at the given one, lead to a runtime array in a block.
 func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, at, i int, block *types.Type) spirv.ID {
-	index, pointer := chain.ID(i), chain.ID(at)
+	index := chain.ID(i)
 	if _, most := h.span(index); most == 0 {
 		return index
 	}
@@ -249,6 +250,12 @@ func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, at, i int, blo
 		h.refuse("only a runtime array that is reached through its block has a length")
 		return index
 	}
+	return h.atMost(index, h.minusOne(h.f.GLSL(spirv.GLSLUMax, h.b.Uint(32), h.runtimeLength(chain, at, i, block), h.b.ConstUint(1))))
+}
+
+// runtimeLength returns that of the array that operand i of such a chain is an index into.
+func (h *hardener) runtimeLength(chain *spirv.Instruction, at, i int, block *types.Type) spirv.ID {
+	pointer := chain.ID(at)
 	step, ask, to := spirv.OpAccessChain, spirv.OpArrayLength, h.types.Of(chain.Type)
 	if to.IsUntyped() {
 		step, ask = spirv.OpUntypedAccessChainKHR, spirv.OpUntypedArrayLengthKHR
@@ -260,7 +267,6 @@ func (h *hardener) clampToRuntimeLength(chain *spirv.Instruction, at, i int, blo
 		}
 		pointer = h.inheritNonUniform(h.f.Emit(step, typ, chain.Operands[:i-1]...), chain.Result)
 	}
-	u32, operands := h.b.Uint(32), []uint32{uint32(block.ID()), uint32(pointer), uint32(len(block.Members) - 1)}
-	length := h.f.Emit(ask, u32, operands[1-at:]...)
-	return h.atMost(index, h.minusOne(h.f.GLSL(spirv.GLSLUMax, u32, length, h.b.ConstUint(1))))
+	operands := []uint32{uint32(block.ID()), uint32(pointer), uint32(len(block.Members) - 1)}
+	return h.f.Emit(ask, h.b.Uint(32), operands[1-at:]...)
 }
