@@ -23,6 +23,7 @@ import (
 	"github.com/lockstep/lockstep/internal/front/tree"
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/internal/spv/harden"
+	"github.com/lockstep/lockstep/internal/spv/memorymodel"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -60,6 +61,8 @@ type emitter struct {
 	position  report.Span // of the instructions that are being emitted
 	lastNamed spirv.ID    // the highest id of a value that has a name
 	budget    int         // of operations that may still be emitted
+
+	cooperates bool // there is a subgroup matrix
 
 	numeric   [types.KindVector][5]spirv.ID // scalars and vectors, by their scalar and Count
 	known     map[*types.Type]*typeInfo     // the rest
@@ -114,9 +117,13 @@ func Module(log *report.List, m *tree.Module, options Options) (result *spirv.Mo
 				e.variable(v)
 			}
 		}
-		e.decorateCoherent()
 		if e.Guards != 0 {
 			harden.Builder(e.b, e.Guards, entries)
+		}
+		if e.cooperates {
+			memorymodel.Upgrade(e.b, e.Version)
+		} else {
+			e.decorateCoherent()
 		}
 		if e.Language == spirv.SourceLanguageWGSL && !e.clamps() {
 			harden.MarkUnclamped(e.b)

@@ -38,6 +38,8 @@ func (f *function) value(x *tree.Expr) spirv.ID {
 		return f.place(x.Args[0]).limit
 	case o == op.Print:
 		return f.print(x)
+	case o == op.MatrixLoad, o == op.MatrixStore:
+		return f.matrixAccess(x)
 	case o.IsAtomic():
 		return f.atomic(x)
 	case o.IsTexture():
@@ -64,6 +66,8 @@ func (f *function) operation(x *tree.Expr, args []spirv.ID) spirv.ID {
 		return f.convert(args[0], x.Args[0].Type, x.Type)
 	case o == op.Bitcast:
 		return f.bitcast(args[0], x.Type)
+	case o.IsMatrix():
+		return f.subgroupMatrix(x, args)
 	case o.IsSubgroup():
 		f.at(x.Span)
 		return f.subgroup(x, args)

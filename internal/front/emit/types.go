@@ -114,6 +114,8 @@ func (e *emitter) declareType(t typeKey) spirv.ID {
 		return e.b.Vector(e.typeOf(t.Elem), t.Count)
 	case types.KindMatrix:
 		return e.b.Matrix(e.typeOf(t.Elem), t.Count)
+	case types.KindSubgroupMatrix:
+		return e.subgroupMatrixType(t.Type)
 	case types.KindAtomic:
 		return e.typeOf(t.Elem)
 	case types.KindArray:

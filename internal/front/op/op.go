@@ -200,6 +200,16 @@ const (
 	QuadSwapY
 	QuadSwapDiagonal
 
+	// Subgroup matrices. An offset and a stride are in elements of the array.
+	MatrixFill     // from a scalar, which is clamped to the range of a component
+	MatrixLoad     // (pointer, offset, constant: by columns, stride)
+	MatrixStore    // (pointer, offset, matrix, constant: by columns, stride)
+	MatrixMultiply // has a third operand too, of zeros
+	MatrixMultiplyAccumulate
+	MatrixAdd // these three work component by component
+	MatrixSubtract
+	MatrixScale
+
 	// Count is the number of operations.
 	Count
 )
@@ -224,7 +234,10 @@ func (o Op) IsBarrier() bool { return StorageBarrier <= o && o <= WorkgroupUnifo
 func (o Op) IsSubgroup() bool { return SubgroupAdd <= o && o < Count }
 
 // IsSubgroupUniform reports whether o gives one result to a whole subgroup.
-func (o Op) IsSubgroupUniform() bool { return SubgroupAdd <= o && o <= SubgroupXor }
+func (o Op) IsSubgroupUniform() bool { return SubgroupAdd <= o && o <= SubgroupXor || o.IsMatrix() }
+
+// IsMatrix reports whether o is a subgroup operation on a subgroup matrix.
+func (o Op) IsMatrix() bool { return MatrixFill <= o && o <= MatrixScale }
 
 // Role is the purpose of an operand of a texture operation.
 type Role uint8

@@ -64,7 +64,7 @@ func (t *Type) layOut() {
 			e.size = l.Stride(t) * uint64(max(t.Count, 1))
 		case KindStruct:
 			*e = l.placeMembers(t.Members)
-		case KindAtomic:
+		case KindAtomic, KindSubgroupMatrix:
 			*e = t.Elem.extents[l]
 		case KindBuffer:
 			*e = extent{uint64(t.Count), 16}

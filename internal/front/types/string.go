@@ -34,6 +34,8 @@ func (t *Type) String() string {
 		return fmt.Sprintf("buffer<%s>", t.countString())
 	case KindStruct:
 		return t.Name
+	case KindSubgroupMatrix:
+		return t.subgroupMatrixString()
 	case KindAtomic:
 		return fmt.Sprintf("atomic<%s>", t.Elem)
 	case KindPointer:

@@ -24,6 +24,7 @@ const (
 	KindMatrix
 	KindArray
 	KindStruct
+	KindSubgroupMatrix
 	KindAtomic
 	KindBuffer // bytes that are read through views
 	KindPointer
@@ -74,12 +75,13 @@ type Type struct {
 // shape identifies every type but a structure.
 type shape struct {
 	Kind   Kind
-	Space  Space   // of a pointer or reference
-	Access Access  // of a pointer, reference or storage texture
-	Image  Image   // of a texture; Depth also marks a comparison sampler
-	Elem   *Type   // component, column, element, store type or texel scalar
-	Count  int     // components, columns, elements or bytes; 0 if set at run time or by Length
-	Length *Length // of an array or buffer whose size can be specialised
+	Space  Space      // of a pointer or reference
+	Access Access     // of a pointer, reference or storage texture
+	Image  Image      // of a texture; Depth also marks a comparison sampler
+	Form   MatrixForm // of a subgroup matrix
+	Elem   *Type      // component, column, element, store type or texel scalar
+	Count  int        // components, columns, elements or bytes; 0 if set at run time or by Length
+	Length *Length    // of an array or buffer whose size can be specialised
 }
 
 // Length stands for a size that is known only once a pipeline is created.
@@ -102,10 +104,11 @@ const (
 	fixedFootprint
 	hasAtomic
 	hasHalf
+	hasSubgroupMatrix
 	abstract
 
 	allMembers = constructible | hostShareable | fixedFootprint
-	anyMember  = hasAtomic | hasHalf | abstract
+	anyMember  = hasAtomic | hasHalf | hasSubgroupMatrix | abstract
 )
 
 // The types that have no parameters.
@@ -265,6 +268,8 @@ func (t *Type) define(s shape) {
 		if s.Count == 0 {
 			t.traits &^= constructible | fixedFootprint
 		}
+	case KindSubgroupMatrix:
+		t.traits, t.scalars = constructible|fixedFootprint|hasSubgroupMatrix, 1
 	case KindAtomic:
 		t.traits, t.scalars = hostShareable|fixedFootprint|hasAtomic, 1
 	case KindBuffer:

@@ -47,9 +47,9 @@ func Aliases(log *report.List, program *resolve.Program) {
 			}
 		}, func(x *tree.Expr) {
 			switch {
-			case x.Op == op.Load, x.Op == op.AtomicLoad, x.Op == op.WorkgroupUniformLoad:
+			case x.Op == op.Load, x.Op == op.AtomicLoad, x.Op == op.WorkgroupUniformLoad, x.Op == op.MatrixLoad:
 				own.note(x.Args[0].Root(), types.Read)
-			case x.Op.IsAtomic():
+			case x.Op.IsAtomic(), x.Op == op.MatrixStore:
 				own.note(x.Args[0].Root(), types.Write)
 			case x.Op == op.Call && !checked[x]:
 				checked[x] = true

@@ -217,6 +217,8 @@ func (g *graph) value(cf node, x *tree.Expr) node {
 		return g.value(g.condition(cf, x.Args[0]), x.Args[1])
 	case x.Op == op.Call:
 		return g.call(cf, x)
+	case x.Op.IsMatrix() && g.scope == subgroup:
+		return g.matrixOperation(cf, x)
 	case len(x.Args) == 0:
 		return g.builtin(cf, x, cf, cf)
 	}
@@ -295,6 +297,16 @@ func (g *graph) builtin(cf node, x *tree.Expr, all, last node) node {
 		return g.explained(callResult, x.Span, g.calleeName(x))
 	}
 	return all
+}
+
+// matrixOperation needs uniform control flow and uniform operands, and then its result is uniform too.
+func (g *graph) matrixOperation(cf node, x *tree.Expr) node {
+	by := need{g.program.Severities[x], x}
+	g.require(cf, by, x, nil)
+	for _, arg := range x.Args {
+		g.require(g.value(cf, arg), by, x, arg)
+	}
+	return cf
 }
 
 func (g *graph) call(cf node, x *tree.Expr) node {

@@ -249,6 +249,8 @@ func (g *graph) report(r requirement, source node, cameFrom []node) {
 		callEffect:    "what '%s' stores through this pointer may differ between invocations",
 	}[s.reason], s.name)
 	switch {
+	case r.origin.Op.IsMatrix():
+		p.ID = "chromium.subgroup_matrix_uniformity"
 	case r.origin.Op.IsSubgroup():
 		p.ID = "subgroup_uniformity"
 	case r.origin.Op == op.Derivative:

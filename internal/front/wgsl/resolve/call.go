@@ -19,7 +19,7 @@ import (
 
 // builtinNames lists the built-in functions.
 func builtinNames() []string {
-	return append(builtin.Names(), "bitcast", "bufferView", "bufferArrayView")
+	return slices.Concat(builtin.Names(), []string{"bitcast", "bufferView", "bufferArrayView"}, matrixFunctions)
 }
 
 func (r *resolver) call(x *syntax.Call) *tree.Expr {
@@ -67,7 +67,7 @@ func (r *resolver) predeclaredCall(x *syntax.Call) *tree.Expr {
 	}
 	f := r.library.Lookup(name.Name)
 	if f == nil {
-		return nil
+		return r.matrixCall(x)
 	}
 	r.builtins[name.Symbol] = f
 	return r.builtinCall(x, f)

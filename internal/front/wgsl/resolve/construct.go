@@ -50,6 +50,8 @@ func (r *resolver) construct(t *types.Type, at report.Span, args []*tree.Expr) *
 		r.Failf(at, "cannot construct %s%s", t, unsized(t))
 	case len(args) == 0:
 		return r.literal(at, constant.Zero(t))
+	case t.Kind == types.KindSubgroupMatrix:
+		return r.fillMatrix(t, at, args)
 	case t.Kind <= types.KindMatrix && len(args) == 1 && sameShape(t, args[0].Type):
 		// Even an identity is an operation, since its result is not a variable.
 		return r.fold(tree.Expr{Span: at, Op: op.Convert, Type: t, Args: args})

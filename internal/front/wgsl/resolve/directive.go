@@ -22,10 +22,14 @@ const (
 	clipDistances
 	dualSourceBlending
 	primitiveIndex
+	subgroupMatrices
 	printing
 )
 
-var enableNames = []string{"f16", "subgroups", "subgroup_size_control", "clip_distances", "dual_source_blending", "primitive_index", "lockstep_print"}
+var enableNames = []string{
+	"f16", "subgroups", "subgroup_size_control", "clip_distances", "dual_source_blending", "primitive_index",
+	"chromium_experimental_subgroup_matrix", "lockstep_print",
+}
 
 var languageExtensions = []string{
 	"readonly_and_readwrite_storage_textures", "packed_4x8_integer_dot_product", "unrestricted_pointer_parameters",
@@ -51,16 +55,17 @@ var severityNames = []string{"error", "warning", "info", "off"}
 const (
 	derivativeUniformity = iota
 	subgroupUniformity
+	matrixUniformity
 	rules
 )
 
-var ruleNames = []string{"derivative_uniformity", "subgroup_uniformity"}
+var ruleNames = []string{"derivative_uniformity", "subgroup_uniformity", "chromium.subgroup_matrix_uniformity"}
 
 func (r *resolver) directives(file *syntax.File) {
 	for _, name := range file.Enables {
 		r.Try(func() { r.enabled |= 1 << r.extensionIndex(name, enableNames) })
 	}
-	if r.enabled&subgroupSizeControl != 0 {
+	if r.enabled&(subgroupSizeControl|subgroupMatrices) != 0 {
 		r.enabled |= subgroups
 	}
 	for _, name := range file.Requires {
@@ -71,7 +76,7 @@ func (r *resolver) directives(file *syntax.File) {
 
 // extensionIndex tells a vendor's extension, which is unsupported, from a mistake.
 func (r *resolver) extensionIndex(name syntax.Name, known []string) int {
-	if strings.HasPrefix(name.Text, "chromium_") || strings.HasPrefix(name.Text, "wgpu_") {
+	if !slices.Contains(known, name.Text) && (strings.HasPrefix(name.Text, "chromium_") || strings.HasPrefix(name.Text, "wgpu_")) {
 		r.Refusef(diag.Unsupported, name.Span, "the extension '%s' is not part of WGSL, and is not supported", name.Text)
 	}
 	return r.oneOf(name, known, "extension")

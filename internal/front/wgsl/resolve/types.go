@@ -32,7 +32,7 @@ func predeclaredTypes() []string {
 	for _, image := range builtin.Textures {
 		names = append(names, image.Generator())
 	}
-	return names
+	return append(names, types.MatrixNames...)
 }
 
 // typeOf resolves an expression that must be a type.
@@ -89,6 +89,9 @@ func (r *resolver) predeclaredType(x *syntax.Ident) *types.Type {
 		t := r.typeOf(x.Template[1])
 		r.checkStoreType(t, space, access, x.Template[1].Range())
 		return r.set.Pointer(space, t, access)
+	}
+	if t := r.matrixType(x); t != nil {
+		return t
 	}
 	return r.textureType(x)
 }
@@ -271,6 +274,8 @@ func (r *resolver) checkStoreType(t *types.Type, space types.Space, access types
 	switch {
 	case t.Kind == types.KindPointer || t.IsHandle():
 		r.Failf(at, "%s cannot be kept in the %s address space", t, space)
+	case t.HasSubgroupMatrix() && space > types.Private:
+		r.Failf(at, "a subgroup matrix can be kept only in the function and private address spaces")
 	case space >= types.Uniform && !t.IsHostShareable():
 		r.Errorf(at, "%s cannot be shared with the host, as the %s address space needs", t, space).
 			Hint("bool has no layout in memory: use u32").Abandon()
