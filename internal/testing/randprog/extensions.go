@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/spirv"
 // extension makes a statement with an instruction that only some drivers have,
 // so no portable program has one.
 func (g *generator) extension() {
-	choose(g, g.encodedFloat, g.longVector, g.derivative, g.readClock, g.reinterpret, g.rawRead, g.halfAtomic)()
+	choose(g, g.encodedFloat, g.longVector, g.derivative, g.readClock, g.reinterpret, g.rawRead, g.halfAtomic, g.matrixProduct, g.matrixProduct, g.matrixProduct)()
 }
 
 func (g *generator) enable(extension string, capabilities ...spirv.Capability) {

@@ -7,7 +7,7 @@
 //
 // The generator is one recursive walk: control.go makes statements, value.go
 // arithmetic, memory.go accesses, subgroup.go subgroup operations, and extensions.go
-// what needs more than Vulkan 1.2. It folds
+// and matrix.go what needs more than Vulkan 1.2. It folds
 // values into a hash that each invocation stores, so that little is dead.
 package randprog
 
@@ -16,6 +16,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 
+	"github.com/lockstep/lockstep/internal/spv/memorymodel"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -56,7 +57,9 @@ func Generate(seed uint64, o Options) *Program {
 	g.chooseShape()
 	g.declareTypes()
 	g.declareMemory()
-	g.main()
+	if g.main(); g.cooperates {
+		memorymodel.Upgrade(g.b, spirv.Version1_5)
+	}
 	return &Program{
 		Module: g.b.Module(), SubgroupSize: g.SubgroupSize, Groups: g.groups,
 		Buffers: g.contents, Push: g.randomWords(pushWords),
@@ -75,6 +78,7 @@ type generator struct {
 	builtins     map[spirv.BuiltIn]spirv.ID
 	globals      []spirv.ID
 	quads        spirv.ExecutionMode // that derivatives need, or zero
+	cooperates   bool                // it has cooperative matrices
 	memory
 
 	fuel int // statements left
