@@ -2,6 +2,7 @@ package lockstep_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/testing/testenv"
 	"github.com/lockstep/lockstep/spirv"
+	"github.com/lockstep/lockstep/vulkan"
 )
 
 // component is a type of a matrix's elements.
@@ -38,6 +40,7 @@ var (
 	s8   = component{"int8_t", 1, func(bits uint32) float64 { return float64(int8(bits)) }, nil}
 	u8   = component{"uint8_t", 1, func(bits uint32) float64 { return float64(bits) }, nil}
 	s16  = component{"int16_t", 2, func(bits uint32) float64 { return float64(int16(bits)) }, nil}
+	u32  = component{"uint", 4, func(bits uint32) float64 { return float64(bits) }, nil}
 	s32  = component{"int", 4, func(bits uint32) float64 { return float64(int32(bits)) }, nil}
 )
 
@@ -165,6 +168,57 @@ func TestMatrixProductsHaveTheDefinedBits(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestMatrixProductsAgreeWithTheDriver tries each product that some GPU has. Vulkan leaves the order and the
+// precision of the sums open, so each of their steps may be out by a unit in the last place of the largest.
+func TestMatrixProductsAgreeWithTheDriver(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
+	device, err := vulkan.Open("")
+	if err != nil {
+		testenv.Missing(t, "a Vulkan driver")
+	}
+	defer device.Close()
+	rng := rand.New(rand.NewPCG(1, 0))
+	for _, types := range [][3]component{
+		{f16, f16, f32}, {f16, f16, f16}, {bf16, bf16, f32}, {f32, f32, f32}, {s8, s8, s32}, {u8, u8, u32},
+		{e4m3, e4m3, f32}, {e4m3, e4m3, f16}, {e5m2, e5m2, f32}, {e5m2, e5m2, f16},
+	} {
+		shader := loadProduct(t, types)
+		for _, s := range [][3]int{{16, 16, 16}, {16, 8, 16}, {16, 8, 8}, {16, 16, 32}, {16, 8, 32}, {8, 8, 32}, {8, 16, 16}, {8, 16, 32}, {8, 8, 16}, {8, 8, 8}} {
+			tr := newProductTrial(rng, types, s[0], s[1], s[2], device.Info().SubgroupSize, 1, 0)
+			on := tr.options
+			on.Device = device
+			program, err := shader.Compile(t.Context(), on)
+			if e, ok := errors.AsType[*lockstep.Error](err); ok && e.Class == lockstep.Unsupported {
+				continue
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			program.Close()
+			worst := tr.distance(tr.run(t, shader, on), tr.run(t, shader, lockstep.Options{}))
+			t.Logf("%s × %s + %s, %v: %.3f of the bound", types[0].name, types[1].name, types[2].name, s, worst)
+			if !(worst <= 1) {
+				t.Fail()
+			}
+		}
+	}
+}
+
+// distance returns the greatest difference between two results, as a share of what rounding can explain.
+func (tr productTrial) distance(x, y matrix) (worst float64) {
+	unit := map[string]float64{f32.name: 0x1p-23, f16.name: 0x1p-10}[x.name]
+	for e := range tr.m * tr.n {
+		i, j := e/tr.n, e%tr.n
+		magnitude := math.Abs(tr.operands[2].at(i, j))
+		for k := range tr.k {
+			magnitude += math.Abs(tr.operands[0].at(i, k) * tr.operands[1].at(k, j))
+		}
+		if x.at(i, j) != y.at(i, j) {
+			worst = max(worst, math.Abs(x.at(i, j)-y.at(i, j))/(float64(tr.k)*unit*magnitude))
+		}
+	}
+	return worst
 }
 
 func TestMatrixFaultsAreFound(t *testing.T) {

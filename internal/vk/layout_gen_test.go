@@ -381,6 +381,7 @@ var allConstants = map[string]float64{
 	"VK_SHADER_STAGE_FRAGMENT_BIT":                                               ShaderStageFragmentBit,
 	"VK_STRUCTURE_TYPE_APPLICATION_INFO":                                         StructureTypeApplicationInfo,
 	"VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO":                             StructureTypeComputePipelineCreateInfo,
+	"VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR":                        StructureTypeCooperativeMatrixPropertiesKHR,
 	"VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO":                                 StructureTypeDeviceQueueCreateInfo,
 	"VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER":                                     StructureTypeImageMemoryBarrier,
 	"VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO":                             StructureTypeImageViewUsageCreateInfo,

@@ -197,6 +197,7 @@ const (
 	ShaderStageFragmentBit                                         = 1 << 4
 	StructureTypeApplicationInfo                                   = 0
 	StructureTypeComputePipelineCreateInfo                         = 29
+	StructureTypeCooperativeMatrixPropertiesKHR                    = 1000506001
 	StructureTypeDeviceQueueCreateInfo                             = 2
 	StructureTypeImageMemoryBarrier                                = 45
 	StructureTypeImageViewUsageCreateInfo                          = 1000117002

@@ -50,5 +50,6 @@ func load() error {
 			return fmt.Errorf("it is older than Vulkan 1.2, having no %s", name)
 		}
 	}
-	return nil
+	instanceProcAddr, err = lookUp(library, "vkGetInstanceProcAddr")
+	return err
 }

@@ -19,8 +19,7 @@ func strip(t *typ) ir.Shape { return ir.Shape{Rows: t.Cooperation.Rows, Columns:
 
 // checkCooperative checks the type at place, now that it is specialised.
 func (m *Module) checkCooperative(place int) {
-	t := m.declared[place]
-	c := t.Cooperation
+	c := m.declared[place].Cooperation
 	switch m.cooperates = true; {
 	case min(c.Rows, c.Columns) == 0:
 		m.fail(diag.Invalid, place, fmt.Sprintf("a cooperative matrix has %d rows and %d columns", c.Rows, c.Columns))
@@ -28,7 +27,17 @@ func (m *Module) checkCooperative(place int) {
 		m.fail(diag.Unsupported, place, fmt.Sprintf("a cooperative matrix at the scope %v is not supported", c.Scope))
 	}
 	m.limitAt(place, uint64(max(c.Rows, c.Columns)), limits.MatrixSide, "rows or columns in a cooperative matrix")
-	m.limitAt(place, uint64(t.Len), limits.MatrixComponents, "components of a cooperative matrix in one invocation")
+}
+
+// inScopes returns the module with the lengths that its cooperative matrices have in f.
+func (m *Module) inScopes(f *ir.Func) *Module {
+	m = newModule(m.ix, m.given, types.Scopes{Subgroup: int(f.SubgroupSize), Workgroup: f.Invocations()})
+	for place, t := range m.declared {
+		if t != nil && t.Kind == types.CooperativeMatrix {
+			m.limitAt(place, uint64(t.Len), limits.MatrixComponents, "components of a cooperative matrix in one invocation")
+		}
+	}
+	return m
 }
 
 // cooperative lowers the instructions that only cooperative matrices have.

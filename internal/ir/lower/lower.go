@@ -103,7 +103,7 @@ func (m *Module) Lower(options Options) (_ *Result, err error) {
 	options.SubgroupSize = cmp.Or(options.SubgroupSize, DefaultSubgroupSize)
 	f := ir.NewFunc(entry.Name, m.workgroupSize(entry), options.SubgroupSize)
 	if m.cooperates {
-		m = newModule(m.ix, m.given, types.Scopes{Subgroup: int(f.SubgroupSize), Workgroup: f.Invocations()})
+		m = m.inScopes(f)
 	}
 	l := m.newLowerer(f, options)
 	l.f.Robust = options.Robust

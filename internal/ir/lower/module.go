@@ -31,8 +31,7 @@ type Module struct {
 // names, which the IR's builder folds.
 func Specialize(ix *spirv.Index, values map[uint32]uint64) (_ *Module, err error) {
 	defer catch(&err)
-	// The largest scopes give the shortest cooperative matrices. Lower knows the true ones.
-	m := newModule(ix, values, types.Scopes{Subgroup: limits.WorkgroupInvocations, Workgroup: limits.WorkgroupInvocations})
+	m := newModule(ix, values, types.Scopes{Subgroup: DefaultSubgroupSize, Workgroup: DefaultSubgroupSize}) // Lower knows the true ones
 	return m, validate.Specialized(ix, m.Constant)
 }
 

@@ -94,9 +94,6 @@ func (p *physical) needsOf(x *spirv.Index, uses *lockstep.Interface) *needs {
 	if n.enabled["vulkanMemoryModel"] {
 		n.want("vulkanMemoryModelAvailabilityVisibilityChains")
 	}
-	if n.enabled["cooperativeMatrix"] {
-		n.want("cooperativeMatrixRobustBufferAccess")
-	}
 	return n
 }
 

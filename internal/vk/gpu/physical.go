@@ -52,6 +52,8 @@ type physical struct {
 	maxBytes     uint64 // in one allocation
 	maxSubgroups int    // in a workgroup, when their size is asked for
 
+	products []product // of cooperative matrices
+
 	queueFamily   uint32
 	timestampBits uint32
 
@@ -119,7 +121,9 @@ func extensionNames(command func(*uint32, *vk.ExtensionProperties) vk.Result) (n
 func physicalDevices(instance vk.Instance) (all []*physical, err error) {
 	handles, err := enumerate("the Vulkan devices", func(n *uint32, p *vk.PhysicalDevice) vk.Result { return vk.EnumeratePhysicalDevices(instance, n, p) })
 	for _, handle := range handles {
-		all = append(all, describe(handle))
+		p := describe(handle)
+		p.readProducts(instance)
+		all = append(all, p)
 	}
 	if len(all) == 0 && err == nil {
 		return nil, errNoDevice()

@@ -54,6 +54,9 @@ func (d *Device) Compile(ctx context.Context, source lockstep.Kernel) (lockstep.
 	}
 	k := &kernel{Kernel: source, device: d, index: x}
 	n := d.needsOf(x, source.Interface)
+	if n.enabled["cooperativeMatrix"] {
+		n.matrices(x, source.Specialization)
+	}
 	if n.subgroups {
 		k.stage = n.subgroupStage(source)
 	}
