@@ -69,7 +69,12 @@ func (x *transfer) checkOperands() {
 	if x.rowMajor {
 		line = x.t.Cooperation.Columns
 	}
-	// VUID-RuntimeSpirv-OpCooperativeMatrixLoadKHR-08986
+	// VUID-RuntimeSpirv-OpCooperativeMatrixLoadKHR-08986 gives the alignment. An Aligned
+	// operand counts for nothing, as glslang gives that of the buffer whatever the element.
+	if x.start.trace != nil {
+		p, t := *x.start, *x.start.trace
+		p.trace, t.align, x.start = &t, 0, &p
+	}
 	if align := min(16, uint64(line)*uint64(x.t.Elem.Width/8)); x.options.Strict && align&(align-1) == 0 {
 		pitch := x.with(ir.OpMul, x.stride, x.unit)
 		misaligned := x.with(ir.OpNe, x.with(ir.OpAnd, x.or(offset, pitch), align-1), 0)
