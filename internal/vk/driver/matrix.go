@@ -39,7 +39,9 @@ var matrixProperties = sync.OnceValue(func() (all []vk.CooperativeMatrixProperti
 	bytes := []matrixTypes{{s8, s8, s32, false}, {u8, u8, u32, false}}
 	mixedBytes := []matrixTypes{{u8, s8, s32, false}, {s8, u8, s32, false}, {u8, u8, s32, false}}
 
-	offer([]matrixShape{{32, 32, 32}}, halves[0], halves[1], bytes[0])
+	// No GPU's first shape for halves is deeper than 16, and ggml's tiles of bfloat16 rely on it.
+	offer([]matrixShape{{32, 32, 16}}, halves...)
+	offer([]matrixShape{{32, 32, 32}}, bytes[0])
 	offer([]matrixShape{{16, 16, 16}, {16, 8, 16}, {16, 8, 8}, {8, 16, 16}, {8, 8, 16}}, append(halves, matrixTypes{f16, f16, f16, false})...)
 	offer([]matrixShape{{16, 16, 16}, {8, 16, 16}}, matrixTypes{bf16, bf16, bf16, false})
 	offer([]matrixShape{{16, 16, 32}, {16, 16, 16}, {16, 8, 32}, {8, 16, 32}, {8, 8, 32}}, bytes...)
