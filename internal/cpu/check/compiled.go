@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
@@ -79,6 +80,7 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		}
 		d.result.Runs++
 		d.extent.Reset()
+		start := time.Now()
 		faults, err := d.variant.code.Run(ctx, &d.run)
 		d.job.Compiling += d.run.Compiling
 		finished := d.extent.Finished.Load() == d.job.NumGroups()
@@ -89,9 +91,8 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 			err = d.outOfMemory()
 		}
 		if finished && !again && err == nil && d.job.Footprint != nil && len(d.alarms) == 0 {
-			if d.needsMarks() {
-				d.readMarks()
-				d.keepFootprint()
+			if d.footprint.marked {
+				d.noteMarking(time.Since(start) - d.run.Compiling)
 			}
 			again = d.readsUnset()
 		}

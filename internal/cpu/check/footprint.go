@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/interval"
@@ -25,6 +26,8 @@ const (
 	mostKeptBytes = 16 << 20
 	// mostRanges is how many a footprint may have before it stops telling sites apart.
 	mostRanges = 4096
+	// markingPatience is how many times longer than needless marks have taken a compilation may take.
+	markingPatience = 8
 )
 
 // touch is the bytes of an allocation that one kind of access has read or written.
@@ -40,12 +43,15 @@ type touch struct {
 type footprints struct {
 	byKey map[string][]touch
 	bytes int
+	// Code without marks is compiled only once that is likely to pay.
+	wasted, compiling time.Duration
 }
 
 // footprint is that of a dispatch.
 type footprint struct {
 	touches []touch
 	known   bool   // whether it was kept, so that no run need find it
+	marked  bool   // whether the code marks it all the same
 	key     []byte // empty if it cannot be kept
 }
 
@@ -63,7 +69,7 @@ func footprintInputs(f *ir.Func, model *race.Model) (regions []ir.RegionID) {
 // recallFootprint starts that of a dispatch, with the one that an earlier had if they must be alike.
 func (d *dispatch) recallFootprint() {
 	p := &d.footprint
-	p.touches, p.known, p.key = p.touches[:0], false, p.key[:0]
+	p.touches, p.known, p.marked, p.key = p.touches[:0], false, d.job.Footprint != nil, p.key[:0]
 	if d.job.Footprint == nil || d.usage.isDynamic() {
 		return
 	}
@@ -89,6 +95,7 @@ func (d *dispatch) recallFootprint() {
 	defer d.mu.Unlock()
 	var kept []touch
 	kept, p.known = d.kept.byKey[string(p.key)]
+	p.marked = !p.known || d.kept.wasted*markingPatience < d.kept.compiling
 	for i := range kept {
 		if t, start := &kept[i], d.memories.all[kept[i].memory].start(); t.start != start {
 			t.start, t.bytes = start, t.bytes.Shift(start-t.start)
@@ -97,13 +104,22 @@ func (d *dispatch) recallFootprint() {
 	p.touches = append(p.touches, kept...)
 }
 
-// needsMarks reports whether a run must find the footprint.
-func (d *dispatch) needsMarks() bool { return d.job.Footprint != nil && !d.footprint.known }
+// noteMarking follows a run with marks that has taken some time.
+func (d *dispatch) noteMarking(took time.Duration) {
+	if !d.footprint.known {
+		d.readMarks()
+		d.keepFootprint()
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.kept.wasted += took
+}
 
 // keepFootprint follows a run that has found it, and done nothing to cast doubt on it.
 func (d *dispatch) keepFootprint() {
 	p := &d.footprint
-	if len(p.key) == 0 || p.known {
+	if len(p.key) == 0 {
 		return
 	}
 	size := len(p.key)
@@ -113,7 +129,7 @@ func (d *dispatch) keepFootprint() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.kept.bytes += size; d.kept.byKey == nil || d.kept.bytes > mostKeptBytes {
-		d.kept = footprints{make(map[string][]touch), size}
+		d.kept.byKey, d.kept.bytes = make(map[string][]touch), size
 	}
 	d.kept.byKey[string(p.key)] = slices.Clone(p.touches)
 }
@@ -146,6 +162,9 @@ func (d *dispatch) readPlane(pages []page, plane int) {
 		cells := s.cellsOf(s.planes[plane], p.number)
 		for i, end := 0, 0; i < len(cells); i = end {
 			for end = i + 1; end < len(cells) && cells[end] == cells[i]; {
+				end++
+			}
+			for ranges > mostRanges && !mem.Atomics && cells[i] != 0 && end < len(cells) && cells[end] != 0 {
 				end++
 			}
 			if cells[i] == 0 {

@@ -84,7 +84,9 @@ func TestFootprintIsKeptByAllThatDecidesIt(t *testing.T) {
 func TestKeptFootprintAllocatesNothing(t *testing.T) {
 	k := compile(parse(t, "v = load 1, vid, 0 buffer stride=4\nstore 2, vid, 0, v buffer stride=4"), Options{})
 	job := owned(jobOf(1, make([]byte, 256), make([]byte, 256)), 64)
-	mustRun(t, k, job)
+	for len(k.variants) < 2 { // until it has code without marks
+		mustRun(t, k, job)
+	}
 	if n := testing.AllocsPerRun(20, func() {
 		*job.Footprint = (*job.Footprint)[:0]
 		if _, err := k.Run(context.Background(), &job); err != nil || len(*job.Footprint) != 2 {

@@ -68,7 +68,7 @@ func (d *dispatch) chooseOptions() {
 	}
 	d.markRecorded(d.tuning.traced)
 	describe := func(u race.Usage, written, traced, tracked bool) instrument.Memory {
-		m := instrument.Memory{Usage: u, Mode: instrument.Filtered, Marked: tracked && d.needsMarks()}
+		m := instrument.Memory{Usage: u, Mode: instrument.Filtered, Marked: tracked && d.footprint.marked}
 		if d.tuning.unaligned {
 			m.Granule = 0
 		}
@@ -140,7 +140,8 @@ func (d *dispatch) findVariant() (*variant, error) {
 		o.Memories = slices.Clone(o.Memories)
 		start := time.Now()
 		v, err := d.newVariant(o)
-		if d.job.Compiling += time.Since(start); err != nil {
+		d.kept.compiling = time.Since(start)
+		if d.job.Compiling += d.kept.compiling; err != nil {
 			return nil, err
 		}
 		i = min(len(d.variants), mostVariants-1)
