@@ -146,7 +146,7 @@ func (s *searcher) closePrograms() {
 func (s *searcher) try(t trial) *outcome {
 	request, flags := s.Request.With(s.inputs, s.dataOf(t))
 	follows := request.Auto && request.Grid.IsSpread()
-	if follows && t.scale != 0 {
+	if follows && t.scale != 0 || !follows && t.groups != s.Groups {
 		follows, flags = false, append(flags, "--groups", data.FormatGroups(t.groups))
 		request.Grid = data.Grid{}
 	}
@@ -198,7 +198,7 @@ func (s *searcher) dispatch(order uint64, d *lockstep.Dispatch) ([]diag.Diagnost
 // record notes the outcome of the latest dispatch.
 func (s *searcher) record(t trial, flags []string, findings []diag.Diagnostic) *outcome {
 	o := &outcome{trial: t, flags: flags, findings: map[key]diag.Diagnostic{}}
-	signature, isNew := fmt.Append(nil, t.order, s.isPlausible(t)), s.corpus == nil
+	signature, isNew := fmt.Append(nil, t.order, s.isPlausible(t), s.hasZeroParameter(t), s.presetsAtomics(t), s.hasFirstArrays(t)), s.corpus == nil
 	for _, d := range findings {
 		o.findings[keyOf(d)], signature = d, fmt.Append(signature, keyOf(d))
 	}

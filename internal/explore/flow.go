@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -24,7 +25,9 @@ type flow struct {
 
 	// The numbers that the shader compares with, and their neighbours.
 	integers, floats []string
-	hasAtomics       bool
+
+	atomic    map[spirv.ID]bool // the variables that atomics reach
+	storesOut bool              // whether anything else writes a resource
 }
 
 // access is one to a variable, at an address or a coordinate.
@@ -36,7 +39,7 @@ type access struct {
 func newFlow(ix *spirv.Index, inputs []data.Input) *flow {
 	f := &flow{
 		ix: ix, uses: map[spirv.ID][]spirv.ID{}, roots: map[spirv.ID]spirv.ID{}, accesses: map[place][]access{},
-		compared: map[spirv.ID]bool{}, queries: map[spirv.ID][]spirv.ID{},
+		compared: map[spirv.ID]bool{}, atomic: map[spirv.ID]bool{}, queries: map[spirv.ID][]spirv.ID{},
 	}
 	for _, function := range ix.Functions {
 		for place := function.Start; place < function.End; place++ {
@@ -69,6 +72,7 @@ func (f *flow) instruction(at int, function spirv.ID) {
 		if where == f.root(where) && in.Op.Class() != spirv.ClassImage {
 			where = 0 // all of a variable
 		}
+		f.storesOut = f.storesOut || writes && in.Op.Class() != spirv.ClassAtomic && !f.isOwn(f.root(in.ID(0)))
 		p := placeOfInstruction(f.ix, at)
 		f.accesses[p] = append(f.accesses[p], access{f.root(in.ID(0)), where, writes})
 	}
@@ -85,7 +89,7 @@ func (f *flow) instruction(at int, function spirv.ID) {
 		note(in.ID(0), true)
 		f.edge(in.ID(1), f.root(in.ID(0)))
 	case op.Class() == spirv.ClassAtomic: // whose result is a ticket, whatever the count began at
-		f.hasAtomics = true
+		f.atomic[f.root(in.ID(0))] = true
 		note(in.ID(0), op != spirv.OpAtomicLoad)
 		return
 	case op == spirv.OpArrayLength, op == spirv.OpImageQuerySize, op == spirv.OpImageQuerySizeLod:
@@ -195,29 +199,29 @@ func (f *flow) isMeasured(r *lockstep.Resource) bool {
 	return false
 }
 
-// racesByInput reports whether made-up inputs decide an address in each variable that two places could race on.
-func (f *flow) racesByInput(a, b place) bool {
-	decided := map[spirv.ID]bool{}
+// racesBy reports whether a test holds of two accesses to each variable that two places could race on.
+func (f *flow) racesBy(a, b place, test func(x, y access) bool) bool {
+	holds := map[spirv.ID]bool{}
 	for _, x := range f.accesses[a] {
 		for _, y := range f.accesses[b] {
-			if x.variable == y.variable && (x.writes || y.writes) && f.isShared(x.variable) {
-				decided[x.variable] = decided[x.variable] || f.invented[x.where] || f.invented[y.where]
+			if x.variable == y.variable && (x.writes || y.writes) && !f.isIn(x.variable, spirv.StorageClassFunction, spirv.StorageClassPrivate) {
+				holds[x.variable] = holds[x.variable] || test(x, y)
 			}
 		}
 	}
-	for _, byInput := range decided {
-		if !byInput {
-			return false
-		}
-	}
-	return len(decided) > 0
+	return len(holds) > 0 && !slices.Contains(slices.Collect(maps.Values(holds)), false)
 }
 
-func (f *flow) isShared(variable spirv.ID) bool {
+// isOwn reports whether a variable is the shader's, and not a resource.
+func (f *flow) isOwn(variable spirv.ID) bool {
+	return f.isIn(variable, spirv.StorageClassFunction, spirv.StorageClassPrivate, spirv.StorageClassWorkgroup)
+}
+
+func (f *flow) isIn(variable spirv.ID, classes ...spirv.StorageClass) bool {
 	t := f.ix.Def(f.ix.TypeOf(variable))
-	if t == nil || t.Op != spirv.OpTypePointer {
-		return true
-	}
-	class := spirv.StorageClass(t.Operands[0])
-	return class != spirv.StorageClassFunction && class != spirv.StorageClassPrivate
+	return t != nil && t.Op == spirv.OpTypePointer && slices.Contains(classes, spirv.StorageClass(t.Operands[0]))
+}
+
+func (f *flow) isAtomic(r *lockstep.Resource) bool {
+	return slices.ContainsFunc(r.Variables, func(variable spirv.ID) bool { return f.atomic[variable] })
 }

@@ -19,7 +19,7 @@ const (
 func (s *searcher) mutate() {
 	random, counts := rand.New(rand.NewPCG(s.Request.Seed, 0)), s.counts()
 	// The checker's verdict depends on the order only by way of atomics.
-	reorders := s.flow.hasAtomics && s.Options.Order == 0
+	reorders := len(s.flow.atomic) > 0 && s.Options.Order == 0
 	if reorders && !s.isLate() {
 		reversed := s.first.clone()
 		reversed.order = 1

@@ -94,6 +94,12 @@ func (s *searcher) plans() []trial {
 		all = append(all, s.plan(n, n, ""))
 	}
 	all = append(all, s.plan(-1, 0, "iota"), s.plan(counts[0], 0, "random,min=0,max=1"), s.plan(0, 0, "zeros"))
+	// Without --groups, a shader that never asks which workgroup it is in gets one. With atomics alone it may be meant for more.
+	if grid := s.Request.Grid; grid.Invocations() > 0 && !grid.IsSpread() && len(s.flow.atomic) > 0 && !s.flow.storesOut {
+		t := s.withZeroAtomics(s.first.trial)
+		t.groups[0] = 2
+		all = append(all, t)
+	}
 	// Any one of them may be a flag or a mode among counts, or the only count.
 	for _, values := range [][2]int{{counts[0], 0}, {0, counts[0]}, {counts[0], 1}} {
 		for i := range s.inputs {
@@ -119,4 +125,33 @@ func (s *searcher) hasZeroParameter(t trial) bool {
 		}
 	}
 	return false
+}
+
+// withZeroAtomics clears the made-up counters and flags of a trial, as hosts do.
+func (s *searcher) withZeroAtomics(t trial) trial {
+	t = t.clone()
+	for i := range s.inputs {
+		switch in := &s.inputs[i]; {
+		case !s.flow.isAtomic(in.Resource):
+		case in.IsScalar():
+			t.values[i] = number(in, 0)
+		default:
+			t.values[i] = "zeros"
+		}
+	}
+	return t
+}
+
+func (s *searcher) presetsAtomics(t trial) bool {
+	return !slices.Equal(t.values, s.withZeroAtomics(t).values)
+}
+
+// hasFirstArrays reports whether a trial fills them as the first did.
+func (s *searcher) hasFirstArrays(t trial) bool {
+	for i, value := range t.values {
+		if value != "" && !s.inputs[i].IsScalar() {
+			return false
+		}
+	}
+	return true
 }

@@ -73,6 +73,11 @@ func keyOf(d diag.Diagnostic) key {
 	return k
 }
 
+func (o *outcome) has(k key) bool {
+	_, has := o.findings[k]
+	return has
+}
+
 // isDoubtful reports whether unfit inputs could be all that causes a finding of an outcome.
 func (s *searcher) isDoubtful(k key, o *outcome) bool {
 	switch k.kind {
@@ -82,8 +87,11 @@ func (s *searcher) isDoubtful(k key, o *outcome) bool {
 		return !s.isPlausible(o.trial)
 	case diag.Uninitialized: // a count of zero leaves unset all that a loop would set
 		return s.hasZeroParameter(o.trial)
-	case diag.DataRace:
-		return s.flow.racesByInput(k.first, k.second)
+	case diag.DataRace: // and a flag that starts out set says that data is ready
+		f, preset := s.flow, s.presetsAtomics(o.trial)
+		return f.racesBy(k.first, k.second, func(x, y access) bool {
+			return f.invented[x.where] || f.invented[y.where] || preset && !f.isOwn(x.variable)
+		})
 	}
 	return false
 }
@@ -93,15 +101,23 @@ func (s *searcher) isDismissed(k key, o *outcome) bool {
 	if !s.isDoubtful(k, o) {
 		return false
 	}
+	// What a line does with data that was not ready may itself follow from the race, so its start will do.
+	wholeLines, seen := k.kind != diag.DataRace || !s.presetsAtomics(o.trial), map[place]bool{}
 	var needed []int
 	for i, ran := range o.ran {
-		if at := placeOfPoint(s.points[i]); ran && s.points[i].Kind == lockstep.StatementPoint && (at == k.first || at == k.second) {
-			needed = append(needed, i)
+		at := placeOfPoint(s.points[i])
+		if ran && s.points[i].Kind == lockstep.StatementPoint && (at == k.first || at == k.second) && (wholeLines || !seen[at]) {
+			needed, seen[at] = append(needed, i), true
 		}
 	}
+	// The first data are small numbers and no sizes, so they excuse no stray index into the shader's own array.
+	blamesData := o == s.first && k.kind == diag.OutOfBounds &&
+		slices.ContainsFunc(s.flow.accesses[k.first], func(a access) bool { return s.flow.isOwn(a.variable) && s.flow.invented[a.where] })
 	return slices.ContainsFunc(s.distinct, func(w *outcome) bool {
-		_, has := w.findings[k]
-		return !has && w.order == o.order && !slices.ContainsFunc(needed, func(i int) bool { return i >= len(w.ran) || !w.ran[i] })
+		if blamesData && !s.hasFirstArrays(w.trial) {
+			return false
+		}
+		return !w.has(k) && w.order == o.order && !slices.ContainsFunc(needed, func(i int) bool { return i >= len(w.ran) || !w.ran[i] })
 	})
 }
 
@@ -120,9 +136,9 @@ func (s *searcher) bestWith(k key) (best *outcome) {
 	// These may follow from a stray access, which gives zero, or from a race.
 	isConsequence := k.kind == diag.Uninitialized || k.kind == diag.UndefinedResult || k.kind == diag.NonFinite
 	for _, o := range s.distinct {
-		switch _, has := o.findings[k]; {
-		case !has || s.isDismissed(k, o):
-		case s.isConsistent(o):
+		switch {
+		case !o.has(k) || s.isDismissed(k, o):
+		case o == s.first && !isConsequence, s.isConsistent(o):
 			return o
 		case !isConsequence:
 			best = cmp.Or(best, o)
@@ -182,10 +198,13 @@ func (s *searcher) conclude() (r Result) {
 
 // examine gives a finding every chance to be dismissed, and then to stand in a consistent outcome.
 func (s *searcher) examine(k key) {
+	if i := slices.IndexFunc(s.distinct, func(o *outcome) bool { return o.has(k) }); k.kind == diag.DataRace && !s.isLate() {
+		s.try(s.withZeroAtomics(s.distinct[i].trial))
+	}
 	for seen := map[*outcome]bool{}; !s.isLate(); {
 		o := s.bestWith(k)
 		if o == nil {
-			i := slices.IndexFunc(s.distinct, func(o *outcome) bool { _, has := o.findings[k]; return has && !s.isDismissed(k, o) })
+			i := slices.IndexFunc(s.distinct, func(o *outcome) bool { return o.has(k) && !s.isDismissed(k, o) })
 			if i >= 0 && !seen[s.distinct[i]] {
 				s.grow(s.distinct[i].trial, s.isConsistent)
 			}
@@ -238,10 +257,8 @@ func (s *searcher) shorten(k key, o *outcome) *outcome {
 		if change(&t); len(o.flags) == 0 || s.isLate() {
 			return
 		}
-		if shorter := s.try(t); shorter != nil && (!consistent || s.isConsistent(shorter)) {
-			if _, has := shorter.findings[k]; has {
-				o = shorter
-			}
+		if shorter := s.try(t); shorter != nil && shorter.has(k) && !s.isDismissed(k, shorter) && (!consistent || s.isConsistent(shorter)) {
+			o = shorter
 		}
 	}
 	attempt(func(t *trial) { t.order = s.first.order })
