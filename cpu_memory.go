@@ -23,12 +23,12 @@ func (c *CPU) Allocate(size int) (_ Memory, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cpuMemory{a, c}, nil
+	return cpuMemory{a, c}, nil
 }
 
 // bytes returns the caller's own bytes, or if there is memory, its bytes from an offset on.
 func (c *CPU) bytes(own []byte, memory Memory, offset int) ([]byte, *engine.Allocation, error) {
-	switch m, ok := memory.(*cpuMemory); {
+	switch m, ok := memory.(cpuMemory); {
 	case memory == nil:
 		return own, nil, nil
 	case !ok || m.device != c:
@@ -40,36 +40,37 @@ func (c *CPU) bytes(own []byte, memory Memory, offset int) ([]byte, *engine.Allo
 	}
 }
 
+// cpuMemory is a value, so that the Memory in a footprint equals the one that Allocate returned.
 type cpuMemory struct {
 	allocation *engine.Allocation
 	device     *CPU
 }
 
-func (m *cpuMemory) Size() int           { return len(m.allocation.Bytes) }
-func (m *cpuMemory) Address() uint64     { return cpu.Address(m.allocation) }
-func (m *cpuMemory) SetName(name string) { m.allocation.SetName(name) }
-func (m *cpuMemory) Free()               { m.device.device.Free(m.allocation) }
+func (m cpuMemory) Size() int           { return len(m.allocation.Bytes) }
+func (m cpuMemory) Address() uint64     { return cpu.Address(m.allocation) }
+func (m cpuMemory) SetName(name string) { m.allocation.SetName(name) }
+func (m cpuMemory) Free()               { m.device.device.Free(m.allocation) }
 
 // Allocation is for the Vulkan driver, whose transfers and mappings change the unset state.
-func (m *cpuMemory) Allocation() *engine.Allocation { return m.allocation }
+func (m cpuMemory) Allocation() *engine.Allocation { return m.allocation }
 
-func (m *cpuMemory) Bytes() []byte {
+func (m cpuMemory) Bytes() []byte {
 	bytes, _, _ := m.device.bytes(nil, m, 0)
 	return bytes
 }
 
-func (m *cpuMemory) Read(_ context.Context, offset int, into []byte) error {
+func (m cpuMemory) Read(_ context.Context, offset int, into []byte) error {
 	return m.access(offset, len(into), func(bytes []byte) { copy(into, bytes) })
 }
 
-func (m *cpuMemory) Write(_ context.Context, offset int, from []byte) error {
+func (m cpuMemory) Write(_ context.Context, offset int, from []byte) error {
 	return m.access(offset, len(from), func(bytes []byte) {
 		m.allocation.Unset.Remove(interval.Of(offset, offset+copy(bytes, from)))
 	})
 }
 
 // access calls use with the bytes from an offset on, which stay mapped meanwhile.
-func (m *cpuMemory) access(offset, size int, use func([]byte)) (err error) {
+func (m cpuMemory) access(offset, size int, use func([]byte)) (err error) {
 	defer export(&err)
 	if err := checkRange(m, offset, size); err != nil {
 		return err

@@ -26,7 +26,7 @@ type Access struct {
 
 func (p *cpuPipeline) footprint(accesses []cpu.Access) (all []Access) {
 	for _, a := range accesses {
-		access := Access{Memory: &cpuMemory{a.Owner, p.device}, Ranges: a.Bytes, Write: a.Write, Atomic: a.Atomic, Name: a.Name, Offset: a.Offset}
+		access := Access{Memory: cpuMemory{a.Owner, p.device}, Ranges: a.Bytes, Write: a.Write, Atomic: a.Atomic, Name: a.Name, Offset: a.Offset}
 		if a.Resource >= 0 {
 			access.Resource = &p.needs.Resources[a.Resource]
 		}
@@ -45,7 +45,7 @@ func (p *cpuPipeline) footprint(accesses []cpu.Access) (all []Access) {
 func (c *CPU) AllocateUnset(size int) (Memory, error) {
 	memory, err := c.Allocate(size)
 	if err == nil {
-		c.device.TrackUnset(memory.(*cpuMemory).allocation)
+		c.device.TrackUnset(memory.(cpuMemory).allocation)
 	}
 	return memory, err
 }
@@ -56,7 +56,7 @@ func MarkUnset(bytes []byte) { engine.Mark(bytes) }
 
 // unsetCounts returns a finding if unset bytes decide how many workgroups an indirect dispatch has.
 func (p *Program) unsetCounts(d *Dispatch, counts [3]uint32) (findings []Finding) {
-	m, ok := d.Indirect.(*cpuMemory)
+	m, ok := d.Indirect.(cpuMemory)
 	if !ok || !p.options.Check {
 		return nil
 	}

@@ -55,6 +55,9 @@ func TestFootprint(t *testing.T) {
 	d := &lockstep.Dispatch{Groups: oneGroup, Footprint: true, Bindings: []lockstep.Binding{{Memory: must(cpu.Allocate(32)), Offset: 8}}}
 	var got []string
 	for _, a := range must(program.Dispatch(t.Context(), d)).Footprint {
+		if a.Memory != d.Bindings[0].Memory {
+			t.Error("the access is to other memory than was bound")
+		}
 		got = append(got, fmt.Sprintln(a.Place().Line, a.Write, a.Resource.Name, a.Offset, a.Ranges))
 	}
 	want := []string{"3 false v 8 [{8 12}]\n", "3 true v 8 [{12 16}]\n", "4 false v 8 [{16 20}]\n", "4 false v 8 [{20 24}]\n", "4 true v 8 [{20 24}]\n"}

@@ -21,17 +21,17 @@ import (
 )
 
 // Language is the form of a shader.
-type Language = source.Language
+type Language string
 
 // The languages.
 const (
-	Detect   Language = ""              // by content, then by the file's extension
-	Binary            = source.Binary   // SPIR-V, of either byte order
-	Assembly          = source.Assembly // SPIR-V assembly
-	WGSL              = source.WGSL
-	SkSL              = source.SkSL
-	GLSL              = source.GLSL // through glslang on PATH
-	HLSL              = source.HLSL // likewise
+	Detect   Language = ""          // by content, then by the file's extension
+	Binary   Language = "SPIRV-BIN" // SPIR-V, of either byte order
+	Assembly Language = "SPIRV-ASM" // SPIR-V assembly
+	WGSL     Language = "WGSL"
+	SkSL     Language = "SKSL"
+	GLSL     Language = "GLSL" // through glslang on PATH
+	HLSL     Language = "HLSL" // likewise
 )
 
 // LoadOptions say how to read a shader. The zero value suits most.
@@ -85,11 +85,11 @@ func Read(ctx context.Context, name string, r io.Reader, options LoadOptions) (_
 	if err != nil {
 		return nil, err
 	}
-	if text.Language == WGSL {
+	if text.Language == source.WGSL {
 		return compileWGSL(text, wgsl.Options{Entry: options.Entry, Version: options.Version})
 	}
 	how := source.Options{Entry: options.Entry, Version: options.Version, Defines: options.Defines, IncludeDirs: options.IncludeDirs}
-	if text.Language == HLSL {
+	if text.Language == source.HLSL {
 		return compileHLSL(ctx, text, how, options.HLSL)
 	}
 	return translate(ctx, text, how)
@@ -101,9 +101,9 @@ func readSource(name string, r io.Reader, options LoadOptions) (source.Shader, e
 	}
 	content, err := textfile.ReadAll(name, r)
 	if options.Language == Binary {
-		return source.Shader{Language: Binary, File: name, Text: string(content)}, err
+		return source.Shader{Language: source.Binary, File: name, Text: string(content)}, err
 	}
-	return source.Shader{Language: options.Language, File: name, Text: textfile.Decode(content)}, err
+	return source.Shader{Language: source.Language(options.Language), File: name, Text: textfile.Decode(content)}, err
 }
 
 func translate(ctx context.Context, text source.Shader, how source.Options) (*Shader, error) {
@@ -112,7 +112,7 @@ func translate(ctx context.Context, text source.Shader, how source.Options) (*Sh
 	if err != nil {
 		return nil, err
 	}
-	if text.Language == Binary || text.Language == source.Hex {
+	if text.Language == source.Binary || text.Language == source.Hex {
 		return newShader(module, "", start)
 	}
 	return newShader(module, text.Placed(), time.Now())

@@ -17,13 +17,32 @@ import (
 	"github.com/lockstep/lockstep/internal/vk/gpu"
 )
 
-// Info describes a device: its Name, Type, Driver and Version, its subgroup
-// sizes, and its limits.
-type Info = gpu.Info
+// Info describes a device.
+type Info struct {
+	Name    string
+	Type    string // "discrete", "integrated", "virtual", "cpu" or "other"
+	Driver  string // its name and version
+	Version string // of Vulkan
+	// Unusable says why the device cannot be opened, if it cannot.
+	Unusable string
+
+	SubgroupSize                     int // when none is asked for
+	MinSubgroupSize, MaxSubgroupSize int // that can be asked for
+	MaxWorkgroupSize, MaxGroups      [3]uint32
+	MaxInvocations                   int // in a workgroup
+	// In bytes.
+	MaxWorkgroupMemory, MaxPushConstants, MaxStorageBuffer int
+}
 
 // Devices describes the machine's Vulkan devices. It is an error if there is
 // no loader, or no device.
-func Devices() ([]Info, error) { return gpu.List() }
+func Devices() (all []Info, err error) {
+	found, err := gpu.List()
+	for _, info := range found {
+		all = append(all, Info(info))
+	}
+	return all, err
+}
 
 // Device is a [lockstep.Allocator]. It is safe for concurrent use.
 type Device struct{ engine *gpu.Device }
@@ -43,7 +62,7 @@ func Open(name string) (*Device, error) {
 func (d *Device) Name() string { return "vulkan" }
 
 // Info describes the device.
-func (d *Device) Info() Info { return d.engine.Info }
+func (d *Device) Info() Info { return Info(d.engine.Info) }
 
 // SubgroupSizes returns the range of sizes that can be asked for.
 func (d *Device) SubgroupSizes() (smallest, largest int) {
