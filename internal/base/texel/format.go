@@ -107,6 +107,9 @@ func (f Format) Short() string {
 	return strings.ToLower(f.String())
 }
 
+// WebGPU returns the format's name there, or "".
+func (f Format) WebGPU() string { return f.info().webGPU }
+
 // SPIRV returns the Image Format operand, which is zero where SPIR-V has none.
 func (f Format) SPIRV() uint32 { return uint32(f.info().spirv) }
 

@@ -86,7 +86,7 @@ func (c *textureCall) coordinates() spirv.ID {
 }
 
 func (c *textureCall) inMemoryOrder(texel spirv.ID) spirv.ID {
-	if c.image.Image.Format != swappedFormat {
+	if c.image.Image.Format != types.SwappedFormat {
 		return texel
 	}
 	return c.shuffle(types.Float, texel, 2, 1, 0, 3)

@@ -1,8 +1,6 @@
 package emit
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/front/types"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -221,64 +219,11 @@ func (e *emitter) imageType(t *types.Type) spirv.ID {
 		e.b.Capability(spirv.CapabilitySampledCubeArray)
 	}
 	if image.Storage {
-		n := slices.IndexFunc(imageFormats[:], func(f imageFormat) bool { return f.name == i.Format })
-		if image.Format = imageFormats[n].format; n >= basicFormats {
-			e.b.Capability(spirv.CapabilityStorageImageExtendedFormats)
+		format := i.Format.Texel().SPIRV()
+		image.Format = spirv.ImageFormat(format)
+		for _, c := range spirv.KindImageFormat.Enumerant(format).Capabilities {
+			e.b.Capability(c)
 		}
 	}
 	return e.b.Image(image)
-}
-
-type imageFormat struct {
-	name   types.Format
-	format spirv.ImageFormat
-}
-
-// swappedFormat has no counterpart in SPIR-V, so the shader swaps its channels.
-const swappedFormat = "bgra8unorm"
-
-// basicFormats is how many of imageFormats need no capability.
-const basicFormats = 14
-
-var imageFormats = [...]imageFormat{
-	{"rgba8unorm", spirv.ImageFormatRgba8},
-	{"rgba8snorm", spirv.ImageFormatRgba8Snorm},
-	{"rgba8uint", spirv.ImageFormatRgba8ui},
-	{"rgba8sint", spirv.ImageFormatRgba8i},
-	{"bgra8unorm", spirv.ImageFormatRgba8},
-	{"rgba16uint", spirv.ImageFormatRgba16ui},
-	{"rgba16sint", spirv.ImageFormatRgba16i},
-	{"rgba16float", spirv.ImageFormatRgba16f},
-	{"r32uint", spirv.ImageFormatR32ui},
-	{"r32sint", spirv.ImageFormatR32i},
-	{"r32float", spirv.ImageFormatR32f},
-	{"rgba32uint", spirv.ImageFormatRgba32ui},
-	{"rgba32sint", spirv.ImageFormatRgba32i},
-	{"rgba32float", spirv.ImageFormatRgba32f},
-	{"rg32uint", spirv.ImageFormatRg32ui},
-	{"rg32sint", spirv.ImageFormatRg32i},
-	{"rg32float", spirv.ImageFormatRg32f},
-	{"rgba16unorm", spirv.ImageFormatRgba16},
-	{"rgba16snorm", spirv.ImageFormatRgba16Snorm},
-	{"rg8unorm", spirv.ImageFormatRg8},
-	{"rg8snorm", spirv.ImageFormatRg8Snorm},
-	{"rg8uint", spirv.ImageFormatRg8ui},
-	{"rg8sint", spirv.ImageFormatRg8i},
-	{"rg16unorm", spirv.ImageFormatRg16},
-	{"rg16snorm", spirv.ImageFormatRg16Snorm},
-	{"rg16uint", spirv.ImageFormatRg16ui},
-	{"rg16sint", spirv.ImageFormatRg16i},
-	{"rg16float", spirv.ImageFormatRg16f},
-	{"r8unorm", spirv.ImageFormatR8},
-	{"r8snorm", spirv.ImageFormatR8Snorm},
-	{"r8uint", spirv.ImageFormatR8ui},
-	{"r8sint", spirv.ImageFormatR8i},
-	{"r16unorm", spirv.ImageFormatR16},
-	{"r16snorm", spirv.ImageFormatR16Snorm},
-	{"r16uint", spirv.ImageFormatR16ui},
-	{"r16sint", spirv.ImageFormatR16i},
-	{"r16float", spirv.ImageFormatR16f},
-	{"rgb10a2unorm", spirv.ImageFormatRgb10A2},
-	{"rgb10a2uint", spirv.ImageFormatRgb10a2ui},
-	{"rg11b10ufloat", spirv.ImageFormatR11fG11fB10f},
 }

@@ -1,6 +1,6 @@
 package types
 
-import "strings"
+import "github.com/lockstep/lockstep/internal/base/texel"
 
 // Dim is the shape of a texture.
 type Dim uint8
@@ -27,22 +27,35 @@ type Image struct {
 // Format is a texel format, by its WebGPU name.
 type Format string
 
-// Formats lists the formats of storage textures.
-var Formats = []string{
-	"rgba8unorm", "rgba8snorm", "rgba8uint", "rgba8sint", "bgra8unorm", "rgba16uint", "rgba16sint",
-	"rgba16float", "r32uint", "r32sint", "r32float", "rgba32uint", "rgba32sint", "rgba32float",
-	"rg32uint", "rg32sint", "rg32float", "rgba16unorm", "rgba16snorm", "rg8unorm", "rg8snorm",
-	"rg8uint", "rg8sint", "rg16unorm", "rg16snorm", "rg16uint", "rg16sint", "rg16float", "r8unorm",
-	"r8snorm", "r8uint", "r8sint", "r16unorm", "r16snorm", "r16uint", "r16sint", "r16float",
-	"rgb10a2unorm", "rgb10a2uint", "rg11b10ufloat",
+// SwappedFormat has no counterpart in SPIR-V, so the shader swaps its channels.
+const SwappedFormat Format = "bgra8unorm"
+
+// Formats lists the formats of storage textures: those that WebGPU shares with
+// SPIR-V, less the 64-bit ones, and SwappedFormat.
+var Formats = func() (names []string) {
+	for f := range texel.Formats() {
+		if name := f.WebGPU(); name != "" && f.SPIRV() != 0 && f.Fields()[0].Bits < 64 || Format(name) == SwappedFormat {
+			names = append(names, name)
+		}
+	}
+	return names
+}()
+
+// Texel returns the format that the module declares.
+func (f Format) Texel() texel.Format {
+	if f == SwappedFormat {
+		return texel.R8G8B8A8UNorm
+	}
+	format, _ := texel.ParseFormat(string(f))
+	return format
 }
 
 // Scalar returns the type that a shader sees for each channel.
 func (f Format) Scalar() *Type {
-	switch {
-	case strings.HasSuffix(string(f), "uint"):
+	switch f.Texel().Numeric() {
+	case texel.UInt:
 		return Uint
-	case strings.HasSuffix(string(f), "sint"):
+	case texel.SInt:
 		return Int
 	}
 	return Float
