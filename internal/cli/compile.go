@@ -40,6 +40,11 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 			if err != nil {
 				return err
 			}
+			for _, included := range namedFiles(shader.Module()) {
+				if err := checkModuleOutput(included, path); err != nil {
+					return err
+				}
+			}
 			newPrinter(cmd.ErrOrStderr()).Print(diag.Import(shader.Warnings()...)...)
 			return writeModule(cmd, path, shader.Module())
 		},
@@ -49,6 +54,17 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 	addLoadFlags(cmd, &load)
 	cmd.Flag("entry").Usage = "keep only the entry point `NAME`"
 	return cmd
+}
+
+// namedFiles returns the strings of a module that may be the files that it was made from.
+func namedFiles(module *spirv.Module) (paths []string) {
+	for _, in := range module.Instructions {
+		if in.Op == spirv.OpString {
+			path, _ := spirv.DecodeString(in.Operands)
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func withDefaults(shader *lockstep.Shader, specs []string) (*lockstep.Shader, error) {
