@@ -41,7 +41,7 @@ func (c *CPU) Compile(ctx context.Context, kernel Kernel) (Pipeline, error) {
 	pipeline, err := c.device.Compile(ctx, source, cpu.Options{
 		ISA: o.jitISA(), SubgroupSize: o.SubgroupSize, Threads: o.Threads, NameInvocations: o.NameInvocations,
 		Robust: o.Robust, Check: o.Check, Strict: o.Strict, ExplainOnce: o.ExplainOnce, CheckMemory: o.CheckMemory, Debug: cpu.Debug(o.Debug),
-		AdaptsToLimits: o.AdaptsToLimits, Order: o.Order, Coverage: o.Coverage.forCPU(),
+		RobustBuffers: o.RobustBuffers, RobustImages: o.RobustImages, AdaptsToLimits: o.AdaptsToLimits, Order: o.Order, Coverage: o.Coverage.forCPU(),
 	})
 	if err != nil {
 		return nil, err

@@ -54,6 +54,9 @@ type Options struct {
 	// Robust says that accesses out of bounds are intended, as under
 	// robustBufferAccess2, and are no findings. They are confined either way.
 	Robust bool
+	// RobustBuffers and RobustImages make only warnings of the accesses outside a bound buffer
+	// or image on a CPU, which robustBufferAccess and robustImageAccess would confine on a GPU.
+	RobustBuffers, RobustImages bool
 	// Check runs the program under the checker. The findings do not depend on the Engine.
 	Check bool
 	// Strict makes the checker report the idioms that the Vulkan memory model

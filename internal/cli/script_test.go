@@ -37,8 +37,8 @@ func fakeDriver() {
 		panic(err)
 	}
 	j := journal.Open(settings, os.Stderr)
-	finding := diag.Diagnostic{ID: os.Args[1], Note: diag.Note{Position: diag.Position{File: "k.comp", Line: 7}}}
-	j.Record(journal.Origin{Dispatch: j.NextDispatch(), Pipeline: "blur"}, j.Judge([]diag.Diagnostic{finding}, true))
+	finding := diag.Diagnostic{ID: os.Args[1], Warning: os.Args[1] == string(diag.OutOfBounds), Note: diag.Note{Position: diag.Position{File: "k.comp", Line: 7}}}
+	j.Record(journal.Origin{Dispatch: j.NextDispatch(), Pipeline: "blur"}, j.Judge([]diag.Diagnostic{finding}))
 }
 
 // TestScripts runs the command as a process, in a folder with a copy of the examples.

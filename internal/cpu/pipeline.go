@@ -27,6 +27,8 @@ type Options struct {
 	SubgroupSize          int
 	Threads               int
 	Robust, Check, Strict bool
+	RobustBuffers         bool
+	RobustImages          bool
 	ExplainOnce           bool
 	NameInvocations       bool
 	AdaptsToLimits        bool

@@ -90,6 +90,12 @@ func (p *Pipeline) compile(how lower.Options) (*variant, error) {
 		MemoryLimit: o.CheckMemory, Once: o.ExplainOnce, Generate: o.generateInstrumented, Language: index.Language(),
 		Element: v.element, Describe: p.excerpts.describe, Unchecked: v.Printf,
 	}
+	if o.RobustBuffers {
+		v.explain.Robustness |= ir.ClassBuffer
+	}
+	if o.RobustImages {
+		v.explain.Robustness |= ir.ClassImage
+	}
 	if o.Check {
 		if err := o.optimize(v.Func, opt.Checker, nil); err != nil {
 			return nil, err

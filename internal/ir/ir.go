@@ -104,6 +104,9 @@ type Check struct {
 	// Message names the fault. In it, "{0}" to "{3}" stand for the values of an
 	// OpCheck as unsigned integers, "{0:s}" as signed ones and "{0:f}" as floats.
 	Message string
+	// Robustness is the class of descriptor whose robustness would make an access out
+	// of bounds harmless. It is zero for the memory that no robustness covers.
+	Robustness Classes
 }
 
 // Trap is the Kind of a Check that is no fault, but a call to whoever runs the kernel.

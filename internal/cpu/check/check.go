@@ -18,7 +18,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +40,8 @@ type Options struct {
 	MemoryLimit int64
 	// Once repeats the findings of an earlier dispatch that raised the same alarms, and so spares a replay.
 	Once bool
+	// Robustness has the classes of descriptor outside which an access is only a warning.
+	Robustness ir.Classes
 
 	// Language is the one that cures are spelt in.
 	Language spirv.SourceLanguage
@@ -193,19 +194,7 @@ func (d *dispatch) remember(r *report) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.options.Once {
-		findings := slices.Clone(d.result.Findings)
-		for _, a := range slices.DeleteFunc(d.alarms, alarm.endsRun) {
-			d.explained[a] = nil
-			for i, key := range r.keys {
-				if at := placeOf(d.f, a.site); key.first == at || key.kind == a.kind && key.second == at {
-					d.explained[a] = append(d.explained[a], &findings[i])
-				}
-			}
-			// Unset bytes that are only copied must be followed each time.
-			if a.kind == diag.Uninitialized && a.second != 0 && d.explained[a] == nil {
-				delete(d.explained, a)
-			}
-		}
+		d.explainAlarms(r)
 	}
 	// A loop that the replay saw end may be a long one that changes only memory.
 	if d.stalled {

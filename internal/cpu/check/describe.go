@@ -110,8 +110,9 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 	if from.branch != 0 {
 		key.site, why = from.branch, decidesBranch
 	}
+	var robustness ir.Classes
 	if !source.Op.IsAccess() {
-		key.kind = m.f.Checks[source.Imm].Kind
+		key.kind, robustness = m.f.Checks[source.Imm].Kind, m.f.Checks[source.Imm].Robustness
 	}
 	if m.findings.again(key) != nil {
 		return
@@ -140,7 +141,7 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 		}
 		return d
 	}
-	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, describe: describe})
+	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.branch != 0, robustness: robustness, describe: describe})
 }
 
 // hang is a workgroup that stands in the given loops, certainly for ever or else at the timeout.

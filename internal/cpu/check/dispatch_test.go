@@ -187,6 +187,41 @@ func TestOnceSparesTheReplay(t *testing.T) {
 	})
 }
 
+// The first dispatch races in one buffer, and has a false alarm in the other. In the second that alarm is true.
+func TestOnceForgetsAFalseAlarm(t *testing.T) {
+	eachEngine(t, func(t *testing.T, isa jit.ISA) {
+		k := compileFor(isa, parse(t, `
+			vwhich = load 1, 0, 0 buffer
+			vreleases:bool = eq vwhich, 0
+			vwrites:bool = eq vid, 0
+			vreads:bool = eq vid, 64
+			if L1 vwrites {
+				store 2, 0, 0, 1 buffer flags=coherent|nonprivate scope=device class=buffer
+				if L2 vreleases {
+					vold = atomic add 2, 0, 4, 1 buffer flags=atomic|nonprivate scope=device semantics=release orders=buffer class=buffer
+				}
+			}
+			if L3 vreads {
+				vflag = atomic add 2, 0, 4, 0 buffer flags=atomic|nonprivate scope=device semantics=acquire orders=buffer class=buffer
+				store 2, 0, 0, 2 buffer flags=coherent|nonprivate scope=device class=buffer
+			}
+			if L4 vreleases {
+				store 1, 0, 4, vid buffer
+			}`), Options{Once: true})
+		for i, step := range []struct {
+			which    byte
+			buffer   string
+			replayed bool
+		}{{0, "of in", true}, {0, "of in", false}, {1, "of out", true}} {
+			job := jobOf(2, []byte{step.which, 0, 0, 0, 0, 0, 0, 0}, make([]byte, 8))
+			job.Threads = 1
+			if r := mustRun(t, k, job); len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, step.buffer) || r.Replayed != step.replayed {
+				t.Errorf("dispatch %d: got %+v", i, r)
+			}
+		}
+	})
+}
+
 func TestMemoryLimit(t *testing.T) {
 	const size, limit = 32 << 20, 4 << 20
 	eachEngine(t, func(t *testing.T, isa jit.ISA) {

@@ -41,6 +41,10 @@ type finding struct {
 	count        uint64
 	// differs says of a race that not every occurrence wrote one value twice.
 	differs bool
+	// steered says of poison that its site is a branch, and not where the value was used.
+	steered bool
+	// robustness is as in an ir.Check.
+	robustness ir.Classes
 	// describe is put off until the report, since most findings are merged away.
 	describe func(r *report, f *finding) diag.Diagnostic
 }
@@ -97,6 +101,7 @@ type report struct {
 type reportKey struct {
 	kind          diag.Kind
 	first, second place
+	warning       bool // which must not absorb an error on its line
 }
 
 func newReport(f *ir.Func, job *engine.Job, o Options) *report {
@@ -104,7 +109,8 @@ func newReport(f *ir.Func, job *engine.Job, o Options) *report {
 }
 
 func (r *report) keyOf(f *finding) reportKey {
-	key := reportKey{f.kind, placeOf(r.f, f.site), placeOf(r.f, f.second)}
+	warning := f.kind == diag.NonFinite || f.kind == diag.DeviceLimit || f.robustness&r.options.Robustness != 0
+	key := reportKey{f.kind, placeOf(r.f, f.site), placeOf(r.f, f.second), warning}
 	if f.kind == diag.DataRace && key.first.compare(key.second) < 0 {
 		key.first, key.second = key.second, key.first
 	}
@@ -140,11 +146,16 @@ func (r *report) addFaults(faults []engine.Fault) {
 		if fault.Instr.Op.IsAccess() {
 			if int(fault.Region) >= len(r.f.Regions) {
 				f.kind = diag.InvalidPointer // a device address has no bounds, only a buffer or none
+			} else if fault.Region != 0 {
+				f.robustness = fault.Instr.Access.Class & (ir.ClassBuffer | ir.ClassImage)
 			}
 			strays = append(strays, f)
-		} else {
-			r.add(f)
+			continue
 		}
+		if fault.Instr.Op == ir.OpCheck {
+			f.robustness = r.f.Checks[fault.Instr.Imm].Robustness
+		}
+		r.add(f)
 	}
 	strays = slices.DeleteFunc(strays, func(f *finding) bool { return r.merged[r.keyOf(f)] != nil })
 	for _, f := range strays {
@@ -161,14 +172,14 @@ func rank(kind diag.Kind) diag.Kind {
 }
 
 func (r *report) diagnostics() []diag.Diagnostic {
-	slices.SortFunc(r.keys, func(a, b reportKey) int {
+	slices.SortStableFunc(r.keys, func(a, b reportKey) int {
 		return cmp.Or(a.first.compare(b.first), cmp.Compare(rank(a.kind), rank(b.kind)), a.second.compare(b.second))
 	})
 	var all []diag.Diagnostic
 	for _, key := range r.keys {
 		f := r.merged[key]
 		d := f.describe(r, f)
-		d.ID, d.Warning = string(f.kind), f.kind == diag.NonFinite || f.kind == diag.DeviceLimit
+		d.ID, d.Warning = string(f.kind), key.warning
 		if f.count > 1 {
 			d.Message += fmt.Sprintf(" (%d times)", f.count)
 		}

@@ -142,7 +142,7 @@ func (x *transfer) element(p *pointer, i int) (q *pointer, strayed, absent ir.Va
 		within, size := x.b.Op(ir.OpSub, x.offsetOf(q), x.offsetOf(x.array)), min(x.array.shape.Size, vast)
 		strayed = x.b.Op(ir.OpULt, x.b.U32(uint32(size-min(q.shape.Size, size))), within)
 		message := fmt.Sprintf("a cooperative matrix reaches byte {0:s} of %s, which has %d", x.array.trace.variable(), size)
-		if x.check(diag.OutOfBounds, strayed, message, within); !x.confines {
+		if x.checkAs(outOfBounds(q.robustness(), message), strayed, within); !x.confines {
 			strayed = x.b.Bool(false)
 		}
 	}

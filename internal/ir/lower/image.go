@@ -271,13 +271,20 @@ func (v *view) fault(verb string, p place) {
 		v.b.Emit(ir.OpCheck, v.checkID(diag.OutOfBounds, verb+" "+v.name()+NoImage), v.b.Op(ir.OpEq, width, zero), d.index)
 		outside = v.b.Op(ir.OpNe, width, zero)
 	}
-	id := v.checkID(diag.OutOfBounds, verb+" "+p.message+" is outside "+v.name())
+	id := v.intern(outOfBounds(v.robustness(), verb+" "+p.message+" is outside "+v.name()))
 	v.b.Emit(ir.OpCheck, id, append([]ir.Value{outside}, p.shown...)...)
 	v.effects++
 }
 
 // NoImage ends the message of the check for a descriptor of an array that is null to its variable.
 const NoImage = "[{0}], where no image of its type is bound"
+
+func (v *view) robustness() ir.Classes {
+	if v.of.typ.Image().Dim == spirv.DimBuffer {
+		return ir.ClassBuffer
+	}
+	return ir.ClassImage
+}
 
 // texelAccess returns the access that moves the texel at an index, and its number of elements.
 func (v *view) texelAccess(a ir.Access, f texel.Format, index ir.Value) (ir.Access, ir.Address, int) {
@@ -294,7 +301,7 @@ func (v *view) read(in *spirv.Instruction) []ir.Value {
 		elements := v.b.Choose(p.inside, func() []ir.Value { return v.b.Load(access, at, count) }, func() []ir.Value {
 			zeros := slices.Repeat([]ir.Value{v.f.Const(access.ElementType(), 0)}, count)
 			if v.discardable[in.Result] {
-				return v.taintStray(zeros, v.b.Bool(true), "a read outside "+v.name())
+				return v.taintStray(zeros, v.b.Bool(true), outOfBounds(v.robustness(), "a read outside "+v.name()))
 			}
 			v.fault("read of", p)
 			return zeros

@@ -183,7 +183,7 @@ func (l *lowerer) step(p *pointer, by value) *pointer {
 		if !l.options.Check && l.fillsRegion(p) {
 			length = 0 // the engine's own test serves, and costs less
 		}
-		q.trace = l.traceStep(p.trace, t, index, length)
+		q.trace = l.traceStep(p, index, length)
 		if t.Kind == types.Struct || t.Len == 0 || p.home != inMemory {
 			q.trace.sized = nil
 		} else if t.Kind == types.Array && p.trace.sized == nil {

@@ -141,10 +141,22 @@ func (l *lowerer) loadDiscardable(p *pointer) value {
 		p = &quiet
 	}
 	parts := l.unless(stray, func() []ir.Value { return l.loadParts(p) })
-	return value{typ: p.shape.Type, parts: l.taintStray(parts, stray, "a load outside "+t.array)}
+	return value{typ: p.shape.Type, parts: l.taintStray(parts, stray, outOfBounds(p.robustness(), "a load outside "+t.array))}
 }
 
 // taintStray returns the parts of what a load gave, which are undefined to the checker where stray holds.
-func (l *lowerer) taintStray(parts []ir.Value, stray ir.Value, message string) []ir.Value {
-	return collect(len(parts), func(i int) ir.Value { return l.taintAs(diag.OutOfBounds, parts[i], stray, message) })
+func (l *lowerer) taintStray(parts []ir.Value, stray ir.Value, check ir.Check) []ir.Value {
+	return collect(len(parts), func(i int) ir.Value { return l.taintAs(check, parts[i], stray) })
+}
+
+func outOfBounds(robustness ir.Classes, message string) ir.Check {
+	return ir.Check{Kind: diag.OutOfBounds, Message: message, Robustness: robustness}
+}
+
+// robustness returns that of the checks on an access through p. Only a descriptor has bounds that a driver enforces.
+func (p *pointer) robustness() ir.Classes {
+	if p.address != 0 {
+		return 0
+	}
+	return p.access.Class & ir.ClassBuffer
 }

@@ -38,6 +38,7 @@ type bound struct {
 	length int
 	of     *trace
 	last   bool // nothing was selected after it
+	picks  bool // a descriptor from an array of them
 }
 
 func (l *lowerer) checksBounds() bool { return l.traces() && !l.options.Robust }
@@ -56,8 +57,9 @@ func (l *lowerer) outside(b bound) ir.Value {
 	return l.b.Op(ir.OpULe, l.b.U32(uint32(b.length)), b.index)
 }
 
-func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *trace {
+func (l *lowerer) traceStep(p *pointer, index ir.Value, length int) *trace {
 	const mostShown, longestName = 3, 200
+	from, t := p.trace, p.shape.Type
 	to := *from
 	i, known := l.f.Constant(index)
 	to.bounds = slices.Clone(from.bounds)
@@ -65,7 +67,7 @@ func (l *lowerer) traceStep(from *trace, t *typ, index ir.Value, length int) *tr
 		to.bounds[k].last = false
 	}
 	if length > 0 && l.checksBounds() && (!known || i >= uint64(length)) {
-		to.bounds, to.array = append(to.bounds, bound{index, length, from, true}), from.variable()
+		to.bounds, to.array = append(to.bounds, bound{index, length, from, true, p.home == inDescriptors}), from.variable()
 	}
 	switch {
 	case len(from.name) > longestName:
@@ -92,10 +94,13 @@ func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
 		l.result.aliases[l.b.Site] = *t.block
 	}
 	for _, b := range t.bounds {
-		message := fmt.Sprintf("index {0:s} is outside %s, whose length is %d", b.of.name, b.length)
-		l.check(diag.OutOfBounds, l.outside(b), message, append([]ir.Value{b.index}, b.of.indices...)...)
+		check := outOfBounds(p.robustness(), fmt.Sprintf("index {0:s} is outside %s, whose length is %d", b.of.name, b.length))
+		if b.picks {
+			check.Robustness = 0
+		}
+		l.checkAs(check, l.outside(b), append([]ir.Value{b.index}, b.of.indices...)...)
 	}
-	l.check(diag.OutOfBounds, t.stray, "a pointer is followed that was formed with an index outside its array")
+	l.checkAs(outOfBounds(p.robustness(), "a pointer is followed that was formed with an index outside its array"), t.stray)
 	switch {
 	case p.address != 0:
 		dangling = l.checkAddress(p)

@@ -129,7 +129,10 @@ func (l *lowerer) unset(t *typ, what string, site ir.SiteID) value {
 }
 
 func (l *lowerer) checkID(kind diag.Kind, message string) uint64 {
-	check := ir.Check{Kind: kind, Message: message}
+	return l.intern(ir.Check{Kind: kind, Message: message})
+}
+
+func (l *lowerer) intern(check ir.Check) uint64 {
 	id, ok := l.checks[check]
 	if !ok {
 		if l.checks == nil {
@@ -150,23 +153,27 @@ func (l *lowerer) is(v ir.Value, bits uint64) bool {
 // check has the checker report a fault where cond holds. The message may show
 // up to four B32 values, as ir.Check describes.
 func (l *lowerer) check(kind diag.Kind, cond ir.Value, message string, values ...ir.Value) {
-	if (l.options.Check || l.confines && kind == diag.OutOfBounds) && !l.is(cond, 0) {
-		l.b.Emit(ir.OpCheck, l.checkID(kind, message), append([]ir.Value{cond}, values...)...)
+	l.checkAs(ir.Check{Kind: kind, Message: message}, cond, values...)
+}
+
+func (l *lowerer) checkAs(check ir.Check, cond ir.Value, values ...ir.Value) {
+	if (l.options.Check || l.confines && check.Kind == diag.OutOfBounds) && !l.is(cond, 0) {
+		l.b.Emit(ir.OpCheck, l.intern(check), append([]ir.Value{cond}, values...)...)
 		l.effects++
 	}
 }
 
 // taint returns v, which the checker takes for undefined where cond holds.
 func (l *lowerer) taint(v, cond ir.Value, message string) ir.Value {
-	return l.taintAs(diag.UndefinedResult, v, cond, message)
+	return l.taintAs(ir.Check{Kind: diag.UndefinedResult, Message: message}, v, cond)
 }
 
 // taintAs is taint for a given kind of finding.
-func (l *lowerer) taintAs(kind diag.Kind, v, cond ir.Value, message string) ir.Value {
+func (l *lowerer) taintAs(check ir.Check, v, cond ir.Value) ir.Value {
 	if !l.options.Check || l.is(cond, 0) {
 		return v
 	}
-	return l.b.AddResult(l.b.Emit(ir.OpTaint, l.checkID(kind, message), v, cond), l.f.Type(v))
+	return l.b.AddResult(l.b.Emit(ir.OpTaint, l.intern(check), v, cond), l.f.Type(v))
 }
 
 // or is OpOr, without the operation where either side is zero.

@@ -109,6 +109,6 @@ func (s *source) explainStray(usage hazard.Usage, bytes interval.Range) diag.Dia
 // reportHazards records those of a command that is not a dispatch.
 func (q *Queue) reportHazards(found []hazard.Hazard) {
 	if j := q.device.journal; len(found) > 0 {
-		j.Record(journal.Origin{Labels: q.openLabels()}, j.Judge(explainHazards(found), false))
+		j.Record(journal.Origin{Labels: q.openLabels()}, j.Judge(explainHazards(found)))
 	}
 }

@@ -123,6 +123,8 @@ func (d *Device) optionsOf(stage *vk.PipelineShaderStageCreateInfo) lockstep.Opt
 		Engine: lockstep.Engine(s.Engine), ISA: lockstep.ISA(s.ISA), Check: s.Check, Strict: s.Strict,
 		ExplainOnce: true, AdaptsToLimits: true, Coverage: d.journal.Coverage, CheckMemory: int64(s.CheckMemory) << 20,
 		Robust: !s.Check, // only a check reports stray accesses
+
+		RobustBuffers: d.enabled["robustBufferAccess"], RobustImages: d.enabled["robustImageAccess"] || d.enabled["robustImageAccess2"],
 	}
 	if required := vk.Find[vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo](stage.PNext); required != nil {
 		o.SubgroupSize = int(required.RequiredSubgroupSize)

@@ -43,7 +43,7 @@ func (q *Queue) report(p *Pipeline, number uint64, found []diag.Diagnostic, inpu
 		return
 	}
 	j, origin := q.device.journal, q.origin(p, number)
-	findings := j.Judge(p.module.place(found), q.device.isRobust())
+	findings := j.Judge(p.module.place(found))
 	if inputs != nil && j.ShouldCapture(findings) {
 		origin.Capture = j.Save(origin, p.module.code, inputs)
 	}
@@ -65,11 +65,6 @@ func (m *ShaderModule) nameFile(n *diag.Note) {
 	if n.File == "" && n.Line > 0 {
 		n.File = m.fileName()
 	}
-}
-
-// isRobust reports whether the application has asked for accesses out of bounds to be harmless.
-func (d *Device) isRobust() bool {
-	return d.enabled["robustBufferAccess"] || d.enabled["robustImageAccess"] || d.enabled["robustImageAccess2"]
 }
 
 // addressedBuffers is the live buffers whose device addresses the application has asked for.

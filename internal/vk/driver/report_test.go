@@ -8,6 +8,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/front/wgsl"
 	"github.com/lockstep/lockstep/internal/vk"
 )
 
@@ -76,4 +78,44 @@ func TestAnAddressReachesTheEndOfItsBuffer(t *testing.T) {
 	expectEqual(t, r.addressed.reach(address+12))
 	r.DestroyBuffer(buffer)
 	expectEqual(t, r.addressed.reach(address))
+}
+
+func TestRobustnessCoversOnlyItsOwnDescriptors(t *testing.T) {
+	const storageImage = 3
+	const declarations = declareData + `var<workgroup> tile: array<u32, 4>; var<private> own: array<u32, 4>;
+		@group(0) @binding(1) var picture: texture_storage_2d<r32uint, write>;`
+	for _, test := range []struct {
+		feature, statement string
+		warnings, errors   int
+	}{
+		{"", "data[i] = 1;", 0, 1},
+		{"robustBufferAccess", "data[i] = 1;", 1, 0},
+		{"robustBufferAccess", "let v = data[i]; if i > 0 { data[0] = v; }", 1, 0},
+		{"robustImageAccess", "data[i] = 1;", 0, 1},
+		{"robustImageAccess", "textureStore(picture, vec2(i), vec4u());", 1, 0},
+		{"robustBufferAccess", "textureStore(picture, vec2(i), vec4u());", 0, 1},
+		{"robustBufferAccess", "tile[i] = 1;", 0, 1},
+		{"robustBufferAccess", "let v = own[i]; if i > 0 { data[0] = v; }", 0, 1},
+		{"robustBufferAccess", "data[i] = tile[i];", 1, 1},
+	} {
+		r := newRig(t, "LOCKSTEP_CHECK=1")
+		r.enabled[test.feature] = true
+		buffer, _ := r.buffer(9)
+		image, _ := r.image(texel.R32UInt, 2, 2, vk.ImageCreateInfo{})
+		view := create(r, r.CreateImageView, vk.ImageViewCreateInfo{
+			Image: image, Format: uint32(texel.R32UInt), SubresourceRange: vk.ImageSubresourceRange{LevelCount: 1, LayerCount: 1},
+		})
+		compiled, err := wgsl.Compile("test.wgsl", declarations+"@compute @workgroup_size(1) fn main() { let i = data[0]; "+test.statement+" }", wgsl.Options{Unclamped: true, Checked: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		k := r.kernel(vk.PipelineShaderStageCreateInfo{Module: r.moduleOf(compiled.Module.Encode()), PName: cString("main")}, storage, storageImage)
+		r.UpdateDescriptorSets([]vk.WriteDescriptorSet{k.write(0, storage, buffer, vk.WholeSize), {
+			DstSet: k.set, DstBinding: 1, DescriptorCount: 1, DescriptorType: storageImage, PImageInfo: &vk.DescriptorImageInfo{ImageView: view},
+		}}, nil)
+		r.run(k.once)
+		if said := r.said.String(); strings.Count(said, " warning: ") != test.warnings || strings.Count(said, " error: ") != test.errors {
+			t.Errorf("%s with %q: the driver said\n%s", test.statement, test.feature, said)
+		}
+	}
 }

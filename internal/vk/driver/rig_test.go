@@ -167,7 +167,10 @@ func (r *rig) module(source string) vk.ShaderModule {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	code := shader.Module().Encode()
+	return r.moduleOf(shader.Module().Encode())
+}
+
+func (r *rig) moduleOf(code []byte) vk.ShaderModule {
 	return create(r, r.CreateShaderModule, vk.ShaderModuleCreateInfo{CodeSize: uintptr(len(code)), PCode: (*uint32)(unsafe.Pointer(&code[0]))})
 }
 

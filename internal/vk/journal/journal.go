@@ -83,18 +83,11 @@ func Open(settings Settings, stderr io.Writer) *Journal {
 // NextDispatch counts a dispatch, and returns its number in the whole run, from 1.
 func (j *Journal) NextDispatch() uint64 { return j.dispatches.Add(1) }
 
-// Judge drops the findings that are to be ignored, in place. If the application
-// has turned robustness on, it makes warnings of the accesses out of bounds.
-func (j *Journal) Judge(findings []diag.Diagnostic, robust bool) []diag.Diagnostic {
-	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
+// Judge drops the findings that are to be ignored, in place.
+func (j *Journal) Judge(findings []diag.Diagnostic) []diag.Diagnostic {
+	return slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(j.Ignore, func(rule diag.Ignore) bool { return rule.Matches(d) })
 	})
-	for i := range findings {
-		if d := &findings[i]; robust && d.ID == string(diag.OutOfBounds) {
-			d.Warning = true
-		}
-	}
-	return findings
 }
 
 // Record writes down the findings of one command, which Judge has seen.

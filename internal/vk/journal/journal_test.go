@@ -72,11 +72,9 @@ func TestWithoutAFolderEachFindingIsPrintedOnce(t *testing.T) {
 
 func TestJudge(t *testing.T) {
 	j := Open(settingsOf(t, map[string]string{IgnoreVariable: JoinIgnores([]string{"uninitialized", "data-race@a,b.comp:1"})}), io.Discard)
-	for _, robust := range []bool{false, true} {
-		got := j.Judge([]diag.Diagnostic{findingAt(diag.DataRace, 1), findingAt(diag.DataRace, 2), findingAt(diag.Uninitialized, 3), findingAt(diag.OutOfBounds, 4)}, robust)
-		if len(got) != 2 || got[0].Line != 2 || got[0].Warning || got[1].Warning != robust {
-			t.Errorf("robust %v: got %+v", robust, got)
-		}
+	got := j.Judge([]diag.Diagnostic{findingAt(diag.DataRace, 1), findingAt(diag.DataRace, 2), findingAt(diag.Uninitialized, 3), findingAt(diag.OutOfBounds, 4)})
+	if len(got) != 2 || got[0].Line != 2 || got[1].Line != 4 {
+		t.Errorf("got %+v", got)
 	}
 }
 

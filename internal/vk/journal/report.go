@@ -87,7 +87,10 @@ func (f Finding) Explained() diag.Diagnostic {
 	note := func(text string) { d.Related = append(d.Related, diag.Note{Message: text}) }
 
 	where := "in " + o.String()
-	if f.Count > 1 {
+	if f.Count > 1 && d.ID == string(diag.DataRace) {
+		// Later dispatches are not replayed, and their alarms name only one side of a race.
+		where += fmt.Sprintf(", and in about %d more", f.Count-1)
+	} else if f.Count > 1 {
 		where += fmt.Sprintf(", and in %d more", f.Count-1)
 	}
 	note(where)
