@@ -58,14 +58,19 @@ func (d *Device) ResetDescriptorPool(handle vk.DescriptorPool, _ uint32) vk.Resu
 	return vk.Success
 }
 
-// newSet takes the count of the layout's variable binding, if it has one.
-func newSet(l *SetLayout, variableCount int) *DescriptorSet {
-	descriptors, bytes := l.descriptors, l.bytes
+// setSize takes the count of the layout's variable binding, if it has one.
+func (l *SetLayout) setSize(variableCount int) (descriptors, bytes int) {
+	descriptors, bytes = l.descriptors, l.bytes
 	if b := l.variable(); b != nil && b.isInline() {
 		bytes = b.first + variableCount
 	} else if b != nil {
 		descriptors = b.first + variableCount
 	}
+	return descriptors, bytes
+}
+
+func newSet(l *SetLayout, variableCount int) *DescriptorSet {
+	descriptors, bytes := l.setSize(variableCount)
 	s := &DescriptorSet{layout: l, descriptors: make([]descriptor, descriptors), bytes: make([]byte, bytes), filled: make([]int, len(l.bindings))}
 	for _, b := range l.bindings {
 		for i := 0; i < len(b.immutable) && b.first+i < descriptors; i++ {
@@ -83,7 +88,13 @@ func (d *Device) AllocateDescriptorSets(info *vk.DescriptorSetAllocateInfo, firs
 		copy(counts, slice(v.PDescriptorCounts, v.DescriptorSetCount))
 	}
 	clear(sets)
-	for i, layout := range slice(info.PSetLayouts, info.DescriptorSetCount) {
+	layouts := slice(info.PSetLayouts, info.DescriptorSetCount)
+	for i, layout := range layouts { // first, as a failure must leave no set
+		if descriptors, bytes := get[SetLayout](layout).setSize(int(counts[i])); !fitsHost[descriptor](descriptors) || !fitsHost[byte](bytes) {
+			return vk.ErrorOutOfHostMemory
+		}
+	}
+	for i, layout := range layouts {
 		register(&sets[i], newSet(get[SetLayout](layout), int(counts[i])))
 		pool.sets[sets[i]] = struct{}{}
 	}

@@ -243,3 +243,17 @@ func BenchmarkDispatches(b *testing.B) {
 		}
 	})
 }
+
+func TestVastObjectsFailAndSpareTheHost(t *testing.T) {
+	const vast = 1<<32 - 1
+	r := newRig(t)
+	r.expect(r.CreateQueryPool(&vk.QueryPoolCreateInfo{QueryType: vk.QueryTypeTimestamp, QueryCount: vast}, new(vk.QueryPool)), vk.ErrorOutOfHostMemory)
+	var layouts []vk.DescriptorSetLayout
+	for _, n := range []uint32{1, vast} {
+		layouts = append(layouts, create(r, r.CreateDescriptorSetLayout,
+			vk.DescriptorSetLayoutCreateInfo{BindingCount: 1, PBindings: &vk.DescriptorSetLayoutBinding{DescriptorType: storage, DescriptorCount: n}}))
+	}
+	sets := []vk.DescriptorSet{1, 1}
+	r.expect(r.AllocateDescriptorSets(&vk.DescriptorSetAllocateInfo{DescriptorPool: r.sets, DescriptorSetCount: 2, PSetLayouts: &layouts[0]}, &sets[0]), vk.ErrorOutOfHostMemory)
+	expectEqual(t, sets, 0, 0)
+}

@@ -39,6 +39,9 @@ func (d *Device) AllocateMemory(info *vk.MemoryAllocateInfo, handle *vk.DeviceMe
 	return vk.Success
 }
 
+// fitsHost bounds an array whose length the application chooses. Go ends the process if it cannot have one.
+func fitsHost[T any](length int) bool { return length <= maxAllocation/int(unsafe.Sizeof(*new(T))) }
+
 func (d *Device) FreeMemory(handle vk.DeviceMemory) {
 	if m := unregister[Memory](handle); m != nil {
 		if m.freed.Store(true); d.checker != nil {

@@ -22,6 +22,9 @@ func (d *Device) CreateQueryPool(info *vk.QueryPoolCreateInfo, handle *vk.QueryP
 	if info.QueryType != vk.QueryTypeTimestamp && info.QueryType != vk.QueryTypeOcclusion {
 		refuse("queries of type %d are not implemented", info.QueryType)
 	}
+	if !fitsHost[query](int(info.QueryCount)) {
+		return vk.ErrorOutOfHostMemory
+	}
 	register(handle, &QueryPool{queries: make([]query, info.QueryCount)})
 	return vk.Success
 }
