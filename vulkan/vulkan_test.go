@@ -183,24 +183,26 @@ func residentBytes(t *testing.T) int {
 }
 
 func TestNothingLeaks(t *testing.T) {
-	const warmUp, dispatches = 500, 10_000
+	const rounds, dispatches = 5, 10_000
 	program := mustCompile(t, open(t), "a.wgsl", increment)
 	data := make([]byte, 4096)
-	var before int
-	for i := range warmUp + dispatches {
-		if i == warmUp {
-			before = residentBytes(t)
+	// A driver's own heap grows to its working size, but a leak shows in every round.
+	var growth []int
+	for round := 1; round <= rounds; round++ {
+		before := residentBytes(t)
+		for range dispatches {
+			if _, err := program.Dispatch(t.Context(), once(data)); err != nil {
+				t.Fatal(err)
+			}
 		}
-		if _, err := program.Dispatch(t.Context(), once(data)); err != nil {
-			t.Fatal(err)
+		if got := binary.LittleEndian.Uint32(data); int(got) != round*dispatches {
+			t.Fatalf("counted %d dispatches", got)
+		}
+		if growth = append(growth, residentBytes(t)-before); growth[round-1] <= 200*dispatches {
+			return
 		}
 	}
-	if got := binary.LittleEndian.Uint32(data); got != warmUp+dispatches {
-		t.Errorf("counted %d dispatches", got)
-	}
-	if grown := residentBytes(t) - before; grown > 200*dispatches {
-		t.Errorf("the process grew by %d bytes", grown)
-	}
+	t.Errorf("the process grew by %d bytes", growth)
 }
 
 // rerun runs tests in a process of their own, since the loader and the layers
