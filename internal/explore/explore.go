@@ -11,6 +11,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,6 +38,8 @@ type Search struct {
 
 	// Keep drops the findings that the user has silenced.
 	Keep func([]diag.Diagnostic) []diag.Diagnostic
+	// Timeout, unless it is zero, is the user's for each run.
+	Timeout time.Duration
 	// Duration, unless it is zero, is how long to go on after the usual sets of inputs.
 	Duration time.Duration
 }
@@ -189,7 +192,8 @@ func (s *searcher) dispatch(order uint64, d *lockstep.Dispatch) ([]diag.Diagnost
 	// It is cancelled and has no deadline, of which the checker would make a hang.
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	defer time.AfterFunc(max(budget, 4*s.Took), cancel).Stop()
+	limit := max(budget, 4*s.Took)
+	defer time.AfterFunc(min(limit, cmp.Or(s.Timeout, limit)), cancel).Stop()
 	s.Options.Coverage.Reset()
 	result, err := s.programs[order].Dispatch(ctx, d)
 	return diag.Import(result.Findings...), err

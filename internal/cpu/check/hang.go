@@ -154,7 +154,7 @@ func (m *monitor) judgeLoops(age uint64) {
 		}
 	}
 	if stuck := m.stuckLoops(d.opens); !m.awaitOthers(stuck) {
-		m.findings.add(m.hang(stuck, true))
+		m.findings.add(m.blameLimit(m.hang(stuck, true)))
 		m.stop.Store(1)
 	}
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"hash/maphash"
 	"slices"
 
@@ -69,4 +70,16 @@ func (m *monitor) waitsForLater(loop int) *finding {
 			r.name(who), limits.ResidentWorkgroups)
 	}
 	return &finding{kind: diag.DeviceLimit, site: m.loops[loop].in.Site, group: m.group, describe: describe}
+}
+
+// blameLimit gives a hang another cure if there was no room for the workgroups that might have ended it.
+func (m *monitor) blameLimit(hang *finding) *finding {
+	if describe := hang.describe; m.waited && len(m.monitors) >= limits.ResidentWorkgroups {
+		hang.describe = func(r *report, f *finding) diag.Diagnostic {
+			d := describe(r, f)
+			d.Help = fmt.Sprintf("at most %d workgroups can wait for each other: dispatch fewer, or split the dispatch in two", limits.ResidentWorkgroups)
+			return d
+		}
+	}
+	return hang
 }
