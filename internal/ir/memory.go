@@ -114,6 +114,19 @@ func (a *Access) Observed() bool {
 	return a.Flags&(Atomic|Volatile|Shadow) != 0 || a.Flags&Coherent != 0 && a.Space == Buffer
 }
 
+// AcrossWorkgroups returns the Acquire and Release of an access, a fence or a barrier, if another workgroup
+// could tell. One thread runs a whole workgroup, so the processor need be told of no others.
+func (in *Instr) AcrossWorkgroups() Semantics {
+	a := in.Access
+	switch {
+	case a == nil || a.Scope != ScopeDevice:
+		return 0
+	case in.Op.IsAccess() && a.Space != Buffer, !in.Op.IsAccess() && a.Classes&^ClassWorkgroup == 0:
+		return 0
+	}
+	return a.Semantics & (Acquire | Release)
+}
+
 // Scope is a set of invocations, in increasing order of size.
 type Scope uint8
 

@@ -12,6 +12,14 @@ import (
 // buffer, but the caller's slice starts at an odd address.
 var unaligned sync.Mutex
 
+// fence orders all that the thread has done before all that it will do. Atomics are sequentially
+// consistent without it, but a coherent flag is a plain access, which Arm would reorder.
+// Go has no fence, so this is a release and then an acquire, which no processor may swap.
+func fence(w *Wave, _ *op) {
+	w.worker.fence.Store(0)
+	w.worker.fence.Load()
+}
+
 func atomicLanes(w *Wave, o *op) { w.atomics(o, w.Lanes()) }
 
 func (w *Wave) atomics(o *op, lanes []uint32) {

@@ -196,14 +196,16 @@ func (c *compiler) body(body []*ir.Instr, tail bool) {
 }
 
 func (c *compiler) instruction(in *ir.Instr) {
+	if !in.Op.IsAccess() && in.AcrossWorkgroups() != 0 {
+		c.emit(fence, in)
+	}
 	switch {
 	case in.Op.IsArithmetic():
 		c.arithmetic(in)
 	case in.Op.IsAccess():
 		c.access(in)
 	case in.Op == ir.OpFence, in.Op == ir.OpSubgroupBarrier:
-		// A subgroup runs in step, and threads meet only through atomics that are
-		// sequentially consistent.
+		// A subgroup runs in step.
 	case in.Op.IsMatrix():
 		c.matrix(in)
 	case in.Op.IsSubgroup():

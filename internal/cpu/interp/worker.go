@@ -34,6 +34,7 @@ type worker struct {
 	spins     int    // of this workgroup, in loops that poll
 	faults    engine.Faults
 	trap      engine.Trap
+	fence     atomic.Uint32
 }
 
 func (p *Program) newWorker() *worker {

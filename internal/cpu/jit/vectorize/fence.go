@@ -22,14 +22,10 @@ func communicates(body []*ir.Instr) (found bool) {
 
 // ordering returns what the processor must be told of an access, a fence or a barrier.
 func (c *compiler) ordering(in *ir.Instr) ir.Semantics {
-	a := in.Access
-	switch {
-	case c.fencer == nil || a == nil || a.Scope != ir.ScopeDevice:
-		return 0
-	case in.Op.IsAccess() && a.Space != ir.Buffer, !in.Op.IsAccess() && a.Classes&^ir.ClassWorkgroup == 0:
+	if c.fencer == nil {
 		return 0
 	}
-	return a.Semantics & (ir.Acquire | ir.Release)
+	return in.AcrossWorkgroups()
 }
 
 // findFencer sets the compiler's fencer, if the target and the function need fences.
