@@ -15,7 +15,7 @@ const neighbours = {
 
 // Debugger adds to the client what each test needs.
 class Debugger extends DebugClient {
-  static async open(t) {
+  static async open(t, initialize) {
     const adapter = spawn('lockstep', ['dap'], { stdio: ['pipe', 'pipe', 'inherit'] });
     const exited = new Promise((resolve) => adapter.on('exit', resolve));
     const d = new Debugger('', '', 'lockstep');
@@ -25,12 +25,12 @@ class Debugger extends DebugClient {
       await d.disconnectRequest();
       assert.equal(await exited, 0);
     });
-    d.capabilities = (await d.initializeRequest()).body;
+    d.capabilities = (await d.initializeRequest(initialize)).body;
     return d;
   }
 
-  static async launched(t, configuration) {
-    const d = await Debugger.open(t);
+  static async launched(t, configuration, initialize) {
+    const d = await Debugger.open(t, initialize);
     await Promise.all([d.waitForEvent('initialized'), d.launchRequest(configuration)]);
     d.program = configuration.program;
     return d;
@@ -182,4 +182,14 @@ test('mistakes are answered', async (t) => {
   await assert.rejects(d.nextRequest({ threadId: 17 }), /they go from 1 to 16/);
   await assert.rejects(d.variablesRequest({ variablesReference: 99 }), /no variable 99/);
   await assert.rejects(d.send('fly'), /not supported/);
+});
+
+test('lines and columns start at 1 unless the client says otherwise', async (t) => {
+  for (const [said, first] of [[{}, 1], [{ linesStartAt1: false, columnsStartAt1: false }, 0]]) {
+    const d = await Debugger.launched(t, neighbours, { adapterID: 'lockstep', ...said });
+    await d.breakAt({ line: 11 + first });
+    assert.equal(await d.go('configurationDone'), `breakpoint main:${11 + first}`);
+    assert.equal(d.frames[0].column, first);
+    assert.deepEqual((await d.scope('Workgroup')).map((v) => v.value.slice(0, 6)), ['[0, 0,']); // line 12 has not run
+  }
 });

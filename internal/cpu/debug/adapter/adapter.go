@@ -47,8 +47,9 @@ type server struct {
 	out      io.Writer
 	seq      int
 	err      error // of writing
-	lineBase int   // what the client calls a file's first line
 	over     bool  // the client has disconnected
+
+	lineBase, columnBase int // what the client calls the first of each
 
 	// The rest is set by a launch.
 	*debug.Session
@@ -68,7 +69,7 @@ type server struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, launcher Launcher) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s := &server{ctx: ctx, requests: make(chan dap.RequestMessage, 64), launcher: launcher, out: out, lineBase: 1}
+	s := &server{ctx: ctx, requests: make(chan dap.RequestMessage, 64), launcher: launcher, out: out, lineBase: 1, columnBase: 1}
 	go func() { cancel(s.read(bufio.NewReader(in))) }()
 	s.loop()
 	if err := cmp.Or(s.err, context.Cause(ctx)); !errors.Is(err, io.EOF) {
@@ -88,6 +89,12 @@ func (s *server) read(in *bufio.Reader) error {
 		if err != nil { // a request that is unknown or malformed still gets its answer
 			bare := new(dap.Request)
 			if m = bare; json.Unmarshal(content, bare) != nil {
+				return fmt.Errorf("cannot read a request: %w", err)
+			}
+		}
+		if r, ok := m.(*dap.InitializeRequest); ok { // the protocol's defaults are not Go's
+			r.Arguments.LinesStartAt1, r.Arguments.ColumnsStartAt1 = true, true
+			if err := json.Unmarshal(content, r); err != nil {
 				return fmt.Errorf("cannot read a request: %w", err)
 			}
 		}
@@ -189,6 +196,9 @@ func (s *server) handle(request dap.RequestMessage) {
 func (s *server) initialize(r *dap.InitializeRequest) {
 	if !r.Arguments.LinesStartAt1 {
 		s.lineBase = 0
+	}
+	if !r.Arguments.ColumnsStartAt1 {
+		s.columnBase = 0
 	}
 	s.respond(r, dap.Capabilities{
 		SupportsConfigurationDoneRequest: true, SupportsConditionalBreakpoints: true, SupportsDataBreakpoints: true,

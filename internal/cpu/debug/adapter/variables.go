@@ -57,7 +57,7 @@ func (s *server) stackTrace(args *dap.StackTraceArguments) (any, error) {
 		function, at := s.Describe(stack[i])
 		frame := dap.StackFrame{Id: len(s.frames), Name: function}
 		if at != (debug.Place{}) {
-			frame.Source, frame.Line, frame.Column = s.describeSource(sourceOf(at)), lineOf(at)-1+s.lineBase, 1
+			frame.Source, frame.Line, frame.Column = s.describeSource(sourceOf(at)), lineOf(at)-1+s.lineBase, s.columnBase
 		}
 		body.StackFrames = append(body.StackFrames, frame)
 	}
