@@ -129,6 +129,30 @@ func (x *Index) SourcePosition(place int) (at Position, ok bool) {
 	return at, at.Line > 0
 }
 
+// FirstUse returns the place of the first instruction with a source position that
+// uses the declaration at place, directly or through other declarations.
+func (x *Index) FirstUse(place int) (use int, ok bool) {
+	declared := map[ID]bool{x.Module.Instructions[place].Result: true}
+	delete(declared, 0)
+	for use = place + 1; use < len(x.Module.Instructions); use++ {
+		inst := &x.Module.Instructions[use]
+		uses := declared[inst.Type]
+		for _, id := range inst.IDs(x) {
+			uses = uses || declared[id]
+		}
+		if !uses || inst.Op == OpExtInst && inst.Type != 0 && x.opOf(inst.Type) == OpTypeVoid { // which only describes it
+			continue
+		}
+		if _, ok := x.SourcePosition(use); ok && inst.Op != OpVariable && inst.Op != OpFunction {
+			return use, true
+		}
+		if inst.Result != 0 {
+			declared[inst.Result] = true
+		}
+	}
+	return 0, false
+}
+
 // Language returns the source language that the module first names, if any.
 func (x *Index) Language() SourceLanguage {
 	for _, place := range x.sources {

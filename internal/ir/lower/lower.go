@@ -144,6 +144,11 @@ func catch(err *error) {
 func (m *Module) fail(class diag.Class, place int, message string) {
 	at := m.ix.Position(place)
 	if at.Line == 0 {
+		if use, ok := m.ix.FirstUse(place); ok { // a declaration has no line of its own
+			at = m.ix.Position(use)
+		}
+	}
+	if at.Line == 0 {
 		message = fmt.Sprintf("instruction %d: %s", place, message)
 	}
 	panic(failure{diag.Errorf(class, at, "%s", message)})

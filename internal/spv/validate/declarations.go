@@ -131,6 +131,7 @@ func (v *validator) checkVectorType(t *typ) {
 	case !t.elem.is(scalar):
 		v.haltf("the component type %v is not a scalar", t.elem)
 	case t.count >= 2 && t.count <= 4:
+	case t.count > 0 && t.op == spirv.OpTypeVectorIdEXT && v.has(spirv.CapabilityCooperativeVectorNV):
 	case t.count > 0 && v.has(spirv.CapabilityLongVectorEXT), (t.count == 8 || t.count == 16) && v.has(spirv.CapabilityVector16):
 	default:
 		v.violate(12295, "a vector has 2, 3 or 4 components, not %d", t.count)

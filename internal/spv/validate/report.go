@@ -48,7 +48,13 @@ func (v *validator) limit(what string, count, most int) {
 
 // unsupportedf reports a feature that may be valid, but has no rules here.
 func (v *validator) unsupportedf(format string, args ...any) {
+	n := len(v.errors)
 	v.refusef(diag.Unsupported, format, args...)
+	if len(v.errors) > n && v.errors[n].Related == nil { // a declaration has no line of its own
+		if use, ok := v.x.FirstUse(v.place); ok {
+			v.errors[n].Related = v.sourceNote(use, "first used here")
+		}
+	}
 }
 
 // refusef is haltf for what is not the module's fault. The first error decides the class.
@@ -123,11 +129,18 @@ func (v *validator) diagnostic(rule vuid, format string, args []any) diag.Diagno
 	if v.names != nil {
 		d.Excerpt = abridge(v.names.Instruction(v.inst))
 	}
-	if at, ok := v.x.SourcePosition(v.place); ok {
-		text, _ := v.x.Source(at.File)
-		d.Related = []diag.Note{{Position: at, Message: "compiled from here", Excerpt: textfile.Line(text, at.Line)}}
-	}
+	d.Related = v.sourceNote(v.place, "compiled from here")
 	return d
+}
+
+// sourceNote shows the line that the instruction at place came from, if that is known.
+func (v *validator) sourceNote(place int, message string) []diag.Note {
+	at, ok := v.x.SourcePosition(place)
+	if !ok {
+		return nil
+	}
+	text, _ := v.x.Source(at.File)
+	return []diag.Note{{Position: at, Message: message, Excerpt: textfile.Line(text, at.Line)}}
 }
 
 func (v *validator) name(id spirv.ID) string {
