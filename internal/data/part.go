@@ -49,6 +49,7 @@ func (v *Value) part(name, path string) (*Value, error) {
 		}
 		t := p.typ
 		i, rest, ok := step(t, path)
+		selector, after, _ := strings.Cut(path, "]")
 		switch {
 		case ok && t.Kind == lockstep.KindStruct:
 			for _, f := range t.Fields[:i] {
@@ -59,6 +60,8 @@ func (v *Value) part(name, path string) (*Value, error) {
 			p.typ, p.first = t.Elem, p.first+i*t.Elem.Scalars
 		case path[0] != '[' || t.Elem == nil:
 			return nil, usagef("there is no %s: the type of %s is %s", selected.Name, name, t)
+		case strings.Contains(selector, ":") && after != "":
+			return nil, usagef("there is no %s: nothing can follow a range", selected.Name)
 		case !p.narrow(path):
 			return nil, usagef("there is no %s: the elements of %s go from 0 to %d", selected.Name, name, t.Len-1).
 				WithHelp("a range is FIRST:END, and stops before END")

@@ -92,13 +92,15 @@ func (s span) overlaps(t span) bool {
 	return s.space == t.space && s.region == t.region && max(s.start, t.start) < min(s.end, t.end)
 }
 
-// eachTouching calls visit with the lanes whose access overlaps s, in order.
+// eachTouching calls visit with the lanes whose access overlaps s, in order. It passes over
+// the failed attempts of an atomic that is a loop, which are not the shader's.
 func (k *Kernel) eachTouching(e *Event, s span, visit func(lane uint32)) {
 	if e.Access.Space != s.space {
 		return
 	}
 	regions, indices, offsets := e.Vector(e.Args[ir.ArgRegion]), e.Vector(e.Args[ir.ArgIndex]), e.Vector(e.Args[ir.ArgOffset])
 	stride, disp, size := uint64(e.Access.Stride), uint64(e.Access.Disp), Size(e.Instr)
+	isAttempt := e.Op == ir.OpAtomic && k.Retries(e.Instr)
 	var whole span
 	for i, lane := range e.Lanes() {
 		if i == 0 || regions.Lanes != nil {
@@ -106,6 +108,9 @@ func (k *Kernel) eachTouching(e *Event, s span, visit func(lane uint32)) {
 			if regions.Lanes == nil && !whole.overlaps(s) {
 				return
 			}
+		}
+		if isAttempt && e.Get(e.Result(), lane) != e.Get(e.Args[ir.ArgData+1], lane) {
+			continue
 		}
 		start := whole.start + min(uint64(indices.At(lane))*stride, ir.MaxRegionSize) + uint64(offsets.At(lane)) + disp
 		if start < s.end && start+size > s.start && start < whole.end && whole.region == s.region {

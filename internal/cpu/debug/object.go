@@ -250,15 +250,15 @@ func (k *Kernel) parts(a *access) []Object {
 	if root.image.Format != 0 {
 		return []Object{root.texelAt(a.address)}
 	}
+	// Bytes that have no type of their own take that of the instruction.
+	scalar := &types.Layout{Type: k.ScalarAt(a.Instr), Size: uint64(a.Access.Size)}
 	var found []Object
 	if root.layout != nil {
-		found = appendParts(nil, root, a.address, a.address+size)
+		found = appendParts(nil, root, a.address, a.address+size, scalar)
 	}
 	if len(found) > 0 {
 		return found
 	}
-	// The bytes have no type of their own, so they take that of the instruction.
-	scalar := &types.Layout{Type: k.ScalarAt(a.Instr), Size: uint64(a.Access.Size)}
 	for at := a.address; at < a.address+size; at += scalar.Size {
 		found = append(found, Object{Name: k.Element(a.Site, a.region, at), space: a.Access.Space, region: a.region, address: at, layout: scalar})
 	}
@@ -266,21 +266,27 @@ func (k *Kernel) parts(a *access) []Object {
 }
 
 // appendParts follows an index past the end of an array too, so that a stray access has a name.
-func appendParts(found []Object, o Object, start, end uint64) []Object {
+// Of a scalar that the access covers only in part, it gives the bytes, as pieces of the access's own type.
+func appendParts(found []Object, o Object, start, end uint64, piece *types.Layout) []Object {
 	l := o.layout
 	switch isArray := l.Type.Kind == types.Array; {
 	case o.address >= end:
 	case start <= o.address && o.address+l.Size <= end && !isArray && len(l.Fields) != 1 && l.Size > 0:
 		found = append(found, o)
+	case l.Type.Kind <= types.Pointer:
+		for at := max(start, o.address); at < min(end, o.address+l.Size); at += piece.Size {
+			name := fmt.Sprintf("%s bytes %d:%d", o.Name, at-o.address, at-o.address+piece.Size)
+			found = append(found, Object{Name: name, space: o.space, region: o.region, address: at, layout: piece})
+		}
 	case isArray:
 		stride := max(l.Stride, 1)
 		for i := (max(start, o.address) - o.address) / stride; o.address+i*stride < end && i < types.Huge/stride; i++ {
-			found = appendParts(found, o.Child(int(i)), start, end)
+			found = appendParts(found, o.Child(int(i)), start, end, piece)
 		}
 	default:
 		for i := range o.Len() {
 			if c := o.Child(i); c.address+c.size() > start || len(l.Fields) == 1 {
-				found = appendParts(found, c, start, end)
+				found = appendParts(found, c, start, end, piece)
 			}
 		}
 	}

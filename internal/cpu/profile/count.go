@@ -87,7 +87,7 @@ func Run(ctx context.Context, t *debug.Target) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	program := k.Instrument(func(in *ir.Instr) bool { return k.IsStatement(in) || isCounted(in) })
+	program := k.Instrument(func(in *ir.Instr) bool { return k.IsStatement(in) || isCounted(k, in) })
 	newCounter := func() *counter {
 		return &counter{Kernel: k, tallies: make([]tally, len(program.Watched)), ways: make([]uint64, len(program.Watched))}
 	}
@@ -114,9 +114,15 @@ func Run(ctx context.Context, t *debug.Target) (*Profile, error) {
 
 // isCounted picks the accesses to buffers and workgroup memory. How texels lie is each GPU's
 // secret, so of an image only atomics count.
-func isCounted(in *ir.Instr) bool {
-	return in.Op.IsAccess() && (in.Access.Class&(ir.ClassBuffer|ir.ClassWorkgroup) != 0 || in.Access.Class == ir.ClassImage && in.Op == ir.OpAtomic)
+func isCounted(k *debug.Kernel, in *ir.Instr) bool {
+	if in.Op == ir.OpAtomic || in.Op.IsAccess() && in.Access.Class == ir.ClassImage {
+		return in.Access.Class != 0 && isAtomic(k, in)
+	}
+	return in.Op.IsAccess() && in.Access.Class&(ir.ClassBuffer|ir.ClassWorkgroup) != 0
 }
+
+// isAtomic reports whether an access counts as an atomic. Of one that lockstep makes a loop, only the first load does.
+func isAtomic(k *debug.Kernel, in *ir.Instr) bool { return in.Op == ir.OpAtomic != k.Retries(in) }
 
 func (c *counter) count(e *debug.Event) {
 	size, base := c.Func.SubgroupSize, uint32(e.Base())
@@ -161,7 +167,7 @@ func (c *counter) measure(e *debug.Event, lanes []uint32, s *sample) {
 	}
 	slices.Sort(c.addresses)
 	distinct := slices.Compact(c.addresses)
-	if s.lanes = c.requests; e.Op == ir.OpAtomic {
+	if s.lanes = c.requests; isAtomic(c.Kernel, e.Instr) {
 		s.collisions = uint64(len(c.requests) - len(distinct))
 	}
 	switch a.Class {

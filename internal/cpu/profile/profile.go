@@ -98,7 +98,7 @@ func newProfile(t *debug.Target, c *counter, watched []*ir.Instr) *Profile {
 			lines[place] = l
 		}
 		if in.Op.IsAccess() {
-			if l.addAccess(in, counts, c.ways[probe]); l.Runs == 0 { // a compiler's own code has no markers
+			if l.addAccess(p.kernel, in, counts, c.ways[probe]); l.Runs == 0 { // a compiler's own code has no markers
 				l.Runs, l.lanes = counts.lanes, tally{subgroups: counts.subgroups, lanes: counts.lanes}
 			}
 			continue
@@ -152,8 +152,8 @@ func countOperations(k *debug.Kernel) map[*ir.Instr]uint64 {
 	return counts
 }
 
-func (l *Line) addAccess(in *ir.Instr, t *tally, ways uint64) {
-	if in.Op == ir.OpAtomic {
+func (l *Line) addAccess(k *debug.Kernel, in *ir.Instr, t *tally, ways uint64) {
+	if isAtomic(k, in) {
 		l.Atomics, l.Collisions = l.Atomics+t.lanes, l.Collisions+t.collisions
 	}
 	switch in.Access.Class {

@@ -258,6 +258,16 @@ func (l *lowerer) markParameters(call *spirv.Instruction) {
 	}
 }
 
+// Retries reports whether an access of a marked kernel is part of a compare-exchange loop that stands
+// for one atomic. The loop starts with a load, and then has an attempt for each trip.
+func (r *Result) Retries(access *ir.Instr) bool {
+	if access.Access.Flags&ir.Atomic == 0 || access.Op != ir.OpLoad && (access.Op != ir.OpAtomic || ir.Op(access.Imm) != ir.CompareExchange) {
+		return false
+	}
+	op := atomicOp(r.module.ix.Module.Instructions[r.Func.Sites[access.Site].Instruction].Op)
+	return op != 0 && op != ir.OpLoad && op != ir.CompareExchange
+}
+
 // ScalarAt returns the type of the elements of an access in a marked kernel: that of its
 // instruction's value, or if those are of another size, an unsigned integer.
 func (r *Result) ScalarAt(access *ir.Instr) *types.Type {

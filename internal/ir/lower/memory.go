@@ -173,7 +173,7 @@ func splitCells(cells []cell) []cell {
 	words := make([]cell, 0, 2*len(cells))
 	for _, c := range cells {
 		if c.size == 8 {
-			c.size = 4
+			c.size, c.room = 4, min(2*max(c.room, 1), 4)
 			words = append(words, c)
 			c.disp, c.room = c.disp+4, 0
 		}
