@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -274,8 +275,47 @@ func TestMatricesThatCannotBeAreRefused(t *testing.T) {
 		"at the scope Device":   {0: 32, 4: uint64(spirv.ScopeDevice)},
 		"a workgroup's product": {0: 1024, 1: 512, 3: 512, 4: uint64(spirv.ScopeWorkgroup)},
 	} {
-		if _, err := shader.Compile(t.Context(), lockstep.Options{Specialization: values}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%v: got %v, want %q", values, err, want)
+		_, err := shader.Compile(t.Context(), lockstep.Options{Specialization: values})
+		if err == nil || !strings.Contains(err.Error(), want) || !regexp.MustCompile(`product.comp:\d`).MatchString(err.Error()) {
+			t.Errorf("%v: got %v, want %q at a line", values, err, want)
+		}
+	}
+}
+
+// The spare components of a matrix must read nothing, or they would race with the store of an element.
+func TestAMatrixThatDividesUnevenlyIsUpdatedInPlace(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
+	const source = `#version 450
+		#extension GL_KHR_cooperative_matrix : require
+		#extension GL_KHR_memory_scope_semantics : require
+		layout(local_size_x_id = 0) in;
+		layout(constant_id = 1) const int SCOPE = gl_ScopeSubgroup;
+		layout(constant_id = 2) const int ORDER = 0;
+		layout(binding = 0) buffer Data { float data[]; };
+		void main() {
+			coopmat<float, SCOPE, 4, 4, gl_MatrixUseAccumulator> c;
+			coopMatLoad(c, data, 0, 4, ORDER);
+			coopMatStore(c * 2.0, data, 0, 4, ORDER);
+		}`
+	shader, err := lockstep.Parse(t.Context(), "double.comp", []byte(source), lockstep.LoadOptions{Version: spirv.Version1_6})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for invocations, scope := range map[uint64]spirv.Scope{32: spirv.ScopeSubgroup, 96: spirv.ScopeWorkgroup} {
+		for order := range uint64(2) {
+			for _, on := range append(engines(), lockstep.Options{Check: true}, lockstep.Options{Check: true, Engine: lockstep.Interpreter}) {
+				on.Specialization = lockstep.Specialization{0: invocations, 1: uint64(scope), 2: order}
+				program, err := shader.Compile(t.Context(), on)
+				if err != nil {
+					t.Fatal(err)
+				}
+				values := slices.Repeat([]float32{1, 2}, 8)
+				result, err := program.Dispatch(t.Context(), &lockstep.Dispatch{Groups: [3]uint32{1, 1, 1}, Bindings: []lockstep.Binding{{Buffer: lockstep.Bytes(values)}}})
+				if err != nil || len(result.Findings) > 0 || !slices.Equal(values, slices.Repeat([]float32{2, 4}, 8)) {
+					t.Errorf("%v on %s: got %v, error %v, findings %v", on.Specialization, program.Engine(), values, err, result.Findings)
+				}
+				program.Close()
+			}
 		}
 	}
 }

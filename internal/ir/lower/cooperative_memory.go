@@ -161,8 +161,8 @@ func (l *lowerer) loadMatrix(t *typ, in *spirv.Instruction) value {
 	x := l.newTransfer(t, in, 1, spirv.MemoryAccessMakePointerVisible)
 	parts := x.swap(l.through(x.start, func(p *pointer) []ir.Value {
 		return collect(t.Len, func(i int) ir.Value {
-			q, strayed, _ := x.element(p, i)
-			return l.unless(strayed, func() []ir.Value { return l.loadParts(q) })[0]
+			q, strayed, absent := x.element(p, i)
+			return l.unless(l.or(strayed, absent), func() []ir.Value { return l.loadParts(q) })[0]
 		})
 	}))
 	if x.rowMajor {
