@@ -103,7 +103,8 @@ const (
 	// Shadow accesses are the checker's. Lanes see each other's with no barrier, so they are
 	// Observed, but no other access shares their memory and none waits for another thread.
 	Shadow
-	// Discardable loads are no fault outside their region: the program may never use the zero that they give.
+	// Discardable accesses are no fault outside their region: the program has asked for that, or may
+	// never use the zero that a load gives.
 	Discardable
 )
 

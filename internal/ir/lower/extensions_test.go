@@ -152,3 +152,13 @@ func TestRawChainsStayInTheirBuffer(t *testing.T) {
 		}
 	}
 }
+
+func TestRobustRawChainsMayStray(t *testing.T) {
+	for _, operand := range []string{"RobustnessPerComponentNV", "RobustnessPerElementNV"} {
+		s := sketch{head: untypedHead, globals: untypedGlobals, body: read("n", "u32", "%c0") +
+			"%p = OpRawAccessChainNV %p_u32 %in %c8 %n %c4 " + operand + "\n%r = OpLoad %u32 %p Aligned 4\nOpStore %p %c1 Aligned 4\n" + write("r", "u32", "%c0")}
+		if o := s.dispatch(t, true, []uint64{7<<32 | 1}, 1); !slices.Equal(o.out, []uint64{0}) || len(o.messages()) > 0 {
+			t.Errorf("%s gives %v and %s", operand, o.out, o.messages())
+		}
+	}
+}

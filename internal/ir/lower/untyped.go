@@ -79,6 +79,9 @@ func (l *lowerer) rawAccessChain(t *typ, in *spirv.Instruction) value {
 		q.address = l.add(p.address, l.resize(offset, ir.B64, false))
 	}
 	q.access.Flags |= accessFlags(l.ix.Decorations(in.Result))
+	if len(in.Operands) > 4 && spirv.RawAccessChainOperands(in.Operands[4]) != spirv.RawAccessChainOperandsNone {
+		q.access.Flags |= ir.Discardable // the shader has asked for what happens outside
+	}
 	return value{typ: t, ptr: &q}
 }
 
