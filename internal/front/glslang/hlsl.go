@@ -66,7 +66,7 @@ func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry stri
 	if err != nil {
 		return nil, err
 	}
-	if err := hlsl.CheckDoubles(x); err != nil {
+	if err := hlsl.CheckTranslation(x); err != nil {
 		return nil, j.atUsersLine(err)
 	}
 	m := source.Mend(x)
@@ -74,16 +74,16 @@ func (j *job) translateHLSL(ctx context.Context, source *hlsl.Source, entry stri
 		if m, err = Optimize(ctx, m, "HLSL that passes resources around", legalize...); err != nil {
 			return nil, err
 		}
-		return spirv.NewIndex(m)
-	}
-	if x, err = validate.ForExecution(m); err == nil {
+	} else if x, err = validate.ForExecution(m); err == nil {
 		return x, nil
-	}
-	// Types that SPIR-V lacks, such as int2x2, may vanish with the optimiser. If not, the caller's validation says why.
-	if legal, err := Optimize(ctx, m, "this HLSL", legalize...); err == nil {
+	} else if legal, err := Optimize(ctx, m, "this HLSL", legalize...); err == nil {
+		// Types that SPIR-V lacks, such as int2x2, may vanish with the optimiser. The caller's validation names any other fault.
 		m = legal
 	}
-	return spirv.NewIndex(m)
+	if x, err = spirv.NewIndex(m); err != nil {
+		return nil, err
+	}
+	return x, j.atUsersLine(hlsl.CheckMatrices(x))
 }
 
 // atUsersLine moves an error from glslang's file and line to the user's.

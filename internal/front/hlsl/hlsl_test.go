@@ -204,6 +204,10 @@ func TestErrors(t *testing.T) {
 		{"#define A msad4\n\nvoid main() {\n  A(1, 2, 3);\n}", "", "s.hlsl:4: glslang does not implement the intrinsic msad4", "dxc"},
 		{"RWStructuredBuffer<float2x2> m;\nvoid main() { m[0] = abs(m[0]); }", "", "FAbs", "dxc"},
 		{"RWStructuredBuffer<double> d;\nvoid main() { d[0] = min(d[1], 2); }", "", "s.hlsl:2: glslang rounds doubles to floats", "dxc"},
+		{"RWStructuredBuffer<int> o;\nvoid f(inout float x) { x++; }\nvoid main() { int a = o[0]; f(a); o[0] = a; }", "", "s.hlsl:3: glslang cannot convert an inout", "dxc"},
+		{"RWStructuredBuffer<int> o;\nvoid main() { int2x2 m = int2x2(o[0], o[1], 3, 4); o[0] = m[o[2]][0]; }", "", "s.hlsl:2: glslang cannot translate matrices of integers", "dxc"},
+		{"RWStructuredBuffer<uint2x2> o;\nvoid main() { o[0] = o[1]; }", "", "matrices of integers", "dxc"},
+		{"RWStructuredBuffer<float1x3> o;\nvoid main() { o[0] = o[1]; }", "", "matrices of one row or column", "dxc"},
 		{"#error stop\n", "", "s.hlsl:1", ""},
 	} {
 		_, err := parse(t, c.text, lockstep.LoadOptions{Entry: c.entry})

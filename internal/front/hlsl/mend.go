@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/spv/harden"
 	"github.com/lockstep/lockstep/spirv"
 )
@@ -186,29 +185,6 @@ func (m *mender) mendStore(inst *spirv.Instruction) {
 	if stride, ok := m.x.Constant(inst.ID(1)); ok && stride == uint64(m.pending.from) {
 		inst.Operands[1] = uint32(m.b.Constant(m.x.TypeOf(inst.ID(1)), uint64(m.pending.to)))
 	}
-}
-
-// CheckDoubles refuses the intrinsics that HLSL has for doubles and glslang only
-// for floats. They are known by their conversions there and back. The error's
-// position has glslang's name for the file.
-func CheckDoubles(x *spirv.Index) error {
-	isNarrowed := func(id uint32) bool {
-		def := x.Def(spirv.ID(id))
-		return def != nil && def.Op == spirv.OpFConvert && scalarOf(x, x.TypeOf(def.ID(0))).Operands[0] == 64
-	}
-	for place := range x.Module.Instructions {
-		inst := &x.Module.Instructions[place]
-		if inst.Op != spirv.OpFConvert || scalarOf(x, inst.Type).Operands[0] != 64 {
-			continue
-		}
-		if call := x.Def(inst.ID(0)); call.Op == spirv.OpExtInst && slices.ContainsFunc(call.Operands[2:], isNarrowed) {
-			switch spirv.GLSLOp(call.Operands[1]) {
-			case spirv.GLSLFMin, spirv.GLSLFMax, spirv.GLSLFClamp:
-				return diag.Errorf(diag.Unsupported, x.Position(place), "glslang rounds doubles to floats in min, max, clamp and saturate")
-			}
-		}
-	}
-	return nil
 }
 
 // NeedsLegalizing reports whether a module keeps resources in variables or
