@@ -44,7 +44,10 @@ type argumentsKey struct{}
 
 // repeatCommand returns the user's, with more flags and without those that only say what to report.
 func repeatCommand(ctx context.Context, more []string) string {
-	needless := []string{"--explore", "--coverage", "--sarif", "--out", "--print", "--expect", "--atol", "--rtol", "--repeat"}
+	needless := []string{
+		"--explore", "--coverage", "--sarif", "--out", "--print", "--expect", "--atol", "--rtol", "--repeat",
+		"--watch", "--why", "--trace", "--workgroup", "--limit", "--depth", "--dump",
+	}
 	arguments, _ := ctx.Value(argumentsKey{}).([]string)
 	words := []string{"lockstep"}
 	for len(arguments) > 0 && arguments[0] != "--" {
