@@ -62,6 +62,22 @@ func TestWorkgroupsMeet(t *testing.T) {
 	}
 }
 
+func TestWaitingWarnsWithAThreadForEachWorkgroup(t *testing.T) {
+	for _, read := range []string{"atomicLoad(&count)", "atomicOr(&count, 0)"} {
+		program := compileWGSL(t, `
+			@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
+			@compute @workgroup_size(1) fn main() {
+				atomicAdd(&count, 1);
+				while `+read+` < 2 {}
+			}`, lockstep.Options{Threads: 2, Check: true})
+		for range 20 {
+			if found := runOnWords(t, program, 2, []uint32{0}).Findings; len(found) != 1 || !strings.Contains(found[0].Message, "does not promise") {
+				t.Fatalf("%s: got %v", read, found)
+			}
+		}
+	}
+}
+
 func TestEachOrderRunsEveryInvocationOnce(t *testing.T) {
 	const source = `
 		struct Log { count: atomic<u32>, ids: array<u32> }

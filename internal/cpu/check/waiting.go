@@ -7,12 +7,37 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/uniformity"
 )
 
 // Instrumented code runs each workgroup to its end, so one that waits for a later one
 // stalls it. The replay then lets the later ones in, each with a monitor of its own,
 // until all are finished or all stand still.
+
+// spinsOnBuffer reports whether a loop polls a buffer with an atomic or volatile read.
+// One that takes from a queue or retries a compare-exchange gets on by itself, and does not count.
+func spinsOnBuffer(f *ir.Func) bool {
+	for loop := range uniformity.Polling(f) {
+		reads, retries := false, false
+		ir.Walk(loop.Body, func(in *ir.Instr) {
+			switch a := in.Access; {
+			case !in.Op.IsAccess() || a.Space != ir.Buffer:
+			case in.Op == ir.OpLoad:
+				reads = reads || a.Flags&(ir.Atomic|ir.Volatile) != 0
+			case in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.CompareExchange:
+				retries = true
+			case in.Op == ir.OpAtomic: // GLSL and HLSL read by adding zero
+				operand, known := f.Constant(in.Args[len(in.Args)-1])
+				reads = reads || known && operand == 0
+			}
+		})
+		if reads && !retries {
+			return true
+		}
+	}
+	return false
+}
 
 // standstill is what the waiting workgroups of a replay have last seen.
 type standstill struct {
