@@ -143,7 +143,7 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	}
 	if err == nil && allSizes {
 		report.Sizes, err = checkEachSize(j, &flags.findings, inputs, &run)
-		report.mergeSizes()
+		report.mergeSizes(repeatCommand(cmd.Context(), nil))
 	}
 	report.Coverage = summarize(options.Coverage)
 	if err == nil {
@@ -186,7 +186,8 @@ func checkEachSize(j *job, findings *findingFlags, inputs *data.Set, usual *runR
 }
 
 // mergeSizes lists each finding once, with the sizes that it arose at, and then those that only a search has made.
-func (r *checkReport) mergeSizes() {
+// The command repeats the first inputs, which all sizes have had.
+func (r *checkReport) mergeSizes(command string) {
 	merged := []diag.Diagnostic{}
 	var sizes [][]string
 	for _, report := range r.Sizes {
@@ -201,14 +202,17 @@ func (r *checkReport) mergeSizes() {
 			sizes[i] = slices.Compact(append(sizes[i], fmt.Sprint(report.Size)))
 		}
 	}
-	for i := range merged {
-		merged[i].Message += fmt.Sprintf(" (at subgroup size %s)", strings.Join(sizes[i], ", "))
-	}
 	for _, found := range r.Findings {
 		bare := found
 		bare.Related = slices.DeleteFunc(slices.Clone(found.Related), func(n diag.Note) bool { return strings.HasPrefix(n.Message, repeatNote) })
 		if !slices.ContainsFunc(merged, func(d diag.Diagnostic) bool { return diag.SamePlaces(bare, d) }) {
 			merged = append(merged, found)
+		}
+	}
+	for i := range sizes {
+		merged[i].Message += fmt.Sprintf(" (at subgroup size %s)", strings.Join(sizes[i], ", "))
+		if r.Search != nil && r.Search.Trials > 1 {
+			merged[i].Related = append(slices.Clip(merged[i].Related), diag.Note{Message: repeatNote + command})
 		}
 	}
 	r.Findings = merged
