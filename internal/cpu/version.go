@@ -29,7 +29,7 @@ const (
 
 type version struct {
 	profile profile
-	kernel  engine.Kernel
+	kernel  engine.Kernel // nil if it could not be compiled
 }
 
 // candidate is a profile without a version.
@@ -75,7 +75,9 @@ func (vs *versions) Run(ctx context.Context, job *engine.Job) ([]engine.Fault, e
 func (vs *versions) Close() error {
 	errs := []error{vs.general.(io.Closer).Close()}
 	for _, each := range vs.compiled {
-		errs = append(errs, each.kernel.(io.Closer).Close())
+		if each.kernel != nil {
+			errs = append(errs, each.kernel.(io.Closer).Close())
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -106,10 +108,14 @@ func (vs *versions) choose(p profile) (kernel engine.Kernel, timed bool, compili
 		return kernel, true, 0, nil
 	}
 	start := time.Now()
-	if kernel, err = vs.compile(p); err == nil {
-		vs.compiled = append(vs.compiled, version{slices.Clone(p), kernel})
+	if kernel, err = vs.compile(p); err != nil {
+		if vs.cost == 0 { // it was asked for
+			return nil, false, time.Since(start), err
+		}
+		kernel = nil // a version may pass a limit that the general kernel keeps
 	}
-	return kernel, false, time.Since(start), err
+	vs.compiled = append(vs.compiled, version{slices.Clone(p), kernel})
+	return kernel, false, time.Since(start), nil
 }
 
 func (vs *versions) find(p profile) int {

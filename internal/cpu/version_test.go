@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -72,5 +73,19 @@ func TestVersionsAreBounded(t *testing.T) {
 	}
 	if len(vs.compiled) != mostVersions || len(vs.candidates) > mostCandidates {
 		t.Errorf("%d versions and %d candidates", len(vs.compiled), len(vs.candidates))
+	}
+}
+
+func TestTheGeneralKernelServesAProfileThatCannotBeCompiled(t *testing.T) {
+	vs, attempts := newVersions(), 0
+	vs.compile = func(profile) (engine.Kernel, error) {
+		attempts++
+		return (*kernelFor)(nil), errors.New("too large")
+	}
+	for range 20 {
+		vs.dispatch(t, 1, 10)
+	}
+	if attempts != 1 {
+		t.Errorf("it was compiled %d times", attempts)
 	}
 }
