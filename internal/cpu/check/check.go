@@ -69,8 +69,9 @@ type Kernel struct {
 	mu        sync.Mutex // guards the rest
 	kept      footprints
 	learnt    tuning
-	variants  []*variant                   // the most recently used first
-	explained map[alarm][]*diag.Diagnostic // with Options.Once: what a replay made of each
+	variants  []*variant                    // the most recently used first
+	explained map[alarm][]*diag.Diagnostic  // with Options.Once: what a replay made of each
+	races     map[[2]place]*diag.Diagnostic // and the races that it found, in both orders
 }
 
 // Compile prepares f, from which no pass may have taken accesses. Code is made by
@@ -88,7 +89,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
 	k.spins = sync.OnceValue(func() bool { return spinsOnBuffer(f) })
 	if o.Once {
-		k.explained = make(map[alarm][]*diag.Diagnostic)
+		k.explained, k.races = make(map[alarm][]*diag.Diagnostic), make(map[[2]place]*diag.Diagnostic)
 	}
 	return k
 }

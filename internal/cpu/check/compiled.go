@@ -32,13 +32,11 @@ func (d *dispatch) isExplained(a alarm) bool {
 	return explained
 }
 
-// raise leaves an alarm for the replay, and reports whether it had to. The kernel must be locked.
-func (d *dispatch) raise(a alarm) bool {
-	explained := d.isExplained(a)
-	if !explained && !slices.Contains(d.alarms, a) {
+// raise leaves an alarm for the replay, unless one has explained it. The kernel must be locked.
+func (d *dispatch) raise(a alarm) {
+	if !d.isExplained(a) && !slices.Contains(d.alarms, a) {
 		d.alarms = append(d.alarms, a)
 	}
-	return !explained
 }
 
 // compiledRun is the state of a dispatch's runs of instrumented code.
@@ -181,9 +179,8 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 		switch reason := trap.Reason; {
 		case !d.raised[id].Load():
 		case reason == instrument.MayRace:
-			if d.raise(alarm{kind: diag.DataRace, site: trap.Site}) {
-				d.tuning.traced[d.representative(trap.Region)], again = true, true
-			}
+			d.raise(alarm{kind: diag.DataRace, site: trap.Site})
+			d.tuning.traced[d.representative(trap.Region)], again = true, true
 		case reason == instrument.Contended:
 			contended = true
 		case reason == instrument.Misaligned:
@@ -238,7 +235,7 @@ func (d *dispatch) endRun() {
 }
 
 // keepTuning spares later dispatches the runs that this one has wasted. Tracing is
-// slow, so memory that really races stays with the filter.
+// slow, so memory in which it has found a new race stays with the filter.
 func (d *dispatch) keepTuning() {
 	d.mu.Lock()
 	defer d.mu.Unlock()

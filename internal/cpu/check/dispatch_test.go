@@ -187,6 +187,31 @@ func TestOnceSparesTheReplay(t *testing.T) {
 	})
 }
 
+// The second store races with itself each time, and is the later access of every race. The first joins in on demand.
+func TestOnceExplainsANewRaceInTheSameMemory(t *testing.T) {
+	eachEngine(t, func(t *testing.T, isa jit.ISA) {
+		k := compileFor(isa, parse(t, `
+			vwho = load 1, 0, 0 buffer
+			vjoins:bool = eq vid, vwho
+			if L1 vjoins {
+				store 2, 0, 0, 7 buffer
+			}
+			store 2, 0, 0, vid buffer`), Options{Once: true})
+		const nobody = 255
+		for i, step := range []struct {
+			who      byte
+			findings int
+			replayed bool
+		}{{nobody, 1, true}, {nobody, 1, false}, {0, 2, true}, {0, 2, false}, {nobody, 1, false}, {64, 2, false}} {
+			job := jobOf(2, []byte{step.who, 0, 0, 0}, make([]byte, 4))
+			job.Threads = 1
+			if r := mustRun(t, k, job); len(r.Findings) != step.findings || r.Replayed != step.replayed {
+				t.Errorf("dispatch %d: got %+v", i, r)
+			}
+		}
+	})
+}
+
 // The first dispatch races in one buffer, and has a false alarm in the other. In the second that alarm is true.
 func TestOnceForgetsAFalseAlarm(t *testing.T) {
 	eachEngine(t, func(t *testing.T, isa jit.ISA) {

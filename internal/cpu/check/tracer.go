@@ -13,16 +13,19 @@ type tracer struct {
 	observer
 	started bool
 	group   uint64
-	found   *alarm // the first race that no replay has explained, or a zero alarm for one that the interpreter may have
+	known   map[alarm]bool // the races of this run that a replay has explained
+	found   *alarm         // the first race that no replay has explained, or a zero alarm for one that the interpreter may have
 }
 
 func (d *dispatch) newTracer() *tracer {
-	t := &tracer{dispatch: d}
+	t := &tracer{dispatch: d, known: make(map[alarm]bool)}
 	t.observer = d.newObserver(func(r race.Race) {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if a := (alarm{diag.DataRace, r.Later.Site, r.Kind.Site}); t.found == nil && !d.isExplained(a) {
-			t.found = &a
+		a := alarm{diag.DataRace, r.Later.Site, r.Kind.Site}
+		if t.found != nil || t.known[a] {
+			return
+		}
+		if t.known[a] = d.isKnownRace(a.site, a.second); !t.known[a] {
+			t.found = new(a)
 		}
 	})
 	// Invocations that wait for each other have put their atomics in order.
