@@ -87,6 +87,12 @@ func (s Set) Overlaps(t Set) (found bool) {
 	return found
 }
 
+// Covers reports whether the set has all of a range that is not empty.
+func (s Set) Covers(start, end int) bool {
+	s = s.from(start)
+	return len(s) > 0 && s[0].Start <= start && end <= s[0].End
+}
+
 // Intersect returns the integers that are in both sets.
 func (s Set) Intersect(t Set) (both Set) {
 	common(s, t, func(start, end int) bool {

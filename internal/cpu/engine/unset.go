@@ -107,6 +107,23 @@ func (u *Unset) Add(bytes interval.Set) {
 	u.mark(bytes.Intersect(u.exposed))
 }
 
+// Spoil notes that some bytes have been computed from unset ones. What they hold
+// would pass for a write by the host, so the marker replaces it.
+func (u *Unset) Spoil(bytes interval.Set) {
+	if u == nil {
+		return
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for n, part := range bytes.Blocks(unsetBlock) {
+		u.blocks[n] = u.blocks[n].Union(part)
+	}
+	for _, r := range bytes {
+		clear(u.bytes[r.Start:r.End])
+	}
+	u.mark(bytes)
+}
+
 // Exposed reports whether Expose would have nothing to do.
 func (u *Unset) Exposed(bytes interval.Set) bool {
 	if u == nil {

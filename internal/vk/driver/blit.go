@@ -70,6 +70,12 @@ func (c *blit) taps(axis, count, limit, pitch int) [][2]tap {
 	return all
 }
 
+func (c *blit) allTaps() (xs, ys, zs [][2]tap) {
+	size := c.fromFormat.Size()
+	return c.taps(0, c.to.width/c.toFormat.Size(), c.from.width/size, size),
+		c.taps(1, c.to.rows, c.from.rows, c.from.rowPitch), c.taps(2, c.to.slices, c.from.slices, c.from.slicePitch)
+}
+
 // source returns the box around the texels that the filter reads.
 func (c *blit) source() box {
 	b, texelBytes := c.from, c.fromFormat.Size()
@@ -95,9 +101,8 @@ func (c *blit) run(q *Queue) {
 	if c.to.volume() == 0 {
 		return
 	}
-	from, to, fromSize, toSize := c.from.bytes(), c.to.bytes(), c.fromFormat.Size(), c.toFormat.Size()
-	xs := c.taps(0, c.to.width/toSize, c.from.width/fromSize, fromSize)
-	ys, zs := c.taps(1, c.to.rows, c.from.rows, c.from.rowPitch), c.taps(2, c.to.slices, c.from.slices, c.from.slicePitch)
+	from, to, toSize := c.from.bytes(), c.to.bytes(), c.toFormat.Size()
+	xs, ys, zs := c.allTaps()
 	q.device.share(c.to.rows*c.to.slices, conversionCost*c.to.volume(), func(row, end int) {
 		for ; row < end; row++ {
 			y, z, out := ys[row%c.to.rows], zs[row/c.to.rows], to[c.to.rowAt(row):]

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/vk/hazard"
 )
 
-// This file tells package hazard what commands do, and carries the unset state through transfers.
+// This file tells package hazard what commands do.
 
 // commandChecker is the state of the checks between commands. A device that does not check has none.
 type commandChecker struct {
@@ -63,12 +63,12 @@ func (q *Queue) runChecked(c command) {
 		c.to.markSet()
 	case *blit:
 		q.checkTransfer("vkCmdBlitImage", new(c.source()), hazard.BlitRead, &c.to, hazard.BlitWrite)
-		c.to.markSet()
+		c.carryUnset()
 	case *resolve:
 		if !c.attachment {
 			q.checkTransfer("vkCmdResolveImage", &c.from, hazard.ResolveRead, &c.to, hazard.ResolveWrite)
 		}
-		c.to.markSet()
+		c.carryUnset()
 	case *copyQueries:
 		q.checkTransfer("vkCmdCopyQueryPoolResults", nil, 0, &c.to, hazard.CopyWrite)
 		c.to.markSet()
@@ -96,22 +96,6 @@ func (b *box) inMemory() interval.Set {
 		rows[i] = interval.Range{Start: start + b.rowAt(i), End: start + b.rowAt(i) + b.width}
 	}
 	return interval.Merge(rows)
-}
-
-func (b *box) markSet() { b.resource.memory.allocation.Unset.Remove(b.inMemory()) }
-
-func (c *transfer) copyUnset() {
-	unset := c.from.resource.memory.allocation.Unset.Within(c.from.inMemory())
-	if c.to.markSet(); len(unset) == 0 {
-		return
-	}
-	from, to := c.from.resource.offset+c.from.offset, c.to.resource.offset+c.to.offset
-	var copied []interval.Range
-	for row := range c.from.rows * c.from.slices {
-		start := from + c.from.rowAt(row)
-		copied = append(copied, unset.Intersect(interval.Of(start, start+c.from.width)).Shift(to+c.to.rowAt(row)-start)...)
-	}
-	c.to.resource.memory.allocation.Unset.Add(interval.Merge(copied))
 }
 
 func (q *Queue) accessOf(name string, b *box, usage hazard.Usage) hazard.Access {
