@@ -63,7 +63,7 @@ func TestWorkgroupsMeet(t *testing.T) {
 }
 
 func TestWaitingWarnsWithAThreadForEachWorkgroup(t *testing.T) {
-	for _, read := range []string{"atomicLoad(&count)", "atomicOr(&count, 0)"} {
+	for _, read := range []string{"atomicLoad(&count)", "atomicOr(&count, 0)", "atomicMax(&count, 1)", "atomicCompareExchangeWeak(&count, 2, 2).old_value"} {
 		program := compileWGSL(t, `
 			@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
 			@compute @workgroup_size(1) fn main() {

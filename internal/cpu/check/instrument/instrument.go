@@ -116,7 +116,7 @@ func Run(f *ir.Func, model *race.Model, o Options) *Kernel {
 	p := &pass{Builder: ir.NewBuilder(f), Options: o, model: model, kernel: &Kernel{Func: f, FirstTrap: uint64(len(f.Checks))}}
 	p.traces = o.Traces()
 	p.quiet = QuietLoads(f, model)
-	p.findCircularLoops()
+	p.steering = CircularLoops(f)
 	p.computed = Computed(f)
 	p.preparePoison()
 	for len(f.Regions) < o.Regions {

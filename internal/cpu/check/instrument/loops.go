@@ -11,42 +11,43 @@ import (
 // that it saved when its count of iterations last doubled, as Brent's algorithm does.
 // The loop may be waiting for memory to change, so a match is only an alarm.
 
-// findCircularLoops sets p.steering.
-func (p *pass) findCircularLoops() {
+// CircularLoops returns the loops that do not count, each with the values that steer it.
+func CircularLoops(f *ir.Func) map[*ir.Instr][]ir.Value {
 	repeats := make(map[*ir.Instr][]*ir.Instr)
-	ir.Walk(p.F.Body, func(in *ir.Instr) {
+	ir.Walk(f.Body, func(in *ir.Instr) {
 		if in.Op == ir.OpRepeat {
 			repeats[in.Target] = append(repeats[in.Target], in)
 		}
 	})
-	p.steering = make(map[*ir.Instr][]ir.Value)
-	ir.Walk(p.F.Body, func(loop *ir.Instr) {
+	circular := make(map[*ir.Instr][]ir.Value)
+	ir.Walk(f.Body, func(loop *ir.Instr) {
 		if len(repeats[loop]) == 0 {
 			return
 		}
 		counts := func(v ir.Value) bool {
 			i := slices.Index(loop.Params, v)
-			return i >= 0 && !slices.ContainsFunc(repeats[loop], func(in *ir.Instr) bool { return !p.advances(in.Args[i], v) })
+			return i >= 0 && !slices.ContainsFunc(repeats[loop], func(in *ir.Instr) bool { return !advances(f, in.Args[i], v) })
 		}
 		// Most loops plainly test a counter, which spares a walk through all that they hold.
 		if slices.ContainsFunc(loop.Body, func(in *ir.Instr) bool {
-			return in.Op == ir.OpIf && p.F.Def(in.Args[0]).Op.IsComparison() && slices.ContainsFunc(p.F.Def(in.Args[0]).Args, counts)
+			return in.Op == ir.OpIf && f.Def(in.Args[0]).Op.IsComparison() && slices.ContainsFunc(f.Def(in.Args[0]).Args, counts)
 		}) {
 			return
 		}
 		if steering := Steering(loop); !slices.ContainsFunc(steering, counts) {
-			p.steering[loop] = steering
+			circular[loop] = steering
 		}
 	})
+	return circular
 }
 
 // advances reports whether next is v plus or minus a constant that takes long to wrap around.
-func (p *pass) advances(next, v ir.Value) bool {
-	def := p.F.Def(next)
+func advances(f *ir.Func, next, v ir.Value) bool {
+	def := f.Def(next)
 	if def.Op != ir.OpAdd && def.Op != ir.OpSub || def.Args[0] != v {
 		return false
 	}
-	step, known := p.F.Constant(def.Args[1])
+	step, known := f.Constant(def.Args[1])
 	return known && uint16(step) != 0
 }
 
