@@ -7,7 +7,8 @@ const (
 	// Infinite is of an OpCheck whose value is the infinite result of a function of finite numbers.
 	Infinite diag.Kind = "infinite"
 	// Steered is of an OpTaint whose Bool is never true, but is unset where the branch
-	// that chose the value was decided by an unset one.
+	// that chose the value was decided by an unset one. An OpCheck of this kind
+	// does the same for all of the Private region that its value names.
 	Steered diag.Kind = "steered"
 )
 

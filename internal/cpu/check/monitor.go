@@ -99,6 +99,8 @@ func (m *monitor) After(w *interp.Wave, id uint32) {
 		m.iterate(w, p.loop)
 	case p.in.Op.IsArithmetic():
 		m.overflowed.markOverflow(w, p.in)
+	case p.in.Op == ir.OpMatMul:
+		m.overflowed.markProduct(w, p.in)
 	case m.detects(w):
 		m.atomic(new(m.accessOf(w, p.in)), p.kind, func(lane uint32) bool {
 			return w.Get(p.in.Result(), lane) != w.Get(p.in.Args[ir.ArgData+1], lane)

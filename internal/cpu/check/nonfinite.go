@@ -55,6 +55,8 @@ func watchOverflow(f *ir.Func, in *ir.Instr, operands []ir.Value, computed map[i
 	switch op := in.Op; {
 	case instrument.CanOverflow(op):
 		return interp.Never, true
+	case instrument.IsFloatProduct(in):
+		return interp.OnAlert, true
 	case f.KindOf(in) == ir.Infinite:
 		return interp.Always, false
 	case op == ir.OpLoad || op == ir.OpStore:

@@ -151,6 +151,8 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 		if !instrument.OnlyChooses(in) {
 			m.demand(w, in, in.Args[0], decidesBranch)
 		}
+	case in.Op == ir.OpCheck && s.f.KindOf(in) == ir.Steered:
+		s.steerRegion(w, in)
 	case in.Op == ir.OpCheck:
 		if !ir.IsAdvisory(s.f.KindOf(in)) && w.Any(in.Args[0]) {
 			m.demand(w, in, in.Args[0], decidesCheck)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -84,6 +85,23 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 			u.origins[i+k] = p.origin
 		} else if len(u.origins) > 0 {
 			delete(u.origins, i+k)
+		}
+	}
+}
+
+// steerRegion passes the poison of a branch to all of a Private region that either arm writes.
+func (s *poisonState) steerRegion(w *interp.Wave, in *ir.Instr) {
+	id, _ := s.f.Constant(in.Args[1])
+	u, size := s.regions[id], s.f.Regions[id].Size
+	for _, lane := range w.Lanes() {
+		invocation := uint32(w.Base()) + lane
+		p := s.get(in.Args[0], invocation).smear(ir.B32)
+		p.branch = cmp.Or(p.branch, in.Site)
+		for address := uint32(0); address < size && p.bits != 0; address += 4 {
+			// A word that has had it once costs no more origins.
+			if at := u.index(address, invocation); u.bits(at, 4) != p.bits || u.origins[at].branch == 0 {
+				u.store(at, 4, p)
+			}
 		}
 	}
 }

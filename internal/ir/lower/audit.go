@@ -97,10 +97,18 @@ func (l *lowerer) wraps(v ir.Value, depth int) ir.Value {
 }
 
 func (l *lowerer) auditStore(pointer, object spirv.ID) {
-	switch l.typeOf(l.ix.TypeOf(pointer)).Class {
-	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassPhysicalStorageBuffer:
+	if l.isOutput(pointer) {
 		l.auditOutput(l.value(object))
 	}
+}
+
+// isOutput reports whether what is stored through a pointer outlasts the dispatch.
+func (l *lowerer) isOutput(pointer spirv.ID) bool {
+	switch l.typeOf(l.ix.TypeOf(pointer)).Class {
+	case spirv.StorageClassStorageBuffer, spirv.StorageClassUniform, spirv.StorageClassPhysicalStorageBuffer:
+		return true
+	}
+	return false
 }
 
 // auditOutput has the checker notice each NaN and infinity in v.

@@ -183,6 +183,9 @@ func (l *lowerer) storeMatrix(in *spirv.Instruction) {
 			q, strayed, absent := x.element(p, i)
 			l.unless(l.or(strayed, absent), func() []ir.Value {
 				l.storeParts(q, parts[i:i+1])
+				if l.options.Check && l.isOutput(in.ID(0)) {
+					l.auditOutput(value{typ: v.typ.Elem, parts: parts[i : i+1]})
+				}
 				return nil
 			})
 		}

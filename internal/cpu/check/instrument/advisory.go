@@ -10,6 +10,11 @@ func CanOverflow(op ir.Op) bool {
 	return op >= ir.OpFAdd && op <= ir.OpFMA || op == ir.OpFNarrow || op == ir.OpToHalf || op == ir.OpHalfFMA
 }
 
+// IsFloatProduct reports whether in multiplies matrices of floats, which can overflow too.
+func IsFloatProduct(in *ir.Instr) bool {
+	return in.Op == ir.OpMatMul && in.Product().Factors[0].Format.IsFloat()
+}
+
 // Computed returns the values that can hold a NaN or an infinity of the kernel's own making.
 func Computed(f *ir.Func) map[ir.Value]bool {
 	results := make(map[*ir.Instr]bool) // of functions
@@ -19,7 +24,7 @@ func Computed(f *ir.Func) map[ir.Value]bool {
 		}
 	})
 	return Poisonable(f, func(in *ir.Instr) bool {
-		return CanOverflow(in.Op) || results[in] || in.Op == ir.OpLoad && in.Access.Space != ir.Buffer
+		return CanOverflow(in.Op) || IsFloatProduct(in) || results[in] || in.Op == ir.OpLoad && in.Access.Space != ir.Buffer
 	})
 }
 

@@ -119,6 +119,13 @@ func (p *pass) propagate(in *ir.Instr) {
 	case in.Op == ir.OpReset:
 		shadow, _ := p.F.Constant(p.definedRegion(p.U32(uint32(in.Imm))))
 		p.Emit(ir.OpReset, shadow)
+	case in.Op == ir.OpCheck && p.F.KindOf(in) == ir.Steered:
+		if poisoned := p.shadow(in.Args[0]); !p.Propagate {
+			p.demand(poisoned)
+		} else if !p.isClean(poisoned) {
+			shadow, _ := p.F.Constant(p.definedRegion(in.Args[1]))
+			p.If(poisoned, func() { p.Emit(ir.OpReset, shadow) }, nil)
+		}
 	case in.Op == ir.OpCheck:
 		p.demand(p.and(p.shadow(in.Args[0]), in.Args[0]))
 	case in.Op == ir.OpTaint && !p.Propagate:
