@@ -263,7 +263,8 @@ func TestRefusalsNameTheInstruction(t *testing.T) {
 	}
 }
 
-// sharing is a module whose invocations all read every scalar of a workgroup variable.
+// sharing is a module whose invocations all read every scalar of a workgroup variable,
+// and branch on it to a write, so that the checker cares whether it is set.
 const sharing = `
 OpCapability Shader
 %s
@@ -279,6 +280,7 @@ OpDecorate %%width SpecId 1
 %%uint3 = OpTypeVector %%uint 3
 %%zero = OpConstant %%uint 0
 %%one = OpConstant %%uint 1
+%%workgroup = OpConstant %%uint 2
 %%count = OpConstant %%uint %d
 %%length = OpSpecConstant %%uint 1
 %%width = OpSpecConstant %%uint 1
@@ -319,7 +321,7 @@ func shared(vulkan, sized bool, count, length int) string {
 	read := func(format string, indices ...any) {
 		n++
 		body.WriteString(strings.ReplaceAll("%p# = OpAccessChain %to_word %shared "+fmt.Sprintf(format, indices...)+"\n%v# = OpLoad %uint %p#"+access+
-			"\nOpSelectionMerge %next# None\nOpSwitch %v# %next# 1 %case#\n%case# = OpLabel\nOpBranch %next#\n%next# = OpLabel\n", "#", fmt.Sprint(n)))
+			"\nOpSelectionMerge %next# None\nOpSwitch %v# %next# 1 %case#\n%case# = OpLabel\n%old# = OpAtomicIAdd %uint %p# %workgroup %zero %one\nOpBranch %next#\n%next# = OpLabel\n", "#", fmt.Sprint(n)))
 	}
 	for j := range count {
 		read("%%zero %%i%d", j)
