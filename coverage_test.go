@@ -25,7 +25,7 @@ func TestCoverage(t *testing.T) {
 				words[i] += k; // 15
 			}
 		}`
-	for _, options := range []lockstep.Options{{}, {Check: true}, {Engine: lockstep.Interpreter}, {Check: true, Debug: lockstep.Debug{Specialize: true}}} {
+	for _, options := range []lockstep.Options{{}, {Check: true}, {Engine: lockstep.Interpreter}, {Check: true, Debug: lockstep.Debug{Specialize: lockstep.SpecializeAlways}}} {
 		options.Coverage, options.Debug.Verify = new(lockstep.Coverage), true
 		program := compileWGSL(t, source, options)
 		expect := func(words []uint32, want ...int) {

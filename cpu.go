@@ -40,13 +40,20 @@ func (c *CPU) Compile(ctx context.Context, kernel Kernel) (Pipeline, error) {
 	source := cpu.Source{Index: p.shader.index(), Text: p.shader.text, Module: e.module, Function: e.function, Needs: e.reflected}
 	pipeline, err := c.device.Compile(ctx, source, cpu.Options{
 		ISA: o.jitISA(), SubgroupSize: o.SubgroupSize, Threads: o.Threads, NameInvocations: o.NameInvocations,
-		Robust: o.Robust, Check: o.Check, Strict: o.Strict, ExplainOnce: o.ExplainOnce, CheckMemory: o.CheckMemory, Debug: cpu.Debug(o.Debug),
+		Robust: o.Robust, Check: o.Check, Strict: o.Strict, ExplainOnce: o.ExplainOnce, CheckMemory: o.CheckMemory, Debug: o.Debug.forCPU(),
 		RobustBuffers: o.RobustBuffers, RobustImages: o.RobustImages, AdaptsToLimits: o.AdaptsToLimits, Order: o.Order, Coverage: o.Coverage.forCPU(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &cpuPipeline{pipeline, c, e.needs}, nil
+}
+
+func (d *Debug) forCPU() cpu.Debug {
+	return cpu.Debug{
+		DisablePasses: d.DisablePasses, Dump: d.Dump, Output: d.Output, Verify: d.Verify, PerfMap: d.PerfMap,
+		Specialize: cpu.Tiering(d.Specialize),
+	}
 }
 
 // cpuPipeline puts a Dispatch into the device's own terms.

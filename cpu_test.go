@@ -166,6 +166,7 @@ func TestATableOfTwoTypesSettlesOnOneVariant(t *testing.T) {
 	}
 	kinds := []*lockstep.Image{image("r8", 255), image("r8ui", 7), image("r16f", 0, 0x3c), image("r16ui", 7, 0)}
 	onEachCPUEngine(t, func(t *testing.T, _ *lockstep.CPU, options lockstep.Options) {
+		options.Debug.Specialize = lockstep.SpecializeNever
 		program, compiles := programOf(t, "testdata/table.spvasm", options), 0
 		for round := range uint32(40) {
 			f, i, out := 17+round%7, 24+round%8, make([]uint32, 2)

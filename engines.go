@@ -36,6 +36,8 @@ func (o *Options) chooseEngine() error {
 		return usagef("only the CPU gives coverage, or runs in a chosen order")
 	case o.CheckMemory < 0:
 		return usagef("the limit on the checker's memory is negative")
+	case o.Debug.Specialize != SpecializeWhenHot && o.Debug.Specialize != SpecializeAlways && o.Debug.Specialize != SpecializeNever:
+		return usagef("the JIT can be told to specialise always or never, not %q", o.Debug.Specialize)
 	case !o.onCPU():
 		return nil
 	case o.Order != 0:

@@ -100,7 +100,16 @@ type Debug struct {
 	Verify bool
 	// PerfMap lists machine code in /tmp/perf-PID.map, for Linux's perf.
 	PerfMap bool
-	// Specialize has the JIT compile for each dispatch's sizes and parameters at
-	// once, as it otherwise does only for those that have taken long enough.
-	Specialize bool
+	// Specialize says when the JIT compiles again for a dispatch's sizes and parameters.
+	Specialize Tiering
 }
+
+// Tiering is a rule for when a kernel is compiled again. Only the default depends on timing.
+type Tiering string
+
+// The rules.
+const (
+	SpecializeWhenHot Tiering = ""       // once dispatches like it have taken long enough
+	SpecializeAlways  Tiering = "always" // before its first dispatch
+	SpecializeNever   Tiering = "never"
+)

@@ -125,6 +125,7 @@ func TestVariantsAreCompiledOnce(t *testing.T) {
 	bytes := &lockstep.Image{Format: lockstep.R8UNorm, Width: 2, Data: []byte{0, 255}}
 	nearest, linear := &lockstep.Sampler{}, &lockstep.Sampler{MagFilter: lockstep.Linear, MinFilter: lockstep.Linear}
 	for _, options := range engines() {
+		options.Debug.Specialize = lockstep.SpecializeNever
 		program, red := compile(t, sampling, options), []float32{0}
 		for i, c := range []struct {
 			image   *lockstep.Image
@@ -208,6 +209,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`no engine "gpu"`:     {Engine: "gpu"},
 		"memory is negative":  {Check: true, CheckMemory: -1},
 		`no stage "parse"`:    {Debug: lockstep.Debug{Dump: []string{"parse"}}},
+		`always or never`:     {Debug: lockstep.Debug{Specialize: "soon"}},
 	} {
 		_, err := shader.Compile(t.Context(), options)
 		wantError(t, err, lockstep.Usage, message)
@@ -253,6 +255,26 @@ func TestAProgramIsGarbageAtTheNextCollection(t *testing.T) {
 		pointer := weak.Make(program)
 		if runtime.GC(); pointer.Value() != nil {
 			t.Errorf("a program of the engine %s outlived a collection", options.Engine)
+		}
+	}
+}
+
+func TestSpecializeSaysWhenAKernelIsCompiledAgain(t *testing.T) {
+	for _, isa := range lockstep.ISAs() {
+		for rule, want := range map[lockstep.Tiering][]bool{
+			lockstep.SpecializeAlways: {true, false, true, false},
+			lockstep.SpecializeNever:  {false, false, false, false},
+		} {
+			program := compile(t, "examples/scale.wgsl", lockstep.Options{ISA: isa, Debug: lockstep.Debug{Specialize: rule}})
+			var compiled []bool
+			for _, groups := range []uint32{1, 1, 2, 1} {
+				d := scaling(1, make([]float32, 64))
+				d.Groups[0] = groups
+				compiled = append(compiled, must(program.Dispatch(t.Context(), d)).CompileTime > 0)
+			}
+			if !slices.Equal(compiled, want) {
+				t.Errorf("%s, %s: the dispatches that compiled are %v, want %v", isa, rule, compiled, want)
+			}
 		}
 	}
 }

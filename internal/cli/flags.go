@@ -66,10 +66,11 @@ func (f *engineFlags) add(cmd *cobra.Command, timeout time.Duration) {
 	flags.StringSliceVar(&f.base.Debug.DisablePasses, "disable-pass", nil, "leave out these optimisation `PASSES`, or all")
 	flags.StringSliceVar(&f.base.Debug.Dump, "dump", nil, "print these `STAGES` to standard error: lower, a pass, ir, asm or all")
 	flags.BoolVar(&f.base.Debug.Verify, "verify", false, "check the IR after every pass")
-	flags.BoolVar(&f.base.Debug.Specialize, "specialize", false, "compile for the dispatch's sizes and parameters at once")
+	flags.StringVar((*string)(&f.base.Debug.Specialize), "specialize", "", "`WHEN` to compile for a dispatch's sizes and parameters: always or never (default: once it is hot)")
 	flags.BoolVar(&f.base.Debug.PerfMap, "perf-map", false, "list machine code in /tmp/perf-PID.map")
 	choices(cmd, "engine", "auto", "jit", "interp", vulkanEngine)
 	choices(cmd, "isa", isaNames...)
+	choices(cmd, "specialize", string(lockstep.SpecializeAlways), string(lockstep.SpecializeNever))
 	choices(cmd, "subgroup-size", "4", "8", "16", "32", "64", "128")
 }
 

@@ -43,7 +43,7 @@ type Debug struct {
 	Output        io.Writer
 	Verify        bool
 	PerfMap       bool
-	Specialize    bool
+	Specialize    Tiering
 }
 
 // Stages returns the names that Debug.Dump can have.
@@ -139,11 +139,11 @@ func (o *Options) optimize(f *ir.Func, target opt.Target, known map[opt.Paramete
 // Machine code is an io.Closer, and calls remake for another f to make each of its versions.
 func (o *Options) generate(f *ir.Func, start time.Time, remake func() (*ir.Func, error)) (engine.Kernel, error) {
 	general, err := o.generateKnowing(f, nil)
-	if err != nil || o.ISA == jit.None {
+	if err != nil || o.ISA == jit.None || o.Debug.Specialize == SpecializeNever {
 		return general, err
 	}
 	vs := &versions{general: general, profiler: newProfiler(f), cost: max(time.Since(start), 1)}
-	if o.Debug.Specialize {
+	if o.Debug.Specialize == SpecializeAlways {
 		vs.cost = 0
 	}
 	vs.compile = func(given profile) (_ engine.Kernel, err error) {

@@ -27,6 +27,15 @@ const (
 	eagerness = 16
 )
 
+// Tiering says when a profile gets a version: by default, once it has taken long enough.
+type Tiering string
+
+// The rules that do not depend on timing.
+const (
+	SpecializeAlways Tiering = "always"
+	SpecializeNever  Tiering = "never"
+)
+
 type version struct {
 	profile profile
 	kernel  engine.Kernel // nil if it could not be compiled

@@ -50,7 +50,7 @@ func engines() []engine {
 	}
 	for _, isa := range lockstep.ISAs() {
 		all = append(all, engine{"the JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa}},
-			engine{"the specialising JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa, Debug: lockstep.Debug{Specialize: true}}})
+			engine{"the specialising JIT for " + string(isa), lockstep.Options{Engine: lockstep.JIT, ISA: isa, Debug: lockstep.Debug{Specialize: lockstep.SpecializeAlways}}})
 	}
 	return all
 }
