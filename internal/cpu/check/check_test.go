@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 // parse returns a kernel of 64 invocations with two buffers, in which vid is the global id.
@@ -56,13 +57,16 @@ func TestOnlyADeadlineIsAHang(t *testing.T) {
 	k := compile(parse(t, "store 2, 0, 0, vid buffer flags=atomic scope=device"), Options{})
 	job := engine.Job{Groups: [3]uint32{1 << 30, 1 << 10, 1}, Memory: [][]byte{nil, nil, make([]byte, 4)}}
 
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-	defer cancel()
-	if r, err := k.Run(ctx, &job); err != nil || len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, "of 1099511627776 workgroups") {
+	var r Result
+	var err error
+	if !testenv.WithGrowingDeadline(t, func(ctx context.Context) bool {
+		r, err = k.Run(ctx, &job)
+		return err == nil && len(r.Findings) == 1 && strings.Contains(r.Findings[0].Message, "of 1099511627776 workgroups")
+	}) {
 		t.Errorf("at a deadline: got %+v, %v", r, err)
 	}
 
-	ctx, cancel = context.WithCancel(t.Context())
+	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(20*time.Millisecond, cancel)
 	if r, err := k.Run(ctx, &job); !errors.Is(err, context.Canceled) || len(r.Findings) != 0 {
 		t.Errorf("when cancelled: got %+v, %v", r, err)

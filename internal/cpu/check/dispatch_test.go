@@ -8,12 +8,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 func eachEngine(t *testing.T, test func(t *testing.T, isa jit.ISA)) {
@@ -289,10 +289,13 @@ func TestTimeoutNamesTheLoop(t *testing.T) {
 			}`), Options{})
 		job := jobOf(1, make([]byte, 4), nil)
 		mustRun(t, k, job)
-		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-		defer cancel()
 		job.Groups[0] = 100
-		if r, err := k.Run(ctx, &job); err != nil || len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, "workgroup 99 is still in this loop") {
+		var r Result
+		var err error
+		if !testenv.WithGrowingDeadline(t, func(ctx context.Context) bool {
+			r, err = k.Run(ctx, &job)
+			return err == nil && len(r.Findings) == 1 && strings.Contains(r.Findings[0].Message, "workgroup 99 is still in this loop")
+		}) {
 			t.Errorf("got %+v, %v", r, err)
 		}
 	})

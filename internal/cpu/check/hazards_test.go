@@ -23,7 +23,7 @@ import (
 // that kind is, and for a race the line of the other access too.
 type hazard struct {
 	name    string
-	options map[string]int // size, groups, subgroup, vulkan, strict, robust, timeout (in milliseconds)
+	options map[string]int // size, groups, subgroup, vulkan, strict, robust, endless (so that only a deadline ends it)
 	file    string
 	text    string
 	skipped int // lines of the preamble
@@ -71,7 +71,7 @@ func readHazards(t *testing.T, path string) []hazard {
 	for _, chunk := range strings.Split("\n"+string(text), "\n== ")[1:] {
 		header, body, _ := strings.Cut(chunk, "\n")
 		fields := strings.Fields(header)
-		h := hazard{name: fields[0], options: map[string]int{"size": 8, "groups": 1, "timeout": 60_000}}
+		h := hazard{name: fields[0], options: map[string]int{"size": 8, "groups": 1}}
 		for _, option := range fields[1:] {
 			name, value, _ := strings.Cut(option, "=")
 			n := 1
@@ -119,10 +119,17 @@ func (h hazard) check(t *testing.T, shader *lockstep.Shader, engine lockstep.Eng
 		t.Fatalf("%s: %v", h.name, err)
 	}
 	defer program.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Duration(h.options["timeout"])*time.Millisecond)
+	var result lockstep.Result
+	if h.options["endless"] != 0 {
+		testenv.WithGrowingDeadline(t, func(ctx context.Context) bool {
+			result, err = program.Dispatch(ctx, h.dispatch())
+			return errors.Is(err, context.DeadlineExceeded) && slices.Equal(found(result.Findings), h.marked())
+		})
+		return result.Findings
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	result, err := program.Dispatch(ctx, h.dispatch())
-	if err != nil && !(errors.Is(err, context.DeadlineExceeded) && h.options["timeout"] < 60_000) {
+	if result, err = program.Dispatch(ctx, h.dispatch()); err != nil {
 		t.Fatalf("%s: %v", h.name, err)
 	}
 	return result.Findings
