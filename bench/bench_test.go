@@ -31,6 +31,10 @@ func newJob(t testing.TB, path string, options lockstep.Options, d *lockstep.Dis
 	if err != nil {
 		t.Fatal(err)
 	}
+	return compileJob(t, shader, options, d)
+}
+
+func compileJob(t testing.TB, shader *lockstep.Shader, options lockstep.Options, d *lockstep.Dispatch) job {
 	program, err := shader.Compile(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
