@@ -75,8 +75,9 @@ func rootMeanSquareError(e *element, a, b []byte) float64 {
 	total := len(a) / e.size * len(e.scalars)
 	sum := 0.0
 	for i := range total {
-		if s := e.locate(i); s.load(a) != s.load(b) {
-			d := s.float(s.load(a)) - s.float(s.load(b))
+		s := e.locate(i)
+		if x, y := s.load(a), s.load(b); x != y {
+			d := s.float(x) - s.float(y)
 			sum += float64(d * d)
 		}
 	}

@@ -23,8 +23,12 @@ type element struct {
 
 // locate returns the i-th scalar of a run of elements, with its offset from the first.
 func (e *element) locate(i int) scalar {
-	s := e.scalars[i%len(e.scalars)]
-	s.offset += i / len(e.scalars) * e.size
+	item, rest := i, 0
+	if n := len(e.scalars); n > 1 {
+		item, rest = i/n, i%n
+	}
+	s := e.scalars[rest]
+	s.offset += item * e.size
 	return s
 }
 

@@ -1,6 +1,7 @@
 package amber
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -106,21 +107,31 @@ type probeValues struct {
 	aligned    bool // offset must be that of an element
 	relation   relation
 	tolerances tolerances
-	values     []literal
+	values     literals // by encodeExpected
 }
 
-func (p probeValues) run(r *runner) error {
+// asExpected returns the type of the values that a scalar is compared with. Amber compares halves as floats.
+func (s scalar) asExpected() scalar {
+	if s.kind == floating {
+		s.size = max(s.size, 4)
+	}
+	return s
+}
+
+func encodeExpected(s scalar, n number) uint64 { return s.asExpected().encode(n) }
+
+func (p *probeValues) run(r *runner) error {
 	data, name := r.memory[p.buffer.index], p.buffer.name.text
 	if p.aligned && p.offset%p.element.size != 0 {
 		return r.failf(p.at, "IDX counts bytes, and %d is not a multiple of the %d in each %s", p.offset, p.element.size, p.element.name)
 	}
 	wrong, count := 0, 0
-	for i, value := range p.values {
+	for i, value := range p.values.bits {
 		s := p.element.locate(i)
 		if end := p.offset + s.offset + s.size; end > len(data) {
-			return r.failf(value.at, "this value would end at byte %d, and %s has only %d", end, name, len(data))
+			return r.failf(p.values.token(i), "this value would end at byte %d, and %s has only %d", end, name, len(data))
 		}
-		if !p.holds(s, s.load(data[p.offset:]), value.number) {
+		if !p.holds(s, s.load(data[p.offset:]), value) {
 			if count++; count == 1 {
 				wrong = i
 			}
@@ -132,37 +143,34 @@ func (p probeValues) run(r *runner) error {
 	first := p.offset / p.element.size * len(p.element.scalars)
 	cell := func(i int) (int, string, string) {
 		s := p.element.locate(i)
-		return first + i, p.values[i].at.text, s.format(s.load(data[p.offset:]))
+		return first + i, p.values.token(i).text, s.format(s.load(data[p.offset:]))
 	}
 	index, expected, actual := cell(wrong)
-	s := p.element.locate(wrong)
-	return r.failf(p.values[wrong].at, "%s at index %d (byte %d) is %s, expected %s; %d of %d values are wrong",
-		name, index, p.offset+s.offset, actual, p.describe(s, expected), count, len(p.values)).withNeighbours(wrong, len(p.values), cell)
+	s, total := p.element.locate(wrong), len(p.values.bits)
+	return r.failf(p.values.token(wrong), "%s at index %d (byte %d) is %s, expected %s; %d of %d values are wrong",
+		name, index, p.offset+s.offset, actual, p.describe(s, expected), count, total).withNeighbours(wrong, total, cell)
 }
 
-func (p probeValues) describe(s scalar, expected string) string {
+func (p *probeValues) describe(s scalar, expected string) string {
 	if p.relation == near {
 		return fmt.Sprintf("%s within %v", expected, p.tolerances.of(s.component, valueTolerance))
 	}
 	return [...]string{"", "anything but ", "less than ", "at most ", "more than ", "at least "}[p.relation] + expected
 }
 
-func (p probeValues) holds(s scalar, bits uint64, value number) bool {
-	actual, expected := s.float(bits), s.float(s.encode(value))
-	if s.kind == floating && s.size == 2 {
-		// Amber compares halves as floats, and reads denormals as zero.
-		if expected = float64(float32(value.float)); expected == 0 && math.Abs(actual) < smallestNormalHalf {
-			actual = 0
-		}
+func (p *probeValues) holds(s scalar, bits, value uint64) bool {
+	actual, expected := s.float(bits), s.asExpected().float(value)
+	if s.kind == floating && s.size == 2 && expected == 0 && math.Abs(actual) < smallestNormalHalf {
+		actual = 0 // as Amber reads denormal halves
 	}
 	var order int
 	switch {
 	case p.relation == near:
 		return p.tolerances.of(s.component, valueTolerance).allows(actual, expected)
 	case s.kind == signed:
-		order = cmp.Compare(s.signExtend(bits), s.signExtend(value.bits))
+		order = cmp.Compare(s.signExtend(bits), s.signExtend(value))
 	case s.kind == unsigned:
-		order = cmp.Compare(bits, s.encode(value))
+		order = cmp.Compare(bits, value)
 	case p.relation == equal || p.relation == notEqual:
 		return valueTolerance.allows(actual, expected) == (p.relation == equal)
 	case math.IsNaN(actual) || math.IsNaN(expected):
@@ -193,10 +201,16 @@ func (p probeTexels) run(r *runner) error {
 	}
 	channels := min(len(p.colour), l.Format.Channels())
 	count, first := 0, ""
+	var good []byte // the last texel that held
 	for y := p.y; y < p.y+p.height; y++ {
 		for x := p.x; x < p.x+p.width; x++ {
-			actual := l.Format.Unpack(r.memory[b.index][(y*int(l.Width)+x)*int(l.Samples)*b.element.size:])
+			texel := r.memory[b.index][(y*int(l.Width)+x)*int(l.Samples)*b.element.size:][:l.Format.Size()]
+			if bytes.Equal(texel, good) {
+				continue
+			}
+			actual := l.Format.Unpack(texel)
 			if p.holds(actual[:channels]) {
+				good = texel
 				continue
 			}
 			if count++; count == 1 {

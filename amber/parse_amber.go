@@ -257,14 +257,14 @@ func (p *amberParser) expectation(at token) command {
 	if _, hasY := parseNumber(p.peek().text); hasY {
 		return p.texelProbe(at, b, offset)
 	}
-	probe := probeValues{at: at, buffer: b, element: b.element, offset: offset, aligned: true}
+	probe := &probeValues{at: at, buffer: b, element: b.element, offset: offset, aligned: true}
 	if p.accept("TOLERANCE") {
 		probe.tolerances, probe.relation = p.tolerances(), near
 		p.expect("EQ")
 	} else {
 		probe.relation = relation(p.choose("EQ", "NE", "LT", "LE", "GT", "GE"))
 	}
-	probe.values = p.values(b.element)
+	probe.values = p.values(b.element, encodeExpected)
 	return probe
 }
 

@@ -193,7 +193,7 @@ func (p *amberParser) initializer(b *buffer) {
 		for _, s := range e.scalars {
 			p.value(t, s)
 		}
-		b.fill = series(e, p.number(t), number{})
+		b.fill = repeated(e, p.number(t))
 	case 1:
 		start := p.value(p.next(), e.scalars[0])
 		p.expect("INC_BY")
@@ -204,6 +204,21 @@ func (p *amberParser) initializer(b *buffer) {
 		p.setData(b, t, p.data(t, e))
 	case 4:
 		b.fill, p.script.marked = lockstep.MarkUnset, true
+	}
+}
+
+// repeated returns a function that sets all the scalars of a buffer to n.
+func repeated(e *element, n number) func([]byte) {
+	return func(data []byte) {
+		if len(data) < e.size {
+			return
+		}
+		for _, s := range e.scalars {
+			s.store(data, s.encode(n))
+		}
+		for done := e.size; done < len(data); done *= 2 {
+			copy(data[done:], data[:done])
+		}
 	}
 }
 

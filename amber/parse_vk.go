@@ -100,7 +100,12 @@ func isHeading(line string) bool {
 
 func usesVkrunner(test scanner) bool {
 	for test.at < test.end {
-		words := strings.Fields(test.rawLine().text)
+		var words []string
+		for word := range strings.FieldsSeq(test.rawLine().text) {
+			if words = append(words, word); len(words) == 2 {
+				break
+			}
+		}
 		if len(words) > 1 && (words[0] == "push" || words[0] == "ubo" || words[1] == "layout" && words[0] == "ssbo") {
 			return true
 		}
@@ -274,10 +279,10 @@ func (p *vkParser) dataType(l layout) *element {
 }
 
 // vectors consumes values that fill whole vectors, or columns, of e.
-func (p *vkParser) vectors(e *element) []literal {
-	values := p.values(e)
-	if e.locate(len(values)).component != 0 {
-		p.fail(values[len(values)-1].at, "%d values do not make a whole number of %s", len(values), e.name)
+func (p *vkParser) vectors(e *element, encode func(scalar, number) uint64) literals {
+	values := p.values(e, encode)
+	if n := len(values.bits); e.locate(n).component != 0 {
+		p.fail(values.token(n-1), "%d values do not make a whole number of %s", n, e.name)
 	}
 	return values
 }
@@ -289,7 +294,7 @@ func (p *vkParser) write(b *buffer, l layout) {
 	}
 	at := p.peek()
 	w := write{buffer: b, element: e, offset: p.natural("an offset")}
-	w.values = p.vectors(e)
+	w.values = p.vectors(e, scalar.encode).bits
 	p.add(w)
 	b.reach += p.reserve(at, max(w.end()-b.reach, 0))
 }
@@ -305,9 +310,9 @@ func (p *vkParser) probe(at token) {
 	if b.element == nil {
 		b.element = e
 	}
-	probe := probeValues{at: at, buffer: b, element: e, offset: p.natural("an offset"), tolerances: p.tolerances}
+	probe := &probeValues{at: at, buffer: b, element: e, offset: p.natural("an offset"), tolerances: p.tolerances}
 	probe.relation = relation(p.choose("==", "!=", "<", "<=", ">", ">=", "~="))
-	probe.values = p.vectors(e)
+	probe.values = p.vectors(e, encodeExpected)
 	p.add(probe)
 }
 

@@ -164,7 +164,7 @@ type write struct {
 	buffer  *buffer
 	element *element
 	offset  int
-	values  []literal
+	values  []uint64
 }
 
 func (w write) end() int { return w.offset + w.element.span(len(w.values)) }
@@ -176,9 +176,8 @@ func (w write) run(r *runner) error {
 		data = append(alloc.Bytes(max(w.end(), min(2*len(data), w.buffer.reach)))[:0], data...)
 	}
 	data = data[:max(len(data), w.end())]
-	for i, value := range w.values {
-		s := w.element.locate(i)
-		s.store(data[w.offset:], s.encode(value.number))
+	for i, bits := range w.values {
+		w.element.locate(i).store(data[w.offset:], bits)
 	}
 	r.memory[w.buffer.index] = data
 	return nil

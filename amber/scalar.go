@@ -1,13 +1,14 @@
 package amber
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/lockstep/lockstep/internal/base/word"
 )
 
 // number is a literal, which is an integer or a float as its use decides.
@@ -23,11 +24,12 @@ func parseNumber(text string) (number, bool) {
 	if len(digits) > 2 && strings.EqualFold(digits[:2], "0x") {
 		digits, base = digits[2:], 16
 	}
-	if bits, err := strconv.ParseUint(digits, base, 64); err == nil {
-		if negative {
+	if !strings.Contains(digits, ".") { // since each of ParseUint's errors is allocated
+		if bits, err := strconv.ParseUint(digits, base, 64); err == nil && negative {
 			return number{0 - float64(bits), -bits, true}, true // the integer -0 is no negative zero
+		} else if err == nil {
+			return number{float64(bits), bits, true}, true
 		}
-		return number{float64(bits), bits, true}, true
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
@@ -52,21 +54,13 @@ type scalar struct {
 	component int // in its vector or column
 }
 
-func (s scalar) load(element []byte) uint64 {
-	var word [8]byte
-	copy(word[:s.size], element[s.offset:])
-	return binary.LittleEndian.Uint64(word[:])
-}
+func (s scalar) load(element []byte) uint64 { return word.Load(element[s.offset:], s.size) }
 
-func (s scalar) store(element []byte, bits uint64) {
-	var word [8]byte
-	binary.LittleEndian.PutUint64(word[:], bits)
-	copy(element[s.offset:], word[:s.size])
-}
+func (s scalar) store(element []byte, bits uint64) { word.Store(element[s.offset:], s.size, bits) }
 
 // fits reports whether an integer survives in s, read as signed or as unsigned.
 func (s scalar) fits(n number) bool {
-	limit := math.Ldexp(1, 8*s.size)
+	limit := float64(uint64(1) << (8 * s.size))
 	return s.size == 8 || -limit/2 <= n.float && n.float < limit
 }
 

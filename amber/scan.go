@@ -65,6 +65,24 @@ func (s *scanner) unsupported(t token, format string, args ...any) {
 
 const blanks = " \t\f\v"
 
+// charClass says which tokens a character ends. Each class ends those of the one before it too.
+type charClass uint8
+
+const (
+	endsNumber charClass = iota + 1
+	endsWord
+	blank
+)
+
+var classes = func() (table [256]charClass) {
+	for class, members := range []string{endsNumber: "#%", endsWord: "\n,()", blank: blanks} {
+		for _, c := range members {
+			table[c] = charClass(class)
+		}
+	}
+	return table
+}()
+
 func (s *scanner) restOfLine() string {
 	line, _, _ := strings.Cut(s.text[s.at:s.end], "\n")
 	return line
@@ -81,7 +99,7 @@ func (s *scanner) rawLine() token {
 func (s *scanner) skipBlanks() {
 	for s.at < s.end {
 		switch c := s.text[s.at]; {
-		case strings.IndexByte(blanks, c) >= 0:
+		case classes[c] == blank:
 			s.at++
 		case c == '#':
 			s.at += len(s.restOfLine())
@@ -109,20 +127,22 @@ func (s *scanner) next() token {
 			s.fail(t, "the string is not closed")
 		}
 	case c == '-' || c == '.' || '0' <= c && c <= '9':
-		length = wordLength(rest, blanks+"\n,()#%")
+		length = wordLength(rest, endsNumber)
 	case strings.IndexByte(",()%", c) < 0:
-		length = wordLength(rest, blanks+"\n,()")
+		length = wordLength(rest, endsWord)
 	}
 	t.text = rest[:length]
 	s.at += length
 	return t
 }
 
-func wordLength(s, delimiters string) int {
-	if n := strings.IndexAny(s, delimiters); n >= 0 {
-		return n
+// wordLength returns the index of the first character whose class is at least end.
+func wordLength(s string, end charClass) int {
+	n := 0
+	for n < len(s) && classes[s[n]] < end {
+		n++
 	}
-	return len(s)
+	return n
 }
 
 func (s *scanner) peek() token {

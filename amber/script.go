@@ -188,19 +188,33 @@ func (p *parser) value(t token, s scalar) number {
 	return n
 }
 
-// literal is a number with its place.
-type literal struct {
-	number
-	at token
+// literals is the values at the end of a statement, which may be millions. Only
+// a message needs their tokens, so those are scanned again.
+type literals struct {
+	bits []uint64
+	from scanner
+}
+
+func (l literals) token(i int) token {
+	for range i {
+		l.from.next()
+	}
+	return l.from.next()
 }
 
 // values consumes the rest of the statement as scalars of e.
-func (p *parser) values(e *element) (values []literal) {
-	for len(values) == 0 || !p.peek().endsStatement() {
+func (p *parser) values(e *element, encode func(scalar, number) uint64) literals {
+	l := literals{from: p.scanner}
+	for {
+		before := p.scanner
 		t := p.next()
-		values = append(values, literal{p.value(t, e.locate(len(values))), t})
+		if t.endsStatement() && l.bits != nil {
+			p.scanner = before
+			return l
+		}
+		s := e.locate(len(l.bits))
+		l.bits = append(l.bits, encode(s, p.value(t, s)))
 	}
-	return values
 }
 
 // readFile returns the path and the content of a file that the script names.

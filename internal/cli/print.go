@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,29 +13,28 @@ import (
 
 // printJSON writes the one object that --json promises.
 func printJSON[T any](w io.Writer, value T) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+	encoder := json.NewEncoder(controlEscaper{w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return writeWithoutControls(w, text.Bytes())
+	return encoder.Encode(value)
 }
 
-// writeWithoutControls escapes what JSON allows in a string but a terminal obeys.
-func writeWithoutControls(w io.Writer, text []byte) error {
-	out := bufio.NewWriter(w)
-	for {
-		i := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
-		if i < 0 {
-			out.Write(text)
-			return out.Flush()
+// controlEscaper escapes what JSON allows in a string but a terminal obeys. Each write must hold whole characters.
+type controlEscaper struct{ w io.Writer }
+
+func (e controlEscaper) Write(text []byte) (int, error) {
+	out, written := bufio.NewWriter(e.w), 0
+	for i, c := range text {
+		if c <= '~' {
+			continue
 		}
-		r, size := utf8.DecodeRune(text[i:])
-		fmt.Fprintf(out, `%s\u%04x`, text[:i], r)
-		text = text[i+size:]
+		if r, size := utf8.DecodeRune(text[i:]); unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(out, `%s\u%04x`, text[written:i], r)
+			written = i + size
+		}
 	}
+	out.Write(text[written:])
+	return len(text), out.Flush()
 }
 
 // count returns "no findings", "1 finding" or "2 findings".

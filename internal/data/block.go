@@ -1,18 +1,18 @@
 package data
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/word"
 )
 
 // block is the form of a buffer.
 type block struct {
 	typ   *lockstep.Type // whose runtime array has its length
-	dense *lockstep.Type // the type of every scalar, if they lie end to end
+	every *lockstep.Type // the type of every scalar, if they lie end to end
 }
 
 // newBlock gives t's runtime array, if it has one, n elements.
@@ -52,12 +52,13 @@ func denseScalar(t *lockstep.Type) *lockstep.Type {
 	return t
 }
 
-func (b *block) tree() *lockstep.Type { return b.typ }
+func (b *block) tree() *lockstep.Type  { return b.typ }
+func (b *block) dense() *lockstep.Type { return b.every }
 
 // locate returns the type and offset of scalar i.
 func (b *block) locate(i int) (*lockstep.Type, int) {
-	if b.dense != nil {
-		return b.dense, i * b.dense.Size
+	if b.every != nil {
+		return b.every, i * b.every.Size
 	}
 	t, offset := b.typ, 0
 	for !t.IsScalar() {
@@ -96,12 +97,12 @@ func (b *block) typeOf(i int) *lockstep.Type {
 
 func (b *block) get(bytes []byte, i int) scalar {
 	t, offset := b.locate(i)
-	return scalar{t, load(bytes[offset:], t.Size)}
+	return scalar{t, word.Load(bytes[offset:], t.Size)}
 }
 
 func (b *block) set(bytes []byte, i int, s scalar) error {
 	t, offset := b.locate(i)
-	store(bytes[offset:], t.Size, s.bits)
+	word.Store(bytes[offset:], t.Size, s.bits)
 	return nil
 }
 
@@ -141,29 +142,4 @@ func unwrapped(t *lockstep.Type) *lockstep.Type {
 		t = t.Fields[0].Type
 	}
 	return t
-}
-
-func load(b []byte, size int) uint64 {
-	switch size {
-	case 1:
-		return uint64(b[0])
-	case 2:
-		return uint64(binary.LittleEndian.Uint16(b))
-	case 4:
-		return uint64(binary.LittleEndian.Uint32(b))
-	}
-	return binary.LittleEndian.Uint64(b)
-}
-
-func store(b []byte, size int, bits uint64) {
-	switch size {
-	case 1:
-		b[0] = byte(bits)
-	case 2:
-		binary.LittleEndian.PutUint16(b, uint16(bits))
-	case 4:
-		binary.LittleEndian.PutUint32(b, uint32(bits))
-	default:
-		binary.LittleEndian.PutUint64(b, bits)
-	}
 }

@@ -32,24 +32,20 @@ type Tolerance struct {
 	SignedZeros bool
 }
 
-// forFloat turns AnyOrder into bounds for a float of so many bytes. Half the digits
-// must agree, or else the sum has cancelled, and is off by the rounding of its terms.
-func (t Tolerance) forFloat(float *lockstep.Type) Tolerance {
-	if !t.AnyOrder {
-		return t
+// isClose reports whether x, a float of some type, is within the bounds around a reference.
+func (t *Tolerance) isClose(float *lockstep.Type, reference, x float64) bool {
+	absolute, relative := t.Absolute, t.Relative
+	if t.AnyOrder {
+		// Half the digits must agree, or else the sum has cancelled, and is off by the rounding of its terms.
+		epsilon := scalar{float, nearest(float, 1).bits + 1}.float() - 1
+		relative = max(relative, math.Sqrt(epsilon))
+		absolute = max(absolute, min(256*epsilon, math.Sqrt(epsilon))*t.TermSize)
 	}
-	epsilon := scalar{float, nearest(float, 1).bits + 1}.float() - 1
-	t.Relative = max(t.Relative, math.Sqrt(epsilon))
-	t.Absolute = max(t.Absolute, min(256*epsilon, math.Sqrt(epsilon))*t.TermSize)
-	return t
-}
-
-func (t Tolerance) isClose(reference, x float64) bool {
-	if t.Absolute == 0 && t.Relative == 0 || math.IsInf(reference, 0) || math.IsInf(x, 0) {
+	if absolute == 0 && relative == 0 || math.IsInf(reference, 0) || math.IsInf(x, 0) {
 		return false
 	}
 	// The conversion keeps the product from being fused on some CPUs only.
-	return math.Abs(x-reference) <= t.Absolute+float64(t.Relative*math.Abs(reference))
+	return math.Abs(x-reference) <= absolute+float64(relative*math.Abs(reference))
 }
 
 // Difference is one scalar that differs.
@@ -121,22 +117,25 @@ func (c *Comparison) difference(i int) Difference {
 // tolerance. Device addresses are each engine's own, so they never differ.
 func (c *Comparison) excess(i int) uint64 {
 	a, b := c.a.at(i), c.b.at(i)
-	isFloat := a.typ.Kind == lockstep.KindFloat
 	switch {
 	case a.bits == b.bits || a.typ.Kind == lockstep.KindAddress:
 		return 0
-	case !isFloat:
+	case a.typ.Kind != lockstep.KindFloat:
 		return gap(a.rank(), b.rank())
-	case math.IsNaN(a.float()) && math.IsNaN(b.float()):
+	}
+	switch x, y := a.float(), b.float(); {
+	case math.IsNaN(x) && math.IsNaN(y):
 		return 0
-	case math.IsNaN(a.float()) || math.IsNaN(b.float()):
+	case math.IsNaN(x) || math.IsNaN(y):
 		return math.MaxUint64
-	case c.tolerance.forFloat(a.typ).isClose(a.float(), b.float()):
+	case c.tolerance.isClose(a.typ, x, y):
 		return 0
 	}
-	distance := gap(a.rank(), b.rank())
+	var distance uint64
 	if p, ok := c.a.form.(*picture); ok {
-		distance = p.steps(c.a.Bytes, c.b.Bytes, i, distance)
+		distance = p.steps(c.a.Bytes, c.b.Bytes, i, a, b)
+	} else {
+		distance = gap(a.rank(), b.rank())
 	}
 	if c.tolerance.SignedZeros {
 		distance = max(distance, 1)

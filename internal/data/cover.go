@@ -163,22 +163,39 @@ func (s *Set) Usages(runs ...*Set) (all []Usage) {
 		if !v.Writable || s.isAlias(v) {
 			continue
 		}
-		var changed []*Value
+		var changed [][]byte
 		for _, run := range runs {
-			if after := run.values[i]; !bytes.Equal(v.Bytes, after.Bytes) {
+			after := run.values[i].Bytes
+			isSame := func(other []byte) bool { return bytes.Equal(other, after) }
+			if !isSame(v.Bytes) && !slices.ContainsFunc(changed, isSame) {
 				changed = append(changed, after)
 			}
 		}
 		u := Usage{Name: v.Name, Scalars: v.form.tree().Scalars}
-		for n := 0; n < u.Scalars && changed != nil; n++ {
-			before := v.at(n)
-			if before.typ.Kind != lockstep.KindAddress && slices.ContainsFunc(changed, func(after *Value) bool { return after.at(n).bits != before.bits }) {
-				u.Changed++
-			}
+		if changed != nil {
+			u.Changed = v.countChanged(changed)
 		}
 		all = append(all, u)
 	}
 	return all
+}
+
+// countChanged returns how many scalars differ in any of some later states of the value's bytes.
+func (v *Value) countChanged(states [][]byte) (count int) {
+	f := v.form
+	if p, ok := f.(*picture); ok && p.stored != nil {
+		f = p.asCodes(p.stored)
+	}
+	for i := range f.tree().Scalars {
+		before := f.get(v.Bytes, i)
+		for _, after := range states {
+			if f.get(after, i).bits != before.bits && before.typ.Kind != lockstep.KindAddress {
+				count++
+				break
+			}
+		}
+	}
+	return count
 }
 
 // TypicalMagnitude returns the median size of the floats in the value that has the

@@ -37,6 +37,9 @@ func ReadRGBA8(file io.ReadSeeker, size int) (rgba []byte, width, height int, er
 	if err != nil {
 		return nil, 0, 0, err
 	}
+	if rgba := p.rgba8(); rgba != nil {
+		return rgba, p.width, p.height, nil
+	}
 	rgba = alloc.Bytes(4 * p.width * p.height)
 	for n := range p.width * p.height {
 		for channel, code := range p.codes(n) {

@@ -78,8 +78,8 @@ func (b *binder) generate(count int) error {
 func (b *binder) counter() func(int, *lockstep.Type) (scalar, error) {
 	if p, ok := b.value.form.(*picture); ok && p.isNormalized() {
 		return func(i int, t *lockstep.Type) (scalar, error) {
-			one := p.one(i % len(p.fields))
-			return nearest(t, math.Mod(float64(i), one+1)/one), nil
+			one := p.one(p.channelOf(i))
+			return nearest(t, float64(i&int(one))/one), nil
 		}
 	}
 	return func(i int, t *lockstep.Type) (scalar, error) { return ofUint(uint64(i)).to(t) }
@@ -107,13 +107,26 @@ func (b *binder) random() func(int, *lockstep.Type) (scalar, error) {
 		fmt.Fprintln(place, v.resource.Kind == lockstep.PushConstants, v.resource.ID(), v.index, v.offset)
 	}
 	source := rand.New(rand.NewPCG(b.set.seed, place.Sum64()))
-	var r interval
+	type key struct {
+		typ     *lockstep.Type
+		channel int
+	}
 	p, _ := b.value.form.(*picture)
 	uneven := p != nil && p.fields[0].Bits != p.fields[len(p.fields)-1].Bits
-	return func(i int, t *lockstep.Type) (_ scalar, err error) {
-		if t != r.least.typ || uneven {
-			if r, err = b.interval(i, t); err != nil {
-				return scalar{}, err
+	intervals := map[key]*interval{}
+	var r *interval
+	return func(i int, t *lockstep.Type) (scalar, error) {
+		if r == nil || t != r.least.typ || uneven {
+			k := key{typ: t}
+			if uneven {
+				k.channel = p.channelOf(i)
+			}
+			if r = intervals[k]; r == nil {
+				found, err := b.interval(i, t)
+				if err != nil {
+					return scalar{}, err
+				}
+				r, intervals[k] = &found, &found
 			}
 		}
 		return r.draw(source), nil
@@ -143,7 +156,7 @@ func (b *binder) interval(i int, t *lockstep.Type) (interval, error) {
 		return r, err
 	}
 	if p, ok := b.value.form.(*picture); ok && b.spec.most == "" {
-		if _, top := p.bounds(i % len(p.fields)); top < r.most.float() {
+		if top := p.ranges[p.channelOf(i)].most; top < r.most.float() {
 			r.most, _ = ofFloat(top).to(t) // it is smaller than a value that fits
 		}
 	}

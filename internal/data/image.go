@@ -217,11 +217,17 @@ func (b *binder) fillImage(s *series) error {
 	if err != nil {
 		return err
 	}
+	one := ofUint(1)
 	if p.isNormalized() && s.element != nil && s.element.Kind != lockstep.KindFloat && s.element.Size <= 2 {
-		s = b.fromCodes(s, p)
+		defer func() { b.value.form = p }()
+		if b.value.form = p.asCodes(s.element); b.value.form == form(p) {
+			s = b.fromCodes(s, p)
+		} else {
+			one = ofUint(mask(s.element))
+		}
 	}
 	if channels == 3 && len(p.fields) == 4 {
-		s = withAlpha(s)
+		s = withAlpha(s, one)
 	} else if channels != len(p.fields) {
 		return b.errorf("the data has %s, and %s has %d", plural(channels, "channel"), p.Format.Short(), len(p.fields))
 	}
@@ -258,10 +264,10 @@ func (b *binder) warnOfDepth(one float64, p *picture) {
 }
 
 // withAlpha adds a fourth channel of one, which is what a shader reads where there is none.
-func withAlpha(rgb *series) *series {
+func withAlpha(rgb *series, one scalar) *series {
 	return &series{count: rgb.count / 3 * 4, line: rgb.line, item: func(i int, t *lockstep.Type) (scalar, error) {
 		if i%4 == 3 {
-			return ofUint(1).to(t)
+			return one.to(t)
 		}
 		return rgb.item(i/4*3+i%4, t)
 	}}

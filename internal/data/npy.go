@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/word"
 	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
@@ -83,7 +84,7 @@ func (r *npyReader) next(_ int, t *lockstep.Type) (scalar, error) {
 	if c.bigEndian {
 		slices.Reverse(number)
 	}
-	return scalar{c.typ, load(number, c.typ.Size)}.to(t)
+	return scalar{c.typ, word.Load(number, c.typ.Size)}.to(t)
 }
 
 func (r *npyReader) nextItem() error {
@@ -147,15 +148,10 @@ func fortranIndex(i int, shape []int) int {
 // npyElement returns the one type of a value's scalars, and whether its bytes
 // are already an array of them. Normalised texels are written as their codes.
 func (v *Value) npyElement() (element *lockstep.Type, raw bool, err error) {
-	switch f := v.form.(type) {
-	case *block:
-		if f.dense != nil {
-			return f.dense, true, nil
-		}
-	case *picture:
-		if element := f.codeType(); element != nil {
-			return element, true, nil
-		}
+	if p, ok := v.form.(*picture); ok && p.stored != nil {
+		return p.stored, true, nil
+	} else if dense := v.form.dense(); dense != nil {
+		return dense, true, nil
 	}
 	count := v.form.tree().Scalars
 	if count == 0 {
@@ -203,7 +199,7 @@ func (v *Value) writeNPY(w io.Writer) error {
 	var bytes [8]byte
 	for i := range count {
 		s, _ := v.at(i).to(element) // which is its own type, or wider
-		store(bytes[:], element.Size, s.bits)
+		word.Store(bytes[:], element.Size, s.bits)
 		out.Write(bytes[:element.Size])
 	}
 	return out.Flush()

@@ -16,6 +16,7 @@ type part struct {
 }
 
 func (p *part) tree() *lockstep.Type                    { return p.typ }
+func (p *part) dense() *lockstep.Type                   { return nil }
 func (p *part) typeOf(i int) *lockstep.Type             { return p.whole.typeOf(p.first + i) }
 func (p *part) get(bytes []byte, i int) scalar          { return p.whole.get(bytes, p.first+i) }
 func (p *part) set(bytes []byte, i int, s scalar) error { return p.whole.set(bytes, p.first+i, s) }

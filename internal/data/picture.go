@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/texel"
+	"github.com/lockstep/lockstep/internal/base/word"
 )
 
 // picture is the form of an image or a texel buffer. Its scalars are channels
@@ -17,23 +18,34 @@ type picture struct {
 	declared lockstep.ImageType
 	channel  *lockstep.Type
 	fields   []texel.Field
+	numeric  texel.Numeric
+	// stored is the type of the channels in memory, if they are whole numbers of bytes in order.
+	stored *lockstep.Type
+	ranges [4]struct{ least, most float64 } // of the channels
 }
 
 func newPicture(l texel.Layout, declared lockstep.ImageType) *picture {
-	p := &picture{Layout: l.Normalized(), declared: declared, fields: l.Format.Fields()}
+	p := &picture{Layout: l.Normalized(), declared: declared, fields: l.Format.Fields(), numeric: l.Format.Numeric()}
 	size := 1
 	for 8*size < int(p.fields[0].Bits) {
 		size *= 2
 	}
-	switch l.Format.Numeric() {
-	case texel.UInt:
-		p.channel = lockstep.ScalarType(lockstep.KindUint, size)
-	case texel.SInt:
-		p.channel = lockstep.ScalarType(lockstep.KindInt, size)
+	kind := lockstep.KindUint
+	switch p.numeric {
+	case texel.SInt, texel.SNorm:
+		kind = lockstep.KindInt
 	case texel.SFloat:
-		p.channel = lockstep.ScalarType(lockstep.KindFloat, size)
-	default:
-		p.channel = lockstep.ScalarType(lockstep.KindFloat, 4)
+		kind = lockstep.KindFloat
+	}
+	p.stored, p.channel = lockstep.ScalarType(kind, size), lockstep.ScalarType(lockstep.KindFloat, 4)
+	if p.numeric.IsInteger() || p.numeric == texel.SFloat {
+		p.channel = p.stored
+	}
+	for i, field := range p.fields {
+		p.ranges[i].least, p.ranges[i].most = p.bounds(i)
+		if int(field.Bits) != 8*size || int(field.Shift) != 8*size*i || l.Format.Size() != size*len(p.fields) {
+			p.stored = nil
+		}
 	}
 	return p
 }
@@ -85,13 +97,12 @@ func (p *picture) tree() *lockstep.Type {
 }
 
 func (p *picture) isNormalized() bool {
-	numeric := p.Format.Numeric()
-	return numeric == texel.UNorm || numeric == texel.SRGB || numeric == texel.SNorm
+	return p.numeric == texel.UNorm || p.numeric == texel.SRGB || p.numeric == texel.SNorm
 }
 
 // one returns the code that stands for 1 in a normalised channel.
 func (p *picture) one(channel int) float64 {
-	if p.Format.Numeric() == texel.SNorm {
+	if p.numeric == texel.SNorm {
 		return float64(p.fields[channel].Mask() >> 1)
 	}
 	return float64(p.fields[channel].Mask())
@@ -100,7 +111,7 @@ func (p *picture) one(channel int) float64 {
 // bounds returns the range of a channel.
 func (p *picture) bounds(channel int) (least, most float64) {
 	top := float64(p.fields[channel].Mask())
-	switch p.Format.Numeric() {
+	switch p.numeric {
 	case texel.UNorm, texel.SRGB:
 		return 0, 1
 	case texel.SNorm:
@@ -117,44 +128,75 @@ func (p *picture) bounds(channel int) (least, most float64) {
 	return 0, min(p.Format.Unpack(largest[:])[channel], 65408)
 }
 
-func (p *picture) texelWith(bytes []byte, i int) (one []byte, channel int) {
+// texelWith returns the texel that holds scalar i.
+func (p *picture) texelWith(bytes []byte, i int) []byte {
 	size := p.Format.Size()
-	return bytes[i/len(p.fields)*size:][:size], i % len(p.fields)
+	return bytes[i/len(p.fields)*size:][:size]
+}
+
+// channelOf returns which of its texel's channels scalar i is.
+func (p *picture) channelOf(i int) int {
+	if len(p.fields) == 3 {
+		return i % 3
+	}
+	return i & (len(p.fields) - 1)
+}
+
+// code returns the bits that hold scalar i.
+func (p *picture) code(bytes []byte, i int) uint64 {
+	if p.stored != nil {
+		return word.Load(bytes[i*p.stored.Size:], p.stored.Size)
+	}
+	return p.fields[p.channelOf(i)].Get(p.texelWith(bytes, i))
+}
+
+func (p *picture) setCode(bytes []byte, i int, code uint64) {
+	if p.stored != nil {
+		word.Store(bytes[i*p.stored.Size:], p.stored.Size, code)
+	} else {
+		p.fields[p.channelOf(i)].Set(p.texelWith(bytes, i), code)
+	}
 }
 
 func (p *picture) typeOf(int) *lockstep.Type { return p.channel }
 
-func (p *picture) get(bytes []byte, i int) scalar {
-	one, channel := p.texelWith(bytes, i)
-	field := p.fields[channel]
-	switch p.Format.Numeric() {
-	case texel.UInt, texel.SFloat:
-		return scalar{p.channel, field.Get(one)}
-	case texel.SInt:
-		shift := 64 - field.Bits
-		return scalar{p.channel, uint64(int64(field.Get(one)<<shift)>>shift) & mask(p.channel)}
-	case texel.SRGB:
-		return nearest(p.channel, float64(field.Get(one))/p.one(channel))
+func (p *picture) dense() *lockstep.Type {
+	if p.stored != p.channel {
+		return nil
 	}
-	return nearest(p.channel, p.Format.Unpack(one)[channel])
+	return p.stored
+}
+
+func (p *picture) get(bytes []byte, i int) scalar {
+	switch channel := p.channelOf(i); p.numeric {
+	case texel.UInt, texel.SFloat:
+		return scalar{p.channel, p.code(bytes, i)}
+	case texel.SInt:
+		shift := 64 - p.fields[channel].Bits
+		return scalar{p.channel, uint64(int64(p.code(bytes, i)<<shift)>>shift) & mask(p.channel)}
+	case texel.UNorm, texel.SRGB:
+		return nearest(p.channel, float64(p.code(bytes, i))/p.one(channel))
+	default:
+		return nearest(p.channel, p.Format.Unpack(p.texelWith(bytes, i))[channel])
+	}
 }
 
 func (p *picture) set(bytes []byte, i int, s scalar) error {
-	one, channel := p.texelWith(bytes, i)
-	field, numeric, x := p.fields[channel], p.Format.Numeric(), s.float()
+	channel, x := p.channelOf(i), s.float()
 	special := math.IsNaN(x) || math.IsInf(x, 1)
-	if least, most := p.bounds(channel); !(x >= least && x <= most) && !(special && (numeric == texel.SFloat || numeric == texel.UFloat)) {
-		return fmt.Errorf("%s is outside the range of %s, %g to %g", s, p.Format.Short(), least, most)
+	if r := p.ranges[channel]; !(x >= r.least && x <= r.most) && !(special && (p.numeric == texel.SFloat || p.numeric == texel.UFloat)) {
+		return fmt.Errorf("%s is outside the range of %s, %g to %g", s, p.Format.Short(), r.least, r.most)
 	}
 	switch {
 	case p.isNormalized():
-		field.Set(one, uint64(int64(math.RoundToEven(x*p.one(channel)))))
-	case numeric == texel.UFloat || numeric == texel.SharedExponent:
+		p.setCode(bytes, i, uint64(int64(math.RoundToEven(x*p.one(channel)))))
+	case p.numeric == texel.UFloat || p.numeric == texel.SharedExponent:
+		one := p.texelWith(bytes, i)
 		rgba := p.Format.Unpack(one)
 		rgba[channel] = x
 		p.Format.Pack(one, rgba)
 	default:
-		field.Set(one, s.bits)
+		p.setCode(bytes, i, s.bits)
 	}
 	return nil
 }
@@ -201,86 +243,35 @@ func joinSizes[T int | uint32](sizes []T) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes), "[]"), " ", "x")
 }
 
-// reduce makes each level after the first from the one before, by a box filter.
-func (p *picture) reduce(bytes []byte) {
-	for level := uint32(1); level < p.Levels; level++ {
-		extent := p.Extent(level)
-		for n := range p.Layers * extent[2] * extent[1] * extent[0] {
-			row := n / extent[0]
-			at := texel.Place{X: n % extent[0], Y: row % extent[1], Z: row / extent[1] % extent[2], Layer: row / extent[1] / extent[2], Level: level}
-			p.Format.Pack(bytes[p.Offset(at):], p.average(bytes, at))
-		}
-	}
-}
+// codes is a normalised picture seen as its unsigned codes, which a PNG or a
+// NumPy file of the same depth holds with no conversion.
+type codes struct{ *picture }
 
-func (p *picture) average(bytes []byte, at texel.Place) (mean [4]float64) {
-	above := p.Extent(at.Level - 1)
-	for corner := range uint32(8) {
-		from := texel.Place{
-			X: min(2*at.X+corner&1, above[0]-1), Y: min(2*at.Y+corner>>1&1, above[1]-1), Z: min(2*at.Z+corner>>2, above[2]-1),
-			Layer: at.Layer, Level: at.Level - 1,
-		}
-		for channel, x := range p.Format.Unpack(bytes[p.Offset(from):]) {
-			mean[channel] += float64(x / 8)
-		}
-	}
-	return mean
-}
-
-// codeType returns the integer type of a normalised format whose channels are
-// whole bytes in order, or nil.
-func (p *picture) codeType() *lockstep.Type {
-	bits := p.fields[0].Bits
-	for i, field := range p.fields {
-		if field.Bits != bits || field.Shift != uint8(i)*bits {
-			return nil
-		}
-	}
-	switch {
-	case !p.isNormalized() || bits != 8 && bits != 16:
-		return nil
-	case p.Format.Numeric() == texel.SNorm:
-		return lockstep.ScalarType(lockstep.KindInt, int(bits/8))
-	}
-	return lockstep.ScalarType(lockstep.KindUint, int(bits/8))
-}
-
-// codes is a normalised picture seen as its unsigned codes, which a PNG of the
-// same depth holds with no conversion.
-type codes struct {
-	*picture
-	code *lockstep.Type
-}
-
-// asCodes returns p as codes of size bytes, or p itself if it holds none such.
-func (p *picture) asCodes(size int) form {
-	if code := p.codeType(); code != nil && code.Kind == lockstep.KindUint && code.Size == size {
-		return codes{p, code}
+// asCodes returns p as codes of a type, or p itself if it holds none such.
+func (p *picture) asCodes(code *lockstep.Type) form {
+	if p.isNormalized() && p.stored != nil && code.Kind == lockstep.KindUint && sameScalar(p.stored, code) {
+		return codes{p}
 	}
 	return p
 }
 
-func (c codes) typeOf(int) *lockstep.Type { return c.code }
-
-func (c codes) get(bytes []byte, i int) scalar {
-	return scalar{c.code, load(bytes[i*c.code.Size:], c.code.Size)}
-}
+func (c codes) typeOf(int) *lockstep.Type      { return c.stored }
+func (c codes) dense() *lockstep.Type          { return c.stored }
+func (c codes) get(bytes []byte, i int) scalar { return scalar{c.stored, c.code(bytes, i)} }
 
 func (c codes) set(bytes []byte, i int, s scalar) error {
-	store(bytes[i*c.code.Size:], c.code.Size, s.bits)
+	c.setCode(bytes, i, s.bits)
 	return nil
 }
 
 // steps returns how many of the format's own values lie between scalar i of two
-// images, given the ULPs between them as a shader sees them.
-func (p *picture) steps(a, b []byte, i int, ulps uint64) uint64 {
-	first, channel := p.texelWith(a, i)
-	second, _ := p.texelWith(b, i)
+// images, which a shader sees as x and y.
+func (p *picture) steps(a, b []byte, i int, x, y scalar) uint64 {
 	switch {
 	case p.isNormalized():
-		return uint64(math.Round(math.Abs(p.get(a, i).float()-p.get(b, i).float()) * p.one(channel)))
-	case p.Format.Numeric() == texel.UFloat:
-		return gap(p.fields[channel].Get(first), p.fields[channel].Get(second))
+		return uint64(math.Round(math.Abs(x.float()-y.float()) * p.one(p.channelOf(i))))
+	case p.numeric == texel.UFloat:
+		return gap(p.code(a, i), p.code(b, i))
 	}
-	return ulps
+	return gap(x.rank(), y.rank())
 }

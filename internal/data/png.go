@@ -51,8 +51,23 @@ func decodePNG(file io.ReadSeeker, size int) (*pixels, error) {
 	return p, err
 }
 
+// rgba8 returns the pixels' bytes, if the decoder has left them as red, green, blue and alpha of 8 bits.
+func (p *pixels) rgba8() []byte {
+	switch m := p.Image.(type) {
+	case *image.NRGBA:
+		return m.Pix
+	case *image.RGBA: // which is opaque
+		return m.Pix
+	}
+	return nil
+}
+
 // codes returns pixel n as the file holds it, not multiplied by alpha.
 func (p *pixels) codes(n int) [4]uint64 {
+	if bytes := p.rgba8(); bytes != nil {
+		c := bytes[4*n:][:4]
+		return [4]uint64{uint64(c[0]), uint64(c[1]), uint64(c[2]), uint64(c[3])}
+	}
 	switch c := p.At(n%p.width, n/p.width).(type) {
 	case color.NRGBA:
 		return [4]uint64{uint64(c.R), uint64(c.G), uint64(c.B), uint64(c.A)}
@@ -70,9 +85,17 @@ func (p *pixels) codes(n int) [4]uint64 {
 func (p *pixels) series(channels int) *series {
 	one := mask(p.element)
 	var c [4]uint64
-	return &series{count: p.width * p.height * channels, item: func(i int, t *lockstep.Type) (scalar, error) {
-		if i%channels == 0 {
-			c = p.codes(i / channels)
+	n, channel := 0, channels
+	s := &series{count: p.width * p.height * channels}
+	if bytes := p.rgba8(); bytes != nil && channels == 4 {
+		s.element, s.raw = p.element, func(to []byte) error {
+			copy(to, bytes)
+			return nil
+		}
+	}
+	s.item = func(_ int, t *lockstep.Type) (scalar, error) {
+		if channel++; channel >= channels {
+			c, n, channel = p.codes(n), n+1, 0
 		}
 		switch {
 		case channels < 4 && c[3] != one:
@@ -80,10 +103,11 @@ func (p *pixels) series(channels int) *series {
 		case channels < 3 && (c[0] != c[1] || c[0] != c[2]) && (channels == 1 || c[2] != 0):
 			return scalar{}, fmt.Errorf("the pixel has a colour that %s cannot hold", plural(channels, "channel"))
 		case t.Kind == lockstep.KindFloat:
-			return nearest(t, float64(c[i%channels])/float64(one)), nil
+			return nearest(t, float64(c[channel])/float64(one)), nil
 		}
-		return scalar{p.element, c[i%channels]}.to(t)
-	}}
+		return scalar{p.element, c[channel]}.to(t)
+	}
+	return s
 }
 
 // readPNGImage takes the layers or slices of an image from top to bottom.
@@ -109,7 +133,7 @@ func (b *binder) readPNGImage() error {
 func (b *binder) fillFromPNG(p *picture, file *pixels) error {
 	b.warnOfDepth(float64(mask(file.element)), p)
 	declared := b.value.form
-	b.value.form = p.asCodes(file.element.Size)
+	b.value.form = p.asCodes(file.element)
 	err := b.fill(file.series(len(p.fields)))
 	b.value.form = declared
 	p.reduce(b.value.Bytes)
@@ -212,11 +236,16 @@ func (v *Value) writePNG(w io.Writer, sp *spec, warn func(diag.Diagnostic)) erro
 	}
 	code := lockstep.ScalarType(lockstep.KindUint, cmp.Or(sp.bits, c.depth())/8)
 	if p, ok := c.form.(*picture); ok {
-		c.Value = &Value{Name: c.Name, Bytes: c.Bytes, form: p.asCodes(code.Size)}
+		c.Value = &Value{Name: c.Name, Bytes: c.Bytes, form: p.asCodes(code)}
 	}
 	img, pix, stride := newImage(image.Rect(0, 0, c.width, c.height), c.channels, code.Size)
+	count := c.width * c.height * c.channels
+	if dense := c.form.dense(); dense != nil && sameScalar(dense, code) && code.Size == 1 && stride == c.channels {
+		copy(pix, c.Bytes[:count])
+		return png.Encode(w, img)
+	}
 	clamped, first := 0, 0
-	for i := range c.width * c.height * c.channels {
+	for i := range count {
 		s := c.at(i)
 		if x := s.float(); s.typ.Kind == lockstep.KindFloat {
 			if !(x >= 0 && x <= 1) {

@@ -98,7 +98,7 @@ func (p *printer) rows(t *lockstep.Type, first int) {
 func (p *printer) inline(t *lockstep.Type, first int) {
 	switch {
 	case t.IsScalar():
-		p.WriteString(p.value.at(first).String())
+		p.Write(p.value.at(first).appendTo(p.AvailableBuffer()))
 	case t.Scalars == 0:
 		p.WriteString("[]")
 	case t.IsWrapper():
@@ -106,7 +106,9 @@ func (p *printer) inline(t *lockstep.Type, first int) {
 	case t.Kind == lockstep.KindStruct:
 		separator := "{"
 		for _, f := range t.Fields {
-			p.WriteString(separator + diag.Escape(f.Name) + ": ")
+			p.WriteString(separator)
+			p.WriteString(diag.Escape(f.Name))
+			p.WriteString(": ")
 			p.inline(f.Type, first)
 			separator, first = ", ", first+f.Type.Scalars
 		}

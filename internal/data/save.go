@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
+	"github.com/lockstep/lockstep/internal/base/word"
 )
 
 // Saved is the inputs of a dispatch as the flags and files from which Bind makes
@@ -85,7 +86,7 @@ func (s *saver) options(needs *lockstep.Interface, o lockstep.Options) {
 func (s *saver) groups(d *lockstep.Dispatch) {
 	groups := d.Groups
 	for axis := 0; d.Indirect != nil && axis < len(groups); axis++ {
-		groups[axis] = uint32(load(d.Indirect.Bytes()[d.IndirectOffset+4*axis:], 4))
+		groups[axis] = uint32(word.Load(d.Indirect.Bytes()[d.IndirectOffset+4*axis:], 4))
 	}
 	s.flag("--groups", fmt.Sprintf("%d,%d,%d", groups[0], groups[1], groups[2]))
 	if d.Base != [3]uint32{} {
@@ -210,7 +211,7 @@ func (s *saver) findPointers(root, path string, t *lockstep.Type, memory []byte)
 		if t.Kind == lockstep.KindAddress {
 			pointee = t.Elem
 		}
-		if reached := s.reach(load(memory, 8)); reached != nil && path != "" {
+		if reached := s.reach(word.Load(memory, 8)); reached != nil && path != "" {
 			s.pointers = append(s.pointers, savedPointer{root, path, reached, pointee})
 		}
 	}

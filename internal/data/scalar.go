@@ -86,33 +86,35 @@ func quietNaN(t *lockstep.Type) uint64 {
 }
 
 // String gives the shortest text that parseScalar turns into the same bits.
-func (s scalar) String() string {
+func (s scalar) String() string { return string(s.appendTo(make([]byte, 0, 32))) }
+
+// appendTo appends what String gives.
+func (s scalar) appendTo(text []byte) []byte {
 	switch s.typ.Kind {
 	case lockstep.KindBool:
-		return strconv.FormatBool(s.bits != 0)
+		return strconv.AppendBool(text, s.bits != 0)
 	case lockstep.KindInt:
-		return strconv.FormatInt(s.signed(), 10)
+		return strconv.AppendInt(text, s.signed(), 10)
 	case lockstep.KindUint:
-		return strconv.FormatUint(s.bits, 10)
+		return strconv.AppendUint(text, s.bits, 10)
 	case lockstep.KindAddress:
-		return "0x" + strconv.FormatUint(s.bits, 16)
+		return strconv.AppendUint(append(text, "0x"...), s.bits, 16)
 	}
 	switch x := s.float(); {
-	case math.IsInf(x, 1):
-		return "Infinity"
-	case math.IsInf(x, -1):
-		return "-Infinity"
-	case s.bits == quietNaN(s.typ):
-		return "NaN"
-	case s.bits == quietNaN(s.typ)|signBit(s.typ):
-		return "-NaN"
-	case math.IsNaN(x):
-		return fmt.Sprintf("NaN(%#x)", s.bits)
 	case x == 0 || math.Abs(x) >= 1e-5 && math.Abs(x) < 1e15:
-		return strconv.FormatFloat(x, 'f', -1, max(8*s.typ.Size, 32))
-	default:
-		return strconv.FormatFloat(x, 'e', -1, max(8*s.typ.Size, 32))
+		return strconv.AppendFloat(text, x, 'f', -1, max(8*s.typ.Size, 32))
+	case math.IsInf(x, 1):
+		return append(text, "Infinity"...)
+	case math.IsInf(x, -1):
+		return append(text, "-Infinity"...)
+	case !math.IsNaN(x):
+		return strconv.AppendFloat(text, x, 'e', -1, max(8*s.typ.Size, 32))
+	case s.bits == quietNaN(s.typ):
+		return append(text, "NaN"...)
+	case s.bits == quietNaN(s.typ)|signBit(s.typ):
+		return append(text, "-NaN"...)
 	}
+	return fmt.Appendf(text, "NaN(%#x)", s.bits)
 }
 
 // Format spells the bits of a scalar of type t.
@@ -207,11 +209,9 @@ func parseScalar(t *lockstep.Type, text string) (scalar, error) {
 	if t.Kind == lockstep.KindFloat {
 		return parseFloat(t, text, digits, negative)
 	}
-	magnitude, err := strconv.ParseUint(digits, 10, 64)
+	magnitude, err := parseWhole(t, text, digits)
 	if err != nil {
-		if magnitude, err = parseWhole(t, text, digits); err != nil {
-			return scalar{}, err
-		}
+		return scalar{}, err
 	}
 	result, ok := ofInteger(t, negative, magnitude)
 	if !ok {
@@ -309,9 +309,21 @@ func isZero(digits string) bool {
 	return rest == "" || rest[0] == 'p' || rest[0] == 'e' && !strings.HasPrefix(digits, "0x")
 }
 
-// parseWhole reads an integer that is written as a float, as NumPy and
+// isShortDecimal reports whether a number has so few significant digits that no
+// other such number rounds to the same float64.
+func isShortDecimal(digits string) bool {
+	significand, _, _ := strings.Cut(digits, "e")
+	return !strings.HasPrefix(digits, "0x") && len(strings.Trim(significand, "0.")) <= exactDigits
+}
+
+// parseWhole reads an integer, which may be written as a float, as NumPy and
 // spreadsheets write them: 3.000e+00.
 func parseWhole(t *lockstep.Type, text, digits string) (uint64, error) {
+	if isDigits(digits) {
+		if n, err := strconv.ParseUint(digits, 10, 64); err == nil {
+			return n, nil
+		}
+	}
 	x, err := strconv.ParseFloat(digits, 64)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):
@@ -320,6 +332,8 @@ func parseWhole(t *lockstep.Type, text, digits string) (uint64, error) {
 		return 0, errRange(text, t)
 	case isZero(digits):
 		return 0, nil
+	case x >= 1 && x < 1e15 && x == math.Trunc(x) && isShortDecimal(digits):
+		return uint64(x), nil
 	case x >= 1:
 		if exact, ok := new(big.Rat).SetString(digits); ok && exact.IsInt() {
 			if !exact.Num().IsUint64() {

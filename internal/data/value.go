@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/word"
 	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
@@ -42,6 +43,8 @@ type form interface {
 	// tree gives the nesting of the scalars.
 	tree() *lockstep.Type
 	typeOf(i int) *lockstep.Type
+	// dense returns the type of all the scalars, if the bytes begin with an array of them; else nil.
+	dense() *lockstep.Type
 	get(bytes []byte, i int) scalar
 	// set takes a scalar of the type that typeOf gives.
 	set(bytes []byte, i int, s scalar) error
@@ -105,8 +108,9 @@ var errChanged = errors.New("the file changed while it was being read")
 // fill sets the first s.count scalars of the value.
 func (b *binder) fill(s *series) error {
 	v := b.value
-	if f, ok := v.form.(*block); ok && s.raw != nil && f.dense != nil && sameScalar(f.dense, s.element) {
-		return s.raw(v.Bytes[:s.count*f.dense.Size])
+	dense := v.form.dense()
+	if dense != nil && s.raw != nil && sameScalar(dense, s.element) {
+		return s.raw(v.Bytes[:s.count*dense.Size])
 	}
 	rounded, first := 0, s.count
 	put := func(i int, number scalar, err error) error {
@@ -137,8 +141,14 @@ func (b *binder) fill(s *series) error {
 		}
 	}
 	for i := 0; i < s.count && s.scatter == nil; i++ {
-		number, err := s.item(i, v.form.typeOf(i))
-		if err = put(i, number, err); err != nil && s.line != nil {
+		t := dense
+		if t == nil {
+			t = v.form.typeOf(i)
+		}
+		number, err := s.item(i, t)
+		if err == nil && dense != nil {
+			word.Store(v.Bytes[i*t.Size:], t.Size, number.bits)
+		} else if err = put(i, number, err); err != nil && s.line != nil {
 			return errorAt(i, s.line(), err)
 		} else if err != nil {
 			return errorAt(i, 0, err)

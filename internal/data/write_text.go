@@ -2,12 +2,12 @@ package data
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/lockstep/lockstep"
 )
@@ -19,27 +19,28 @@ func (v *Value) writeTable(w io.Writer, separator rune) error {
 	if len(shape) > 1 {
 		columns = cmp.Or(product(shape[1:]), 1)
 	}
-	out := csv.NewWriter(w)
-	out.Comma = separator
+	out := bufio.NewWriter(w)
 	record := recordOf(t)
 	hasHeader := len(record.names) == columns && columns > 1 && !record.isVector
 	if hasHeader {
-		out.Write(record.names)
+		header := csv.NewWriter(out)
+		header.Comma = separator
+		header.WriteAll([][]string{record.names}) // out keeps any error
 	}
-	row := make([]string, columns)
+	var text []byte
 	for i := range t.Scalars {
 		s := v.at(i)
-		text := s.String()
+		text = s.appendTo(text[:0])
 		// Whole numbers get a fraction where two could read as one: 1,5 or 1,500.
-		if isDigits(unsigned(text)) && (s.typ.Kind == lockstep.KindFloat || i == 0 && !hasHeader && separator != '\t' && v.startsAsThousands(columns)) {
-			text += ".0"
+		if isDigits(unsigned(string(text))) && (s.typ.Kind == lockstep.KindFloat || i == 0 && !hasHeader && separator != '\t' && v.startsAsThousands(columns)) {
+			text = append(text, ".0"...)
 		}
-		if row[i%columns] = text; i%columns == columns-1 {
-			out.Write(row)
+		if text = append(text, byte(separator)); i%columns == columns-1 {
+			text[len(text)-1] = '\n'
 		}
+		out.Write(text)
 	}
-	out.Flush()
-	return out.Error()
+	return out.Flush()
 }
 
 // startsAsThousands reports whether the first row would look like one number, such as 1,234,567.
@@ -57,9 +58,9 @@ func (v *Value) startsAsThousands(columns int) bool {
 
 // MarshalJSON nests the value as its type is.
 func (v *Value) MarshalJSON() ([]byte, error) {
-	var text strings.Builder
+	var text bytes.Buffer
 	err := v.writeJSON(&text)
-	return []byte(text.String()), err
+	return text.Bytes(), err
 }
 
 func (v *Value) writeJSON(w io.Writer) error {
@@ -85,7 +86,7 @@ func (w *jsonWriter) write(t *lockstep.Type) {
 		if x := s.float(); t.Kind == lockstep.KindAddress || math.IsNaN(x) || math.IsInf(x, 0) {
 			w.WriteString(`"` + s.String() + `"`)
 		} else {
-			w.WriteString(s.String())
+			w.Write(s.appendTo(w.AvailableBuffer()))
 		}
 	case t.IsWrapper():
 		w.write(t.Fields[0].Type)

@@ -1,27 +1,32 @@
 package texel
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/x448/float16"
 )
 
+// bytes returns those of a texel that hold the field.
+func (f Field) bytes(texel []byte) []byte {
+	return texel[f.Shift/8 : (int(f.Shift)+int(f.Bits)+7)/8]
+}
+
 // Get returns the field of a texel.
 func (f Field) Get(texel []byte) uint64 {
-	var word [8]byte
-	copy(word[:], texel[f.Shift/8:])
-	return binary.LittleEndian.Uint64(word[:]) >> (f.Shift % 8) & f.Mask()
+	var word uint64
+	for i, b := range f.bytes(texel) {
+		word |= uint64(b) << (8 * i & 63)
+	}
+	return word >> (f.Shift % 8) & f.Mask()
 }
 
 // Set replaces the field of a texel with the low bits of x.
 func (f Field) Set(texel []byte, x uint64) {
-	var word [8]byte
-	bytes, shift := texel[f.Shift/8:], f.Shift%8
-	copy(word[:], bytes)
-	kept := binary.LittleEndian.Uint64(word[:]) &^ (f.Mask() << shift)
-	binary.LittleEndian.PutUint64(word[:], kept|x&f.Mask()<<shift)
-	copy(bytes, word[:])
+	bytes, mask := f.bytes(texel), f.Mask()<<(f.Shift%8)
+	x = x << (f.Shift % 8) & mask
+	for i, b := range bytes {
+		bytes[i], x, mask = b&^byte(mask)|byte(x), x>>8, mask>>8
+	}
 }
 
 func (f Field) signed(x uint64) int64 { return int64(x<<(64-f.Bits)) >> (64 - f.Bits) }
