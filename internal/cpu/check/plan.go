@@ -14,6 +14,7 @@ type plan struct {
 	program *interp.Program
 	probes  []probe
 	loops   []loop
+	choices instrument.Choices
 	// steering is the kinds of read that decide a branch or an address.
 	steering []*race.Kind
 }
@@ -39,7 +40,6 @@ type planner struct {
 	f           *ir.Func
 	model       *race.Model
 	quiet       map[*ir.Instr]bool
-	poisonable  map[ir.Value]bool
 	computed    map[ir.Value]bool // nil unless NaNs and infinities are followed
 	makesPoison func(*ir.Instr) bool
 	watches     map[*ir.Instr]interp.Watch
@@ -50,8 +50,9 @@ type planner struct {
 func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool, computed map[ir.Value]bool) *plan {
 	p := planner{
 		f: f, model: model, computed: computed, quiet: instrument.QuietLoads(f, model),
-		poisonable: instrument.Poisonable(f, makesPoison), makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
+		makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
 	}
+	p.choices = instrument.FindChoices(f, makesPoison)
 	p.body(f.Body, -1)
 	for _, in := range instrument.SteeringReads(f) {
 		p.steering = append(p.steering, model.KindOf(in))
@@ -82,13 +83,13 @@ func (p *planner) instruction(in *ir.Instr) {
 	case ir.OpExit:
 		operands = in.Target.Results
 	}
-	makesPoison := p.makesPoison(in)
+	makesPoison, joins := p.makesPoison(in), in.Op == ir.OpExit && p.choices.Assigned[in.Target] != nil
 	probe := probe{
 		in:        in,
-		poison:    makesPoison || slices.ContainsFunc(operands, func(v ir.Value) bool { return p.poisonable[v] }),
+		poison:    makesPoison || joins || slices.ContainsFunc(operands, func(v ir.Value) bool { return p.choices.Poisonable[v] }),
 		undefined: slices.ContainsFunc(in.Args, func(v ir.Value) bool { return p.f.Def(v).Op == ir.OpUndef }),
 	}
-	w := interp.Watch{Probe: uint32(len(p.probes))}
+	w := interp.Watch{Probe: uint32(len(p.probes)), InTurn: joins}
 	if in.Op.IsAccess() && !p.quiet[in] {
 		probe.kind = p.model.KindOf(in)
 		w.After = probe.kind != nil && probe.kind.Atomic

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -64,10 +63,12 @@ type poisonState struct {
 	spare    []*shadowValue
 	regions  []*unsetMemory // by id; nil for buffers
 	scratch  []poison
+	steered  map[joining]poison // of the first branch with any
 }
 
 func newPoisonState(f *ir.Func) poisonState {
 	s := poisonState{f: f, shadows: make([]*shadowValue, f.NumValues()), regions: make([]*unsetMemory, len(f.Regions))}
+	s.steered = make(map[joining]poison)
 	for id, r := range f.Regions {
 		if r.Space != ir.Buffer {
 			s.regions[id] = newUnsetMemory(r, f.Invocations())
@@ -85,6 +86,7 @@ func (s *poisonState) reset() {
 		s.spare, s.shadows[v] = append(s.spare, s.shadows[v]), nil
 	}
 	s.shadowed = s.shadowed[:0]
+	clear(s.steered)
 	for id, u := range s.regions {
 		if u != nil && s.f.Regions[id].Space == ir.Workgroup {
 			u.unsetAll()
@@ -148,11 +150,11 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 	case in.Op == ir.OpReset:
 		s.regions[in.Imm].unsetLanes(uint32(w.Base()), w.Lanes())
 	case in.Op == ir.OpIf:
-		if !instrument.OnlyChooses(in) {
+		if join := m.choices.Joins[in]; join != nil {
+			s.steer(w, in, join)
+		} else {
 			m.demand(w, in, in.Args[0], decidesBranch)
 		}
-	case in.Op == ir.OpCheck && s.f.KindOf(in) == ir.Steered:
-		s.steerRegion(w, in)
 	case in.Op == ir.OpCheck:
 		if !ir.IsAdvisory(s.f.KindOf(in)) && w.Any(in.Args[0]) {
 			m.demand(w, in, in.Args[0], decidesCheck)
@@ -163,6 +165,7 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 		s.move(w, in.Target.Params, in.Args)
 	case in.Op == ir.OpExit:
 		s.move(w, in.Target.Results, in.Args)
+		s.join(w, in.Target, m.choices.Assigned[in.Target])
 	case !s.hasAny(in.Args) && (in.Op != ir.OpTaint || !w.Any(in.Args[1])):
 		s.unpoison(w, in.Results)
 	case in.Op.IsSubgroup():
@@ -218,9 +221,6 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 	}
 	if x[1] != 0 {
 		return p[0].or(p[1]).or(poison{1, origin{value: in.Result()}}).smear(t)
-	}
-	if s.f.KindOf(in) == ir.Steered && p[1].branch == 0 {
-		p[1].branch = in.Site
 	}
 	return p[0].or(p[1].smear(t))
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -18,10 +17,12 @@ type unsetMemory struct {
 	count                 int // of the bits set; at zero, loads need not look
 	// origins explains poison that was stored, by the index of its byte. The rest was never written.
 	origins map[int]origin
+	// steered explains that rest instead, by invocation, once a branch has made poison of all of a Private region.
+	steered map[uint32]origin
 }
 
 func newUnsetMemory(r ir.Region, invocations int) *unsetMemory {
-	u := &unsetMemory{addressStep: 1, origins: make(map[int]origin)}
+	u := &unsetMemory{addressStep: 1, origins: make(map[int]origin), steered: make(map[uint32]origin)}
 	if r.Space == ir.Private {
 		u.addressStep, u.laneStep = invocations, 4
 	}
@@ -39,6 +40,7 @@ func (u *unsetMemory) unsetAll() {
 	}
 	u.count = 8 * len(u.mask)
 	clear(u.origins)
+	clear(u.steered)
 }
 
 // unsetLanes is an OpReset.
@@ -46,6 +48,9 @@ func (u *unsetMemory) unsetLanes(base uint32, lanes []uint32) {
 	if len(lanes) == u.addressStep {
 		u.unsetAll()
 		return
+	}
+	for _, lane := range lanes {
+		delete(u.steered, base+lane)
 	}
 	for row := 0; row < len(u.mask); row += 4 * u.addressStep {
 		for _, lane := range lanes {
@@ -85,23 +90,6 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 			u.origins[i+k] = p.origin
 		} else if len(u.origins) > 0 {
 			delete(u.origins, i+k)
-		}
-	}
-}
-
-// steerRegion passes the poison of a branch to all of a Private region that either arm writes.
-func (s *poisonState) steerRegion(w *interp.Wave, in *ir.Instr) {
-	id, _ := s.f.Constant(in.Args[1])
-	u, size := s.regions[id], s.f.Regions[id].Size
-	for _, lane := range w.Lanes() {
-		invocation := uint32(w.Base()) + lane
-		p := s.get(in.Args[0], invocation).smear(ir.B32)
-		p.branch = cmp.Or(p.branch, in.Site)
-		for address := uint32(0); address < size && p.bits != 0; address += 4 {
-			// A word that has had it once costs no more origins.
-			if at := u.index(address, invocation); u.bits(at, 4) != p.bits || u.origins[at].branch == 0 {
-				u.store(at, 4, p)
-			}
 		}
 	}
 }
@@ -152,7 +140,11 @@ func (m *monitor) movePoison(b *batch) {
 				u.store(at, size, s.get(in.Args[ir.ArgData+k], invocation))
 				continue
 			}
-			old := u.load(at, size, origin{value: in.Results[k], region: b.region, address: address})
+			reader, isSteered := u.steered[invocation]
+			if !isSteered {
+				reader = origin{value: in.Results[k], region: b.region, address: address}
+			}
+			old := u.load(at, size, reader)
 			s.set(m.wave, in.Results[k], invocation, old)
 			if in.Op == ir.OpAtomic {
 				u.store(at, size, s.afterAtomic(m.wave, in, lane, old))

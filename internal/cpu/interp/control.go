@@ -103,7 +103,7 @@ func (c *compiler) branch(in *ir.Instr, end *label, tail bool) {
 		first, second, sense = second, first, false
 	}
 	otherwise := end
-	if idle(in, second) {
+	if idle(in, second) && (c.watch == nil || !c.watch(second[0]).InTurn) {
 		c.setResults(second[0])
 	} else {
 		otherwise = c.openLabel()

@@ -26,6 +26,9 @@ type Watch struct {
 	Probe  uint32 // passed to the Monitor
 	Before When
 	After  bool // of an access; of a loop, it means at the top of every iteration
+	// InTurn keeps the Exit of an If's arm that does nothing else from being shown early:
+	// for all the lanes that enter the If, before the other arm.
+	InTurn bool
 }
 
 // When is a condition for calling a Monitor.
@@ -39,8 +42,7 @@ const (
 	Always
 )
 
-// Instrument is like Compile, for running under monitors. The Exit of an If's
-// arm that does nothing else may be shown for all lanes that enter the If, before the other arm.
+// Instrument is like Compile, for running under monitors.
 func Instrument(f *ir.Func, watch func(*ir.Instr) Watch) *Program { return compile(f, watch) }
 
 // NewWorker returns a worker that reports to m.

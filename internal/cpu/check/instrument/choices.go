@@ -6,172 +6,180 @@ import (
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// A branch that only chooses between values does no more harm than a select. Idle
-// lanes often take one on unset data, and then store nothing. So its poison passes to
-// the values that it chose, and is reported if one of those matters.
+// Idle lanes often branch on unset data, and then store nothing. So the poison of a
+// condition is followed by control dependence. The code that depends on a branch runs
+// up to its join: the end of the innermost construct that all its paths leave together.
 //
-//	v2 = if v1 { exit 1 } else { exit 2 }   =>   v3 = xor v1, v1
-//	                                             v2 = if v1 { exit (taint 1, v3) } else { exit (taint 2, v3) }
-//
-// The same goes for the Ifs that end a Block, as early returns and switches make them.
-//
-// Such a branch may hold loops that count, and may write Private regions. Which of
-// their words the other arm would have written is not known, so where the arms meet a
-// Steered check passes the poison to the whole of each.
+// If any of that code has an effect outside the invocation, the branch is reported,
+// whichever way it goes. If none has, the poison passes at the join to all that the code
+// could have assigned on any path, and is reported if some of that matters.
 
-// largestChosen bounds the bytes of such a region, as each poisoned branch takes time in proportion.
-const largestChosen = 1024
-
-// onlyChooses is the Imm of an If that DeferBranches has treated.
-const onlyChooses = 1
-
-// OnlyChooses reports whether the poison of an If's condition has been passed to values.
-func OnlyChooses(in *ir.Instr) bool { return in.Imm == onlyChooses }
-
-// DeferBranches rewrites f so. No other pass may follow it.
-func DeferBranches(f *ir.Func) {
-	d := deferrer{Builder: ir.NewBuilder(f), poisonable: Poisonable(f, MakesPoison), depths: make(map[*ir.Instr]int), reaches: make(map[*ir.Instr]int)}
-	d.circular = CircularLoops(f)
-	d.measure(f.Body, 1)
-	f.Body = d.body(f.Body, nil, make(map[*ir.Instr]choice))
+// Choices is the branches that only decide an invocation's own values.
+type Choices struct {
+	// Joins has the construct at whose end the paths of each such If meet. That may be the If itself.
+	Joins map[*ir.Instr]*ir.Instr
+	// Assigned is by those constructs.
+	Assigned map[*ir.Instr]*Assigned
+	// Poisonable is as that function's result, with what these branches decide.
+	Poisonable map[ir.Value]bool
 }
 
-type deferrer struct {
-	*ir.Builder
-	poisonable map[ir.Value]bool
-	depths     map[*ir.Instr]int // of constructs, from 1
-	// reaches has the least depth that a construct leaves for, or zero if it has an effect.
-	reaches  map[*ir.Instr]int
-	circular map[*ir.Instr][]ir.Value
-	check    *uint64
+// Assigned is what the branches of one join decide.
+type Assigned struct {
+	Results []ir.Value
+	Words   []Word
+	Arrays  []ir.RegionID // Private regions that are written at addresses which are not constant
 }
 
-// choice is the branches that have led to the present way out of a construct.
-type choice struct {
-	never   ir.Value // with the poison of their conditions
-	site    ir.SiteID
-	regions []ir.RegionID // that they decide whether to write
+// Word is one of a Private region.
+type Word struct {
+	Region  ir.RegionID
+	Address uint32
 }
 
-func (d *deferrer) measure(body []*ir.Instr, depth int) (least int) {
-	least = depth
+// FindChoices returns those of f, in which poison comes from the instructions that makes accepts.
+func FindChoices(f *ir.Func, makes func(*ir.Instr) bool) Choices {
+	t := controlTree{f: f, nodes: make(map[*ir.Instr]*controlNode)}
+	t.body(f.Body, nil)
+	dependents, decides := make(map[*ir.Instr]dependent), make(graph)
+	for _, in := range t.order {
+		if in.Op != ir.OpIf {
+			continue
+		}
+		if d, isPure := t.dependentOn(in); isPure {
+			// By way of a node for the join, numbered apart from the values.
+			join := ir.Value(-1 - t.nodes[d.join].start)
+			dependents[in], decides[in.Args[0]], decides[join] = d, append(decides[in.Args[0]], join), slices.Clip(d.join.Results)
+		}
+	}
+	c := Choices{make(map[*ir.Instr]*ir.Instr), make(map[*ir.Instr]*Assigned), decides.poisonable(f, makes)}
+	merged := make(map[*ir.Instr]dependent)
+	for in, d := range dependents {
+		if c.Poisonable[in.Args[0]] {
+			if other, known := merged[d.join]; known {
+				d.start, d.end = min(d.start, other.start), max(d.end, other.end)
+			}
+			c.Joins[in], merged[d.join] = d.join, d
+		}
+	}
+	for join, d := range merged {
+		c.Assigned[join] = t.assignedBy(d)
+	}
+	return c
+}
+
+// controlTree has the instructions of a function in program order.
+type controlTree struct {
+	f     *ir.Func
+	order []*ir.Instr
+	nodes map[*ir.Instr]*controlNode
+}
+
+type controlNode struct {
+	parent              *ir.Instr
+	depth               int // from 1
+	start, end, bodyEnd int // in the order: of the instruction, and of the body that it is in
+	// leaves is the least depth of a construct that the instruction leaves, and
+	// restLeaves that of the rest of its body. An effect counts as leaving the function.
+	leaves, restLeaves int
+}
+
+func (t *controlTree) body(body []*ir.Instr, parent *ir.Instr) (leaves int) {
+	depth := 1
+	if parent != nil {
+		depth += t.nodes[parent].depth
+	}
 	for _, in := range body {
-		if in.Op.IsConstruct() {
-			in.Imm, d.depths[in] = 0, depth
-			d.reaches[in] = min(d.measure(in.Body, depth+1), d.measure(in.Else, depth+1))
+		n := &controlNode{parent: parent, depth: depth, start: len(t.order), leaves: depth}
+		t.nodes[in], t.order = n, append(t.order, in)
+		switch {
+		case in.Op.IsConstruct():
+			n.leaves = min(depth, t.body(in.Body, in), t.body(in.Else, in))
+		case in.Op.IsTerminator():
+			n.leaves = t.nodes[in.Target].depth
+		case hasEffect(in):
+			n.leaves = 0
 		}
-		least = min(least, d.reach(in, depth))
+		n.end = len(t.order)
 	}
-	return least
+	leaves = depth
+	for _, in := range slices.Backward(body) {
+		n := t.nodes[in]
+		n.bodyEnd, n.restLeaves, leaves = len(t.order), leaves, min(leaves, n.leaves)
+	}
+	return leaves
 }
 
-func (d *deferrer) reach(in *ir.Instr, depth int) int {
+// hasEffect reports whether another invocation could tell that in has run.
+func hasEffect(in *ir.Instr) bool {
 	switch op := in.Op; {
-	case d.circular[in] != nil: // which may never end
-		return 0
-	case op.IsConstruct():
-		return d.reaches[in]
-	case op.IsTerminator():
-		return d.depths[in.Target]
-	case op.IsArithmetic(), op == ir.OpTaint, op == ir.OpCheck, op == ir.OpLoad:
-		return depth
+	case op == ir.OpLoad:
+		return in.Access.Flags&ir.Atomic != 0
+	case op == ir.OpStore:
+		return in.Access.Space != ir.Private
+	default:
+		return !op.IsArithmetic() && op != ir.OpTaint && op != ir.OpCheck && op != ir.OpReset
 	}
-	if id := d.written(in); id != 0 && d.F.Regions[id].Size <= largestChosen {
-		return depth
-	}
-	return 0
 }
 
-// written returns the Private region that in writes, or zero.
-func (d *deferrer) written(in *ir.Instr) ir.RegionID {
-	if in.Op == ir.OpReset {
-		return ir.RegionID(in.Imm)
-	}
-	if in.Op == ir.OpStore && in.Access.Space == ir.Private {
-		if id, known := d.F.Constant(in.Args[ir.ArgRegion]); known {
-			return ir.RegionID(id)
+// dependent is a stretch of the order that holds all which depends on a branch. It may
+// also hold the other arm of an If around that.
+type dependent struct {
+	join       *ir.Instr
+	start, end int
+}
+
+// dependentOn widens the stretch until nothing in it leaves, and reports whether it has no effect.
+func (t *controlTree) dependentOn(branch *ir.Instr) (d dependent, isPure bool) {
+	n := t.nodes[branch]
+	d, leaves := dependent{branch, n.start, n.end}, n.leaves
+	for ; 0 < leaves && leaves < n.depth; n = t.nodes[n.parent] {
+		d.join, d.end, leaves = n.parent, n.bodyEnd, min(leaves, n.restLeaves)
+		if loop := t.nodes[n.parent]; n.parent.Op == ir.OpLoop { // all of which may run again
+			d.start, leaves = loop.start, min(leaves, loop.leaves)
 		}
 	}
-	return 0
+	return d, leaves > 0
 }
 
-// writtenIn returns the Private regions that a body writes, at any depth.
-func (d *deferrer) writtenIn(body []*ir.Instr) (regions []ir.RegionID) {
-	ir.Walk(body, func(in *ir.Instr) {
-		if id := d.written(in); id != 0 && !slices.Contains(regions, id) {
-			regions = append(regions, id)
-		}
-	})
-	return regions
-}
-
-// body rewrites one of owner's.
-func (d *deferrer) body(body []*ir.Instr, owner *ir.Instr, choices map[*ir.Instr]choice) []*ir.Instr {
-	if len(body) == 0 {
-		return body
-	}
-	tail := len(body) // from which on it only picks the results of a Block
-	for owner != nil && owner.Op == ir.OpBlock && tail > 0 && d.reach(body[tail-1], d.depths[owner]) >= d.depths[owner] {
-		tail--
-	}
-	return d.Nested(func() {
-		for i, in := range body {
-			d.Site = in.Site
-			switch {
-			case in.Op == ir.OpExit && choices[in.Target].never != 0:
-				d.taint(in.Args, choices[in.Target])
-				if in.Target.Op == ir.OpBlock {
-					d.taintRegions(choices[in.Target])
+func (t *controlTree) assignedBy(d dependent) *Assigned {
+	var a Assigned
+	var first *ir.Instr // to leave the join
+	differs, words := make([]bool, len(d.join.Results)), make(map[Word]bool)
+	for _, in := range t.order[d.start:d.end] {
+		switch {
+		case in.Op == ir.OpExit && in.Target == d.join:
+			if first == nil {
+				first = in
+			}
+			for i, v := range in.Args {
+				def := t.nodes[t.f.Def(v)] // which a leaf lacks
+				differs[i] = differs[i] || v != first.Args[i] || def != nil && def.start >= d.start
+			}
+		case in.Op == ir.OpReset:
+			a.Arrays = append(a.Arrays, ir.RegionID(in.Imm))
+		case in.Op == ir.OpStore && in.Access.Space == ir.Private:
+			id, _ := t.f.Constant(in.Args[ir.ArgRegion])
+			index, knowsIndex := t.f.Constant(in.Args[ir.ArgIndex])
+			offset, knowsOffset := t.f.Constant(in.Args[ir.ArgOffset])
+			if !knowsIndex || !knowsOffset {
+				a.Arrays = append(a.Arrays, ir.RegionID(id))
+				continue
+			}
+			at := index*uint64(in.Access.Stride) + offset + uint64(in.Access.Disp)
+			for end := min(at+4*uint64(in.Elements()), uint64(t.f.Regions[id].Size)); at < end; at += 4 {
+				if w := (Word{ir.RegionID(id), uint32(at)}); !words[w] {
+					words[w], a.Words = true, append(a.Words, w)
 				}
-			case in.Op != ir.OpIf || !d.poisonable[in.Args[0]]:
-			case d.reaches[in] >= d.depths[in]:
-				choices[in] = d.choose(in, choice{regions: d.writtenIn(body[i : i+1])})
-			case i >= tail:
-				if choices[owner].never == 0 {
-					choices[owner] = choice{regions: d.writtenIn(body[i:])}
-				}
-				choices[in], choices[owner] = d.choose(in, choice{}), d.choose(in, choices[owner])
-			}
-			if d.Body = append(d.Body, in); in.Op.IsConstruct() {
-				in.Body, in.Else = d.body(in.Body, in, choices), d.body(in.Else, in, choices)
-			}
-			if in.Op == ir.OpIf {
-				d.taintRegions(choices[in])
 			}
 		}
-		if tail < len(body) && !body[len(body)-1].Op.IsTerminator() {
-			d.taintRegions(choices[owner])
+	}
+	for i, v := range d.join.Results {
+		if differs[i] {
+			a.Results = append(a.Results, v)
 		}
-	})
-}
-
-// choose adds a branch to those that came before it.
-func (d *deferrer) choose(in *ir.Instr, before choice) choice {
-	in.Imm = onlyChooses
-	never := d.Op(ir.OpXor, in.Args[0], in.Args[0])
-	if before.never != 0 {
-		return choice{d.Op(ir.OpXor, before.never, never), before.site, before.regions}
 	}
-	return choice{never, in.Site, before.regions}
-}
-
-func (d *deferrer) steered() uint64 {
-	if d.check == nil {
-		d.check = new(d.F.AddCheck(ir.Check{Kind: ir.Steered}))
-	}
-	return *d.check
-}
-
-func (d *deferrer) taintRegions(by choice) {
-	for _, id := range by.regions {
-		d.Site = by.site
-		d.Emit(ir.OpCheck, d.steered(), by.never, d.U32(uint32(id)))
-	}
-}
-
-func (d *deferrer) taint(values []ir.Value, by choice) {
-	d.Site = by.site
-	for i, v := range values {
-		values[i] = d.AddResult(d.Emit(ir.OpTaint, d.steered(), v, by.never), d.F.Type(v))
-	}
+	slices.Sort(a.Arrays)
+	a.Arrays = slices.Compact(a.Arrays)
+	return &a
 }

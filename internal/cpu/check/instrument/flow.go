@@ -108,6 +108,11 @@ func MakesPoison(in *ir.Instr) bool {
 
 // Poisonable returns the values that can hold poison: from an OpUndef, or from an instruction that makes accepts.
 func Poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
+	return make(graph).poisonable(f, makes)
+}
+
+// poisonable is Poisonable, given some more ways for poison to go. It adds the others to g.
+func (g graph) poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
 	var origins []ir.Value
 	ir.Walk(f.Body, func(in *ir.Instr) {
 		if makes(in) {
@@ -119,9 +124,8 @@ func Poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
 			}
 		}
 	})
-	uses := make(graph)
 	if len(origins) > 0 {
-		eachFlow(f.Body, func(from, to ir.Value) { uses[from] = append(uses[from], to) })
+		eachFlow(f.Body, func(from, to ir.Value) { g[from] = append(g[from], to) })
 	}
-	return uses.reach(origins)
+	return g.reach(origins)
 }

@@ -10,6 +10,7 @@
 //	footprint.go  marks the bytes that are read and written
 //	trace.go      tells the host of what the filter cannot judge
 //	poison.go     follows unset and undefined bits in shadow values
+//	choices.go    finds the branches that only pass poison on
 //	loops.go      notices a loop that goes round in circles
 //	advisory.go   notices a NaN or an infinity that is written out
 //
@@ -189,6 +190,7 @@ func (p *pass) construct(in *ir.Instr) {
 		p.body(in.Body)
 	})
 	in.Else = p.Nested(func() { p.body(in.Else) })
+	p.leavePoison(in)
 	p.fenced = 0
 }
 

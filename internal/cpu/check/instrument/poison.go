@@ -11,11 +11,12 @@ import "github.com/lockstep/lockstep/internal/ir"
 // Options.Propagate is set, the code checks just that, and needs next to no shadow values.
 
 type poisonState struct {
-	poisonable map[ir.Value]bool
-	shadows    map[ir.Value]ir.Value
-	smeared    map[ir.Value]ir.Value // by shadow: the Bool that all its bits equal
-	defined    map[ir.Value]ir.Value // by region: its shadow region
-	carried    map[*ir.Instr]carried
+	Choices
+	steered map[*ir.Instr]ir.Var // by join: whether poison has decided one of its branches
+	shadows map[ir.Value]ir.Value
+	smeared map[ir.Value]ir.Value // by shadow: the Bool that all its bits equal
+	defined map[ir.Value]ir.Value // by region: its shadow region
+	carried map[*ir.Instr]carried
 
 	// pending holds, by size, the and of the defined bits that the next check will demand.
 	pending [4 + 1]ir.Value
@@ -25,9 +26,13 @@ type poisonState struct {
 type carried struct{ params, results []int }
 
 func (p *pass) preparePoison() {
-	p.poisonable = Poisonable(p.F, func(in *ir.Instr) bool { return p.Propagate && MakesPoison(in) })
+	if p.Propagate {
+		p.Choices = FindChoices(p.F, MakesPoison)
+	} else {
+		p.Poisonable = Poisonable(p.F, func(*ir.Instr) bool { return false })
+	}
 	p.shadows, p.smeared, p.defined = make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value)
-	p.carried = make(map[*ir.Instr]carried)
+	p.carried, p.steered = make(map[*ir.Instr]carried), make(map[*ir.Instr]ir.Var)
 }
 
 // shadow returns the poison of v.
@@ -82,12 +87,18 @@ func (p *pass) flushPoison() {
 
 // enterPoison comes before a construct.
 func (p *pass) enterPoison(in *ir.Instr) {
-	if p.flushPoison(); in.Op == ir.OpIf && !OnlyChooses(in) {
+	if p.flushPoison(); p.Assigned[in] != nil {
+		p.steered[in] = p.F.NewVar(ir.Bool)
+		p.Set(p.steered[in], p.Bool(false))
+	}
+	if join := p.Joins[in]; join != nil {
+		p.Set(p.steered[join], p.or(p.Get(p.steered[join]), p.shadow(in.Args[0])))
+	} else if in.Op == ir.OpIf {
 		p.demand(p.shadow(in.Args[0]))
 	}
 	carry := func(values *[]ir.Value) (positions []int) {
 		for i, v := range *values {
-			if p.poisonable[v] {
+			if p.Poisonable[v] {
 				p.shadows[v] = p.F.NewValue(p.F.Type(v), in)
 				*values, positions = append(*values, p.shadows[v]), append(positions, i)
 			}
@@ -96,6 +107,33 @@ func (p *pass) enterPoison(in *ir.Instr) {
 	}
 	p.carried[in] = carried{carry(&in.Params), carry(&in.Results)}
 	p.appendShadows(in, p.carried[in].params)
+}
+
+// leavePoison follows a construct.
+func (p *pass) leavePoison(in *ir.Instr) {
+	a := p.Assigned[in]
+	if a == nil {
+		return
+	}
+	steered := p.Get(p.steered[in])
+	for _, v := range a.Results {
+		p.shadows[v] = p.or(p.shadow(v), p.smear(p.F.Type(v), steered))
+	}
+	p.If(steered, func() {
+		for _, w := range a.Words {
+			at := ir.Address{Region: p.definedRegion(p.U32(uint32(w.Region))), Index: p.U32(0), Offset: p.U32(0)}
+			p.Store(ir.Access{Space: ir.Private, Size: 4, Disp: w.Address}, at, p.U32(0))
+		}
+		for _, id := range a.Arrays {
+			p.unset(id)
+		}
+	}, nil)
+}
+
+// unset makes poison of all of a Private region.
+func (p *pass) unset(id ir.RegionID) {
+	shadow, _ := p.F.Constant(p.definedRegion(p.U32(uint32(id))))
+	p.Emit(ir.OpReset, shadow)
 }
 
 // passPoison comes before a terminator.
@@ -117,21 +155,13 @@ func (p *pass) appendShadows(in *ir.Instr, positions []int) {
 func (p *pass) propagate(in *ir.Instr) {
 	switch {
 	case in.Op == ir.OpReset:
-		shadow, _ := p.F.Constant(p.definedRegion(p.U32(uint32(in.Imm))))
-		p.Emit(ir.OpReset, shadow)
-	case in.Op == ir.OpCheck && p.F.KindOf(in) == ir.Steered:
-		if poisoned := p.shadow(in.Args[0]); !p.Propagate {
-			p.demand(poisoned)
-		} else if !p.isClean(poisoned) {
-			shadow, _ := p.F.Constant(p.definedRegion(in.Args[1]))
-			p.If(poisoned, func() { p.Emit(ir.OpReset, shadow) }, nil)
-		}
+		p.unset(ir.RegionID(in.Imm))
 	case in.Op == ir.OpCheck:
 		p.demand(p.and(p.shadow(in.Args[0]), in.Args[0]))
 	case in.Op == ir.OpTaint && !p.Propagate:
 		p.demand(p.or(in.Args[1], p.shadow(in.Args[1])))
 		p.shadows[in.Result()] = p.shadow(in.Args[0])
-	case !p.poisonable[in.Result()]:
+	case !p.Poisonable[in.Result()]:
 	case in.Op.IsMatrix():
 		p.matrix(in)
 	case in.Op.IsSubgroup():

@@ -1,0 +1,109 @@
+package check
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/ir"
+	"github.com/lockstep/lockstep/internal/ir/opt"
+)
+
+// newSteered returns a program whose branches, loops and early exits test a word of
+// workgroup memory. That holds fill, or is unset if fill is negative.
+func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
+	r := rand.New(rand.NewPCG(seed, 11))
+	f := ir.NewFunc("steered", [3]uint32{4, 1, 1}, 4)
+	out, shared := f.AddRegion(ir.Region{Name: "out"}), f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: 16})
+	private := f.AddRegion(ir.Region{Name: "private", Space: ir.Private, Size: 16})
+	b, local := ir.NewBuilder(f), f.Builtin(ir.LocalIndex)
+	at := func(region ir.RegionID, index ir.Value) ir.Address {
+		return ir.Address{Region: b.U32(uint32(region)), Index: index, Offset: b.U32(0)}
+	}
+	word := func(space ir.Space) ir.Access { return ir.Access{Space: space, Size: 4, Stride: 4} }
+	if fill >= 0 {
+		b.Store(word(ir.Workgroup), at(shared, local), b.U32(uint32(fill)))
+	}
+	b.Emit(ir.OpReset, uint64(private))
+	b.Store(word(ir.Private), at(private, b.U32(0)), local, local, local, local)
+	unset, vars := b.Load(word(ir.Workgroup), at(shared, local), 1)[0], []ir.Var{f.NewVar(ir.B32), f.NewVar(ir.B32), f.NewVar(ir.B32)}
+	element := func() ir.Address { return at(private, []ir.Value{local, b.U32(0), b.U32(1), b.U32(2)}[r.IntN(4)]) }
+	own := func() ir.Value {
+		if r.IntN(3) == 0 {
+			return b.Load(word(ir.Private), element(), 1)[0]
+		}
+		return b.Get(vars[r.IntN(len(vars))])
+	}
+	changed := func() ir.Value { return b.Op(ir.OpAdd, own(), b.U32(1+r.Uint32N(3))) }
+	test := func() ir.Value {
+		return b.Op(ir.OpULt, []ir.Value{unset, local, own()}[r.IntN(3)], b.U32(1+r.Uint32N(3)))
+	}
+	var statements func(around []*ir.Instr, depth int)
+	statements = func(around []*ir.Instr, depth int) {
+		for range 1 + r.IntN(3) {
+			switch n := r.IntN(21); {
+			case n < 4 && depth < 3:
+				b.If(test(), func() { statements(around, depth+1) }, []func(){nil, func() { statements(around, depth+1) }}[r.IntN(2)])
+			case n < 6 && depth < 3:
+				b.Block(func(block *ir.Instr) { statements(append(around, block), depth+1) })
+			case n < 8 && depth < 3:
+				count := f.NewVar(ir.B32)
+				b.Set(count, b.U32(0))
+				b.Loop(func(loop *ir.Instr) {
+					b.If(b.Op(ir.OpULt, local, b.Get(count)), func() { b.Exit(loop) }, nil)
+					b.Set(count, b.Op(ir.OpAdd, b.Get(count), b.U32(1)))
+					statements(append(around, loop), depth+1)
+				})
+			case n < 12 && len(around) > 0:
+				target := around[r.IntN(len(around))]
+				if target.Op == ir.OpLoop && r.IntN(2) == 0 {
+					b.If(test(), func() { b.Repeat(target) }, nil)
+				} else {
+					b.If(test(), func() { b.Exit(target) }, nil)
+				}
+			case n < 17:
+				b.Set(vars[r.IntN(len(vars))], changed())
+			case n < 20:
+				b.Store(word(ir.Private), element(), changed())
+			default:
+				b.Store(ir.Access{Size: 4, Stride: 4, Disp: 16}, at(out, local), changed())
+			}
+		}
+	}
+	for range 3 {
+		statements(nil, 0)
+	}
+	b.Store(word(ir.Buffer), at(out, local), own())
+	f.Body = b.Body
+	if err := opt.Run(f, opt.Options{Target: opt.Checker, Verify: true}); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
+	t.Parallel()
+	programs, matters, spared := 200**scale, uint64(0), uint64(0)
+	for seed := range programs {
+		f, first := newSteered(t, seed, -1), make([]byte, 32)
+		want, got := mustRun(t, replayOnly(f, Options{}), jobOf(1, first, nil)).Findings, mustRun(t, compile(f, Options{}), jobOf(1, make([]byte, 32), nil))
+		if !reflect.DeepEqual(got.Findings, want) || got.Replayed != (len(want) > 0) {
+			t.Fatalf("seed %d: got %+v, want %+v in\n%s", seed, got, want, f)
+		}
+		if len(want) > 0 {
+			matters++
+			continue
+		}
+		spared += uint64(got.Runs - 1)
+		for fill := range 4 {
+			out := make([]byte, 32)
+			if mustRun(t, replayOnly(newSteered(t, seed, fill), Options{}), jobOf(1, out, nil)); !bytes.Equal(out, first) {
+				t.Fatalf("seed %d has no finding, but gives %v, or %v if the word is %d, in\n%s", seed, first, out, fill, f)
+			}
+		}
+	}
+	if matters < programs/8 || spared < programs/8 {
+		t.Errorf("of %d programs, %d have a finding and %d read the word harmlessly, which tests one verdict too little", programs, matters, spared)
+	}
+}
