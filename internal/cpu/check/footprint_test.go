@@ -122,7 +122,7 @@ func TestUnsetBytesOfAllocations(t *testing.T) {
 			"set half":      {"vi = and vid, 31\nv = load 1, vi, 0 buffer stride=4\nvsum = add v, 1\nstore 2, vid, 0, vsum buffer stride=4", "", false, nil},
 			"copy":          {read + "store 2, vid, 0, v buffer stride=4", "", true, interval.Of(128, 256)},
 			"sum":           {read + "vsum = add v, 1\nstore 2, vid, 0, vsum buffer stride=4", "is written out", true, nil},
-			"branch":        {read + "vzero:bool = eq v, 0\nif L1 vzero {\n}", "decides a branch", true, interval.Of(0, 256)},
+			"branch":        {read + "vzero:bool = eq v, 0\nif L1 vzero {\nfence scope=device\n}", "decides a branch", true, interval.Of(0, 256)},
 			"counter":       {"v = atomic add 2, 0, 0, 1 buffer flags=atomic scope=device", "is written out", true, interval.Of(4, 256)},
 			"in place":      {"v = load 2, vid, 0 buffer stride=4\nvsum = add v, 1\nstore 2, vid, 0, vsum buffer stride=4", "is written out", true, nil},
 			"written first": {"store 2, vid, 0, 1 buffer stride=4\nv = load 2, vid, 0 buffer stride=4\nvsum = add v, 1\nstore 2, vid, 0, vsum buffer stride=4", "", false, nil},
