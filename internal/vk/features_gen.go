@@ -3,7 +3,10 @@
 
 package vk
 
-// FeatureStructs lists the structures whose features can be enabled.
+// EngineFeatureStructs is how many of FeatureStructs, from the first on, the engine asks a device about.
+const EngineFeatureStructs = 35
+
+// FeatureStructs lists the structures of features that the engine or the driver knows.
 var FeatureStructs = [...]FeatureStruct{
 	{Name: "VkPhysicalDeviceFeatures2", Type: 1000059000, Providers: []string{"VK_KHR_get_physical_device_properties2", "VK_VERSION_1_1"}, Features: []string{
 		"robustBufferAccess", "fullDrawIndexUint32", "imageCubeArray",
@@ -158,5 +161,234 @@ var FeatureStructs = [...]FeatureStruct{
 	}},
 	{Name: "VkPhysicalDeviceShaderLongVectorFeaturesEXT", Type: 1000635000, Providers: []string{"VK_EXT_shader_long_vector"}, Features: []string{
 		"longVector",
+	}},
+	{Name: "VkPhysicalDevice16BitStorageFeatures", Type: 1000083000, Providers: []string{"VK_KHR_16bit_storage", "VK_VERSION_1_1"}, Features: []string{
+		"storageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess", "storagePushConstant16",
+		"storageInputOutput16",
+	}},
+	{Name: "VkPhysicalDevice8BitStorageFeatures", Type: 1000177000, Providers: []string{"VK_KHR_8bit_storage", "VK_VERSION_1_2"}, Features: []string{
+		"storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess", "storagePushConstant8",
+	}},
+	{Name: "VkPhysicalDeviceBufferDeviceAddressFeatures", Type: 1000257000, Providers: []string{"VK_KHR_buffer_device_address", "VK_VERSION_1_2"}, Features: []string{
+		"bufferDeviceAddress", "bufferDeviceAddressCaptureReplay", "bufferDeviceAddressMultiDevice",
+	}},
+	{Name: "VkPhysicalDeviceBufferDeviceAddressFeaturesEXT", Type: 1000244000, Providers: []string{"VK_EXT_buffer_device_address"}, Features: []string{
+		"bufferDeviceAddress", "bufferDeviceAddressCaptureReplay", "bufferDeviceAddressMultiDevice",
+	}},
+	{Name: "VkPhysicalDeviceClusterAccelerationStructureFeaturesNV", Type: 1000569000, Providers: []string{"VK_NV_cluster_acceleration_structure"}, Features: []string{
+		"clusterAccelerationStructure",
+	}},
+	{Name: "VkPhysicalDeviceClusterCullingShaderFeaturesHUAWEI", Type: 1000404000, Providers: []string{"VK_HUAWEI_cluster_culling_shader"}, Features: []string{
+		"clustercullingShader", "multiviewClusterCullingShader",
+	}},
+	{Name: "VkPhysicalDeviceCooperativeMatrixFeaturesNV", Type: 1000249000, Providers: []string{"VK_NV_cooperative_matrix"}, Features: []string{
+		"cooperativeMatrix", "cooperativeMatrixRobustBufferAccess",
+	}},
+	{Name: "VkPhysicalDeviceCooperativeVectorFeaturesNV", Type: 1000491000, Providers: []string{"VK_NV_cooperative_vector"}, Features: []string{
+		"cooperativeVector", "cooperativeVectorTraining",
+	}},
+	{Name: "VkPhysicalDeviceDataGraphFeaturesARM", Type: 1000507006, Providers: []string{"VK_ARM_data_graph"}, Features: []string{
+		"dataGraph", "dataGraphUpdateAfterBind", "dataGraphSpecializationConstants",
+		"dataGraphDescriptorBuffer", "dataGraphShaderModule",
+	}},
+	{Name: "VkPhysicalDeviceDescriptorBufferTensorFeaturesARM", Type: 1000460018, Providers: []string{"VK_ARM_tensors"}, Features: []string{
+		"descriptorBufferTensorDescriptors",
+	}},
+	{Name: "VkPhysicalDeviceDescriptorHeapFeaturesEXT", Type: 1000135009, Providers: []string{"VK_EXT_descriptor_heap"}, Features: []string{
+		"descriptorHeap", "descriptorHeapCaptureReplay",
+	}},
+	{Name: "VkPhysicalDeviceDescriptorIndexingFeatures", Type: 1000161001, Providers: []string{"VK_EXT_descriptor_indexing", "VK_VERSION_1_2"}, Features: []string{
+		"shaderInputAttachmentArrayDynamicIndexing", "shaderUniformTexelBufferArrayDynamicIndexing", "shaderStorageTexelBufferArrayDynamicIndexing",
+		"shaderUniformBufferArrayNonUniformIndexing", "shaderSampledImageArrayNonUniformIndexing", "shaderStorageBufferArrayNonUniformIndexing",
+		"shaderStorageImageArrayNonUniformIndexing", "shaderInputAttachmentArrayNonUniformIndexing", "shaderUniformTexelBufferArrayNonUniformIndexing",
+		"shaderStorageTexelBufferArrayNonUniformIndexing", "descriptorBindingUniformBufferUpdateAfterBind", "descriptorBindingSampledImageUpdateAfterBind",
+		"descriptorBindingStorageImageUpdateAfterBind", "descriptorBindingStorageBufferUpdateAfterBind", "descriptorBindingUniformTexelBufferUpdateAfterBind",
+		"descriptorBindingStorageTexelBufferUpdateAfterBind", "descriptorBindingUpdateUnusedWhilePending", "descriptorBindingPartiallyBound",
+		"descriptorBindingVariableDescriptorCount", "runtimeDescriptorArray",
+	}},
+	{Name: "VkPhysicalDeviceDynamicRenderingFeatures", Type: 1000044003, Providers: []string{"VK_KHR_dynamic_rendering", "VK_VERSION_1_3"}, Features: []string{
+		"dynamicRendering",
+	}},
+	{Name: "VkPhysicalDeviceFragmentDensityMapFeaturesEXT", Type: 1000218000, Providers: []string{"VK_EXT_fragment_density_map"}, Features: []string{
+		"fragmentDensityMap", "fragmentDensityMapDynamic", "fragmentDensityMapNonSubsampledImages",
+	}},
+	{Name: "VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR", Type: 1000203000, Providers: []string{"VK_NV_fragment_shader_barycentric", "VK_KHR_fragment_shader_barycentric"}, Features: []string{
+		"fragmentShaderBarycentric",
+	}},
+	{Name: "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT", Type: 1000251000, Providers: []string{"VK_EXT_fragment_shader_interlock"}, Features: []string{
+		"fragmentShaderSampleInterlock", "fragmentShaderPixelInterlock", "fragmentShaderShadingRateInterlock",
+	}},
+	{Name: "VkPhysicalDeviceFragmentShadingRateFeaturesKHR", Type: 1000226003, Providers: []string{"VK_KHR_fragment_shading_rate"}, Features: []string{
+		"pipelineFragmentShadingRate", "primitiveFragmentShadingRate", "attachmentFragmentShadingRate",
+	}},
+	{Name: "VkPhysicalDeviceHostQueryResetFeatures", Type: 1000261000, Providers: []string{"VK_EXT_host_query_reset", "VK_VERSION_1_2"}, Features: []string{
+		"hostQueryReset",
+	}},
+	{Name: "VkPhysicalDeviceImageProcessing2FeaturesQCOM", Type: 1000518000, Providers: []string{"VK_QCOM_image_processing2"}, Features: []string{
+		"textureBlockMatch2",
+	}},
+	{Name: "VkPhysicalDeviceImageProcessingFeaturesQCOM", Type: 1000440000, Providers: []string{"VK_QCOM_image_processing"}, Features: []string{
+		"textureSampleWeighted", "textureBoxFilter", "textureBlockMatch",
+	}},
+	{Name: "VkPhysicalDeviceImagelessFramebufferFeatures", Type: 1000108000, Providers: []string{"VK_KHR_imageless_framebuffer", "VK_VERSION_1_2"}, Features: []string{
+		"imagelessFramebuffer",
+	}},
+	{Name: "VkPhysicalDeviceInlineUniformBlockFeatures", Type: 1000138000, Providers: []string{"VK_EXT_inline_uniform_block", "VK_VERSION_1_3"}, Features: []string{
+		"inlineUniformBlock", "descriptorBindingInlineUniformBlockUpdateAfterBind",
+	}},
+	{Name: "VkPhysicalDeviceMaintenance5Features", Type: 1000470000, Providers: []string{"VK_KHR_maintenance5", "VK_VERSION_1_4"}, Features: []string{
+		"maintenance5",
+	}},
+	{Name: "VkPhysicalDeviceMaintenance6Features", Type: 1000545000, Providers: []string{"VK_KHR_maintenance6", "VK_VERSION_1_4"}, Features: []string{
+		"maintenance6",
+	}},
+	{Name: "VkPhysicalDeviceMeshShaderFeaturesEXT", Type: 1000328000, Providers: []string{"VK_EXT_mesh_shader"}, Features: []string{
+		"taskShader", "meshShader", "multiviewMeshShader",
+		"primitiveFragmentShadingRateMeshShader", "meshShaderQueries",
+	}},
+	{Name: "VkPhysicalDeviceMeshShaderFeaturesNV", Type: 1000202000, Providers: []string{"VK_NV_mesh_shader"}, Features: []string{
+		"taskShader", "meshShader",
+	}},
+	{Name: "VkPhysicalDeviceMultiviewFeatures", Type: 1000053001, Providers: []string{"VK_KHR_multiview", "VK_VERSION_1_1"}, Features: []string{
+		"multiview", "multiviewGeometryShader", "multiviewTessellationShader",
+	}},
+	{Name: "VkPhysicalDeviceNestedCommandBufferFeaturesEXT", Type: 1000451000, Providers: []string{"VK_EXT_nested_command_buffer"}, Features: []string{
+		"nestedCommandBuffer", "nestedCommandBufferRendering", "nestedCommandBufferSimultaneousUse",
+	}},
+	{Name: "VkPhysicalDeviceOpacityMicromapFeaturesEXT", Type: 1000396005, Providers: []string{"VK_EXT_opacity_micromap"}, Features: []string{
+		"micromap", "micromapCaptureReplay", "micromapHostCommands",
+	}},
+	{Name: "VkPhysicalDevicePipelineCreationCacheControlFeatures", Type: 1000297000, Providers: []string{"VK_EXT_pipeline_creation_cache_control", "VK_VERSION_1_3"}, Features: []string{
+		"pipelineCreationCacheControl",
+	}},
+	{Name: "VkPhysicalDevicePrivateDataFeatures", Type: 1000295000, Providers: []string{"VK_EXT_private_data", "VK_VERSION_1_3"}, Features: []string{
+		"privateData",
+	}},
+	{Name: "VkPhysicalDeviceProtectedMemoryFeatures", Type: 1000145001, Providers: []string{"VK_VERSION_1_1"}, Features: []string{
+		"protectedMemory",
+	}},
+	{Name: "VkPhysicalDevicePushConstantBankFeaturesNV", Type: 1000580001, Providers: []string{"VK_NV_push_constant_bank"}, Features: []string{
+		"pushConstantBank",
+	}},
+	{Name: "VkPhysicalDeviceRayQueryFeaturesKHR", Type: 1000348013, Providers: []string{"VK_KHR_ray_query"}, Features: []string{
+		"rayQuery",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingInvocationReorderFeaturesEXT", Type: 1000581000, Providers: []string{"VK_EXT_ray_tracing_invocation_reorder"}, Features: []string{
+		"rayTracingInvocationReorder",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingInvocationReorderFeaturesNV", Type: 1000490000, Providers: []string{"VK_NV_ray_tracing_invocation_reorder"}, Features: []string{
+		"rayTracingInvocationReorder",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV", Type: 1000429008, Providers: []string{"VK_NV_ray_tracing_linear_swept_spheres"}, Features: []string{
+		"spheres", "linearSweptSpheres",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingMaintenance1FeaturesKHR", Type: 1000386000, Providers: []string{"VK_KHR_ray_tracing_maintenance1"}, Features: []string{
+		"rayTracingMaintenance1", "rayTracingPipelineTraceRaysIndirect2",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingMotionBlurFeaturesNV", Type: 1000327001, Providers: []string{"VK_NV_ray_tracing_motion_blur"}, Features: []string{
+		"rayTracingMotionBlur", "rayTracingMotionBlurPipelineTraceRaysIndirect",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingPipelineFeaturesKHR", Type: 1000347000, Providers: []string{"VK_KHR_ray_tracing_pipeline"}, Features: []string{
+		"rayTracingPipeline", "rayTracingPipelineShaderGroupHandleCaptureReplay", "rayTracingPipelineShaderGroupHandleCaptureReplayMixed",
+		"rayTracingPipelineTraceRaysIndirect", "rayTraversalPrimitiveCulling",
+	}},
+	{Name: "VkPhysicalDeviceRayTracingPositionFetchFeaturesKHR", Type: 1000481000, Providers: []string{"VK_KHR_ray_tracing_position_fetch"}, Features: []string{
+		"rayTracingPositionFetch",
+	}},
+	{Name: "VkPhysicalDeviceSamplerYcbcrConversionFeatures", Type: 1000156004, Providers: []string{"VK_KHR_sampler_ycbcr_conversion", "VK_VERSION_1_1"}, Features: []string{
+		"samplerYcbcrConversion",
+	}},
+	{Name: "VkPhysicalDeviceScalarBlockLayoutFeatures", Type: 1000221000, Providers: []string{"VK_EXT_scalar_block_layout", "VK_VERSION_1_2"}, Features: []string{
+		"scalarBlockLayout",
+	}},
+	{Name: "VkPhysicalDeviceSeparateDepthStencilLayoutsFeatures", Type: 1000241000, Providers: []string{"VK_KHR_separate_depth_stencil_layouts", "VK_VERSION_1_2"}, Features: []string{
+		"separateDepthStencilLayouts",
+	}},
+	{Name: "VkPhysicalDeviceShader64BitIndexingFeaturesEXT", Type: 1000627000, Providers: []string{"VK_EXT_shader_64bit_indexing"}, Features: []string{
+		"shader64BitIndexing",
+	}},
+	{Name: "VkPhysicalDeviceShaderAtomicInt64Features", Type: 1000180000, Providers: []string{"VK_KHR_shader_atomic_int64", "VK_VERSION_1_2"}, Features: []string{
+		"shaderBufferInt64Atomics", "shaderSharedInt64Atomics",
+	}},
+	{Name: "VkPhysicalDeviceShaderCoreBuiltinsFeaturesARM", Type: 1000497000, Providers: []string{"VK_ARM_shader_core_builtins"}, Features: []string{
+		"shaderCoreBuiltins",
+	}},
+	{Name: "VkPhysicalDeviceShaderDrawParametersFeatures", Type: 1000063000, Providers: []string{"VK_VERSION_1_1"}, Features: []string{
+		"shaderDrawParameters",
+	}},
+	{Name: "VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD", Type: 1000321000, Providers: []string{"VK_AMD_shader_early_and_late_fragment_tests"}, Features: []string{
+		"shaderEarlyAndLateFragmentTests",
+	}},
+	{Name: "VkPhysicalDeviceShaderEnqueueFeaturesAMDX", Type: 1000134000, Providers: []string{"VK_AMDX_shader_enqueue"}, Features: []string{
+		"shaderEnqueue", "shaderMeshEnqueue",
+	}},
+	{Name: "VkPhysicalDeviceShaderFloat16Int8Features", Type: 1000082000, Providers: []string{"VK_KHR_shader_float16_int8", "VK_VERSION_1_2"}, Features: []string{
+		"shaderFloat16", "shaderInt8",
+	}},
+	{Name: "VkPhysicalDeviceShaderImageFootprintFeaturesNV", Type: 1000204000, Providers: []string{"VK_NV_shader_image_footprint"}, Features: []string{
+		"imageFootprint",
+	}},
+	{Name: "VkPhysicalDeviceShaderIntegerFunctions2FeaturesINTEL", Type: 1000209000, Providers: []string{"VK_INTEL_shader_integer_functions2"}, Features: []string{
+		"shaderIntegerFunctions2",
+	}},
+	{Name: "VkPhysicalDeviceShaderSMBuiltinsFeaturesNV", Type: 1000154000, Providers: []string{"VK_NV_shader_sm_builtins"}, Features: []string{
+		"shaderSMBuiltins",
+	}},
+	{Name: "VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures", Type: 1000175000, Providers: []string{"VK_KHR_shader_subgroup_extended_types", "VK_VERSION_1_2"}, Features: []string{
+		"shaderSubgroupExtendedTypes",
+	}},
+	{Name: "VkPhysicalDeviceShaderSubgroupPartitionedFeaturesEXT", Type: 1000662000, Providers: []string{"VK_EXT_shader_subgroup_partitioned"}, Features: []string{
+		"shaderSubgroupPartitioned",
+	}},
+	{Name: "VkPhysicalDeviceShaderTerminateInvocationFeatures", Type: 1000215000, Providers: []string{"VK_KHR_shader_terminate_invocation", "VK_VERSION_1_3"}, Features: []string{
+		"shaderTerminateInvocation",
+	}},
+	{Name: "VkPhysicalDeviceShaderTileImageFeaturesEXT", Type: 1000395000, Providers: []string{"VK_EXT_shader_tile_image"}, Features: []string{
+		"shaderTileImageColorReadAccess", "shaderTileImageDepthReadAccess", "shaderTileImageStencilReadAccess",
+	}},
+	{Name: "VkPhysicalDeviceShadingRateImageFeaturesNV", Type: 1000164001, Providers: []string{"VK_NV_shading_rate_image"}, Features: []string{
+		"shadingRateImage", "shadingRateCoarseSampleOrder",
+	}},
+	{Name: "VkPhysicalDeviceSubpassShadingFeaturesHUAWEI", Type: 1000369001, Providers: []string{"VK_HUAWEI_subpass_shading"}, Features: []string{
+		"subpassShading",
+	}},
+	{Name: "VkPhysicalDeviceSynchronization2Features", Type: 1000314007, Providers: []string{"VK_KHR_synchronization2", "VK_VERSION_1_3"}, Features: []string{
+		"synchronization2",
+	}},
+	{Name: "VkPhysicalDeviceTensorFeaturesARM", Type: 1000460009, Providers: []string{"VK_ARM_tensors"}, Features: []string{
+		"tensorNonPacked", "shaderTensorAccess", "shaderStorageTensorArrayDynamicIndexing",
+		"shaderStorageTensorArrayNonUniformIndexing", "descriptorBindingStorageTensorUpdateAfterBind", "tensors",
+	}},
+	{Name: "VkPhysicalDeviceTextureCompressionASTCHDRFeatures", Type: 1000066000, Providers: []string{"VK_EXT_texture_compression_astc_hdr", "VK_VERSION_1_3"}, Features: []string{
+		"textureCompressionASTC_HDR",
+	}},
+	{Name: "VkPhysicalDeviceTileShadingFeaturesQCOM", Type: 1000309000, Providers: []string{"VK_QCOM_tile_shading"}, Features: []string{
+		"tileShading", "tileShadingFragmentStage", "tileShadingColorAttachments",
+		"tileShadingDepthAttachments", "tileShadingStencilAttachments", "tileShadingInputAttachments",
+		"tileShadingSampledAttachments", "tileShadingPerTileDraw", "tileShadingPerTileDispatch",
+		"tileShadingDispatchTile", "tileShadingApron", "tileShadingAnisotropicApron",
+		"tileShadingAtomicOps", "tileShadingImageProcessing",
+	}},
+	{Name: "VkPhysicalDeviceTimelineSemaphoreFeatures", Type: 1000207000, Providers: []string{"VK_KHR_timeline_semaphore", "VK_VERSION_1_2"}, Features: []string{
+		"timelineSemaphore",
+	}},
+	{Name: "VkPhysicalDeviceTransformFeedbackFeaturesEXT", Type: 1000028000, Providers: []string{"VK_EXT_transform_feedback"}, Features: []string{
+		"transformFeedback", "geometryStreams",
+	}},
+	{Name: "VkPhysicalDeviceUniformBufferStandardLayoutFeatures", Type: 1000253000, Providers: []string{"VK_KHR_uniform_buffer_standard_layout", "VK_VERSION_1_2"}, Features: []string{
+		"uniformBufferStandardLayout",
+	}},
+	{Name: "VkPhysicalDeviceVariablePointersFeatures", Type: 1000120000, Providers: []string{"VK_KHR_variable_pointers", "VK_VERSION_1_1"}, Features: []string{
+		"variablePointersStorageBuffer", "variablePointers",
+	}},
+	{Name: "VkPhysicalDeviceVulkan13Features", Type: 53, Providers: []string{"VK_VERSION_1_3"}, Features: []string{
+		"robustImageAccess", "inlineUniformBlock", "descriptorBindingInlineUniformBlockUpdateAfterBind",
+		"pipelineCreationCacheControl", "privateData", "shaderDemoteToHelperInvocation",
+		"shaderTerminateInvocation", "subgroupSizeControl", "computeFullSubgroups",
+		"synchronization2", "textureCompressionASTC_HDR", "shaderZeroInitializeWorkgroupMemory",
+		"dynamicRendering", "shaderIntegerDotProduct", "maintenance4",
+	}},
+	{Name: "VkPhysicalDeviceVulkanMemoryModelFeatures", Type: 1000211000, Providers: []string{"VK_KHR_vulkan_memory_model", "VK_VERSION_1_2"}, Features: []string{
+		"vulkanMemoryModel", "vulkanMemoryModelDeviceScope", "vulkanMemoryModelAvailabilityVisibilityChains",
 	}},
 }

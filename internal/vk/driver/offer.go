@@ -56,6 +56,11 @@ var hostExtensions = []string{
 	"VK_EXT_subgroup_size_control",
 }
 
+// featureStructs leaves out the portability subset's, in which false takes a part of Vulkan away.
+var featureStructs = slices.DeleteFunc(slices.Clone(vk.FeatureStructs[:]), func(s vk.FeatureStruct) bool {
+	return s.Name == "VkPhysicalDevicePortabilitySubsetFeaturesKHR"
+})
+
 // An offer is what a physical device advertises.
 type offer struct {
 	minor      uint32 // of the version

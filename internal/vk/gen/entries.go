@@ -139,32 +139,21 @@ func (e *entries) qualifiedType(p declaration) string {
 	return e.goType(p)
 }
 
-// writeExtensions lists the extensions that the driver names, and those that let
-// a shader use something, with the features of each.
+// known reports whether a version or an extension is one that the driver names, or that lets a shader use something.
+func (e *entries) known(name string) bool {
+	if strings.HasPrefix(name, "VK_VERSION_") {
+		return name <= newestVersion || e.mentions(name)
+	}
+	return e.mentions(name) || slices.ContainsFunc(slices.Concat(e.Capabilities, e.SPIRV), func(enable spirvEnable) bool {
+		return slices.Contains(strings.Split(enable.Extension+","+enable.Requires, ","), name)
+	})
+}
+
 func (e *entries) writeExtensions(w *output) {
-	forShaders := map[string]bool{}
-	for _, enable := range slices.Concat(e.Capabilities, e.SPIRV) {
-		for name := range strings.SplitSeq(enable.Extension+","+enable.Requires, ",") {
-			forShaders[name] = !strings.HasPrefix(name, "VK_VERSION_")
-		}
-	}
-	known := func(name string) bool {
-		return forShaders[name] || e.mentions(name) || strings.HasPrefix(name, "VK_VERSION_") && name <= newestVersion
-	}
-	w.line("import \"github.com/lockstep/lockstep/internal/vk\"\n\nvar revisions = map[string]uint32{")
+	w.line("var revisions = map[string]uint32{")
 	for _, p := range e.Extensions {
-		if known(p.Name) {
+		if e.known(p.Name) {
 			w.line("%q: %s,", p.Name, e.value(p.Enums[0].Name)) // an extension's first constant
-		}
-	}
-	w.line("}\n\nvar featureStructs = [...]vk.FeatureStruct{")
-	for _, name := range slices.Sorted(maps.Keys(e.types)) {
-		t := e.types[name]
-		if name != "VkPhysicalDeviceFeatures2" && !strings.Contains(t.Extends, "VkPhysicalDeviceFeatures2") {
-			continue
-		}
-		if providers := e.providers(name); slices.ContainsFunc(providers, known) {
-			e.writeFeatureStruct(w, t, providers)
 		}
 	}
 	w.line("}")

@@ -58,7 +58,7 @@ func generate(path string) error {
 	return errors.Join(
 		write("types_gen.go", "vk", b.writeTypes),
 		write("commands_gen.go", "vk", b.writeCommands),
-		write("features_gen.go", "vk", r.writeFeatures),
+		write("features_gen.go", "vk", e.writeFeatures),
 		write("layout_gen_test.go", "vk", b.writeLayoutTest),
 		write("driver/entries_gen.go", "driver", e.writeGo),
 		write("driver/extensions_gen.go", "driver", e.writeExtensions),

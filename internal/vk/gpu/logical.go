@@ -112,8 +112,8 @@ func (l *logical) destroyInstance() {
 
 // enable returns the chain of structures and the extensions that turn names on.
 func (p *physical) enable(names []string) (chain *featureBlock, extensions []*byte) {
-	for i := range vk.FeatureStructs {
-		s := &vk.FeatureStructs[i]
+	for i := range featureStructs {
+		s := &featureStructs[i]
 		block := &featureBlock{sType: s.Type, next: chain}
 		for j, name := range s.Features {
 			if slices.Contains(names, name) {

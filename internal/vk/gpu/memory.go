@@ -38,7 +38,7 @@ func (p *physical) residentFeatures() string {
 	for _, name := range features.Implemented {
 		n.want(name)
 	}
-	for _, s := range vk.FeatureStructs[vk.CoreFeatureStructs:] {
+	for _, s := range featureStructs[vk.CoreFeatureStructs:] {
 		for _, name := range s.Features {
 			n.want(name)
 		}

@@ -59,8 +59,8 @@ func (p *physical) allows(feature string) bool { return !p.has[portabilitySubset
 func (p *physical) newNeeds() *needs {
 	n := &needs{physical: p, enabled: map[string]bool{}}
 	if n.want(portabilitySubset) {
-		i := slices.IndexFunc(vk.FeatureStructs[:], func(s vk.FeatureStruct) bool { return slices.Contains(s.Providers, portabilitySubset) })
-		for _, name := range vk.FeatureStructs[i].Features {
+		i := slices.IndexFunc(featureStructs, func(s vk.FeatureStruct) bool { return slices.Contains(s.Providers, portabilitySubset) })
+		for _, name := range featureStructs[i].Features {
 			n.want(name)
 		}
 	}

@@ -184,6 +184,8 @@ type featureBlock struct {
 	features [64]uint32
 }
 
+var featureStructs = vk.FeatureStructs[:vk.EngineFeatureStructs]
+
 // provider returns the extension or version through which the device has s, or "".
 func (p *physical) provider(s *vk.FeatureStruct) string {
 	if i := slices.IndexFunc(s.Providers, func(name string) bool { return p.has[name] }); i >= 0 {
@@ -193,17 +195,17 @@ func (p *physical) provider(s *vk.FeatureStruct) string {
 }
 
 func (p *physical) readFeatures() {
-	var blocks [len(vk.FeatureStructs)]featureBlock
+	var blocks [vk.EngineFeatureStructs]featureBlock
 	last := &blocks[0]
 	for i := 1; i < len(blocks); i++ {
-		if s := &vk.FeatureStructs[i]; p.provider(s) != "" {
+		if s := &featureStructs[i]; p.provider(s) != "" {
 			blocks[i].sType = s.Type
 			last.next, last = &blocks[i], &blocks[i]
 		}
 	}
 	vk.GetPhysicalDeviceFeatures2(p.handle, (*vk.PhysicalDeviceFeatures2)(unsafe.Pointer(&blocks[0])))
 	for i := range blocks {
-		for j, name := range vk.FeatureStructs[i].Features {
+		for j, name := range featureStructs[i].Features {
 			p.has[name] = blocks[i].features[j] != 0
 		}
 	}
