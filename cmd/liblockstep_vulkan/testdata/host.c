@@ -274,6 +274,7 @@ static void graphics(void) {
 	EXPECT(submit() < 0);
 }
 
+#ifndef _WIN32
 static long resident_bytes(void) {
 	long pages;
 	EXPECT(fscanf(fopen("/proc/self/statm", "r"), "%*d %ld", &pages) == 1);
@@ -290,14 +291,15 @@ static void cycles(void) {
 	}
 	EXPECT(resident_bytes() - warm < 8 << 20); // a page for each cycle would be 35 MiB
 }
+#endif
 
 int main(int count, char **args) {
 #define SCENE(name) {#name, name}
 	static const struct { const char *name; void (*play)(void); } scenes[] = {
 #ifndef _WIN32
-		SCENE(signals), SCENE(child_signal), SCENE(interrupt), SCENE(earlier_fault_handler), SCENE(later_fault_handler), SCENE(forks),
+		SCENE(signals), SCENE(child_signal), SCENE(interrupt), SCENE(earlier_fault_handler), SCENE(later_fault_handler), SCENE(forks), SCENE(cycles),
 #endif
-		SCENE(flush_to_zero), SCENE(unloads), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics), SCENE(cycles),
+		SCENE(flush_to_zero), SCENE(unloads), SCENE(later_setenv), SCENE(abrupt_exit), SCENE(batches), SCENE(graphics),
 	};
 	library = args[1], shader = args[2];
 	for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
