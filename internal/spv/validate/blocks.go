@@ -73,7 +73,7 @@ func LayoutFeatures(m *spirv.Module) []string {
 	if v.run(m) != nil {
 		return nil
 	}
-	v.vulkan = true
+	v.vulkan, v.exactMatrices = true, true
 	fits := func(opts Options) bool {
 		opts.RelaxBlockLayout = true
 		v.opts, v.errors, v.layouts = opts, nil, layoutMemo{}
@@ -141,7 +141,7 @@ func (v *validator) extentOf(t *typ, m matrixLayout, r rules) extent {
 			vectors, count = count, vectors
 		}
 		e = vectorExtent(count, t.width, r)
-		e.size = uint64(vectors-1)*uint64(m.stride) + pick(m.rowMajor, e.size, uint64(m.stride))
+		e.size = uint64(vectors-1)*uint64(m.stride) + pick(m.rowMajor || v.exactMatrices, e.size, uint64(m.stride))
 	case t.isArray():
 		return v.arrayExtent(t, v.extentOf(t.elem, m, r), r)
 	case t.isStruct():
@@ -279,7 +279,7 @@ func (v *validator) checkMembers(t *typ, r rules, base uint64) {
 			v.refuseGrowth(member, "%s ends at byte %d and overlaps %s, at offset %d", v.memberName(t, p.member), p.offset+e.size, v.memberName(t, next.member), next.offset)
 		}
 		v.checkLayout(member, m, r, base+p.offset)
-		if end = p.offset + e.size; r != scalarRules && (member.isArray() || member.isStruct()) {
+		if end = p.offset + e.size; r != scalarRules && (member.isArray() || member.isStruct() || member.is(matrix) && v.exactMatrices) {
 			end = roundUp(end, e.align)
 		}
 	}

@@ -61,6 +61,9 @@ type validator struct {
 	opts                   Options
 	strict, vulkan, hosted bool
 	specialized            func(spirv.ID) uint64 // see Specialized
+	// exactMatrices ends a matrix with its last scalar and pads it as an array, as the
+	// Vulkan specification does. spirv-val pads one that is column-major, in any layout.
+	exactMatrices bool
 
 	x     *spirv.Index
 	all   []spirv.Instruction
