@@ -115,6 +115,7 @@ func TestVerdicts(t *testing.T) {
 
 		{"#!amber\nPIPELINE graphics g\nEND", "skip s:2:10: graphics pipelines are not supported"},
 		{"#!amber\nDEVICE_FEATURE sparseBinding", "skip s:2:16: sparseBinding is not supported"},
+		{"#!amber\nDEVICE_FEATURE CooperativeMatrixFeatures.cooperativeMatrix\nDEVICE_EXTENSION VK_KHR_cooperative_matrix", "pass"},
 		{"#!amber\nDEVICE_FEATURE SubgroupSupportedStages.vertex", "skip"},
 		{"#!amber\nSHADER compute k OPENCL-C\nEND", "skip s:2:18: OpenCL C"},
 		{"[require]\nVK_KHR_ray_query", "skip s:2:1: VK_KHR_ray_query is not supported"},

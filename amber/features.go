@@ -3,6 +3,8 @@ package amber
 import (
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/spv/features"
 )
 
 // require ends parsing with a skip unless lockstep has the feature, property or
@@ -12,16 +14,16 @@ func (p *parser) require(name token) {
 	if !dotted {
 		feature = group
 	}
-	known := features
+	known := slices.Concat(features.Implemented, strings.Fields(otherFeatures))
 	switch {
 	case strings.HasPrefix(feature, "VK_"):
-		known = extensions
+		known = strings.Fields(extensions)
 	case group == "SubgroupSupportedOperations":
-		known = subgroupOperations
+		known = strings.Fields(subgroupOperations)
 	case group == "SubgroupSupportedStages":
-		known = "compute"
+		known = []string{"compute"}
 	}
-	if !slices.Contains(strings.Fields(known), feature) {
+	if !slices.Contains(known, feature) {
 		p.unsupported(name, "%s is not supported", name.text)
 	}
 	if strings.HasPrefix(feature, "robust") {
@@ -31,45 +33,12 @@ func (p *parser) require(name token) {
 
 const subgroupOperations = "basic vote arithmetic ballot shuffle shuffleRelative clustered quad rotate rotateClustered"
 
-// features holds members of Vulkan's feature and property structures. Scripts
-// qualify them with names of Amber's own, which add nothing. The last line is
-// of features that compute shaders cannot observe but scripts ask for by habit.
-const features = `
+// otherFeatures holds the members of Vulkan's feature and property structures that no module
+// declares. Scripts qualify them with names of Amber's own, which add nothing. The last line
+// is of features that compute shaders cannot observe but scripts ask for by habit.
+const otherFeatures = `
 	robustBufferAccess robustBufferAccess2 robustImageAccess robustImageAccess2
-	shaderFloat16 shaderFloat64 shaderInt8 shaderInt16 shaderInt64 shaderIntegerDotProduct
-	storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess storagePushConstant8
-	storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16
-	scalarBlockLayout uniformBufferStandardLayout
-	variablePointers variablePointersStorageBuffer bufferDeviceAddress
-	vulkanMemoryModel vulkanMemoryModelDeviceScope vulkanMemoryModelAvailabilityVisibilityChains
-	shaderZeroInitializeWorkgroupMemory maintenance4
-	workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout
-	workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess
-	subgroupSizeControl computeFullSubgroups shaderSubgroupExtendedTypes subgroupBroadcastDynamicId
-	shaderSubgroupUniformControlFlow shaderMaximalReconvergence shaderSubgroupRotate shaderSubgroupRotateClustered
-	shaderBufferInt64Atomics shaderSharedInt64Atomics shaderImageInt64Atomics
-	shaderBufferFloat32Atomics shaderBufferFloat32AtomicAdd shaderBufferFloat32AtomicMinMax
-	shaderBufferFloat64Atomics shaderBufferFloat64AtomicAdd shaderBufferFloat64AtomicMinMax
-	shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd shaderSharedFloat32AtomicMinMax
-	shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd shaderSharedFloat64AtomicMinMax
-	shaderImageFloat32Atomics shaderImageFloat32AtomicAdd shaderImageFloat32AtomicMinMax
-	imageCubeArray shaderImageGatherExtended samplerMirrorClampToEdge
-	shaderStorageImageExtendedFormats shaderStorageImageMultisample
-	shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat
-	runtimeDescriptorArray
-	shaderUniformBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing
-	shaderStorageBufferArrayDynamicIndexing shaderStorageBufferArrayNonUniformIndexing
-	shaderSampledImageArrayDynamicIndexing shaderSampledImageArrayNonUniformIndexing
-	shaderStorageImageArrayDynamicIndexing shaderStorageImageArrayNonUniformIndexing
-	shaderUniformTexelBufferArrayDynamicIndexing shaderUniformTexelBufferArrayNonUniformIndexing
-	shaderStorageTexelBufferArrayDynamicIndexing shaderStorageTexelBufferArrayNonUniformIndexing
-	shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32 shaderSignedZeroInfNanPreserveFloat64
-	shaderDenormPreserveFloat16 shaderDenormPreserveFloat32 shaderDenormPreserveFloat64
-	shaderDenormFlushToZeroFloat16 shaderDenormFlushToZeroFloat32 shaderDenormFlushToZeroFloat64
-	shaderRoundingModeRTEFloat16 shaderRoundingModeRTEFloat32 shaderRoundingModeRTEFloat64
-	shaderRoundingModeRTZFloat16 shaderRoundingModeRTZFloat32 shaderRoundingModeRTZFloat64
-	shaderFloatControls2 shaderExpectAssume shaderReplicatedComposites shaderRelaxedExtendedInstruction
-	shaderQuadControl shaderResourceMinLod shaderResourceResidency shaderFmaFloat16 shaderFmaFloat32 shaderFmaFloat64
+	subgroupSizeControl computeFullSubgroups samplerMirrorClampToEdge shaderResourceResidency
 	vertexPipelineStoresAndAtomics fragmentStoresAndAtomics storageInputOutput16`
 
 const extensions = `
@@ -87,4 +56,7 @@ const extensions = `
 	VK_KHR_shader_relaxed_extended_instruction VK_KHR_shader_subgroup_extended_types VK_KHR_shader_subgroup_rotate
 	VK_KHR_shader_subgroup_uniform_control_flow VK_KHR_shader_terminate_invocation VK_KHR_spirv_1_4
 	VK_KHR_storage_buffer_storage_class VK_KHR_uniform_buffer_standard_layout VK_KHR_variable_pointers
-	VK_KHR_vulkan_memory_model VK_KHR_workgroup_memory_explicit_layout VK_KHR_zero_initialize_workgroup_memory`
+	VK_KHR_vulkan_memory_model VK_KHR_workgroup_memory_explicit_layout VK_KHR_zero_initialize_workgroup_memory
+	VK_EXT_shader_float8 VK_EXT_shader_long_vector VK_KHR_compute_shader_derivatives VK_KHR_cooperative_matrix
+	VK_KHR_shader_bfloat16 VK_KHR_shader_clock VK_KHR_shader_untyped_pointers
+	VK_NV_raw_access_chains VK_NV_shader_atomic_float16_vector`
