@@ -8,7 +8,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/lockstep/lockstep/internal/base/word"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 )
 
 // number is a literal, which is an integer or a float as its use decides.
@@ -54,9 +54,11 @@ type scalar struct {
 	component int // in its vector or column
 }
 
-func (s scalar) load(element []byte) uint64 { return word.Load(element[s.offset:], s.size) }
+func (s scalar) load(element []byte) uint64 { return littleendian.Load(element[s.offset:], s.size) }
 
-func (s scalar) store(element []byte, bits uint64) { word.Store(element[s.offset:], s.size, bits) }
+func (s scalar) store(element []byte, bits uint64) {
+	littleendian.Store(element[s.offset:], s.size, bits)
+}
 
 // fits reports whether an integer survives in s, read as signed or as unsigned.
 func (s scalar) fits(n number) bool {

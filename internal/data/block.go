@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/word"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 )
 
 // block is the form of a buffer.
@@ -97,12 +97,12 @@ func (b *block) typeOf(i int) *lockstep.Type {
 
 func (b *block) get(bytes []byte, i int) scalar {
 	t, offset := b.locate(i)
-	return scalar{t, word.Load(bytes[offset:], t.Size)}
+	return scalar{t, littleendian.Load(bytes[offset:], t.Size)}
 }
 
 func (b *block) set(bytes []byte, i int, s scalar) error {
 	t, offset := b.locate(i)
-	word.Store(bytes[offset:], t.Size, s.bits)
+	littleendian.Store(bytes[offset:], t.Size, s.bits)
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/alloc"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/base/word"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
@@ -84,7 +84,7 @@ func (r *npyReader) next(_ int, t *lockstep.Type) (scalar, error) {
 	if c.bigEndian {
 		slices.Reverse(number)
 	}
-	return scalar{c.typ, word.Load(number, c.typ.Size)}.to(t)
+	return scalar{c.typ, littleendian.Load(number, c.typ.Size)}.to(t)
 }
 
 func (r *npyReader) nextItem() error {
@@ -199,7 +199,7 @@ func (v *Value) writeNPY(w io.Writer) error {
 	var bytes [8]byte
 	for i := range count {
 		s, _ := v.at(i).to(element) // which is its own type, or wider
-		word.Store(bytes[:], element.Size, s.bits)
+		littleendian.Store(bytes[:], element.Size, s.bits)
 		out.Write(bytes[:element.Size])
 	}
 	return out.Flush()

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 	"github.com/lockstep/lockstep/internal/base/texel"
-	"github.com/lockstep/lockstep/internal/base/word"
 )
 
 // picture is the form of an image or a texel buffer. Its scalars are channels
@@ -145,14 +145,14 @@ func (p *picture) channelOf(i int) int {
 // code returns the bits that hold scalar i.
 func (p *picture) code(bytes []byte, i int) uint64 {
 	if p.stored != nil {
-		return word.Load(bytes[i*p.stored.Size:], p.stored.Size)
+		return littleendian.Load(bytes[i*p.stored.Size:], p.stored.Size)
 	}
 	return p.fields[p.channelOf(i)].Get(p.texelWith(bytes, i))
 }
 
 func (p *picture) setCode(bytes []byte, i int, code uint64) {
 	if p.stored != nil {
-		word.Store(bytes[i*p.stored.Size:], p.stored.Size, code)
+		littleendian.Store(bytes[i*p.stored.Size:], p.stored.Size, code)
 	} else {
 		p.fields[p.channelOf(i)].Set(p.texelWith(bytes, i), code)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/base/word"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 )
 
 // Saved is the inputs of a dispatch as the flags and files from which Bind makes
@@ -86,7 +86,7 @@ func (s *saver) options(needs *lockstep.Interface, o lockstep.Options) {
 func (s *saver) groups(d *lockstep.Dispatch) {
 	groups := d.Groups
 	for axis := 0; d.Indirect != nil && axis < len(groups); axis++ {
-		groups[axis] = uint32(word.Load(d.Indirect.Bytes()[d.IndirectOffset+4*axis:], 4))
+		groups[axis] = uint32(littleendian.Load(d.Indirect.Bytes()[d.IndirectOffset+4*axis:], 4))
 	}
 	s.flag("--groups", fmt.Sprintf("%d,%d,%d", groups[0], groups[1], groups[2]))
 	if d.Base != [3]uint32{} {
@@ -211,7 +211,7 @@ func (s *saver) findPointers(root, path string, t *lockstep.Type, memory []byte)
 		if t.Kind == lockstep.KindAddress {
 			pointee = t.Elem
 		}
-		if reached := s.reach(word.Load(memory, 8)); reached != nil && path != "" {
+		if reached := s.reach(littleendian.Load(memory, 8)); reached != nil && path != "" {
 			s.pointers = append(s.pointers, savedPointer{root, path, reached, pointee})
 		}
 	}

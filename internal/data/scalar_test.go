@@ -1,7 +1,9 @@
 package data
 
 import (
+	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -62,6 +64,25 @@ func TestShortDecimalsRoundAsStrconvDoes(t *testing.T) {
 			if got, err := parseScalar(typ, text); err != nil || got != nearest(typ, want) {
 				t.Fatalf("%s as %s: got %s, %v", text, typ, got, err)
 			}
+		}
+	}
+}
+
+func TestExponentsReadAsExactArithmeticDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 1 << 15 {
+		digits := strconv.FormatUint(random.Uint64()>>random.IntN(64), 10) + strings.Repeat("0", random.IntN(19))
+		text := fmt.Sprintf("%s.%se%+03d", digits[:1], digits[1:], random.IntN(50)-20)
+		for _, typ := range []*lockstep.Type{f32, f64} {
+			want, _ := strconv.ParseFloat(text, 8*typ.Size)
+			if got, err := parseScalar(typ, text); err != nil || got != nearest(typ, want) {
+				t.Fatalf("%s as %s: got %s, %v", text, typ, got, err)
+			}
+		}
+		exact, _ := new(big.Rat).SetString(text)
+		fits := exact.IsInt() && exact.Num().IsUint64()
+		if got, err := parseScalar(u64, text); (err == nil) != fits || fits && got.bits != exact.Num().Uint64() {
+			t.Fatalf("%s as u64: got %s, %v", text, got, err)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/base/word"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
@@ -147,7 +147,7 @@ func (b *binder) fill(s *series) error {
 		}
 		number, err := s.item(i, t)
 		if err == nil && dense != nil {
-			word.Store(v.Bytes[i*t.Size:], t.Size, number.bits)
+			littleendian.Store(v.Bytes[i*t.Size:], t.Size, number.bits)
 		} else if err = put(i, number, err); err != nil && s.line != nil {
 			return errorAt(i, s.line(), err)
 		} else if err != nil {

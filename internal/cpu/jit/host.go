@@ -1,12 +1,12 @@
 package jit
 
 import (
-	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/littleendian"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
 	"github.com/lockstep/lockstep/internal/cpu/jit/vectorize"
@@ -120,29 +120,10 @@ func read(memory []byte, address uint64, size uint8) uint64 {
 	if address+uint64(size) > uint64(len(memory)) {
 		return 0
 	}
-	switch memory = memory[address:]; size {
-	case 1:
-		return uint64(memory[0])
-	case 2:
-		return uint64(binary.LittleEndian.Uint16(memory))
-	case 4:
-		return uint64(binary.LittleEndian.Uint32(memory))
-	}
-	return binary.LittleEndian.Uint64(memory)
+	return littleendian.Load(memory[address:], int(size))
 }
 
-func write(element []byte, x uint64) {
-	switch len(element) {
-	case 1:
-		element[0] = byte(x)
-	case 2:
-		binary.LittleEndian.PutUint16(element, uint16(x))
-	case 4:
-		binary.LittleEndian.PutUint32(element, uint32(x))
-	default:
-		binary.LittleEndian.PutUint64(element, x)
-	}
-}
+func write(element []byte, x uint64) { littleendian.Store(element, len(element), x) }
 
 // unaligned stands in for the processor where an element is aligned in its buffer, but the buffer is not.
 var unaligned sync.Mutex

@@ -1,5 +1,5 @@
-// Package word reads and writes little-endian numbers of 1, 2, 4 or 8 bytes.
-package word
+// Package littleendian reads and writes numbers of 1, 2, 4 or 8 bytes.
+package littleendian
 
 import "encoding/binary"
 
