@@ -30,9 +30,9 @@ var families = []family{
 		"turned,rgba8,nearest", "turned,rgba8,linear", "upright,rgba8,linear", "turned,r8,linear", "turned,rgba16f,linear", "turned,r32f,linear",
 		"turned,rgba32f,linear", "volume,rgba8,linear", "volume,r16f,linear", "cube,rgba8,linear", "mips,rgba8,linear", "gather,rgba8,linear",
 	}, nearlyEqual},
-	{"arithmetic", strings.Fields("u8 u8_divide i16 i16_divide u64 u64_divide i64_divide u64_modulo f64 f64_divide"), bytes.Equal},
+	{"arithmetic", strings.Fields("u8 u8_divide i16 i16_divide u64 u64_divide i64_divide u64_modulo u64_square f64 f64_divide"), bytes.Equal},
 	{"loops", strings.Fields("collatz euclid chase machine insertion"), bytes.Equal},
-	{"atomics", strings.Fields("add add_float maximum rank hash_insert swap_loop shared_rank shared_maximum shared_insert"), sameWords},
+	{"atomics", strings.Fields("add add_float maximum rank hash_insert swap_loop row_sum swap_row_sum queues shared_rank shared_maximum shared_insert"), sameWords},
 }
 
 // nearlyEqual allows for the precision that Vulkan leaves to a sampler: weights may have

@@ -35,6 +35,11 @@ uint compute(uvec2 w) {
     uint64_t power = 1, modulus = 0xfffe0001u + 2 * width;
     for (int i = 0; i < 8; i++) power = (power * power % modulus) * (w.x >> i) % modulus;
     return uint(power);
+#elif defined(u64_square)
+    uint64_t modulus = w.y | 1;
+    x = w.x;
+    for (uint i = 0; i < height % 16; i++) x = (x * x % modulus + 1) * x % 998244353ul;
+    return uint(x);
 #elif defined(f64)
     double t = double(w.x) / 4294967296.0lf, sum = 0;
     for (int i = 1; i <= 24; i++) sum = fma(sum, t, double(i));

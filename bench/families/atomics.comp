@@ -1,11 +1,12 @@
 #version 450
 #extension GL_EXT_shader_atomic_float : require
-// Atomics at random addresses. Their order decides where a result goes, and nothing else.
+// Atomics whose addresses differ from lane to lane, mostly at random.
+// Their order decides where a result goes, and nothing else.
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(push_constant) uniform Push { uint width, height; };
 layout(binding = 0) readonly buffer In { uvec2 operands[]; };
 layout(binding = 1) writeonly buffer Out { uint results[]; };
-#if defined(add_float)
+#if defined(add_float) || defined(row_sum)
 layout(binding = 2) buffer Table { float table[]; };
 #else
 layout(binding = 2) coherent buffer Table { uint table[]; }; // two words for each invocation
@@ -26,7 +27,14 @@ void main() {
     results[i] = atomicAdd(table[place / 16], 1);
 #elif defined(hash_insert)
     for (uint at = 2 * place; atomicCompSwap(table[at], 0, w.y | 1) != 0;) at = (at + 1) % (2 * width * height);
-#elif defined(swap_loop)
+#elif defined(row_sum)
+    atomicAdd(table[i / 200], float(w.y % 16));
+#elif defined(queues)
+    results[i] = atomicAdd(table[w.x % 6], 1);
+#elif defined(swap_loop) || defined(swap_row_sum)
+#if defined(swap_row_sum)
+    place = i / 200;
+#endif
     for (uint old = table[place], seen; (seen = atomicCompSwap(table[place], old, floatBitsToUint(uintBitsToFloat(old) + w.y % 16))) != old;) old = seen;
 #else
     local[t] = local[t + 128] = 0;

@@ -147,6 +147,6 @@ func TestLongLoopWithManyConstants(t *testing.T) {
 	})
 }
 
-func view[T int32 | uint32](words []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
+func view[T int32 | uint32 | uint64 | float32](words []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), len(words)*int(unsafe.Sizeof(*new(T))))
 }

@@ -77,7 +77,7 @@ func (c *compiler) combinedAtomic(a *access) bool {
 	} else {
 		total = target.R(c.first(c.reduceWave(kind, operands)))
 	}
-	old := c.modify(a, p.at(p.firstLane()), kind, total, target.Operand{}, used)
+	old := c.modify(a, p.at(p.firstLane()), [2]target.Operand{total}, used)
 	results := make([]word, len(operands))
 	if used {
 		for part, before := range c.scan(kind, c.fill(kind, operands), c.wave.size, true) {
@@ -90,7 +90,7 @@ func (c *compiler) combinedAtomic(a *access) bool {
 
 // countActive returns the number of active lanes.
 func (c *compiler) countActive() (count word) {
-	for chunk := range slices.Chunk(c.active, 32/c.Width) {
+	for chunk := range slices.Chunk(c.active, chunkLanes/c.Width) {
 		n := c.laneBits(chunk)
 		if n.isNumber() {
 			n.add = uint32(bits.OnesCount32(n.add))
@@ -138,27 +138,43 @@ func (c *compiler) vectorAtomic(a *access) bool {
 
 // laneAtomics does the atomic of each active lane in turn.
 func (c *compiler) laneAtomics(a *access) {
+	if (a.locked || a.isUniform()) && c.wave.size > 1 {
+		c.collidingAtomics(a)
+		return
+	}
 	c.eachResult(a, func(at mir.Mem, operands [2]target.Operand) mir.Reg {
-		return c.modify(a, at, ir.Op(a.in.Imm), operands[0], operands[1], c.used[a.in.Result()])
+		return c.modify(a, at, operands, c.used[a.in.Result()])
 	})
 }
 
 // eachResult is eachElement for an access with one result, which it delivers.
 func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]target.Operand) mir.Reg) {
-	v := a.in.Result()
-	outputs := make([]mir.Mem, c.halves(v))
+	outputs := c.stageResult(a)
+	c.eachElement(a, c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]target.Operand) {
+		c.setResult(a, outputs, l, compute(at, operands))
+	})
+	c.deliverStaged(a, outputs)
+}
+
+// stageResult returns an array for each half of the one result of a.
+func (c *compiler) stageResult(a *access) []mir.Mem {
+	outputs := make([]mir.Mem, c.halves(a.in.Result()))
 	for half := range outputs {
 		outputs[half] = c.stage(4 * c.Width * c.wave.parts)
 	}
-	c.eachElement(a, !a.locked && c.wave.size <= 32, func(l lane, at mir.Mem, operands [2]target.Operand) {
-		x := compute(at, operands)
-		for half := 0; half < len(outputs) && c.used[v]; half++ {
-			if half > 0 {
-				x = c.Scalar(ir.OpShr, 8, target.R(x), target.I(32))
-			}
-			c.StoreScalar(l.of(outputs[half]), 4, target.R(x))
+	return outputs
+}
+
+func (c *compiler) setResult(a *access, outputs []mir.Mem, l lane, x mir.Reg) {
+	for half := 0; half < len(outputs) && c.used[a.in.Result()]; half++ {
+		if half > 0 {
+			x = c.Scalar(ir.OpShr, 8, target.R(x), target.I(32))
 		}
-	})
+		c.StoreScalar(l.of(outputs[half]), 4, target.R(x))
+	}
+}
+
+func (c *compiler) deliverStaged(a *access, outputs []mir.Mem) {
 	results := make([][]word, len(outputs))
 	for half, array := range outputs {
 		results[half] = c.eachPart(func(part int) word { return inVector(c.loadVector(array.Plus(int32(4 * c.Width * part)))) })
@@ -168,49 +184,62 @@ func (c *compiler) eachResult(a *access, compute func(at mir.Mem, operands [2]ta
 
 // eachElement checks the addresses of a, and builds body for each active lane with its B32 or B64 operands.
 func (c *compiler) eachElement(a *access, unroll bool, body func(l lane, at mir.Mem, operands [2]target.Operand)) {
+	words, element := c.elements(a)
+	c.eachLane(c.active, words, unroll, func(l lane, scalars []target.Operand) {
+		at, operands := element(scalars)
+		body(l, at, operands)
+	})
+}
+
+// elements checks the addresses of a. It returns them, followed by the words of its
+// operands, and what makes a place and B32 or B64 operands of one lane of those.
+func (c *compiler) elements(a *access) (words [][]word, element func(scalars []target.Operand) (mir.Mem, [2]target.Operand)) {
 	places := c.scattered(a)
-	words := [][]word{c.eachPart(func(part int) word { return places[part].address })}
+	words = [][]word{c.eachPart(func(part int) word { return places[part].address })}
 	for _, v := range a.in.Args[ir.ArgData:] {
 		for half := range c.halves(v) {
 			words = append(words, c.words(v, half))
 		}
 	}
-	c.eachLane(c.active, words, unroll, func(l lane, scalars []target.Operand) {
-		var operands [2]target.Operand
+	return words, func(scalars []target.Operand) (at mir.Mem, operands [2]target.Operand) {
 		for n, halves := range slices.Collect(slices.Chunk(scalars[1:], int(a.Size+3)/4)) {
 			if operands[n] = halves[0]; a.Size == 8 {
 				high := c.Scalar(ir.OpShl, 8, halves[1], target.I(32))
 				operands[n] = target.R(c.Scalar(ir.OpOr, 8, target.R(high), target.R(c.InRegister(halves[0]))))
 			}
 		}
-		body(l, places[0].start.Indexed(c.InRegister(scalars[0]), places[0].shift), operands)
-	})
+		return places[0].start.Indexed(c.InRegister(scalars[0]), places[0].shift), operands
+	}
+}
+
+// apply returns what the atomic a leaves in place of old.
+func (c *compiler) apply(a *access, old mir.Reg, operands [2]target.Operand) target.Operand {
+	switch kind, x := ir.Op(a.in.Imm), operands[0]; kind {
+	case ir.Exchange:
+		return x
+	case ir.CompareExchange:
+		return target.R(c.Select(target.Test{Op: ir.OpEq, Size: max(a.Size, 4), A: target.R(old), B: operands[1]}, x, target.R(old)))
+	case ir.OpFAdd:
+		return target.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
+	default:
+		return target.R(c.Scalar(kind, a.Size, target.R(old), x))
+	}
 }
 
 // modify does one atomic, and returns the old value if it is used.
-func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected target.Operand, used bool) mir.Reg {
-	apply := func(old mir.Reg) target.Operand {
-		switch kind {
-		case ir.Exchange:
-			return x
-		case ir.CompareExchange:
-			return target.R(c.Select(target.Test{Op: ir.OpEq, Size: max(a.Size, 4), A: target.R(old), B: expected}, x, target.R(old)))
-		case ir.OpFAdd:
-			return target.R(c.ScalarFloatAdd(a.Size, old, c.InRegister(x)))
-		}
-		return target.R(c.Scalar(kind, a.Size, target.R(old), x))
-	}
+func (c *compiler) modify(a *access, at mir.Mem, operands [2]target.Operand, used bool) mir.Reg {
+	kind, x := ir.Op(a.in.Imm), operands[0]
 	switch {
 	case !used && c.Modify(kind, at, a.Size, x, a.locked):
 		return 0
 	case !a.locked:
 		old := c.LoadScalar(at, a.Size)
-		c.StoreScalar(at, a.Size, apply(old))
+		c.StoreScalar(at, a.Size, c.apply(a, old, operands))
 		return old
 	case kind == ir.OpAdd || kind == ir.Exchange:
 		return c.Exchange(at, a.Size, x, kind == ir.OpAdd)
 	case kind == ir.CompareExchange:
-		return c.CompareSwap(at, a.Size, x, expected)
+		return c.CompareSwap(at, a.Size, x, operands[1])
 	}
 
 	// Leaving memory alone when nothing changes keeps a contended minimum in every cache.
@@ -218,7 +247,7 @@ func (c *compiler) modify(a *access, at mir.Mem, kind ir.Op, x, expected target.
 	c.Loop(head, func() {
 		c.Move(result, c.LoadScalar(at, a.Size))
 		old := c.Copy(result)
-		next := apply(old)
+		next := c.apply(a, old, operands)
 		c.Branch(target.Test{Op: ir.OpEq, Size: a.Size, A: target.R(old), B: next}, done)
 		c.Branch(target.Test{Op: ir.OpNe, Size: a.Size, A: target.R(old), B: target.R(c.CompareSwap(at, a.Size, next, target.R(old)))}, head)
 	})

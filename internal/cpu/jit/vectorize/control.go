@@ -344,8 +344,20 @@ func (c *compiler) repeat(in *ir.Instr) {
 
 func (c *compiler) backEdge(fr *frame, params []ir.Value) {
 	if c.kernel.Coroutines > 1 && c.polling[fr.in] && !c.constructs[fr.in].barrier {
-		c.Switch()
+		c.yieldIfStuck(fr)
 	}
 	c.assign(fr.params, params, fr.looping...)
 	c.Repeat(fr.head, c.finished)
+}
+
+// yieldIfStuck lets the other waves run, unless a lane has just left the loop. That
+// can happen only so often, and waves that took turns at retrying would foil each other.
+func (c *compiler) yieldIfStuck(fr *frame) {
+	onward, gone := c.NewLabel(), make([]mask, len(fr.looping))
+	for part, r := range fr.looping {
+		gone[part] = c.and(mask{reg: r, bits: fr.entry[part].bits}, c.not(c.active[part]))
+	}
+	c.branchOnLanes(gone, true, onward)
+	c.Switch()
+	c.Place(onward)
 }

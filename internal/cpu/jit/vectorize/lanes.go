@@ -37,8 +37,8 @@ func (c *compiler) extract(w word, lane int) target.Operand {
 // of each operand. Constant masks are unrolled if unroll is set. A loop reads
 // the operands from copies in memory.
 func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body func(l lane, operands []target.Operand)) {
-	scalars := make([]target.Operand, len(operands))
 	if allConstant(masks) && (unroll || c.wave.size == 1) {
+		scalars := make([]target.Operand, len(operands))
 		for part, m := range masks {
 			for i := range eachBit(m.bits) {
 				for n, words := range operands {
@@ -51,10 +51,19 @@ func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body f
 	}
 
 	before := c.temporary
-	arrays := make([]mir.Mem, len(operands))
+	read := c.stageLanes(operands)
+	c.eachChunk(masks, func(first int, set target.Operand) {
+		c.eachSetBit(set, func(i mir.Reg) { body(lane{i, first}, read(lane{i, first})) })
+	})
+	c.temporary = before
+}
+
+// stageLanes copies operands to memory, and returns what reads a lane of each.
+func (c *compiler) stageLanes(operands [][]word) (read func(l lane) []target.Operand) {
+	uniform, arrays := make([]target.Operand, len(operands)), make([]mir.Mem, len(operands))
 	for n, words := range operands {
 		if isUniform(words) {
-			scalars[n] = c.scalar(words[0])
+			uniform[n] = c.scalar(words[0])
 			continue
 		}
 		arrays[n] = c.stage(4 * c.Width * len(words))
@@ -62,19 +71,25 @@ func (c *compiler) eachLane(masks []mask, operands [][]word, unroll bool, body f
 			c.Store(arrays[n].Plus(int32(4*c.Width*part)), c.vector(w))
 		}
 	}
-	first := 0
-	for chunk := range slices.Chunk(masks, 32/c.Width) {
-		c.eachSetBit(c.scalar(c.laneBits(chunk)), func(i mir.Reg) {
-			for n, array := range arrays {
-				if array.Kind != mir.NoMem {
-					scalars[n] = target.R(c.LoadScalar(lane{i, first}.of(array), 4))
-				}
+	return func(l lane) []target.Operand {
+		scalars := slices.Clone(uniform)
+		for n, array := range arrays {
+			if array.Kind != mir.NoMem {
+				scalars[n] = target.R(c.LoadScalar(l.of(array), 4))
 			}
-			body(lane{i, first}, scalars)
-		})
-		first += 32
+		}
+		return scalars
 	}
-	c.temporary = before
+}
+
+// chunkLanes is how many lanes have their bits in one scalar.
+const chunkLanes = 32
+
+// eachChunk calls use with the bits of masks, from the lane first on.
+func (c *compiler) eachChunk(masks []mask, use func(first int, set target.Operand)) {
+	for n, chunk := range slices.Collect(slices.Chunk(masks, chunkLanes/c.Width)) {
+		use(n*chunkLanes, c.scalar(c.laneBits(chunk)))
+	}
 }
 
 func (c *compiler) eachSetBit(set target.Operand, body func(position mir.Reg)) {
