@@ -1,8 +1,9 @@
 // Package opt turns the IR that lowering makes into the IR that an engine runs.
 //
 // No pass changes a float result, moves a subgroup operation to where other
-// lanes are active, or merges, moves or removes an observed access. Each takes
-// time linear in the program.
+// lanes are active, or merges, moves or removes an observed access, except for
+// the tries that fail in a loop of compare-exchanges. Each takes time linear in
+// the program.
 package opt
 
 import (
@@ -75,7 +76,8 @@ var pipeline = [...]pass{
 	{name: "ranges", run: applyRanges, when: ifSpecialized}, // as whole branches go, and loops become countable
 	{name: "simplify", run: simplify, when: ifPrevious},
 	{name: "dead", run: removeDead, when: ifPrevious},
-	{name: "unroll", run: unroll}, // needs the loops that simplify shapes, and their true sizes
+	{name: "retry", run: fuseRetries, skip: interpreter | checker}, // before unroll copies a loop that gives up in the end
+	{name: "unroll", run: unroll},                                  // needs the loops that simplify shapes, and their true sizes
 	{name: "simplify", run: simplify, when: ifChanged},
 	{name: "scalarize", run: scalarize, skip: checker}, // needs the addresses that unroll makes constant
 	{name: "simplify", run: simplify, when: ifChanged},

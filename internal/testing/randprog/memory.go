@@ -244,28 +244,6 @@ func (g *generator) write(a array, index spirv.ID) {
 	g.f.Store(g.element(a, index), parts[0])
 }
 
-func (g *generator) atomic(op spirv.Op, a array, index spirv.ID) spirv.ID {
-	scope, relaxed := spirv.ScopeWorkgroup, g.word(0)
-	if a.buffer {
-		scope = spirv.ScopeDevice
-	}
-	operands := []spirv.ID{g.element(a, index), g.word(uint32(scope)), relaxed}
-	if op == spirv.OpAtomicCompareExchange {
-		operands = append(operands, relaxed, g.operand(u32))
-	}
-	return g.f.Op(op, g.types[u32], append(operands, g.operand(u32))...)
-}
-
-// update is an atomic on an element that nobody else touches, so its result is certain.
-func (g *generator) update(a array, index spirv.ID) {
-	if a.kind != u32 || a.components > 1 {
-		g.write(a, index)
-		return
-	}
-	op := choose(g, spirv.OpAtomicExchange, spirv.OpAtomicCompareExchange, choose(g, commutativeAtomics[:]...))
-	g.keep(value{id: g.atomic(op, a, index), kind: u32})
-}
-
 func (g *generator) access() {
 	switch n := g.rng.IntN(10); {
 	case n < 2:
@@ -279,13 +257,13 @@ func (g *generator) access() {
 		g.own(a, owner, g.interleaved)
 	case n < 5:
 		which := g.rng.IntN(len(commutativeAtomics))
-		g.atomic(commutativeAtomics[which], g.totals, g.with(spirv.OpIAdd, g.index(cellsPerAtomic), uint32(which)*cellsPerAtomic))
+		g.accumulate(commutativeAtomics[which], g.totals, g.with(spirv.OpIAdd, g.index(cellsPerAtomic), uint32(which)*cellsPerAtomic))
 	case n < 7 && len(g.arrays) > 0:
 		g.anywhere(choose(g, g.arrays...), choose(g, g.read, g.write))
 	case g.sharing.owned:
 		g.own(choose(g, g.shared...), g.owner(), g.sharing.interleaved)
 	case g.sharing.atomic != 0:
-		g.atomic(g.sharing.atomic, g.shared[0], g.index(choose(g, 2, g.shared[0].length)))
+		g.accumulate(g.sharing.atomic, g.shared[0], g.index(choose(g, 2, g.shared[0].length)))
 	default:
 		g.anywhere(choose(g, g.shared...), g.read)
 	}
