@@ -8,6 +8,7 @@ package amber
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -108,10 +109,32 @@ func Unparsed(err error, options Options) Result {
 
 // Run runs the script.
 func (s *Script) Run(ctx context.Context, options Options) Result {
+	return s.run(ctx, options, map[shaderKey]*lockstep.Shader{})
+}
+
+// RunAtSizes runs the script at each subgroup size, and returns the result at the first
+// that does not pass, or else at the last. Each source is compiled to SPIR-V only once.
+func (s *Script) RunAtSizes(ctx context.Context, options Options, sizes []int) (result Result) {
+	shaders := map[shaderKey]*lockstep.Shader{}
+	for _, options.SubgroupSize = range sizes {
+		spent := result.Time
+		result = s.run(ctx, options, shaders)
+		if result.Time += spent; result.Status == Fail {
+			note := diag.Note{Message: fmt.Sprintf("the script fails with --subgroup-size %d", options.SubgroupSize)}
+			result.Warnings = append(slices.Clip(result.Warnings), diag.Export[lockstep.Finding](diag.Diagnostic{Note: note, Warning: true})...)
+		}
+		if result.Status != Pass {
+			break
+		}
+	}
+	return result
+}
+
+func (s *Script) run(ctx context.Context, options Options, shaders map[shaderKey]*lockstep.Shader) Result {
 	start := time.Now()
 	ctx, cancel := withTimeout(ctx, options.Timeout)
 	defer cancel()
-	r := runner{Script: s, ctx: ctx, options: options}
+	r := runner{Script: s, ctx: ctx, options: options, shaders: shaders}
 	r.result = Result{Engine: engineName(options.Options), Warnings: diag.Export[lockstep.Finding](s.warnings...)}
 	r.result.conclude(r.execute(), options.Strict)
 	r.result.Time = time.Since(start)

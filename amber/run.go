@@ -29,7 +29,7 @@ func (r *runner) execute() (err error) {
 	if r.options.StopAfter == Parsing {
 		return nil
 	}
-	r.shaders, r.programs = map[shaderKey]*lockstep.Shader{}, map[*pipeline]*lockstep.Program{}
+	r.programs = map[*pipeline]*lockstep.Program{}
 	for _, p := range r.pipelines {
 		program, err := r.compile(p)
 		if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"regexp"
 	"runtime"
@@ -256,25 +255,9 @@ func (f *testFlags) runScript(ctx context.Context, path string, stdin io.Reader)
 	case err != nil:
 		return amber.Unparsed(err, f.script)
 	case f.allSizes:
-		return runAtAllSizes(ctx, script, f.script)
+		return script.RunAtSizes(ctx, f.script, subgroupSizes)
 	}
 	return script.Run(ctx, f.script)
-}
-
-// runAtAllSizes returns the result at the first size that does not pass.
-func runAtAllSizes(ctx context.Context, script *amber.Script, options amber.Options) (result amber.Result) {
-	for _, options.SubgroupSize = range subgroupSizes {
-		spent := result.Time
-		result = script.Run(ctx, options)
-		if result.Time += spent; result.Status == amber.Fail {
-			note := diag.Note{Message: fmt.Sprintf("the script fails with --subgroup-size %d", options.SubgroupSize)}
-			result.Warnings = append(slices.Clip(result.Warnings), diag.Export[lockstep.Finding](diag.Diagnostic{Note: note, Warning: true})...)
-		}
-		if result.Status != amber.Pass {
-			break
-		}
-	}
-	return result
 }
 
 // testStatus blames the input if any script is at fault. Otherwise the job is
