@@ -105,11 +105,8 @@ func checkShader(cmd *cobra.Command, path string, flags *checkFlags) error {
 	if allSizes {
 		flags.engine.subgroupSize = ""
 	}
-	if err := flags.checkSARIF(cmd, flags.findings.sarif); err != nil {
+	if err := flags.checkStandardOutput(cmd, "sarif", "coverage"); err != nil {
 		return err
-	}
-	if flags.json && flags.findings.coverage == "-" {
-		return usageErrorf(cmd, "--json and --coverage cannot both have standard output")
 	}
 	if flags.explore < 0 {
 		return usageErrorf(cmd, "--explore cannot be negative")

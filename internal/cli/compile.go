@@ -27,10 +27,7 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
   lockstep compile kernel.comp -D TILE=16 -I include --target-env vulkan1.2 -o kernel.spv`,
 		Args: takes("SOURCE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if path == "" {
-				return usageErrorf(cmd, "name the output with -o FILE")
-			}
-			if err := checkModuleOutput(args[0], path); err != nil {
+			if err := needModuleOutput(cmd, args[0], path); err != nil {
 				return err
 			}
 			shader, err := readShader(cmd.Context(), cmd, args[0], load)
@@ -54,6 +51,14 @@ specialisation constant or WGSL override has unless a pipeline gives another.`,
 	addLoadFlags(cmd, &load)
 	cmd.Flag("entry").Usage = "keep only the entry point `NAME`"
 	return cmd
+}
+
+// needModuleOutput checks the -o of a command that has no default for it.
+func needModuleOutput(cmd *cobra.Command, input, output string) error {
+	if output == "" {
+		return usageErrorf(cmd, "name the output with -o FILE")
+	}
+	return checkModuleOutput(input, output)
 }
 
 // namedFiles returns the strings of a module that may be the files that it was made from.

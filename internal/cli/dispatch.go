@@ -46,6 +46,16 @@ func (f *dispatchFlags) add(cmd *cobra.Command) {
 	f.engine.add(cmd, 0)
 }
 
+// checkStandardOutput refuses "-" for the flags that name reports, if --json has it.
+func (f *dispatchFlags) checkStandardOutput(cmd *cobra.Command, reports ...string) error {
+	for _, name := range reports {
+		if f.json && cmd.Flag(name).Value.String() == "-" {
+			return usageErrorf(cmd, "--json and --%s cannot both have standard output", name)
+		}
+	}
+	return nil
+}
+
 func addSpecFlag(cmd *cobra.Command, specs *[]string) {
 	cmd.Flags().StringArrayVar(specs, "spec", nil, "set a specialisation constant or WGSL override, as `ID=VALUE` by number or name")
 }
@@ -80,8 +90,10 @@ func (f *dispatchFlags) loadShader(cmd *cobra.Command, path string, options lock
 	defer cancel()
 	shader, err := loadShader(ctx, cmd, path, options)
 	if errors.Is(err, context.DeadlineExceeded) {
-		printed := strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error())
-		return nil, diag.Errorf(diag.Limit, diag.Position{File: path}, "compiling did not finish within the timeout of %v%s", f.engine.timeout, printed)
+		timeout := f.engine.timedOut("compiling")
+		timeout.Diagnostics[0].File = path
+		timeout.Diagnostics[0].Message += strings.TrimPrefix(err.Error(), context.DeadlineExceeded.Error()) // what glslang printed
+		return nil, timeout
 	}
 	return shader, err
 }
@@ -156,8 +168,7 @@ func (f *dispatchFlags) dispatch(cmd *cobra.Command, program *lockstep.Program, 
 			} else {
 				printMessages(cmd.OutOrStdout(), report.Printed)
 			}
-			return report, diag.Errorf(diag.Limit, diag.Position{}, "the dispatch did not finish within the timeout of %v", f.engine.timeout).
-				WithHelp("'lockstep check' with the same flags names the loop where it stands")
+			return report, f.engine.timedOut("the dispatch").WithHelp("'lockstep check' with the same flags names the loop where it stands")
 		} else if err != nil && !timedOut {
 			return report, err
 		}

@@ -50,7 +50,7 @@ without exec: LOCKSTEP_CHECK=1 for --check, LOCKSTEP_SUBGROUP_SIZE=8 and so on.`
 	addSARIFFlag(cmd, &f.sarif)
 	addCoverageFlag(cmd, &f.coverage)
 	choices(cmd, "engine", "auto", "jit", "interp")
-	choices(cmd, "subgroup-size", "4", "8", "16", "32", "64", "128")
+	choices(cmd, "subgroup-size", subgroupSizeNames...)
 	return cmd
 }
 

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/spirv"
 )
 
@@ -71,7 +73,7 @@ func (f *engineFlags) add(cmd *cobra.Command, timeout time.Duration) {
 	choices(cmd, "engine", "auto", "jit", "interp", vulkanEngine)
 	choices(cmd, "isa", isaNames...)
 	choices(cmd, "specialize", string(lockstep.SpecializeAlways), string(lockstep.SpecializeNever))
-	choices(cmd, "subgroup-size", "4", "8", "16", "32", "64", "128")
+	choices(cmd, "subgroup-size", subgroupSizeNames...)
 }
 
 // options returns the options that the flags ask for, and a function that
@@ -80,12 +82,12 @@ func (f *engineFlags) options(cmd *cobra.Command) (lockstep.Options, func() erro
 	options, release := f.base, func() error { return nil }
 	options.ISA = lockstep.ISA(f.isa)
 	options.Debug.Output = cmd.ErrOrStderr()
-	var err error
-	if f.subgroupSize != "" {
-		if options.SubgroupSize, err = parseSubgroupSize(f.subgroupSize); err != nil {
-			return options, release, usageErrorf(cmd, "--subgroup-size: %v", err)
-		}
+	if i := slices.Index(subgroupSizeNames, f.subgroupSize); i >= 0 {
+		options.SubgroupSize = subgroupSizes[i]
+	} else if f.subgroupSize != "" {
+		return options, release, usageErrorf(cmd, "--subgroup-size: %q is not a power of two from 4 to 128", f.subgroupSize)
 	}
+	var err error
 	switch {
 	case f.timeout < 0 || options.Threads < 0:
 		err = usageErrorf(cmd, "--timeout and --threads cannot be negative")
@@ -103,16 +105,10 @@ func (f *engineFlags) options(cmd *cobra.Command) (lockstep.Options, func() erro
 	return options, release, err
 }
 
-func parseSubgroupSize(text string) (int, error) {
-	for _, size := range subgroupSizes {
-		if text == fmt.Sprint(size) {
-			return size, nil
-		}
-	}
-	return 0, fmt.Errorf("%q is not a power of two from 4 to 128", text)
-}
-
-var subgroupSizes = []int{4, 8, 16, 32, 64, 128}
+var (
+	subgroupSizes     = []int{4, 8, 16, 32, 64, 128}
+	subgroupSizeNames = strings.Fields(strings.Trim(fmt.Sprint(subgroupSizes), "[]"))
+)
 
 // withTimeout applies --timeout.
 func (f *engineFlags) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -120,6 +116,11 @@ func (f *engineFlags) withTimeout(ctx context.Context) (context.Context, context
 		return ctx, func() {}
 	}
 	return context.WithTimeout(ctx, f.timeout)
+}
+
+// timedOut is the error for work that --timeout has stopped.
+func (f *engineFlags) timedOut(work string) *diag.Error {
+	return diag.Errorf(diag.Limit, diag.Position{}, "%s did not finish within the timeout of %v", work, f.timeout)
 }
 
 // takes checks a command's arguments against their names. Those in brackets are optional.

@@ -73,6 +73,11 @@ func (f *dispatchFlags) explainGroups(cmd *cobra.Command, findings []diag.Diagno
 	}
 }
 
+func (j *job) suggestGroups(message, unit, groups string) {
+	help := fmt.Sprintf("for an invocation %s add --groups %s; --groups 1 says that one is meant", unit, groups)
+	newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{Warning: true, Note: diag.Note{Message: message}, Help: help})
+}
+
 // suggestImageGroups catches a forgotten --groups, which leaves all but a corner of a saved image blank.
 func (j *job) suggestImageGroups() {
 	if !j.mayLackGroups() {
@@ -83,11 +88,8 @@ func (j *job) suggestImageGroups() {
 	for _, b := range j.set.Dispatch(j.groups).Bindings {
 		r := needs.Find(b.Set, b.Binding)
 		if m := b.Image; m != nil && r >= 0 && needs.Resources[r].Writable && (m.Width > x || m.Height > y) {
-			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
-				Warning: true,
-				Note:    diag.Note{Message: fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)},
-				Help:    fmt.Sprintf("for an invocation a texel add --groups %d,%d; --groups 1 says that one is meant", (m.Width+x-1)/x, (m.Height+y-1)/y),
-			})
+			message := fmt.Sprintf("one workgroup of %dx%d runs, and %s is %dx%d", x, y, needs.Resources[r].Label(), m.Width, m.Height)
+			j.suggestGroups(message, "a texel", fmt.Sprintf("%d,%d", (m.Width+x-1)/x, (m.Height+y-1)/y))
 			return
 		}
 	}
@@ -109,12 +111,8 @@ func (j *job) suggestBufferGroups() {
 	for _, u := range j.inputs.Usages(j.set) {
 		isSaved := slices.ContainsFunc(j.files, func(file *data.Output) bool { return file.Name() == u.Name && !file.IsImage() })
 		if isSaved && 2*u.Changed <= u.Scalars && u.Scalars > grid.Invocations() {
-			covering := groups(j.set.CoveringGroups(grid))
-			newPrinter(j.cmd.ErrOrStderr()).Print(diag.Diagnostic{
-				Warning: true,
-				Note:    diag.Note{Message: fmt.Sprintf("one workgroup ran, and changed %d of the %d values of %s", u.Changed, u.Scalars, u.Name)},
-				Help:    fmt.Sprintf("for an invocation an element add --groups %s; --groups 1 says that one is meant", &covering),
-			})
+			message := fmt.Sprintf("one workgroup ran, and changed %d of the %d values of %s", u.Changed, u.Scalars, u.Name)
+			j.suggestGroups(message, "an element", data.FormatGroups(j.set.CoveringGroups(grid)))
 			return
 		}
 	}

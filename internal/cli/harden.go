@@ -27,10 +27,7 @@ The passes are ` + strings.Join(names, ", ") + ".",
   lockstep harden kernel.spv --only workgroup,indices -o safe.spv`,
 		Args: takes("MODULE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if path == "" {
-				return usageErrorf(cmd, "name the output with -o FILE")
-			}
-			if err := checkModuleOutput(args[0], path); err != nil {
+			if err := needModuleOutput(cmd, args[0], path); err != nil {
 				return err
 			}
 			chosen, err := harden.ParsePasses(only)

@@ -63,7 +63,7 @@ type inspection struct {
 // inspect answers the flags, and leaves the data as it was. Without --json it prints the answers, so
 // that they are seen even if the dispatch never ends.
 func (j *job) inspect() error {
-	if !j.look.wanted() {
+	if !j.inspecting.wanted() {
 		return nil
 	}
 	ctx, cancel := j.engine.withTimeout(j.cmd.Context())
@@ -73,7 +73,7 @@ func (j *job) inspect() error {
 		if err != nil {
 			return err
 		}
-		err = j.look.answer(r, &j.inspection)
+		err = j.inspecting.answer(r, &j.inspection)
 		return cmp.Or(r.Close(), err)
 	})
 	if err != nil && ctx.Err() == nil {
@@ -86,7 +86,7 @@ func (j *job) inspect() error {
 		j.inspection.print(j.cmd.OutOrStdout())
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return diag.Errorf(diag.Limit, diag.Position{}, "looking inside the dispatch did not finish within the timeout of %v", j.engine.timeout)
+		return j.engine.timedOut("looking inside the dispatch")
 	}
 	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/cpu/debug"
 	"github.com/lockstep/lockstep/internal/cpu/profile"
 )
@@ -72,8 +71,9 @@ func profileShader(cmd *cobra.Command, path string, flags *profileFlags) error {
 		return err
 	case flags.limit < 1:
 		return usageErrorf(cmd, "--limit must be at least 1")
-	case flags.html == "-" && flags.json:
-		return usageErrorf(cmd, "--json and --html cannot both have standard output")
+	}
+	if err := flags.checkStandardOutput(cmd, "html"); err != nil {
+		return err
 	}
 	j, err := flags.prepare(cmd, path, options, flags.html)
 	if err != nil {
@@ -89,7 +89,7 @@ func profileShader(cmd *cobra.Command, path string, flags *profileFlags) error {
 		return err
 	})
 	if stop(); errors.Is(err, context.DeadlineExceeded) {
-		return diag.Errorf(diag.Limit, diag.Position{}, "the dispatch did not finish within the timeout of %v", j.engine.timeout)
+		return j.engine.timedOut("the dispatch")
 	}
 	if err == nil && flags.html != "" {
 		err = streams(cmd).Write(cmd.Context(), outputFile{flags.html, func(w io.Writer) error { return p.WriteHTML(w, path) }})
