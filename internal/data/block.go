@@ -11,8 +11,8 @@ import (
 
 // block is the form of a buffer.
 type block struct {
-	typ   *lockstep.Type // whose runtime array has its length
-	every *lockstep.Type // the type of every scalar, if they lie end to end
+	typ     *lockstep.Type // whose runtime array has its length
+	element *lockstep.Type // the type of every scalar, if they lie end to end
 }
 
 // newBlock gives t's runtime array, if it has one, n elements.
@@ -53,12 +53,12 @@ func denseScalar(t *lockstep.Type) *lockstep.Type {
 }
 
 func (b *block) tree() *lockstep.Type  { return b.typ }
-func (b *block) dense() *lockstep.Type { return b.every }
+func (b *block) dense() *lockstep.Type { return b.element }
 
 // locate returns the type and offset of scalar i.
 func (b *block) locate(i int) (*lockstep.Type, int) {
-	if b.every != nil {
-		return b.every, i * b.every.Size
+	if b.element != nil {
+		return b.element, i * b.element.Size
 	}
 	t, offset := b.typ, 0
 	for !t.IsScalar() {
@@ -75,6 +75,17 @@ func partOf(t *lockstep.Type, offset, part int) (*lockstep.Type, int) {
 		return t.Fields[part].Type, offset + t.Fields[part].Offset
 	}
 	return t.Elem, offset + part*t.Stride
+}
+
+// firstScalar returns the index, among the scalars of t, of the first of a field or element.
+func firstScalar(t *lockstep.Type, part int) (first int) {
+	if t.Kind != lockstep.KindStruct {
+		return part * t.Elem.Scalars
+	}
+	for _, f := range t.Fields[:part] {
+		first += f.Type.Scalars
+	}
+	return first
 }
 
 // partWith returns the field or element of t that holds scalar i, and the

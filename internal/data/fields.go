@@ -58,12 +58,8 @@ func findPart(t *lockstep.Type, path string) (part *lockstep.Type, first int, ok
 			return nil, 0, false
 		case !ok:
 			rest = path
-		case t.Kind != lockstep.KindStruct:
-			first += index * t.Elem.Scalars
 		default:
-			for _, f := range t.Fields[:index] {
-				first += f.Type.Scalars
-			}
+			first += firstScalar(t, index)
 		}
 		t, _ = partOf(t, 0, index)
 		path = rest
@@ -147,12 +143,23 @@ func (b *binder) bindFields(t *lockstep.Type) error {
 		return err
 	}
 	for _, a := range all {
-		for i := range a.end() - a.first {
-			f.set(b.value.Bytes, a.first+i, a.value.at(i))
-		}
+		f.setPart(b.value.Bytes, a)
 		b.set.allocated -= len(a.value.Bytes)
 	}
 	return nil
+}
+
+// setPart copies the scalars of an assignment into the block.
+func (b *block) setPart(bytes []byte, a assignment) {
+	count := a.end() - a.first
+	if dense := a.value.form.dense(); dense != nil && count > 0 {
+		_, offset := b.locate(a.first)
+		copy(bytes[offset:], a.value.Bytes[:count*dense.Size])
+		return
+	}
+	for i := range count {
+		b.set(bytes, a.first+i, a.value.at(i))
+	}
 }
 
 func (b *binder) bindPart(a assignment) error {

@@ -50,10 +50,7 @@ func (b *binder) readNPY(file io.Reader, size int, t *lockstep.Type) (*series, e
 		}
 	}
 	if isRaw {
-		s.raw = func(bytes []byte) error {
-			_, err := io.ReadFull(r, bytes)
-			return err
-		}
+		s.raw = r
 	}
 	s.item = (&npyReader{npyHeader: h, file: r, picked: columns, items: items}).next
 	return s, nil

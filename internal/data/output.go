@@ -53,6 +53,12 @@ func (s *Set) Output(argument string) (*Output, error) {
 	return &Output{sp.file, values[0], sp}, err
 }
 
+// Name returns that of the value which is written.
+func (o *Output) Name() string { return o.value.Name }
+
+// IsImage reports whether the value is an image or a texel buffer.
+func (o *Output) IsImage() bool { return o.value.resource.Kind.HasTexels() }
+
 // Write writes the value as it is now.
 func (o *Output) Write(w io.Writer, warn func(diag.Diagnostic)) error {
 	switch o.spec.extension() {

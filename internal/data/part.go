@@ -52,13 +52,9 @@ func (v *Value) part(name, path string) (*Value, error) {
 		i, rest, ok := step(t, path)
 		selector, after, _ := strings.Cut(path, "]")
 		switch {
-		case ok && t.Kind == lockstep.KindStruct:
-			for _, f := range t.Fields[:i] {
-				p.first += f.Type.Scalars
-			}
-			p.typ = t.Fields[i].Type
 		case ok:
-			p.typ, p.first = t.Elem, p.first+i*t.Elem.Scalars
+			p.first += firstScalar(t, i)
+			p.typ, _ = partOf(t, 0, i)
 		case path[0] != '[' || t.Elem == nil:
 			return nil, usagef("there is no %s: the type of %s is %s", selected.Name, name, t)
 		case strings.Contains(selector, ":") && after != "":

@@ -2,6 +2,7 @@ package data
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -64,8 +65,8 @@ func (p *pixels) rgba8() []byte {
 
 // codes returns pixel n as the file holds it, not multiplied by alpha.
 func (p *pixels) codes(n int) [4]uint64 {
-	if bytes := p.rgba8(); bytes != nil {
-		c := bytes[4*n:][:4]
+	if rgba := p.rgba8(); rgba != nil {
+		c := rgba[4*n:][:4]
 		return [4]uint64{uint64(c[0]), uint64(c[1]), uint64(c[2]), uint64(c[3])}
 	}
 	switch c := p.At(n%p.width, n/p.width).(type) {
@@ -86,14 +87,7 @@ func (p *pixels) series(channels int) *series {
 	one := mask(p.element)
 	var c [4]uint64
 	n, channel := 0, channels
-	s := &series{count: p.width * p.height * channels}
-	if bytes := p.rgba8(); bytes != nil && channels == 4 {
-		s.element, s.raw = p.element, func(to []byte) error {
-			copy(to, bytes)
-			return nil
-		}
-	}
-	s.item = func(_ int, t *lockstep.Type) (scalar, error) {
+	return &series{count: p.width * p.height * channels, item: func(_ int, t *lockstep.Type) (scalar, error) {
 		if channel++; channel >= channels {
 			c, n, channel = p.codes(n), n+1, 0
 		}
@@ -106,8 +100,7 @@ func (p *pixels) series(channels int) *series {
 			return nearest(t, float64(c[channel])/float64(one)), nil
 		}
 		return scalar{p.element, c[channel]}.to(t)
-	}
-	return s
+	}}
 }
 
 // readPNGImage takes the layers or slices of an image from top to bottom.
@@ -134,7 +127,11 @@ func (b *binder) fillFromPNG(p *picture, file *pixels) error {
 	b.warnOfDepth(float64(mask(file.element)), p)
 	declared := b.value.form
 	b.value.form = p.asCodes(file.element)
-	err := b.fill(file.series(len(p.fields)))
+	s := file.series(len(p.fields))
+	if dense := b.value.form.dense(); dense != nil && dense.Kind != lockstep.KindFloat && len(p.fields) == 4 && file.rgba8() != nil {
+		s.element, s.raw = file.element, bytes.NewReader(file.rgba8())
+	}
+	err := b.fill(s)
 	b.value.form = declared
 	p.reduce(b.value.Bytes)
 	return err

@@ -129,12 +129,12 @@ func errRange(value string, t *lockstep.Type) error {
 func (s scalar) to(t *lockstep.Type) (scalar, error) {
 	if sameScalar(s.typ, t) {
 		return s, nil
+	} else if t.Kind == lockstep.KindFloat {
+		return s.toFloat(t)
 	}
 	x := s.float()
 	negative, magnitude := x < 0, s.bits
 	switch {
-	case t.Kind == lockstep.KindFloat:
-		return s.toFloat(t)
 	case s.typ.Kind == lockstep.KindFloat && x != math.Trunc(x):
 		return s, fmt.Errorf("%s is not an integer, as %s needs", s, t)
 	case s.typ.Kind == lockstep.KindFloat && math.Abs(x) >= 1<<64:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
-	"github.com/lockstep/lockstep/internal/base/littleendian"
 	"github.com/lockstep/lockstep/internal/spv/types"
 )
 
@@ -77,87 +76,6 @@ func product(sizes []int) int {
 		n = types.Product(n, size)
 	}
 	return n
-}
-
-// series is numbers in order, from a file, the command line or a generator.
-type series struct {
-	count int
-	shape []int // slowest axis first; nil if the numbers are just a list
-	// item returns number i as type t. It is called once for each, in order.
-	item func(i int, t *lockstep.Type) (scalar, error)
-	// line, if set, gives the line of the file that held the last item.
-	line func() int
-	// scatter, if set, stands in for item where the texts come in another order.
-	scatter func(put func(i int, text string, line int) error) error
-	// element is the type of a binary file's numbers.
-	element *lockstep.Type
-	// raw, if set, reads all the numbers as little-endian elements.
-	raw func(bytes []byte) error
-}
-
-// textSeries reads each text as the type that it meets.
-func textSeries(texts []string) *series {
-	return &series{count: len(texts), item: func(i int, t *lockstep.Type) (scalar, error) {
-		return parseScalar(t, texts[i])
-	}}
-}
-
-// errChanged is for a second pass that does not find what the first did.
-var errChanged = errors.New("the file changed while it was being read")
-
-// fill sets the first s.count scalars of the value.
-func (b *binder) fill(s *series) error {
-	v := b.value
-	dense := v.form.dense()
-	if dense != nil && s.raw != nil && sameScalar(dense, s.element) {
-		return s.raw(v.Bytes[:s.count*dense.Size])
-	}
-	rounded, first := 0, s.count
-	put := func(i int, number scalar, err error) error {
-		if err == errRounded {
-			rounded, first, err = rounded+1, min(first, i), nil
-		}
-		if err != nil {
-			return err
-		}
-		return v.form.set(v.Bytes, i, number)
-	}
-	errorAt := func(i, line int, err error) error {
-		return diag.Errorf(diag.Usage, diag.Position{File: b.spec.file, Line: line}, "%s: %v", v.path(i), err)
-	}
-	if s.scatter != nil {
-		err := s.scatter(func(i int, text string, line int) error {
-			if i >= s.count {
-				return errChanged
-			}
-			number, err := parseScalar(v.form.typeOf(i), text)
-			if err = put(i, number, err); err != nil {
-				return errorAt(i, line, err)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	for i := 0; i < s.count && s.scatter == nil; i++ {
-		t := dense
-		if t == nil {
-			t = v.form.typeOf(i)
-		}
-		number, err := s.item(i, t)
-		if err == nil && dense != nil {
-			littleendian.Store(v.Bytes[i*t.Size:], t.Size, number.bits)
-		} else if err = put(i, number, err); err != nil && s.line != nil {
-			return errorAt(i, s.line(), err)
-		} else if err != nil {
-			return errorAt(i, 0, err)
-		}
-	}
-	if rounded > 0 && b.actual == nil { // a reference is often computed in wider floats
-		b.warnf("%s rounded to the nearest %s, from %s on", plural(rounded, "value"), v.at(first).typ, v.path(first))
-	}
-	return nil
 }
 
 func plural(n int, noun string) string {
