@@ -37,7 +37,7 @@ func (b *CommandBuffer) CmdDispatchBase(baseX, baseY, baseZ, x, y, z uint32) {
 }
 
 func (b *CommandBuffer) CmdDispatchIndirect(buffer vk.Buffer, offset uint64) {
-	b.newDispatch().indirect = new(get[Buffer](buffer).stretch(offset, 3*4))
+	b.newDispatch().indirect = new(get[Buffer](buffer).byteRange(offset, 3*4))
 }
 
 func (c *dispatch) run(q *Queue) {
@@ -47,7 +47,7 @@ func (c *dispatch) run(q *Queue) {
 	}
 	*work = lockstep.Dispatch{Groups: c.groups, Base: c.base, Push: c.push, AllowNull: true, Footprint: q.hazards != nil, Bindings: c.appendBindings(work.Bindings[:0])}
 	if c.indirect != nil {
-		work.Indirect, work.IndirectOffset = c.indirect.resource.backing(), c.indirect.resource.offset+c.indirect.offset
+		work.Indirect, work.IndirectOffset = c.indirect.resource.backing(), c.indirect.start()
 	}
 	number := d.journal.NextDispatch()
 	inputs := q.keepInputs(p, number)

@@ -87,7 +87,7 @@ func (q *Queue) runChecked(c command) {
 
 // inMemory returns the box's bytes as offsets in its memory.
 func (b *box) inMemory() interval.Set {
-	start := b.resource.offset + b.offset
+	start := b.start()
 	if b.dense() {
 		return interval.Of(start, start+b.span())
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// long is the time from which work is not run on the application's thread.
-const long = 50 * time.Millisecond
+// longWork is the time from which work is not run on the application's thread.
+const longWork = 50 * time.Millisecond
 
 // pace is what a pipeline's latest dispatch took, from which the next is guessed.
 type pace struct{ nanoseconds, groups atomic.Int64 }
@@ -20,7 +20,7 @@ func (c *dispatch) took(t time.Duration) {
 	c.pipeline.pace.groups.Store(int64(c.groupCount()))
 }
 
-// expectedTime guesses the time of some commands' dispatches, up to long. A
+// expectedTime guesses the time of some commands' dispatches, up to longWork. A
 // pipeline that has never run may be endless.
 func expectedTime(commands []command) time.Duration {
 	total := 0.0
@@ -28,7 +28,7 @@ func expectedTime(commands []command) time.Duration {
 		if c, ok := c.(*dispatch); ok {
 			t, groups := float64(c.pipeline.pace.nanoseconds.Load()), float64(c.pipeline.pace.groups.Load())
 			if t == 0 {
-				return long
+				return longWork
 			}
 			if groups > 0 && c.indirect == nil {
 				t *= c.groupCount() / groups
@@ -36,5 +36,5 @@ func expectedTime(commands []command) time.Duration {
 			total += t
 		}
 	}
-	return time.Duration(min(total, float64(long)))
+	return time.Duration(min(total, float64(longWork)))
 }

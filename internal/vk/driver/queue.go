@@ -107,7 +107,7 @@ func (d *Device) runReady(inBackground bool) {
 	for q := d.nextReady(); q != nil; q = d.nextReady() {
 		s := q.pending[0]
 		// With their later submissions, other threads could keep this one here for ever.
-		if !inBackground && (s.expected >= long || s.serial > last) {
+		if !inBackground && (s.expected >= longWork || s.serial > last) {
 			go func() {
 				d.mu.Lock()
 				defer d.mu.Unlock()

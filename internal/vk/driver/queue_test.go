@@ -91,7 +91,7 @@ func TestTheTimeOfADispatchIsGuessedFromTheLast(t *testing.T) {
 	of(10).took(time.Millisecond)
 	expectEqual(t, []time.Duration{
 		unknown, expectedTime([]command{of(20), endLabel{}, of(10)}), expectedTime([]command{of(1 << 30)}), expectedTime([]command{&dispatch{pipeline: p, indirect: &box{}}}),
-	}, long, 3*time.Millisecond, long, time.Millisecond)
+	}, longWork, 3*time.Millisecond, longWork, time.Millisecond)
 }
 
 func TestTimestamps(t *testing.T) {

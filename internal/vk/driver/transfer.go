@@ -31,9 +31,12 @@ func (b *box) span() int {
 	return (b.slices-1)*b.slicePitch + (b.rows-1)*b.rowPitch + b.width
 }
 
+// start returns the offset of the box in its memory.
+func (b *box) start() int { return b.resource.offset + b.offset }
+
 // bytes returns all of the span.
 func (b *box) bytes() []byte {
-	return b.resource.backing().Bytes()[b.resource.offset+b.offset:][:b.span()]
+	return b.resource.backing().Bytes()[b.start():][:b.span()]
 }
 
 // dense reports whether the box has no gaps.
@@ -50,7 +53,7 @@ func (r *resource) box(offset uint64, e extent, rowPitch, slicePitch int) box {
 	return b
 }
 
-func (r *resource) stretch(offset, size uint64) box {
+func (r *resource) byteRange(offset, size uint64) box {
 	return r.box(offset, extent{int(size), 1, 1}, 0, 0)
 }
 
@@ -154,7 +157,7 @@ type update struct {
 func (c *update) run(*Queue) { copy(c.to.bytes(), c.data) }
 
 func (b *CommandBuffer) CmdUpdateBuffer(buffer vk.Buffer, offset uint64, data []byte) {
-	b.add(&update{get[Buffer](buffer).stretch(offset, uint64(len(data))), b.bytes.clone(data)})
+	b.add(&update{get[Buffer](buffer).byteRange(offset, uint64(len(data))), b.bytes.clone(data)})
 }
 
 func (b *CommandBuffer) CmdFillBuffer(buffer vk.Buffer, offset, size uint64, word uint32) {
@@ -162,13 +165,13 @@ func (b *CommandBuffer) CmdFillBuffer(buffer vk.Buffer, offset, size uint64, wor
 	if size == vk.WholeSize {
 		size = uint64(to.part(offset, size).size)
 	}
-	b.add(&fill{"vkCmdFillBuffer", to.stretch(offset, size&^3), binary.LittleEndian.AppendUint32(nil, word), false})
+	b.add(&fill{"vkCmdFillBuffer", to.byteRange(offset, size&^3), binary.LittleEndian.AppendUint32(nil, word), false})
 }
 
 func (b *CommandBuffer) CmdCopyBuffer2(info *vk.CopyBufferInfo2) {
 	from, to := get[Buffer](info.SrcBuffer), get[Buffer](info.DstBuffer)
 	for _, r := range slice(info.PRegions, info.RegionCount) {
-		b.transfer("vkCmdCopyBuffer", from.stretch(r.SrcOffset, r.Size), to.stretch(r.DstOffset, r.Size))
+		b.transfer("vkCmdCopyBuffer", from.byteRange(r.SrcOffset, r.Size), to.byteRange(r.DstOffset, r.Size))
 	}
 }
 

@@ -1,39 +1,44 @@
 package driver
 
-import "github.com/lockstep/lockstep/internal/base/interval"
+import (
+	"github.com/lockstep/lockstep/internal/base/interval"
+	"github.com/lockstep/lockstep/internal/cpu/engine"
+)
 
 // This file carries the unset state through transfers.
 
-func (b *box) markSet() { b.resource.memory.allocation.Unset.Remove(b.inMemory()) }
+func (b *box) unset() *engine.Unset { return b.resource.memory.allocation.Unset }
+
+func (b *box) markSet() { b.unset().Remove(b.inMemory()) }
 
 func (c *transfer) copyUnset() {
-	unset := c.from.resource.memory.allocation.Unset.Within(c.from.inMemory())
+	unset := c.from.unset().Within(c.from.inMemory())
 	if c.to.markSet(); len(unset) == 0 {
 		return
 	}
-	from, to := c.from.resource.offset+c.from.offset, c.to.resource.offset+c.to.offset
+	from, to := c.from.start(), c.to.start()
 	var copied []interval.Range
 	for row := range c.from.rows * c.from.slices {
 		start := from + c.from.rowAt(row)
 		copied = append(copied, unset.Intersect(interval.Of(start, start+c.from.width)).Shift(to+c.to.rowAt(row)-start)...)
 	}
-	c.to.resource.memory.allocation.Unset.Add(interval.Merge(copied))
+	c.to.unset().Add(interval.Merge(copied))
 }
 
 // leastWeight is that below which a filter's tap is only an error of rounding.
 const leastWeight = 1e-9
 
 func (c *blit) carryUnset() {
-	unset := c.from.resource.memory.allocation.Unset.Within(new(c.source()).inMemory())
+	unset := c.from.unset().Within(new(c.source()).inMemory())
 	if c.to.markSet(); len(unset) == 0 {
 		return
 	}
 	fromSize, toSize := c.fromFormat.Size(), c.toFormat.Size()
 	xs, ys, zs := c.allTaps()
-	c.to.spoil(toSize, func(row, column int) bool {
+	c.to.markUnset(toSize, func(row, column int) bool {
 		for corner := range 8 {
 			x, y, z := xs[column][corner&1], ys[row%c.to.rows][corner>>1&1], zs[row/c.to.rows][corner>>2]
-			if x.weight*y.weight*z.weight > leastWeight && c.from.isAmong(unset, x.offset+y.offset+z.offset, fromSize) {
+			if x.weight*y.weight*z.weight > leastWeight && c.from.texelIsIn(unset, x.offset+y.offset+z.offset, fromSize) {
 				return true
 			}
 		}
@@ -42,7 +47,7 @@ func (c *blit) carryUnset() {
 }
 
 func (c *resolve) carryUnset() {
-	unset := c.from.resource.memory.allocation.Unset.Within(c.from.inMemory())
+	unset := c.from.unset().Within(c.from.inMemory())
 	if c.to.markSet(); len(unset) == 0 {
 		return
 	}
@@ -51,9 +56,9 @@ func (c *resolve) carryUnset() {
 	if c.format.Numeric().IsInteger() {
 		used = 1
 	}
-	c.to.spoil(size, func(row, column int) bool {
+	c.to.markUnset(size, func(row, column int) bool {
 		for sample := range used {
-			if c.from.isAmong(unset, c.from.rowAt(row)+(column*samples+sample)*size, size) {
+			if c.from.texelIsIn(unset, c.from.rowAt(row)+(column*samples+sample)*size, size) {
 				return true
 			}
 		}
@@ -61,23 +66,23 @@ func (c *resolve) carryUnset() {
 	})
 }
 
-// isAmong reports whether all of the texel at an offset in the box is among some bytes of its
+// texelIsIn reports whether all of the texel at an offset in the box is among some bytes of its
 // memory. One that is unset only in part may have padding in a channel that nothing uses.
-func (b *box) isAmong(bytes interval.Set, offset, size int) bool {
-	start := b.resource.offset + b.offset + offset
+func (b *box) texelIsIn(bytes interval.Set, offset, size int) bool {
+	start := b.start() + offset
 	return bytes.Covers(start, start+size)
 }
 
-// spoil makes unset those of the box's texels, of some size, that a function picks.
-func (b *box) spoil(size int, picks func(row, column int) bool) {
+// markUnset makes unset those of the box's texels, of some size, that a function picks.
+func (b *box) markUnset(size int, picks func(row, column int) bool) {
 	var texels interval.Set
 	for row := range b.rows * b.slices {
-		start := b.resource.offset + b.offset + b.rowAt(row)
+		start := b.start() + b.rowAt(row)
 		for column := range b.width / size {
 			if picks(row, column) {
 				texels = texels.Append(start+column*size, start+(column+1)*size)
 			}
 		}
 	}
-	b.resource.memory.allocation.Unset.Spoil(texels)
+	b.unset().Spoil(texels)
 }
