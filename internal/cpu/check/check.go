@@ -63,7 +63,8 @@ type Kernel struct {
 	// A replay that tracks allocations may find poison in any load.
 	plan, trackingPlan func() *plan
 	overflowPlan       func() *plan // serves for either, and follows NaNs and infinities too
-	polls, spins       func() bool
+	polls              func() bool
+	waits              func() map[*ir.Instr]instrument.Wait
 	idle               engine.Spares[dispatch]
 
 	mu        sync.Mutex // guards the rest
@@ -86,7 +87,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 	k.overflowPlan = sync.OnceValue(func() *plan { return newPlan(f, k.model, mayBeUnset, instrument.Computed(f)) })
 	k.inputs = sync.OnceValue(func() []ir.RegionID { return footprintInputs(f, k.model) })
 	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
-	k.spins = sync.OnceValue(func() bool { return spinsOnBuffer(f) })
+	k.waits = sync.OnceValue(func() map[*ir.Instr]instrument.Wait { return instrument.Waits(f) })
 	if o.Once {
 		k.explained, k.races = make(map[alarm][]*diag.Diagnostic), make(map[[2]place]*diag.Diagnostic)
 	}
@@ -125,7 +126,7 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) (Result, error) {
 	}
 	d.job, d.result = job, Result{}
 	d.threads = int(min(uint64(cmp.Or(max(job.Threads, 0), runtime.GOMAXPROCS(0))), job.NumGroups()))
-	if d.threads > 1 && k.spins() { // another thread could end a wait for a later workgroup unnoticed
+	if d.threads > 1 && len(k.waits()) > 0 { // another thread could end a wait for a later workgroup unnoticed
 		d.threads = 1
 	}
 	d.memories.bind(k, job)

@@ -31,6 +31,12 @@ type watchdog struct {
 	snapshots map[waveLoop]*snapshot
 	cycling   map[*interp.Wave]bool // has each wave that has looped during this look
 	steering  map[int][]ir.Value    // by loop
+
+	// A wave is idle if it goes round a passive wait, whatever else changes meanwhile,
+	// such as a count of its spins. That is no proof of a hang.
+	idle     map[*interp.Wave]bool
+	awaiting map[waveLoop]uint64 // a hash of the wait's parameters
+	restless bool                // whether a wave has begun such a wait during this look
 }
 
 // iteration is the last time that a loop started an iteration.
@@ -47,7 +53,7 @@ type waveLoop struct {
 // snapshot is the state of a wave at the top of a loop, as hashes.
 type snapshot struct {
 	values  uint64
-	memory  uint64 // when the values were last the same
+	memory  uint64 // when the values first came back
 	returns int
 }
 
@@ -56,6 +62,8 @@ func newWatchdog(loops int) watchdog {
 		latest:    make([]iteration, loops),
 		snapshots: make(map[waveLoop]*snapshot),
 		cycling:   make(map[*interp.Wave]bool),
+		idle:      make(map[*interp.Wave]bool),
+		awaiting:  make(map[waveLoop]uint64),
 		steering:  make(map[int][]ir.Value),
 	}
 }
@@ -71,15 +79,18 @@ func (d *watchdog) reset(waits bool) {
 }
 
 func (d *watchdog) lookAt(tick uint64) {
-	d.opens = tick
+	d.opens, d.restless = tick, false
+	clear(d.idle)
+	clear(d.awaiting)
 	clear(d.snapshots)
 	clear(d.cycling)
 }
 
-// enter forgets an earlier run of a loop, since what is constant in it may have changed.
-func (d *watchdog) enter(w *interp.Wave, loop int) {
-	if len(d.snapshots) > 0 {
+// enterLoop forgets an earlier run of a loop, since what is constant in it may have changed.
+func (m *monitor) enterLoop(w *interp.Wave, loop int) {
+	if d := &m.watchdog; len(d.snapshots) > 0 {
 		delete(d.snapshots, waveLoop{w, loop})
+		d.restless = d.restless || m.waits()[m.loops[loop].in].Passive
 	}
 }
 
@@ -94,6 +105,7 @@ func (m *monitor) iterate(w *interp.Wave, loop int) {
 	}
 	if age := d.opens - d.began; d.ticks < d.opens+age/8 {
 		d.cycling[w] = d.cycling[w] || m.hasReturned(w, loop)
+		d.idle[w] = d.idle[w] || m.isIdle(w, loop)
 	} else {
 		m.judgeLoops(age)
 	}
@@ -105,14 +117,7 @@ func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 	if d.steering[loop] == nil {
 		d.steering[loop] = instrument.Steering(m.loops[loop].in)
 	}
-	d.hash.Reset()
-	for _, lane := range w.Lanes() {
-		maphash.WriteComparable(&d.hash, lane)
-		for _, v := range d.steering[loop] {
-			maphash.WriteComparable(&d.hash, w.Get(v, lane))
-		}
-	}
-	values, s := d.hash.Sum64(), d.snapshots[waveLoop{w, loop}]
+	values, s := d.hashValues(w, d.steering[loop]), d.snapshots[waveLoop{w, loop}]
 	if s == nil {
 		d.snapshots[waveLoop{w, loop}] = &snapshot{values: values}
 		return false
@@ -120,10 +125,35 @@ func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 	if values != s.values || d.hashed > bytesPerTick*(d.ticks-d.began) {
 		return false
 	}
-	before := s.memory
-	s.memory = m.hashMemory(w)
-	s.returns++
-	return s.returns > 1 && s.memory == before
+	if s.returns++; s.returns == 1 {
+		s.memory = m.hashMemory(w)
+		return false
+	}
+	return m.hashMemory(w) == s.memory
+}
+
+func (m *monitor) isIdle(w *interp.Wave, loop int) bool {
+	d, wait := &m.watchdog, m.waits()[m.loops[loop].in]
+	if !wait.Passive {
+		return false
+	}
+	values := d.hashValues(w, wait.Params)
+	first, known := d.awaiting[waveLoop{w, loop}]
+	if !known {
+		d.awaiting[waveLoop{w, loop}] = values
+	}
+	return known && values == first
+}
+
+func (d *watchdog) hashValues(w *interp.Wave, values []ir.Value) uint64 {
+	d.hash.Reset()
+	for _, lane := range w.Lanes() {
+		maphash.WriteComparable(&d.hash, lane)
+		for _, v := range values {
+			maphash.WriteComparable(&d.hash, w.Get(v, lane))
+		}
+	}
+	return d.hash.Sum64()
 }
 
 func (m *monitor) hashMemory(w *interp.Wave) uint64 {
@@ -147,15 +177,17 @@ func (m *monitor) hashMemory(w *interp.Wave) uint64 {
 // judgeLoops ends a look that opened at some age, and the dispatch if no workgroup can get further.
 func (m *monitor) judgeLoops(age uint64) {
 	d := &m.watchdog
-	for _, cycling := range d.cycling {
-		if !cycling {
-			d.lookAt(d.opens + age)
-			return
-		}
+	cycles, idles := true, !d.restless
+	for w, cycling := range d.cycling {
+		cycles, idles = cycles && cycling, idles && d.idle[w]
 	}
-	if stuck := m.stuckLoops(d.opens); !m.awaitOthers(stuck) {
+	switch stuck := m.stuckLoops(d.opens); {
+	case (cycles || idles) && m.awaitOthers(stuck):
+	case cycles:
 		m.findings.add(m.blameLimit(m.hang(stuck, true)))
 		m.stop.Store(1)
+	default:
+		d.lookAt(d.opens + age)
 	}
 }
 

@@ -86,7 +86,7 @@ func (m *monitor) Before(w *interp.Wave, id uint32) {
 	}
 	switch op := p.in.Op; {
 	case op == ir.OpLoop:
-		m.watchdog.enter(w, p.loop)
+		m.enterLoop(w, p.loop)
 	case (op == ir.OpFence || op == ir.OpSubgroupBarrier) && m.detects(w):
 		m.order(p.in, uint32(w.Base()), w.Lanes())
 	}

@@ -7,72 +7,12 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
-	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
-	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/uniformity"
 )
 
 // Instrumented code runs each workgroup to its end, so one that waits for a later one
 // stalls it. The replay then lets the later ones in, each with a monitor of its own,
 // until all are finished or all stand still.
-
-// spinsOnBuffer reports whether a loop polls a buffer. One that takes from a queue or
-// retries a compare-exchange with what it has read gets on by itself, and does not count.
-func spinsOnBuffer(f *ir.Func) bool {
-	polling := uniformity.Polling(f)
-	if len(polling) == 0 {
-		return false
-	}
-	circular := instrument.CircularLoops(f)
-	for loop := range polling {
-		var reads, retries, takes, rereads, insists bool
-		varies, used := changesIn(loop)
-		ir.Walk(loop.Body, func(in *ir.Instr) {
-			a := in.Access
-			if !in.Op.IsAccess() || in.Op == ir.OpStore || a.Space != ir.Buffer {
-				return
-			}
-			same := used[in.Results[0]] && !slices.ContainsFunc(in.Args, func(v ir.Value) bool { return varies[v] })
-			operand, known := f.Constant(in.Args[len(in.Args)-1])
-			switch op := ir.Op(in.Imm); {
-			case in.Op == ir.OpLoad:
-				reads, rereads = reads || a.Flags&(ir.Atomic|ir.Volatile) != 0, rereads || same && a.Observed()
-			case op == ir.CompareExchange:
-				retries, insists = true, insists || same
-			case known && operand == 0: // GLSL and HLSL read by adding zero
-				reads = true
-			case op == ir.OpAdd || op == ir.OpFAdd || op == ir.OpXor:
-				takes = true
-			default: // doing it again changes nothing
-				insists = insists || same
-			}
-		})
-		if reads && !retries || circular[loop] != nil && (insists || rereads && !retries && !takes) {
-			return true
-		}
-	}
-	return false
-}
-
-// changesIn returns the values that may differ between the iterations of a loop, and those that it uses.
-func changesIn(loop *ir.Instr) (varies, used map[ir.Value]bool) {
-	varies, used = make(map[ir.Value]bool), make(map[ir.Value]bool)
-	ir.Walk([]*ir.Instr{loop}, func(in *ir.Instr) {
-		changes := in.Op.IsAccess() && (in.Access.Space != ir.Buffer || in.Access.Observed())
-		for i, v := range in.Args {
-			if used[v], changes = true, changes || varies[v]; in.Op == ir.OpExit && varies[v] {
-				varies[in.Target.Results[i]] = true
-			}
-		}
-		for _, v := range in.Params {
-			varies[v] = true
-		}
-		for _, v := range in.Results {
-			varies[v] = changes
-		}
-	})
-	return varies, used
-}
 
 // standstill is what the waiting workgroups of a replay have last seen.
 type standstill struct {

@@ -160,13 +160,11 @@ func (t *controlTree) assignedBy(d dependent) *Assigned {
 			a.Arrays = append(a.Arrays, ir.RegionID(in.Imm))
 		case in.Op == ir.OpStore && in.Access.Space == ir.Private:
 			id, _ := t.f.Constant(in.Args[ir.ArgRegion])
-			index, knowsIndex := t.f.Constant(in.Args[ir.ArgIndex])
-			offset, knowsOffset := t.f.Constant(in.Args[ir.ArgOffset])
-			if !knowsIndex || !knowsOffset {
+			at, known := constantAddress(t.f, in)
+			if !known {
 				a.Arrays = append(a.Arrays, ir.RegionID(id))
 				continue
 			}
-			at := index*uint64(in.Access.Stride) + offset + uint64(in.Access.Disp)
 			for end := min(at+4*uint64(in.Elements()), uint64(t.f.Regions[id].Size)); at < end; at += 4 {
 				if w := (Word{ir.RegionID(id), uint32(at)}); !words[w] {
 					words[w], a.Words = true, append(a.Words, w)

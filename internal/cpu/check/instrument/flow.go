@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -45,6 +46,40 @@ func sources(body []*ir.Instr) graph {
 	g := make(graph)
 	eachFlow(body, func(from, to ir.Value) { g[to] = append(g[to], from) })
 	return g
+}
+
+// dependences is sources, with control too. Whether each construct runs to its end is a node, numbered past
+// the values. Leaving the body counts as leaving its construct. Memory is left to access, which is told the node that each depends on.
+func dependences(f *ir.Func, body []*ir.Instr, access func(in *ir.Instr, runs ir.Value)) (g graph, nodes map[*ir.Instr]ir.Value) {
+	g, nodes = sources(body), make(map[*ir.Instr]ir.Value)
+	var visit func(inner []*ir.Instr, runs ir.Value)
+	visit = func(inner []*ir.Instr, runs ir.Value) {
+		for _, in := range inner {
+			switch {
+			case in.Op.IsConstruct():
+				node := ir.Value(f.NumValues() + 1 + len(nodes))
+				if nodes[in], g[node] = node, []ir.Value{runs}; in.Op == ir.OpIf {
+					g[node] = append(g[node], in.Args...)
+				}
+				for _, v := range slices.Concat(in.Params, in.Results) {
+					g[v] = append(g[v], node)
+				}
+				visit(in.Body, node)
+				visit(in.Else, node)
+			case in.Op.IsTerminator(): // it decides whether the rest of its target runs
+				target := cmp.Or(nodes[in.Target], nodes[body[0]])
+				g[target] = append(g[target], runs)
+			case in.Op.IsAccess():
+				access(in, runs)
+			case in.Op.IsSubgroup():
+				for _, v := range in.Results {
+					g[v] = append(slices.Clip(g[v]), runs)
+				}
+			}
+		}
+	}
+	visit(body, ir.Value(f.NumValues()))
+	return g, nodes
 }
 
 // reach returns the values that g leads to from some, and those too.

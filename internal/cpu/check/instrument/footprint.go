@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
@@ -36,47 +37,20 @@ func (p *pass) mark(c cell, k *race.Kind) {
 // FootprintInputs returns the accesses to buffers whose results decide which bytes of
 // buffers f touches. Nothing else does, but for the size of the dispatch and of those buffers.
 func FootprintInputs(f *ir.Func) (inputs []*ir.Instr) {
-	g := sources(f.Body)
-	// Whether each construct runs, and what each region other than a buffer holds, are nodes too.
-	last, nodes := ir.Value(f.NumValues()), make(map[*ir.Instr]ir.Value)
-	newNode := func(from ...ir.Value) ir.Value {
-		last++
-		g[last] = from
-		return last
-	}
 	var uses []ir.Value
-	var visit func(body []*ir.Instr, runs ir.Value)
-	visit = func(body []*ir.Instr, runs ir.Value) {
-		for _, in := range body {
-			switch {
-			case in.Op.IsConstruct():
-				nodes[in] = newNode(runs)
-				if in.Op == ir.OpIf {
-					g[last] = append(g[last], in.Args...)
-				}
-				for _, v := range slices.Concat(in.Params, in.Results) {
-					g[v] = append(g[v], nodes[in])
-				}
-				visit(in.Body, nodes[in])
-				visit(in.Else, nodes[in])
-			case in.Op.IsTerminator(): // it decides whether the rest of its target runs
-				g[nodes[in.Target]] = append(g[nodes[in.Target]], runs)
-			case in.Op.IsAccess() && in.Access.Space == ir.Buffer:
-				uses = append(append(uses, runs), in.Args[:ir.ArgData]...)
-			case in.Op.IsAccess():
-				contents := -in.Args[ir.ArgRegion]
-				g[contents] = append(append(g[contents], runs), in.Args...)
-				for _, v := range in.Results {
-					g[v] = append(g[v], contents)
-				}
-			case in.Op.IsSubgroup():
-				for _, v := range in.Results {
-					g[v] = append(slices.Clip(g[v]), runs)
-				}
-			}
+	contents := make(graph) // what each region other than a buffer holds is a node too
+	g, _ := dependences(f, f.Body, func(in *ir.Instr, runs ir.Value) {
+		if in.Access.Space == ir.Buffer {
+			uses = append(append(uses, runs), in.Args[:ir.ArgData]...)
+			return
 		}
-	}
-	visit(f.Body, newNode())
+		region := -in.Args[ir.ArgRegion]
+		contents[region] = append(append(contents[region], runs), in.Args...)
+		for _, v := range in.Results {
+			contents[v] = []ir.Value{region}
+		}
+	})
+	maps.Copy(g, contents)
 	reached := g.reach(uses)
 	ir.Walk(f.Body, func(in *ir.Instr) {
 		if in.Op.IsAccess() && in.Access.Space == ir.Buffer && slices.ContainsFunc(in.Results, func(v ir.Value) bool { return reached[v] }) {

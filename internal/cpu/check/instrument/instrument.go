@@ -12,6 +12,7 @@
 //	poison.go     follows unset and undefined bits in shadow values
 //	choices.go    finds the branches that only pass poison on
 //	loops.go      notices a loop that goes round in circles
+//	polls.go      finds the loops that may wait for another workgroup
 //	advisory.go   notices a NaN or an infinity that is written out
 //
 // Indices and pointers need nothing: lowering has emitted their checks.
@@ -117,7 +118,7 @@ func Run(f *ir.Func, model *race.Model, o Options) *Kernel {
 	p := &pass{Builder: ir.NewBuilder(f), Options: o, model: model, kernel: &Kernel{Func: f, FirstTrap: uint64(len(f.Checks))}}
 	p.traces = o.Traces()
 	p.quiet = QuietLoads(f, model)
-	p.steering = CircularLoops(f)
+	p.steering = circularLoops(f)
 	p.computed = Computed(f)
 	p.preparePoison()
 	for len(f.Regions) < o.Regions {

@@ -11,8 +11,8 @@ import (
 // that it saved when its count of iterations last doubled, as Brent's algorithm does.
 // The loop may be waiting for memory to change, so a match is only an alarm.
 
-// CircularLoops returns the loops that do not count, each with the values that steer it.
-func CircularLoops(f *ir.Func) map[*ir.Instr][]ir.Value {
+// circularLoops returns the loops that do not count, each with the values that steer it.
+func circularLoops(f *ir.Func) map[*ir.Instr][]ir.Value {
 	repeats := make(map[*ir.Instr][]*ir.Instr)
 	ir.Walk(f.Body, func(in *ir.Instr) {
 		if in.Op == ir.OpRepeat {
@@ -24,10 +24,7 @@ func CircularLoops(f *ir.Func) map[*ir.Instr][]ir.Value {
 		if len(repeats[loop]) == 0 {
 			return
 		}
-		counts := func(v ir.Value) bool {
-			i := slices.Index(loop.Params, v)
-			return i >= 0 && !slices.ContainsFunc(repeats[loop], func(in *ir.Instr) bool { return !advances(f, in.Args[i], v) })
-		}
+		counts := func(v ir.Value) bool { return counts(f, loop, repeats[loop], v) }
 		// Most loops plainly test a counter, which spares a walk through all that they hold.
 		if slices.ContainsFunc(loop.Body, func(in *ir.Instr) bool {
 			return in.Op == ir.OpIf && f.Def(in.Args[0]).Op.IsComparison() && slices.ContainsFunc(f.Def(in.Args[0]).Args, counts)
@@ -38,7 +35,16 @@ func CircularLoops(f *ir.Func) map[*ir.Instr][]ir.Value {
 			circular[loop] = steering
 		}
 	})
+	for loop, w := range Waits(f) {
+		circular[loop] = w.Params
+	}
 	return circular
+}
+
+// counts reports whether v is a parameter of a loop that each of its repeats advances.
+func counts(f *ir.Func, loop *ir.Instr, repeats []*ir.Instr, v ir.Value) bool {
+	i := slices.Index(loop.Params, v)
+	return i >= 0 && !slices.ContainsFunc(repeats, func(in *ir.Instr) bool { return !advances(f, in.Args[i], v) })
 }
 
 // advances reports whether next is v plus or minus a constant that takes long to wrap around.
