@@ -77,6 +77,9 @@ func (p *prover) specialise(in *ir.Instr) ir.Value {
 	if v := p.unshift(in); v != 0 {
 		return v
 	}
+	if v := p.unmask(in); v != 0 {
+		return v
+	}
 	in.Op = op
 	if v := p.divideNarrow(in, a, b); v != 0 {
 		return v
@@ -179,7 +182,8 @@ func (p *prover) unshift(in *ir.Instr) ir.Value {
 			return x
 		}
 	}
-	if x, c, ok := p.split(in.Args[0], ir.OpAdd); ok && c&(1<<count-1) == 0 {
+	low := uint64(1)<<count - 1
+	if x, c, ok := p.split(in.Args[0], ir.OpAdd); ok && uint64(^p.fact(x).zeros)&low+c&low <= low {
 		if _, hi := p.fact(x).bounds(unsigned); hi+int64(c) <= signed.max() {
 			high := p.Op(ir.OpShr, x, in.Args[1])
 			p.learn(p.F.Def(high))
@@ -187,6 +191,22 @@ func (p *prover) unshift(in *ir.Instr) ir.Value {
 		}
 	}
 	return 0
+}
+
+// unmask turns (x + c) & m into (x & m) + (c & m) if nothing carries. With unshift, it
+// lets the unrolled uses of a padded index, such as i/16*17 + i%16, share all but a constant.
+func (p *prover) unmask(in *ir.Instr) ir.Value {
+	if in.Op != ir.OpAnd || p.target == Checker { // a sum spreads unset bits
+		return 0
+	}
+	mask, fixed := p.F.Constant(in.Args[1])
+	x, c, isSum := p.split(in.Args[0], ir.OpAdd)
+	if !fixed || !isSum || ^p.fact(x).zeros&uint32(c)&lowBits(bits.Len64(mask)) != 0 {
+		return 0
+	}
+	kept := p.Op(ir.OpAnd, x, in.Args[1])
+	p.learn(p.F.Def(kept))
+	return p.Op(ir.OpAdd, kept, p.U32(uint32(c&mask)))
 }
 
 // displace moves constant terms of an index and an offset into Disp, where the sum does not wrap.
