@@ -17,10 +17,16 @@ type doubles [2]mir.Reg
 // The vshufps selectors of the even and the odd words.
 const evenWords, oddWords = 0x88, 0xdd
 
-func (m *Machine) interleave(p target.Pair) doubles {
+// isSeparated reports whether p comes straight from separate.
+func (m *Machine) isSeparated(p target.Pair) bool {
 	low, high := m.Def(p[0]), m.Def(p[1])
-	if low.Op == vshufps && high.Op == vshufps && low.Imm == evenWords && high.Imm == oddWords && low.Src == high.Src {
-		return doubles{low.Src[0], low.Src[1]}
+	return low.Op == vshufps && high.Op == vshufps && low.Imm == evenWords && high.Imm == oddWords && low.Src == high.Src
+}
+
+func (m *Machine) interleave(p target.Pair) doubles {
+	if m.isSeparated(p) {
+		from := m.Def(p[0]).Src
+		return doubles{from[0], from[1]}
 	}
 	return doubles{m.binary(vunpcklps, p[0], p[1]), m.binary(vunpckhps, p[0], p[1])}
 }
@@ -43,7 +49,7 @@ func (m *Machine) Float64(op ir.Op, args [3]target.Pair) target.Pair {
 		case op == ir.OpFAbs:
 			result[h] = m.binary(vpand, x[0][h], m.Splat64(math.MaxUint32, signBit-1))
 		case op == ir.OpFMA:
-			result[h] = m.fma(vfmadd231pd, x[0][h], x[1][h], x[2][h])
+			result[h] = m.fma(vfmadd231pd, 0, x[0][h], x[1][h], x[2][h])
 		case op.Arity() == 1:
 			result[h] = m.unary(vectorForms[op].op+1, x[0][h], vectorForms[op].imm)
 		default:

@@ -36,7 +36,7 @@ func usageOf(op mir.Op, useEVEX bool) usage {
 		u.sizes = append(u.sizes, 16, 32)
 	case vpxor, vaddps, vaddpd:
 		u.sizes = append(u.sizes, 16)
-	case vmovd, vmovdStore, vmovq, vmovqToScalar, vpinsrb, vpinsrw, vpinsrd, vpextrd, vpextrq:
+	case vmovd, vmovdStore, vmovq, vmovqToScalar, vpinsrb, vpinsrw, vpinsrd, vpinsrq, vpextrd, vpextrq:
 		u.sizes, u.rm = []uint8{16}, 16
 	case vmovqStore:
 		u.sizes, u.register = []uint8{16}, false

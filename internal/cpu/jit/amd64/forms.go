@@ -167,6 +167,7 @@ const (
 	vpinsrb
 	vpinsrw
 	vpinsrd
+	vpinsrq
 	vpextrd
 	vpextrq
 	vpmaskmovd
@@ -335,6 +336,7 @@ var forms = [numForms]form{
 	vpinsrb:            {"vpinsrb", rvm, 3, 1, 0x20, 0, 1, both | imm8},
 	vpinsrw:            {"vpinsrw", rvm, 1, 1, 0xc4, 0, 2, both | imm8},
 	vpinsrd:            {"vpinsrd", rvm, 3, 1, 0x22, 0, 4, both | imm8},
+	vpinsrq:            {"vpinsrq", rvm, 3, 1, 0x22, 0, 8, double | vexW1 | imm8},
 	vpextrd:            {"vpextrd", mr, 3, 1, 0x16, 0, 4, both | imm8},
 	vpextrq:            {"vpextrq", mr, 3, 1, 0x16, 0, 8, double | vexW1 | imm8},
 	vpmaskmovd:         {"vpmaskmovd", rvm, 2, 1, 0x8c, 0, 0, vex},

@@ -1,6 +1,9 @@
 package amd64
 
-import "github.com/lockstep/lockstep/internal/cpu/jit/mir"
+import (
+	"github.com/lockstep/lockstep/internal/cpu/jit/mir"
+	"github.com/lockstep/lockstep/internal/cpu/jit/target"
+)
 
 // LoadLanes implements target.Target.
 func (m *Machine) LoadLanes(mem mir.Mem, lanes int) mir.Reg {
@@ -83,6 +86,22 @@ func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mi
 	return result
 }
 
+// LoadPairs implements target.Target.
+func (m *Machine) LoadPairs(at func(lane int) mir.Mem) target.Pair {
+	var d doubles
+	for quad := range m.Width / 4 {
+		for h := range d {
+			x := m.Read(mir.Instr{Op: vmovq, Size: 16, Mem: at(4*quad + 2*h)})
+			x = m.Read(mir.Instr{Op: vpinsrq, Size: 16, Src: [4]mir.Reg{x}, Mem: at(4*quad + 2*h + 1), Imm: 1})
+			if quad > 0 {
+				x = m.binaryImm(vinsertf128, d[h], x, int32(quad))
+			}
+			d[h] = x
+		}
+	}
+	return m.separate(d)
+}
+
 // Gather implements target.Gatherer.
 func (m *Machine) Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) mir.Reg {
 	return m.Read(mir.Instr{Op: opGather, Size: m.size, Mem: mem, Imm: int32(shift), Src: [4]mir.Reg{offsets, 0, 0, mask}})
@@ -121,6 +140,18 @@ func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 		in.Op, in.Size = vmovupsStore, uint8(4*lanes)
 	case lanes == 8:
 		in.Op = vextractf32x8
+	}
+	m.Write(in)
+}
+
+// StorePair implements target.Target.
+func (m *Machine) StorePair(mem mir.Mem, p target.Pair, lane int) {
+	in := mir.Instr{Op: vmovqStore, Size: 16, Mem: mem, Src: [4]mir.Reg{m.interleave(p)[lane%4/2]}}
+	if lane >= 4 {
+		in.Src[0] = m.unary(vextractf128, in.Src[0], int32(lane/4))
+	}
+	if lane%2 == 1 {
+		in.Op, in.Imm = vpextrq, 1
 	}
 	m.Write(in)
 }

@@ -15,11 +15,11 @@ func (m *Machine) Packed(op ir.Op, a, b, c mir.Reg) mir.Reg {
 	case !m.vnni:
 		return m.dotOfWords(op == ir.OpSDot, a, b, c)
 	case op == ir.OpUSDot:
-		return m.fma(vpdpbusd, a, b, c)
+		return m.ternary(vpdpbusd, a, b, c)
 	}
 	// Flipping the top bit of a signed byte gives an unsigned one that is 128 more.
 	tops := m.Splat(0x80808080)
-	return m.binary(vpsubd, m.fma(vpdpbusd, m.binary(vpxor, a, tops), b, c), m.fma(vpdpbusd, tops, b, m.Splat(0)))
+	return m.binary(vpsubd, m.ternary(vpdpbusd, m.binary(vpxor, a, tops), b, c), m.ternary(vpdpbusd, tops, b, m.Splat(0)))
 }
 
 // halfFMA rounds the sum to odd, which is whichever of rounding it down and up gives an odd number. The product is exact.

@@ -147,15 +147,24 @@ func (m *Machine) deinterleave(sources [2]mir.Reg, second uint32, index *target.
 	return m.shuffle(m.binaryImm(vshufps, sources[0], sources[1], int32(imm)), &after, lanes)
 }
 
-// Transpose implements target.Target.
+// Transpose implements target.Target. One stage moves pairs of words, and the other
+// interleaves or separates them. That one goes where it can cancel against float64 arithmetic.
 func (m *Machine) Transpose(x [4]mir.Reg) [4]mir.Reg {
 	const lowWords, highWords = 0x44, 0xee
-	a, b := m.binary(vunpcklps, x[0], x[1]), m.binary(vunpckhps, x[0], x[1])
-	c, d := m.binary(vunpcklps, x[2], x[3]), m.binary(vunpckhps, x[2], x[3])
-	return [4]mir.Reg{
-		m.binaryImm(vshufps, a, c, lowWords), m.binaryImm(vshufps, a, c, highWords),
-		m.binaryImm(vshufps, b, d, lowWords), m.binaryImm(vshufps, b, d, highWords),
+	cross := func(a, b mir.Reg) (low, high mir.Reg) {
+		return m.binaryImm(vshufps, a, b, lowWords), m.binaryImm(vshufps, a, b, highWords)
 	}
+	var y [4]mir.Reg
+	if first, second := target.Pair(x[:2]), target.Pair(x[2:]); m.isSeparated(first) || m.isSeparated(second) {
+		a, b := m.interleave(first), m.interleave(second)
+		y[0], y[1] = cross(a[0], b[0])
+		y[2], y[3] = cross(a[1], b[1])
+		return y
+	}
+	y[0], y[2] = cross(x[0], x[1])
+	y[1], y[3] = cross(x[2], x[3])
+	first, second := m.separate(doubles(y[:2])), m.separate(doubles(y[2:]))
+	return [4]mir.Reg{first[0], first[1], second[0], second[1]}
 }
 
 // pickHalves packs the low halves of x with one permute of 16-bit elements, if x

@@ -121,22 +121,22 @@ func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
 	return m.unary(vpermq, m.binary(vpshufb, x, m.Splat64(0x05040100, 0x0d0c0908)), 0b1000)
 }
 
-// FMA implements target.Target, with negations of the operands folded into the instruction.
-func (m *Machine) FMA(a, b, c mir.Reg) mir.Reg {
-	a, negA := m.unnegated(a)
-	b, negB := m.unnegated(b)
-	c, negC := m.unnegated(c)
-	return m.fma(vfmadd231ps+mir.Op(4*bit(negA != negB)+2*bit(negC)), a, b, c)
-}
+// FMA implements target.Target.
+func (m *Machine) FMA(a, b, c mir.Reg) mir.Reg { return m.fma(vfmadd231ps, signBit, a, b, c) }
 
-func (m *Machine) unnegated(x mir.Reg) (mir.Reg, bool) {
-	if def := m.Def(x); def.Op == vpxor && m.Def(def.Src[1]).Op == mir.OpFixed && def.Src[1] == m.Splat(signBit) {
-		return def.Src[0], true
+// fma folds negations of the operands into op. Those flip the sign bit of each
+// high word, and the bits lowSign of each low word.
+func (m *Machine) fma(op mir.Op, lowSign uint32, a, b, c mir.Reg) mir.Reg {
+	x, negated := [3]mir.Reg{a, b, c}, [3]bool{}
+	for i := range negated {
+		if def := m.Def(x[i]); def.Op == vpxor && m.Def(def.Src[1]).Op == mir.OpFixed && def.Src[1] == m.Splat64(lowSign, signBit) {
+			x[i], negated[i] = def.Src[0], true
+		}
 	}
-	return x, false
+	return m.ternary(op+mir.Op(4*bit(negated[0] != negated[1])+2*bit(negated[2])), x[0], x[1], x[2])
 }
 
-func (m *Machine) fma(op mir.Op, a, b, c mir.Reg) mir.Reg {
+func (m *Machine) ternary(op mir.Op, a, b, c mir.Reg) mir.Reg {
 	return m.Pure(mir.Vector, mir.Instr{Op: op, Size: m.size, Src: [4]mir.Reg{a, b, c}})
 }
 

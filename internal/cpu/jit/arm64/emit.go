@@ -111,9 +111,9 @@ func (a *assembler) instruction(in *mir.Instr) {
 	case op < mir.FirstTargetOp: // only a mark
 	case op >= numForms:
 		a.macro(in)
-	case op == st1Word:
+	case op == st1Word || op == st1Double:
 		a.encode(op, 0, a.source(in.Src[0]), a.source(in.Mem.Base), 0, in.Imm)
-	case op >= ld1Byte && op <= ld1Word:
+	case op >= ld1Byte && op <= ld1Double:
 		a.computing(op, in, in.Mem.Base, 0, in.Src[2])
 	case op >= ld2 && op <= st4:
 		a.encode(op, 0, vectorScratch, a.source(in.Src[0]), 0, 0)

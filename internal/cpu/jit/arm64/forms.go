@@ -149,7 +149,9 @@ const (
 	ld1Byte
 	ld1Half
 	ld1Word
+	ld1Double
 	st1Word
+	st1Double
 	ld2
 	ld3
 	ld4
@@ -297,16 +299,18 @@ var forms = [numForms]form{
 	movn:   {"mov Wd, #0xffffffff", 0x12800000, 0},
 	movk:   {"movk Wd, #0x0", 0x72800000, sized},
 
-	ld1Byte: {"ld1 {Vd.b}[0], [Xn]", 0x0d400000, tied},
-	ld1Half: {"ld1 {Vd.h}[0], [Xn]", 0x0d404000, tied},
-	ld1Word: {"ld1 {Vd.s}[0], [Xn]", 0x0d408000, tied},
-	st1Word: {"st1 {Vd.s}[0], [Xn]", 0x0d008000, 0},
-	ld2:     {"ld2 {Vd.4s, Vd+1.4s}, [Xn]", 0x4c408800, 0},
-	ld3:     {"ld3 {Vd.4s-Vd+2.4s}, [Xn]", 0x4c404800, 0},
-	ld4:     {"ld4 {Vd.4s-Vd+3.4s}, [Xn]", 0x4c400800, 0},
-	st2:     {"st2 {Vd.4s, Vd+1.4s}, [Xn]", 0x4c008800, 0},
-	st3:     {"st3 {Vd.4s-Vd+2.4s}, [Xn]", 0x4c004800, 0},
-	st4:     {"st4 {Vd.4s-Vd+3.4s}, [Xn]", 0x4c000800, 0},
+	ld1Byte:   {"ld1 {Vd.b}[0], [Xn]", 0x0d400000, tied},
+	ld1Half:   {"ld1 {Vd.h}[0], [Xn]", 0x0d404000, tied},
+	ld1Word:   {"ld1 {Vd.s}[0], [Xn]", 0x0d408000, tied},
+	ld1Double: {"ld1 {Vd.d}[0], [Xn]", 0x0d408400, tied},
+	st1Word:   {"st1 {Vd.s}[0], [Xn]", 0x0d008000, 0},
+	st1Double: {"st1 {Vd.d}[0], [Xn]", 0x0d008400, 0},
+	ld2:       {"ld2 {Vd.4s, Vd+1.4s}, [Xn]", 0x4c408800, 0},
+	ld3:       {"ld3 {Vd.4s-Vd+2.4s}, [Xn]", 0x4c404800, 0},
+	ld4:       {"ld4 {Vd.4s-Vd+3.4s}, [Xn]", 0x4c400800, 0},
+	st2:       {"st2 {Vd.4s, Vd+1.4s}, [Xn]", 0x4c008800, 0},
+	st3:       {"st3 {Vd.4s-Vd+2.4s}, [Xn]", 0x4c004800, 0},
+	st4:       {"st4 {Vd.4s-Vd+3.4s}, [Xn]", 0x4c000800, 0},
 
 	ldadd:    {"ldadd Wm, Wd, [Xn]", 0xb8200000, atomic},
 	ldclr:    {"ldclr Wm, Wd, [Xn]", 0xb8201000, atomic},

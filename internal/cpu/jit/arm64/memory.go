@@ -95,6 +95,16 @@ func (m *Machine) LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mi
 	return x
 }
 
+// LoadPairs implements target.Target.
+func (m *Machine) LoadPairs(at func(lane int) mir.Mem) target.Pair {
+	var d doubles
+	for h := range d {
+		x := m.Read(m.load(mir.Vector, at(2*h), 8))
+		d[h] = m.Read(mir.Instr{Op: ld1Double, Imm: element(2), Src: [4]mir.Reg{2: x}, Mem: m.exactly(at(2*h + 1))})
+	}
+	return m.separate(d)
+}
+
 // The registers of a structure access must be consecutive, so it goes through the
 // scratch ones. Having no Mem or being kept, its instructions are never reordered.
 
@@ -150,6 +160,16 @@ func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 		return
 	}
 	m.Write(mir.Instr{Op: st1Word, Imm: element(i), Src: [4]mir.Reg{x}, Mem: m.exactly(mem)})
+}
+
+// StorePair implements target.Target.
+func (m *Machine) StorePair(mem mir.Mem, p target.Pair, lane int) {
+	x := m.interleave(p)[lane/2]
+	if lane%2 == 0 {
+		m.store(mem, 8, x)
+		return
+	}
+	m.Write(mir.Instr{Op: st1Double, Imm: element(2), Src: [4]mir.Reg{x}, Mem: m.exactly(mem)})
 }
 
 // StoreNarrow implements target.Target.

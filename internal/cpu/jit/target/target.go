@@ -146,6 +146,8 @@ type Memory interface {
 	LoadNarrow(mem mir.Mem, size int) mir.Reg
 	// LoadEach reads 1, 2 or 4 bytes for each of the given lanes, at least one, from at(lane).
 	LoadEach(lanes uint32, size int, at func(lane int) mir.Mem) mir.Reg
+	// LoadPairs reads two consecutive words for every lane, from at(lane).
+	LoadPairs(at func(lane int) mir.Mem) Pair
 
 	// FixedScalar reads 8 bytes that do not change, and that can always be read.
 	FixedScalar(mem mir.Mem) mir.Reg
@@ -162,6 +164,8 @@ type Memory interface {
 	Store(mem mir.Mem, x mir.Reg)
 	// StorePiece writes piece i of x, which has one lane or a number that LoadLanes takes.
 	StorePiece(mem mir.Mem, x mir.Reg, lanes, i int)
+	// StorePair writes one lane of p, as two consecutive words.
+	StorePair(mem mir.Mem, p Pair, lane int)
 	// StoreNarrow writes the low 1 or 2 bytes of each lane, consecutively.
 	StoreNarrow(mem mir.Mem, x mir.Reg, size int)
 }

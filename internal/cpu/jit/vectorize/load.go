@@ -231,8 +231,13 @@ func (c *compiler) loadWords(a *access, p *placement, active mask, n int) []mir.
 	for ; k+4 <= n || k+3 == n && a.owned; k += 4 {
 		copy(words[k:], c.loadTransposed(p, int32(4*k)))
 	}
+	gather := p.scattered && c.gathers(a)
+	if k+2 <= n && !gather && 2*bits.OnesCount32(p.lanes) > c.Width {
+		pair := c.LoadPairs(func(lane int) mir.Mem { return c.readableAddress(p, lane).Plus(int32(4 * k)) })
+		k += copy(words[k:], pair[:])
+	}
 	for ; k < n; k++ {
-		if p.scattered && c.gathers(a) {
+		if gather {
 			words[k] = c.Target.(target.Gatherer).Gather(p.start.Plus(int32(4*k)), c.vector(p.address), p.shift, c.maskRegister(active))
 		} else {
 			words[k] = c.LoadEach(p.lanes, 4, func(i int) mir.Mem { return c.laneAddress(p, i).Plus(int32(4 * k)) })
@@ -361,14 +366,16 @@ func (c *compiler) loadBroadcasts(p *placement, disp int32) (result mir.Reg) {
 func (c *compiler) loadTransposed(p *placement, disp int32) []mir.Reg {
 	var rows [4]mir.Reg
 	for r := range rows {
-		rows[r] = c.LoadPieces(4, func(quad int) mir.Mem {
-			lane := 4*quad + r
-			if p.lanes>>lane&1 == 0 {
-				lane = p.firstLane()
-			}
-			return c.laneAddress(p, lane).Plus(disp)
-		})
+		rows[r] = c.LoadPieces(4, func(quad int) mir.Mem { return c.readableAddress(p, 4*quad+r).Plus(disp) })
 	}
 	columns := c.Transpose(rows)
 	return columns[:]
+}
+
+// readableAddress returns the address of a lane, or that of another if the lane has none.
+func (c *compiler) readableAddress(p *placement, lane int) mir.Mem {
+	if p.lanes>>lane&1 == 0 {
+		lane = p.firstLane()
+	}
+	return c.laneAddress(p, lane)
 }

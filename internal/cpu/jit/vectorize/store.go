@@ -195,7 +195,8 @@ func (c *compiler) writeWindow(a *access, at mir.Mem, m mask, x mir.Reg) {
 // writeLanes stores each of a constant set of lanes by itself.
 func (c *compiler) writeLanes(p *placement, pieces []word, size int) {
 	var rows [][4]mir.Reg
-	for k := 0; size == 4 && k+4 <= len(pieces) && bits.OnesCount32(p.lanes) > 1; k += 4 {
+	joins := size == 4 && bits.OnesCount32(p.lanes) > 1
+	for k := 0; joins && k+4 <= len(pieces); k += 4 {
 		rows = append(rows, c.Transpose([4]mir.Reg{c.vector(pieces[k]), c.vector(pieces[k+1]), c.vector(pieces[k+2]), c.vector(pieces[k+3])}))
 	}
 	for lane := range eachBit(p.lanes) {
@@ -206,7 +207,12 @@ func (c *compiler) writeLanes(p *placement, pieces []word, size int) {
 		for n, r := range rows {
 			c.StorePiece(at.Plus(int32(16*n)), r[lane%4], 4, lane/4)
 		}
-		for k := 4 * len(rows); k < len(pieces); k++ {
+		k := 4 * len(rows)
+		if joins && k+2 <= len(pieces) {
+			c.StorePair(at.Plus(int32(4*k)), target.Pair{c.vector(pieces[k]), c.vector(pieces[k+1])}, lane)
+			k += 2
+		}
+		for ; k < len(pieces); k++ {
 			c.storeLane(at.Plus(int32(k*size)), pieces[k], lane, size)
 		}
 	}
