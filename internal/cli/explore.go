@@ -25,7 +25,7 @@ func (j *job) search(flags *checkFlags, first *runReport) (*searchReport, error)
 	result, err := explore.Search{
 		Shader: j.shader, Options: j.options, Program: j.program, Request: j.request,
 		Set: j.set, Groups: j.groups, Findings: first.Findings, Took: time.Duration(first.DispatchMS[0] * float64(time.Millisecond)),
-		Keep: flags.findings.kept, Timeout: flags.engine.timeout, Duration: flags.explore,
+		Keep: flags.findings.kept, Timeout: flags.engine.timeout, Duration: flags.explore, OtherSizes: !j.cmd.Flags().Changed("subgroup-size"),
 	}.Run(j.cmd.Context())
 	first.Findings = []diag.Diagnostic{}
 	for _, f := range result.Findings {

@@ -7,6 +7,8 @@
 //	plans.go    the sets of inputs that are always tried
 //	mutate.go   those that follow, guided by coverage and by the shader's constants
 //	flow.go     what the module says of its inputs before it runs
+//	budget.go   how many runs each phase has
+//	grid.go     what only a made-up number of workgroups causes
 //	verdict.go  tells faults from what only unfit inputs cause, and shortens their flags
 package explore
 
@@ -42,6 +44,8 @@ type Search struct {
 	Timeout time.Duration
 	// Duration, unless it is zero, is how long to go on after the usual sets of inputs.
 	Duration time.Duration
+	// OtherSizes lets that vary the size of subgroups, which the user has left open.
+	OtherSizes bool
 }
 
 // Result is what came of a search. Options.Coverage then has all that any trial ran.
@@ -59,26 +63,29 @@ type Finding struct {
 	Flags []string
 }
 
-const (
-	// budget is how long the usual sets may take, and then how long their findings may be looked into.
-	budget = time.Second
-	// fewestPlans are tried however busy the machine is, unless the first run spent the budget.
-	fewestPlans = 8
-)
-
-// trial is a set of inputs and an order.
+// trial is a set of inputs and a schedule.
 type trial struct {
 	values []string // by input: a scalar, a generator, or empty for what --auto gives
 	// scale, unless it is zero, multiplies the made-up lengths, and then groups stay as they were.
 	scale  int
 	groups [3]uint32
-	order  uint64
+	// excuses, if set, is the only kind of finding that it is a witness for. Its groups do not follow the data.
+	excuses diag.Kind
+	schedule
+}
+
+// schedule is what a trial's program is compiled for.
+type schedule struct {
+	order        uint64
+	subgroupSize int
 }
 
 func (t trial) clone() trial {
 	t.values = slices.Clone(t.values)
 	return t
 }
+
+func (t trial) name(flags []string) string { return fmt.Sprint(flags, t.excuses) }
 
 // outcome is what came of a trial that ran to its end.
 type outcome struct {
@@ -95,14 +102,14 @@ type searcher struct {
 	flow   *flow
 	first  *outcome
 
-	programs map[uint64]*lockstep.Program // by order
-	points   []lockstep.CoveragePoint     // as all trials have left them
-	tried    map[string]*outcome          // by flags; nil if it did not end
+	programs map[schedule]*lockstep.Program
+	points   []lockstep.CoveragePoint // as all trials have left them
+	tried    map[string]*outcome      // by name; nil if it did not end
 	trials   int
 	// distinct has one outcome for each way that trials have gone, and corpus those that ran something new.
 	distinct, corpus []*outcome
 	signatures       map[string]*outcome
-	deadline         time.Time
+	allowance
 }
 
 // Run searches. If ctx ends, it returns what it has found so far.
@@ -111,30 +118,32 @@ func (search Search) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	given := schedule{search.Options.Order, search.Options.SubgroupSize}
 	s := &searcher{
 		Search: search, ctx: ctx, inputs: search.Set.Invented(),
-		programs: map[uint64]*lockstep.Program{search.Options.Order: search.Program}, tried: map[string]*outcome{}, signatures: map[string]*outcome{},
+		programs: map[schedule]*lockstep.Program{given: search.Program}, tried: map[string]*outcome{}, signatures: map[string]*outcome{},
 	}
 	defer s.closePrograms()
 	s.flow = newFlow(index, s.inputs)
-	s.first = s.record(trial{values: make([]string, len(s.inputs)), groups: s.Groups, order: s.Options.Order}, nil, s.Findings)
+	s.first = s.record(trial{values: make([]string, len(s.inputs)), groups: s.Groups, schedule: given}, nil, s.Findings)
 
-	start := time.Now()
-	s.deadline = start.Add(budget)
-	for i, t := range s.plans() {
+	start, plans := time.Now(), s.plans()
+	s.spend(s.Took)
+	s.allow(budget, mostPlans)
+	for i, t := range plans[:min(len(plans), mostPlans)] {
 		if s.Took > budget || i >= fewestPlans && s.isLate() {
 			break
 		}
 		s.try(t)
 	}
-	s.deadline = start.Add(s.Duration)
+	s.allow(s.Duration-time.Since(start), int(min(4*s.Duration/quick, assuredRuns)))
 	s.mutate()
 	result := s.conclude()
 	s.Options.Coverage.Add(s.points...)
 	return result, context.Cause(ctx)
 }
 
-func (s *searcher) isLate() bool { return s.ctx.Err() != nil || time.Now().After(s.deadline) }
+func (s *searcher) isLate() bool { return s.ctx.Err() != nil || s.isSpent() }
 
 func (s *searcher) closePrograms() {
 	for _, p := range s.programs {
@@ -148,22 +157,27 @@ func (s *searcher) closePrograms() {
 // types, or the run does not end soon: a made-up count can be absurd.
 func (s *searcher) try(t trial) *outcome {
 	request, flags := s.Request.With(s.inputs, s.dataOf(t))
-	follows := request.Auto && request.Grid.IsSpread()
-	if follows && t.scale != 0 || !follows && t.groups != s.Groups {
+	follows := s.choosesGrid()
+	if follows && (t.scale != 0 || t.excuses != "") || !follows && t.groups != s.Groups {
 		follows, flags = false, append(flags, "--groups", data.FormatGroups(t.groups))
 		request.Grid = data.Grid{}
 	}
 	if t.order != s.Options.Order {
 		flags = append(flags, "--order", fmt.Sprint(t.order))
 	}
-	if o, known := s.tried[fmt.Sprint(flags)]; known {
+	if t.subgroupSize != s.Options.SubgroupSize {
+		flags = append(flags, "--subgroup-size", fmt.Sprint(t.subgroupSize))
+	}
+	if o, known := s.tried[t.name(flags)]; known {
 		return o
 	}
 	const mostRemembered = 1 << 14
 	if len(s.tried) == mostRemembered {
 		clear(s.tried)
 	}
-	s.tried[fmt.Sprint(flags)] = nil
+	s.tried[t.name(flags)] = nil
+	start := time.Now()
+	defer func() { s.spend(time.Since(start)) }()
 	set, err := data.Bind(request, s.Program.Interface())
 	if err != nil {
 		return nil
@@ -171,7 +185,7 @@ func (s *searcher) try(t trial) *outcome {
 	if follows {
 		t.groups = set.CoveringGroups(request.Grid)
 	}
-	findings, err := s.dispatch(t.order, set.Dispatch(t.groups))
+	findings, err := s.dispatch(t.schedule, set.Dispatch(t.groups))
 	if err != nil {
 		return nil
 	}
@@ -179,15 +193,15 @@ func (s *searcher) try(t trial) *outcome {
 	return s.record(t, flags, slices.DeleteFunc(s.Keep(findings), func(d diag.Diagnostic) bool { return d.Warning }))
 }
 
-func (s *searcher) dispatch(order uint64, d *lockstep.Dispatch) ([]diag.Diagnostic, error) {
-	if s.programs[order] == nil {
+func (s *searcher) dispatch(how schedule, d *lockstep.Dispatch) ([]diag.Diagnostic, error) {
+	if s.programs[how] == nil {
 		options := s.Options
-		options.Order = order
+		options.Order, options.SubgroupSize = how.order, how.subgroupSize
 		program, err := s.Shader.Compile(s.ctx, options)
 		if err != nil {
 			return nil, err
 		}
-		s.programs[order] = program
+		s.programs[how] = program
 	}
 	// It is cancelled and has no deadline, of which the checker would make a hang.
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -195,14 +209,14 @@ func (s *searcher) dispatch(order uint64, d *lockstep.Dispatch) ([]diag.Diagnost
 	limit := max(budget, 4*s.Took)
 	defer time.AfterFunc(min(limit, cmp.Or(s.Timeout, limit)), cancel).Stop()
 	s.Options.Coverage.Reset()
-	result, err := s.programs[order].Dispatch(ctx, d)
+	result, err := s.programs[how].Dispatch(ctx, d)
 	return diag.Import(result.Findings...), err
 }
 
 // record notes the outcome of the latest dispatch.
 func (s *searcher) record(t trial, flags []string, findings []diag.Diagnostic) *outcome {
 	o := &outcome{trial: t, flags: flags, findings: map[key]diag.Diagnostic{}}
-	signature, isNew := fmt.Append(nil, t.order, s.isPlausible(t), s.hasZeroParameter(t), s.presetsAtomics(t), s.hasFirstArrays(t)), s.corpus == nil
+	signature, isNew := fmt.Append(nil, t.schedule, t.excuses, s.isPlausible(t), s.hasZeroParameter(t), s.presetsAtomics(t), s.hasFirstArrays(t)), s.corpus == nil
 	for _, d := range findings {
 		o.findings[keyOf(d)], signature = d, fmt.Append(signature, keyOf(d))
 	}
@@ -221,6 +235,6 @@ func (s *searcher) record(t trial, flags []string, findings []diag.Diagnostic) *
 		s.corpus = append(s.corpus, o)
 	}
 	s.trials++
-	s.tried[fmt.Sprint(flags)] = o
+	s.tried[t.name(flags)] = o
 	return o
 }

@@ -28,6 +28,14 @@ type flow struct {
 
 	atomic    map[spirv.ID]bool // the variables that atomics reach
 	storesOut bool              // whether anything else writes a resource
+
+	// A ticket is what an atomic add gives. The shader may test one for equality with constants, or with made-up inputs.
+	tickets     []spirv.ID
+	equalities  [][2]spirv.ID
+	awaited     []uint32
+	awaitsInput bool
+
+	seesSubgroups bool
 }
 
 // access is one to a variable, at an address or a coordinate.
@@ -46,11 +54,16 @@ func newFlow(ix *spirv.Index, inputs []data.Input) *flow {
 			f.instruction(place, function.Def.Result)
 		}
 	}
+	f.seesSubgroups = slices.ContainsFunc(ix.Module.Instructions, func(in spirv.Instruction) bool {
+		return in.Op == spirv.OpCapability && spirv.Capability(in.Operands[0]) >= spirv.CapabilityGroupNonUniform &&
+			spirv.Capability(in.Operands[0]) <= spirv.CapabilityGroupNonUniformQuad
+	})
 	var variables []spirv.ID
 	for _, in := range inputs {
 		variables = append(variables, in.Resource.Variables...)
 	}
 	f.invented = f.reach(variables, func(spirv.ID) bool { return true })
+	f.findAwaited()
 	slices.Sort(f.integers)
 	slices.Sort(f.floats)
 	f.integers, f.floats = slices.Compact(f.integers), slices.Compact(f.floats)
@@ -89,7 +102,9 @@ func (f *flow) instruction(at int, function spirv.ID) {
 		note(in.ID(0), true)
 		f.edge(in.ID(1), f.root(in.ID(0)))
 	case op.Class() == spirv.ClassAtomic: // whose result is a ticket, whatever the count began at
-		f.atomic[f.root(in.ID(0))] = true
+		if f.atomic[f.root(in.ID(0))] = true; op == spirv.OpAtomicIAdd || op == spirv.OpAtomicIIncrement {
+			f.tickets = append(f.tickets, in.Result)
+		}
 		note(in.ID(0), op != spirv.OpAtomicLoad)
 		return
 	case op == spirv.OpArrayLength, op == spirv.OpImageQuerySize, op == spirv.OpImageQuerySizeLod:
@@ -116,6 +131,9 @@ func (f *flow) instruction(at int, function spirv.ID) {
 		f.collect(in.ID(0))
 		f.collect(in.ID(1))
 	case op >= spirv.OpIEqual && op <= spirv.OpFUnordGreaterThanEqual:
+		if op == spirv.OpIEqual || op == spirv.OpINotEqual {
+			f.equalities = append(f.equalities, [2]spirv.ID{in.ID(0), in.ID(1)}, [2]spirv.ID{in.ID(1), in.ID(0)})
+		}
 		for _, id := range in.IDs(f.ix) {
 			f.compared[id] = true
 			f.collect(id)
@@ -134,6 +152,21 @@ func (f *flow) call(in *spirv.Instruction) {
 		argument := f.root(in.ID(1 + i))
 		if f.edge(argument, parameter.Result); f.ix.Def(parameter.Type).Op == spirv.OpTypePointer {
 			f.edge(parameter.Result, argument)
+		}
+	}
+}
+
+// findAwaited looks for the tests by which a workgroup learns that it is the last. Those for the first or the second of two are not.
+func (f *flow) findAwaited() {
+	const mostGroups = 1 << 12
+	drawn := f.reach(f.tickets, func(spirv.ID) bool { return true })
+	for _, pair := range f.equalities {
+		switch last, known := f.ix.Constant(pair[1]); {
+		case !drawn[pair[0]]:
+		case !known:
+			f.awaitsInput = f.awaitsInput || f.invented[pair[1]]
+		case last > 1 && last < mostGroups:
+			f.awaited = append(f.awaited, uint32(last))
 		}
 	}
 }

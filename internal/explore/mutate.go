@@ -14,6 +14,9 @@ const (
 	patience = 2000
 )
 
+// subgroupSizes are those that common GPUs have, besides the default.
+var subgroupSizes = []int{64, 16, 8}
+
 // mutate varies the trials that have run something new, until the deadline. Only
 // the seed and their outcomes decide what comes next, so a longer search extends a shorter.
 func (s *searcher) mutate() {
@@ -24,6 +27,12 @@ func (s *searcher) mutate() {
 		reversed := s.first.clone()
 		reversed.order = 1
 		s.try(reversed)
+	}
+	for _, size := range subgroupSizes {
+		if t := s.first.trial; s.OtherSizes && s.flow.seesSubgroups && !s.isLate() {
+			t.subgroupSize = size
+			s.try(t)
+		}
 	}
 	for stale := 0; stale < patience && !s.isLate(); stale++ {
 		t := s.corpus[max(random.IntN(len(s.corpus)), random.IntN(len(s.corpus)))].clone()

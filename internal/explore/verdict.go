@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -98,7 +97,8 @@ func (s *searcher) isDoubtful(k key, o *outcome) bool {
 
 // isDismissed reports whether a finding of an outcome is doubtful, and has a witness.
 func (s *searcher) isDismissed(k key, o *outcome) bool {
-	if !s.isDoubtful(k, o) {
+	doubtful, blamesGrid := s.isDoubtful(k, o), s.blamesGrid(k)
+	if !doubtful && !blamesGrid {
 		return false
 	}
 	// What a line does with data that was not ready may itself follow from the race, so its start will do.
@@ -114,10 +114,10 @@ func (s *searcher) isDismissed(k key, o *outcome) bool {
 	blamesData := o == s.first && k.kind == diag.OutOfBounds &&
 		slices.ContainsFunc(s.flow.accesses[k.first], func(a access) bool { return s.flow.isOwn(a.variable) && s.flow.invented[a.where] })
 	return slices.ContainsFunc(s.distinct, func(w *outcome) bool {
-		if blamesData && !s.hasFirstArrays(w.trial) {
+		if fits := doubtful && w.excuses == "" || blamesGrid && w.excuses == k.kind; !fits || blamesData && !s.hasFirstArrays(w.trial) {
 			return false
 		}
-		return !w.has(k) && w.order == o.order && !slices.ContainsFunc(needed, func(i int) bool { return i >= len(w.ran) || !w.ran[i] })
+		return !w.has(k) && w.schedule == o.schedule && !slices.ContainsFunc(needed, func(i int) bool { return i >= len(w.ran) || !w.ran[i] })
 	})
 }
 
@@ -161,9 +161,8 @@ func (s *searcher) keys() []key {
 // conclude looks for witnesses, and shortens what stands.
 func (s *searcher) conclude() (r Result) {
 	// A false alarm is worse than a late answer.
-	s.deadline = time.Now().Add(10*budget + s.Duration)
-	if s.Took > budget {
-		s.deadline = time.Time{}
+	if s.allow(10*budget+s.Duration, assuredRuns); s.Took > budget {
+		s.allowance = allowance{}
 	}
 	examined := map[key]bool{}
 	for again := true; again; {
@@ -180,7 +179,7 @@ func (s *searcher) conclude() (r Result) {
 	for _, k := range keys {
 		standing[k] = s.bestWith(k)
 	}
-	s.deadline = time.Now().Add(budget + s.Duration/10)
+	s.allow(budget+s.Duration/10, assuredRuns)
 	for _, k := range keys {
 		if o := standing[k]; o != nil {
 			o = s.shorten(k, o)
@@ -210,7 +209,7 @@ func (s *searcher) examine(k key) {
 			}
 			return
 		}
-		if seen[o] || !s.isDoubtful(k, o) {
+		if seen[o] || !s.isDoubtful(k, o) && !s.blamesGrid(k) {
 			return
 		}
 		seen[o] = true
@@ -235,12 +234,19 @@ func (s *searcher) grow(t trial, suffices func(*outcome) bool) {
 func (s *searcher) seekWitness(k key, o *outcome) {
 	dismissed := func(*outcome) bool { return s.isDismissed(k, o) }
 	s.grow(o.trial, dismissed)
+	if s.blamesGrid(k) {
+		for _, t := range s.fittedTrials(k.kind, o.trial) {
+			if !dismissed(nil) && !s.isLate() {
+				s.try(t)
+			}
+		}
+	}
 	for _, n := range append(s.counts(), 0) {
 		t := s.plan(n, n, "")
 		for i, value := range o.values {
 			t.values[i] = cmp.Or(value, t.values[i])
 		}
-		if t.order = o.order; dismissed(nil) || s.isLate() {
+		if t.schedule = o.schedule; dismissed(nil) || s.isLate() {
 			return
 		}
 		if w := s.try(t); w != nil && !maps.EqualFunc(w.findings, o.findings, func(_, _ diag.Diagnostic) bool { return true }) {
@@ -262,6 +268,8 @@ func (s *searcher) shorten(k key, o *outcome) *outcome {
 		}
 	}
 	attempt(func(t *trial) { t.order = s.first.order })
+	attempt(func(t *trial) { t.subgroupSize = s.first.subgroupSize })
+	attempt(func(t *trial) { t.excuses, t.groups = "", s.Groups })
 	attempt(func(t *trial) { t.scale = 0 })
 	for width := len(s.inputs); width > 0; width /= 2 {
 		for first := 0; first < len(s.inputs); first += width {
