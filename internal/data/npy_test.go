@@ -3,6 +3,7 @@ package data
 import (
 	"archive/zip"
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -93,4 +94,22 @@ func FuzzNPYHeader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, header string, size uint8) {
 		fuzzFile(t, "a.npy", "", npyWith(2, header, make([]byte, size)))
 	})
+}
+
+func TestWideNumbersAreConvertedAcrossReads(t *testing.T) {
+	const count = 20000
+	wide := mustBind(t, buffer(arrayOf(f64)), fmt.Sprint("iota:", count))
+	content, _ := written(t, wide, "a.npy")
+	path := tempFile(t, "a.npy", content)
+	counted := buffer(structOf(field("n", 0, u32), field("items", 16, arrayOf(u32))))
+	v := mustBind(t, counted, "n=7,items="+path).values[0]
+	for i := range count {
+		if got := v.at(1 + i).bits; got != uint64(i) {
+			t.Fatalf("item %d is %d", i, got)
+		}
+	}
+	expect(t, buffer(arrayOf(u8)), path, "error: [256]: 256 does not fit")
+	if warnings := mustBind(t, buffer(arrayOf(f16)), path).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].Message, "[2049] on") {
+		t.Errorf("got the warnings %v", warnings)
+	}
 }
