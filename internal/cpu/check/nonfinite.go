@@ -20,6 +20,7 @@ type cause uint32
 const (
 	overflows cause = iota + 1
 	overflowsHalf
+	overflowsNarrow
 	dividesByZero
 	dividesZeros
 	cancelsInfinities
@@ -29,6 +30,7 @@ const (
 var causes = [...]struct{ message, help string }{
 	overflows:         {"this overflows to infinity", "scale the operands down first, or compute in a wider type"},
 	overflowsHalf:     {"this overflows half precision, whose largest number is 65504", "accumulate in single precision, or scale the operands down first"},
+	overflowsNarrow:   {"this number is too large for the type that it is converted to", "clamp or scale it first; a conversion to float8 can saturate"},
 	dividesByZero:     {"this divides by zero, which gives an infinity", "test the divisor first, or keep it away from zero"},
 	dividesZeros:      {"this divides zero by zero, which gives a NaN", "test the divisor first, or keep it away from zero"},
 	cancelsInfinities: {"this makes a NaN from an infinity", "test for the infinity first: where all of a row is masked, so is its maximum"},
@@ -57,7 +59,7 @@ func watchOverflow(f *ir.Func, in *ir.Instr, operands []ir.Value, computed map[i
 		return interp.Never, true
 	case instrument.IsFloatProduct(in):
 		return interp.OnAlert, true
-	case f.KindOf(in) == ir.Infinite:
+	case f.KindOf(in) == ir.Infinite, f.KindOf(in) == ir.Converted:
 		return interp.Always, false
 	case op == ir.OpLoad || op == ir.OpStore:
 		if in.Access.Space != ir.Buffer {
@@ -174,20 +176,24 @@ func (s *overflowState) number(w *interp.Wave, v ir.Value, lane uint32, isHalf b
 	return float64(math.Float32frombits(uint32(bits)))
 }
 
-// checkOverflow runs before an advisory check, on a function's result or on an output.
+// checkOverflow runs before an advisory check, on the result of a function or a conversion, or on an output.
 func (m *monitor) checkOverflow(w *interp.Wave, in *ir.Instr) {
 	if !w.Any(in.Args[0]) {
 		return
 	}
-	s, v := m.overflowed, in.Args[1]
+	s, v, kind := m.overflowed, in.Args[1], m.f.KindOf(in)
+	made := func(c cause) poison { return poison{ir.B32.Mask(), origin{value: v, address: uint32(c)}} }
 	for _, lane := range w.Lanes() {
 		who := m.invocation(uint32(w.Base()) + lane)
 		switch p := s.get(v, who.Index); {
 		case w.Get(in.Args[0], lane) == 0:
-		case m.f.KindOf(in) == ir.Infinite:
-			if !m.f.Def(v).Op.IsLeaf() {
-				s.set(w, v, who.Index, poison{ir.B32.Mask(), origin{value: v, address: uint32(reachesPole)}})
-			}
+		case m.f.Def(v).Op.IsLeaf():
+		case kind == ir.Infinite:
+			s.set(w, v, who.Index, made(reachesPole))
+		case kind == ir.Converted && w.Get(in.Args[3], lane) != 0:
+			s.set(w, v, who.Index, made(overflowsNarrow))
+		case kind == ir.Converted:
+			s.set(w, v, who.Index, s.get(in.Args[2], who.Index).smear(ir.B32))
 		case p.bits != 0 && p.address != 0:
 			key, why := findingKey{diag.NonFinite, m.f.Def(p.value).Site, in.Site}, causes[p.address]
 			if m.findings.again(key) != nil {

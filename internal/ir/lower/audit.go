@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
@@ -23,6 +24,8 @@ func (l *lowerer) audit(place int) {
 		l.auditStore(in.ID(0), in.ID(3))
 	case spirv.OpImageWrite:
 		l.auditOutput(l.operand(in, 2))
+	case spirv.OpFConvert, spirv.OpConvertSToF, spirv.OpConvertUToF:
+		l.auditConversion(l.operand(in, 0), l.value(in.Result))
 	case spirv.OpExtInst:
 		if set, op := l.ix.ExtInst(in); set == spirv.SetGLSL && slices.Contains(unbounded, spirv.GLSLOp(op)) {
 			l.auditFunction(in)
@@ -115,6 +118,9 @@ func (l *lowerer) isOutput(pointer spirv.ID) bool {
 func (l *lowerer) auditOutput(v value) {
 	switch t := v.typ; {
 	case len(v.parts) == 0:
+	case isSoftFloat(t):
+		minusInfinity := l.encode(t, l.b.F32(float32(math.Inf(-1))))
+		l.check(diag.NonFinite, l.isNonFinite(l.floatBits(t, v.parts[0])), "", v.parts[0], minusInfinity)
 	case t.Kind == types.Float:
 		bits, infinity := l.floatBits(t, v.parts[0])
 		minusInfinity := infinity + infinity&-infinity | infinity
@@ -123,6 +129,26 @@ func (l *lowerer) auditOutput(v value) {
 		for i := range t.Children() {
 			l.auditOutput(l.child(v, i))
 		}
+	}
+}
+
+// isSoftFloat reports whether t is a float that integer operations convert, in which the checker sees no overflow.
+func isSoftFloat(t *typ) bool { return t.Kind == types.Float && t.Encoding != types.IEEE754 }
+
+func (l *lowerer) auditConversion(operand, result value) {
+	from, to := operand.typ.Scalar(), result.typ.Scalar()
+	if !isSoftFloat(from) && !isSoftFloat(to) || to.Width == 64 {
+		return
+	}
+	for i, x := range result.parts {
+		source, wasFinite := l.b.U32(0), l.b.U32(1)
+		if from.Kind == types.Float {
+			bits, infinity := l.floatBits(from, operand.parts[i])
+			if source, wasFinite = operand.parts[i], l.choose(l.isNonFinite(bits, infinity), l.b.U32(0), wasFinite); from.Width == 64 {
+				source = bits
+			}
+		}
+		l.check(ir.Converted, l.isNonFinite(l.floatBits(to, x)), "", x, source, wasFinite)
 	}
 }
 

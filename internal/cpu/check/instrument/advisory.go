@@ -19,7 +19,7 @@ func IsFloatProduct(in *ir.Instr) bool {
 func Computed(f *ir.Func) map[ir.Value]bool {
 	results := make(map[*ir.Instr]bool) // of functions
 	ir.Walk(f.Body, func(in *ir.Instr) {
-		if f.KindOf(in) == ir.Infinite {
+		if kind := f.KindOf(in); kind == ir.Infinite || kind == ir.Converted {
 			results[f.Def(in.Args[1])] = true
 		}
 	})
