@@ -196,6 +196,9 @@ func newAccessCase(seed uint64) (*ir.Func, [][]byte) {
 	}
 	unit := uint32(c.access.Size)
 	c.access.Stride, c.access.Disp = unit*pick(r, uint32(c.count), uint32(c.count), 1, 2, 4, 5, 33), unit*pick[uint32](r, 0, 0, 0, 1, 4, 60)
+	if c.access.Space == ir.Buffer && seed%3 == 0 {
+		c.access.Class = ir.ClassImage // whose elements may overlap those of the next lane
+	}
 	for range local - 1 {
 		f.AddRegion(ir.Region{})
 	}

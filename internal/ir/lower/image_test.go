@@ -294,6 +294,15 @@ func TestDescriptorsOfAnArrayKeepTheirOwnState(t *testing.T) {
 	}
 }
 
+func TestFilteringNoImageIsAFault(t *testing.T) {
+	each := counting(texel.Layout{Format: texel.R32SFloat, Width: 2}, texel.Sampler{Mag: texel.Linear})
+	for index, want := range []float64{1.5, 0} {
+		p := newProbe()
+		p.sampleAt(p.f.Load(p.bind(spirv.ImageType{Component: p.Float(32), Dim: spirv.Dim1D}, float64(index), each)), 0, 1)
+		p.expect(t, 0, index, want)
+	}
+}
+
 func TestFormatMustSuitTheShader(t *testing.T) {
 	p := newProbe()
 	p.sampleAt(p.texture(spirv.Dim1D, false, counting(texel.Layout{Format: texel.R8UInt}, texel.Sampler{})), 0, 0)

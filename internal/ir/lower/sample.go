@@ -253,14 +253,15 @@ func (s *lookup) filter(filter texel.Filter, n ir.Value) []ir.Value {
 	if filter == texel.Nearest {
 		return s.tap(lv, s.wrapAll(lv, first), s.faceLayer(s.face))
 	}
-	taps := s.box(lv, first)
-	for _, weight := range weights {
-		for i := range len(taps) / 2 {
-			taps[i] = s.blend(taps[2*i], taps[2*i+1], weight)
+	return s.box(lv, first, func(taps [][]ir.Value) []ir.Value {
+		for _, weight := range weights {
+			for i := range len(taps) / 2 {
+				taps[i] = s.blend(taps[2*i], taps[2*i+1], weight)
+			}
+			taps = taps[:len(taps)/2]
 		}
-		taps = taps[:len(taps)/2]
-	}
-	return taps[0]
+		return taps[0]
+	})
 }
 
 // corner returns the first texel that a filter reads, not yet wrapped, and the
@@ -286,124 +287,23 @@ func (s *lookup) corner(lv level, filter texel.Filter, offset value) (first, wei
 	return first, weights
 }
 
-// box returns the channels of the 2, 4 or 8 texels from first on, with x changing fastest.
-func (s *lookup) box(lv level, first []ir.Value) [][]ir.Value {
-	next := collect(len(first), func(axis int) ir.Value { return s.plus(first[axis], 1) })
-	if s.cube {
-		return s.seamlessBox(lv, first, next)
-	}
-	ends := [2][]wrapped{s.wrapAll(lv, first), s.wrapAll(lv, next)}
-	taps, at := make([][]ir.Value, 1<<len(first)), make([]wrapped, len(first))
-	for i := range taps {
-		for axis := range at {
-			at[axis] = ends[i>>axis&1][axis]
-		}
-		taps[i] = s.tap(lv, at, s.layer)
-	}
-	return taps
-}
-
-// wrapped is a texel's coordinate along one axis. It is always inside the image.
-type wrapped struct {
-	index  ir.Value
-	inside ir.Value // false if the border replaces the texel; zero if it never does
-}
-
-// wrapAll follows "Wrapping Operation".
-func (s *lookup) wrapAll(lv level, at []ir.Value) []wrapped {
-	b, all := s.b, make([]wrapped, len(at))
-	// The half keeps the quotient clear of whole numbers, so a reciprocal is exact enough.
-	modulo := func(i, n ir.Value) ir.Value {
-		turns := b.Op(ir.OpFloor, b.Op(ir.OpFMul, s.plus(i, 0.5), b.Op(ir.OpFDiv, b.F32(1), n)))
-		return b.Op(ir.OpFMA, turns, b.Op(ir.OpFNeg, n), i)
-	}
-	for axis, i := range at {
-		size, mode := s.float(lv.extent[axis]), s.sampler.Address[axis]
-		if s.cube {
-			mode = texel.ClampToEdge
-		}
-		switch mode {
-		case texel.Repeat:
-			i = modulo(i, size)
-		case texel.MirroredRepeat:
-			period := b.Op(ir.OpFAdd, size, size)
-			i = modulo(i, period)
-			i = b.Op(ir.OpFMin, i, b.Op(ir.OpFSub, s.plus(period, -1), i))
-		case texel.MirrorClampToEdge:
-			i = b.Op(ir.OpFMax, i, b.Op(ir.OpFSub, b.F32(-1), i))
-		}
-		clamped := s.clampToSize(i, size)
-		all[axis].index = s.whole(clamped)
-		if mode == texel.ClampToBorder {
-			all[axis].inside = b.Op(ir.OpFEq, clamped, i)
-		}
-	}
-	return all
-}
-
-// tap reads one texel, and follows "Border Replacement" and "Depth Compare Operation".
-func (s *lookup) tap(lv level, at []wrapped, layer ir.Value) []ir.Value {
-	var indices, insides []ir.Value
-	for _, w := range at {
-		indices = append(indices, w.index)
-		if w.inside != 0 {
-			insides = append(insides, w.inside)
-		}
-	}
-	if layer != 0 {
-		indices = append(indices, layer)
-	}
-	channels := s.decodeTexel(s.decoding.Format, s.b.Load(s.texelAccess(s.access, s.decoding.Format, s.add(s.linear(indices, lv.padded), lv.start))))
-	if len(insides) > 0 {
-		inside := s.reduceParts(ir.OpAnd, insides)
-		for c := range channels {
-			channels[c] = s.choose(inside, channels[c], s.channel(s.sampler.Border.IsOne(c)))
-		}
-	}
-	if s.reference != 0 {
-		return []ir.Value{s.choose(s.compare(channels[0]), s.channel(true), s.channel(false))}
-	}
-	return channels
-}
-
-func (s *lookup) compare(depth ir.Value) ir.Value {
-	b, reference := s.b, s.reference
-	if s.decoding.Format.Numeric() == texel.UNorm {
-		reference = b.Op(ir.OpFMin, b.Op(ir.OpFMax, reference, b.F32(0)), b.F32(1))
-	}
-	switch s.sampler.Compare {
-	case texel.Less:
-		return b.Op(ir.OpFLt, reference, depth)
-	case texel.Equal:
-		return b.Op(ir.OpFEq, reference, depth)
-	case texel.LessOrEqual:
-		return b.Op(ir.OpFLe, reference, depth)
-	case texel.Greater:
-		return b.Op(ir.OpFLt, depth, reference)
-	case texel.NotEqual:
-		return b.Not(b.Op(ir.OpFEq, reference, depth))
-	case texel.GreaterOrEqual:
-		return b.Op(ir.OpFLe, depth, reference)
-	}
-	return b.Bool(s.sampler.Compare == texel.Always)
-}
-
 // gather follows "Texel Gathering".
 func (s *lookup) gather(component ir.Value) []ir.Value {
 	if s.lod.typ != nil {
 		s.refuse("gathering from a given level")
 	}
 	lv := s.level(s.b.U32(0))
-	var taps [][]ir.Value
-	if s.offsets.typ != nil {
-		for i := range 4 {
-			first, _ := s.corner(lv, texel.Linear, s.child(s.offsets, i))
-			taps = append(taps, s.tap(lv, s.wrapAll(lv, first), s.layer))
-		}
-	} else {
-		first, _ := s.corner(lv, texel.Linear, s.offset)
-		box := s.box(lv, first)
-		taps = [][]ir.Value{box[2], box[3], box[1], box[0]}
+	picks := func(taps ...[]ir.Value) []ir.Value {
+		return collect(4, func(i int) ir.Value { return s.pick(s.result(taps[i]), component) })
 	}
-	return collect(4, func(i int) ir.Value { return s.pick(s.result(taps[i]), component) })
+	if s.offsets.typ == nil {
+		first, _ := s.corner(lv, texel.Linear, s.offset)
+		return s.box(lv, first, func(box [][]ir.Value) []ir.Value { return picks(box[2], box[3], box[1], box[0]) })
+	}
+	var taps [][]ir.Value
+	for i := range 4 {
+		first, _ := s.corner(lv, texel.Linear, s.child(s.offsets, i))
+		taps = append(taps, s.tap(lv, s.wrapAll(lv, first), s.layer))
+	}
+	return picks(taps...)
 }

@@ -72,7 +72,15 @@ func (s *lookup) faceDerivative(derivative []ir.Value) []ir.Value {
 	return []ir.Value{b.Op(ir.OpFMul, b.Op(ir.OpFMA, sc, shrink, ds), scale), b.Op(ir.OpFMul, b.Op(ir.OpFMA, tc, shrink, dt), scale)}
 }
 
-// seamlessBox is box for a cube, and follows "Cube Map Edge Handling".
+// inOneFace returns whether a box lies clear of the edges of its face.
+func (s *lookup) inOneFace(lv level, first, next []ir.Value) ir.Value {
+	b := s.b
+	return s.reduceParts(ir.OpAnd, collect(len(first), func(axis int) ir.Value {
+		return b.Op(ir.OpAnd, b.Op(ir.OpFLe, b.F32(0), first[axis]), b.Op(ir.OpFLt, next[axis], s.float(lv.extent[0])))
+	}))
+}
+
+// seamlessBox returns the taps of any box on a cube, and follows "Cube Map Edge Handling".
 //
 // Each texel's centre is taken as a point on a cube whose faces are size
 // half-texels from the middle. One that is past an edge is then further out on

@@ -220,15 +220,20 @@ func (c *compiler) eachPath(a *access, use func(places []placement)) {
 	}
 }
 
+// isFilter reports whether in loads a texel and its neighbour, which the next lane likely takes too.
+func isFilter(in *ir.Instr) bool {
+	return in.Op == ir.OpLoad && in.Access.Class == ir.ClassImage && len(in.Results)*int(in.Access.Size) > int(in.Access.Stride)
+}
+
 // varyingPaths is eachPath for addresses in vectors, with or without guesses.
 func (c *compiler) varyingPaths(a *access, guess bool, use func(places []placement)) {
 	switch {
 	case !guess || !c.guessable(a):
-	case a.in.Op == ir.OpLoad && a.bytes <= 4 && a.bytes == int(a.Size) && a.Stride == uint32(a.Size) && isUniform(a.offset):
+	case a.in.Op == ir.OpLoad && a.Size <= 4 && (a.bytes == int(a.Size) || isFilter(a.in)) && a.Stride == uint32(a.Size) && isUniform(a.offset):
 		for windows := 1; windows <= 2; windows++ {
-			c.attempt(func(wrong mir.Label) { c.deliver(a, [][]word{c.loadNearby(a, windows, wrong)}) })
+			c.attempt(func(wrong mir.Label) { c.deliver(a, c.loadNearby(a, windows, wrong)) })
 		}
-	default:
+	case !isFilter(a.in):
 		c.attempt(func(wrong mir.Label) { use(c.guessConsecutive(a, wrong)) })
 	}
 	use(c.scattered(a))

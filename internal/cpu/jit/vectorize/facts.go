@@ -41,6 +41,7 @@ type construct struct {
 	subgroup       bool
 	matrix         bool
 	loops          bool
+	filters        bool   // see isFilter
 	waits          bool   // it is or holds a polling loop with no barrier in it
 	frame          *frame // while it is being compiled
 }
@@ -85,6 +86,7 @@ func (fs *facts) include(outer *construct, in *ir.Instr) {
 		outer.barrier = outer.barrier || in.Op == ir.OpBarrier
 		outer.subgroup = outer.subgroup || in.Op.IsSubgroup()
 		outer.matrix = outer.matrix || in.Op.IsMatrix()
+		outer.filters = outer.filters || isFilter(in)
 		return
 	}
 	inner := fs.constructs[in]
@@ -93,6 +95,7 @@ func (fs *facts) include(outer *construct, in *ir.Instr) {
 	outer.subgroup = outer.subgroup || inner.subgroup
 	outer.matrix = outer.matrix || inner.matrix
 	outer.loops = outer.loops || inner.loops
+	outer.filters = outer.filters || inner.filters
 	outer.waits = outer.waits || inner.waits
 }
 

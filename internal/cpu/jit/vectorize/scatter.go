@@ -167,29 +167,38 @@ func (c *compiler) guessConsecutive(a *access, wrong mir.Label) []placement {
 // loadNearby loads elements that are within a vector's length after lane 0's, as
 // they are when an index is clamped or scaled. With two windows they may also
 // be that near before the last lane's, as when a part straddles two rows.
-func (c *compiler) loadNearby(a *access, windows int, wrong mir.Label) []word {
+func (c *compiler) loadNearby(a *access, windows int, wrong mir.Label) [][]word {
 	g, perWord := c.newGuess(a), 4/uint32(a.Size)
-	g.bytes, g.step = 4, perWord
+	g.bytes, g.step = 4+a.bytes-int(a.Size), perWord
 	limit := uint32(c.Width)*perWord - 1
 	places, distances := c.consecutive(g, 0, wrong)
-	load := func(p *placement, distance word) word {
-		place := c.binary(ir.OpShr, distance, constant(uint32(bits.TrailingZeros32(perWord))))
-		w := inVector(c.Permute(c.loadVector(p.at(0)), c.vector(place)))
-		if a.Size < 4 { // a shift takes its count modulo 32
-			w = c.bytesOf(c.binary(ir.OpShr, w, c.binary(ir.OpMul, distance, constant(8*uint32(a.Size)))), 0, int(a.Size))
-		}
-		return w
-	}
+	var ends []placement
+	var back []word
 	if windows == 1 {
 		c.require(distances, limit, wrong)
-		return c.eachPart(func(part int) word { return load(&places[part], distances[part]) })
+	} else {
+		ends, back = c.consecutive(g, c.Width-1, wrong)
+		c.require(c.eachPart(func(part int) word { return c.binary(ir.OpUMin, distances[part], back[part]) }), limit, wrong)
 	}
-	ends, back := c.consecutive(g, c.Width-1, wrong)
-	c.require(c.eachPart(func(part int) word { return c.binary(ir.OpUMin, distances[part], back[part]) }), limit, wrong)
-	return c.eachPart(func(part int) word {
-		near := c.compare(ir.OpULe, distances[part], constant(limit))
-		return c.blend(near, load(&places[part], distances[part]), load(&ends[part], back[part]))
-	})
+	results := make([][]word, len(a.in.Results))
+	for k := range results {
+		load := func(p *placement, distance word) word {
+			place := c.binary(ir.OpShr, distance, constant(uint32(bits.TrailingZeros32(perWord))))
+			w := inVector(c.Permute(c.loadVector(p.at(0).Plus(int32(k)*int32(a.Size))), c.vector(place)))
+			if a.Size < 4 { // a shift takes its count modulo 32
+				w = c.bytesOf(c.binary(ir.OpShr, w, c.binary(ir.OpMul, distance, constant(8*uint32(a.Size)))), 0, int(a.Size))
+			}
+			return w
+		}
+		results[k] = c.eachPart(func(part int) word {
+			w := load(&places[part], distances[part])
+			if windows == 1 {
+				return w
+			}
+			return c.blend(c.compare(ir.OpULe, distances[part], constant(limit)), w, load(&ends[part], back[part]))
+		})
+	}
+	return results
 }
 
 // attempt builds a path that may give up by going to its label, and else must end in a jump.

@@ -14,6 +14,9 @@ const (
 	maxInterleaved = 3000
 	// minChain is the length of a chain of dependent float operations whose latency is worth hiding.
 	minChain = 12
+	// maxDivergence is the deepest nest of varying branches in which four parts pay. Each level
+	// holds masks for each part, and they soon fill the registers.
+	maxDivergence = 4
 )
 
 // waveSize chooses how many of n invocations run instrs together.
@@ -31,8 +34,13 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 	}
 	parts = min(parts, c.partsForRows(instrs))
 	live := c.pressure(instrs)
-	if live > c.Registers+c.Registers/2 {
+	switch {
+	case live > c.Registers+c.Registers/2:
 		parts, live = 2, 0 // most of it is in memory anyway
+	case contents.filters && !contents.loops:
+		parts, live = 2, 0 // one would wait for each tap's address in turn, and four would spill those addresses
+	case contents.loops && c.divergence(instrs) > maxDivergence:
+		parts = min(parts, 2)
 	}
 	for parts > 1 && (parts*live > c.Registers+c.Registers/4 || parts*contents.size > maxInterleaved) {
 		parts /= 2
@@ -42,6 +50,20 @@ func (c *compiler) waveSize(instrs []*ir.Instr, n int) int {
 		size /= 2
 	}
 	return size
+}
+
+// divergence returns the depth to which instrs nest branches on varying conditions.
+func (c *compiler) divergence(instrs []*ir.Instr) (deepest int) {
+	for _, in := range instrs {
+		if in.Op.IsConstruct() {
+			depth := max(c.divergence(in.Body), c.divergence(in.Else))
+			if in.Op == ir.OpIf && !c.group.Uniform(in.Args[0]) {
+				depth++
+			}
+			deepest = max(deepest, depth)
+		}
+	}
+	return deepest
 }
 
 // longestChain returns the most float operations of instrs that depend on each other.
