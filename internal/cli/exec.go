@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -128,10 +127,6 @@ func (f *execFlags) apply(cmd *cobra.Command, env *environment) (journal.Setting
 func (f *execFlags) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return usageErrorf(cmd, "exec needs a COMMAND")
-	}
-	if runtime.GOOS != "linux" {
-		return diag.Errorf(diag.Unsupported, diag.Position{}, "lockstep exec runs only on Linux").
-			WithHelp("set VK_DRIVER_FILES to what 'lockstep driver' prints, and run the application yourself")
 	}
 	application := exec.Command(args[0], args[1:]...)
 	if application.Err != nil {

@@ -18,9 +18,6 @@ func TestCoverageIsMergedOverProcesses(t *testing.T) {
 	}
 	for _, line := range []int{3, 1} {
 		j := Open(Settings{Folder: folder, Covers: true}, io.Discard)
-		if j.Coverage == nil {
-			t.Skip("processes share no journal on this system")
-		}
 		for _, news := range [][]lockstep.CoveragePoint{{point(1, false), point(2, false), point(3, false)}, {point(line, true)}, nil} {
 			j.Coverage.Add(news...)
 			if err := j.RecordCoverage(); err != nil {

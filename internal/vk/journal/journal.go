@@ -80,6 +80,18 @@ func Open(settings Settings, stderr io.Writer) *Journal {
 	return j
 }
 
+// mapCounter shares the number in a file. Counting a dispatch then needs no system
+// call, and outlasts a crash.
+func mapCounter(path string) (*atomic.Uint64, error) {
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	counter, err := mapShared(f, countBytes)
+	return (*atomic.Uint64)(counter), err
+}
+
 // NextDispatch counts a dispatch, and returns its number in the whole run, from 1.
 func (j *Journal) NextDispatch() uint64 { return j.dispatches.Add(1) }
 

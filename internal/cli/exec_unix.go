@@ -1,3 +1,5 @@
+//go:build unix
+
 package cli
 
 import (
@@ -20,10 +22,10 @@ func supervise(application *exec.Cmd) (exitStatus, error) {
 	defer signal.Stop(signals)
 	signal.Stop(interrupts) // the application decides when it ends
 
-	// SIGKILL cannot be passed on, so the kernel does it, when the thread that started the child ends.
+	// SIGKILL cannot be passed on, so that is left to the kernel, which watches this thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	application.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL}
+	application.SysProcAttr = diesWithParent()
 	if err := application.Start(); err != nil {
 		return 0, err
 	}
