@@ -129,6 +129,22 @@ func TestBinaryExpansions(t *testing.T) {
 	})
 }
 
+func TestDivisionOfTwoWordsByOne(t *testing.T) {
+	for _, op := range operations(ir.OpUDiv, ir.OpSRem) {
+		rng := rand.New(rand.NewPCG(uint64(op), 2))
+		f := newFormula(t, func(b *ir.Builder, operand func(ir.Type) ir.Value) ir.Value {
+			return b.Op(op, operand(ir.B64), b.Op(ir.OpPack, operand(ir.B32), b.U32(0)))
+		})
+		for range 200000 {
+			y := interesting(rng, ir.B32)
+			x := dividend(rng, ir.B64, y)
+			if got, want := f.evaluate(x, y), ir.Eval(op, ir.B64, ir.B64, x, y, 0); got != want {
+				t.Fatalf("%v %#x, %#x: got %#x, want %#x", op, x, y, got, want)
+			}
+		}
+	}
+}
+
 func TestConstantOperands(t *testing.T) {
 	forEachBinary(t, func(t *testing.T, op ir.Op, to, left, right ir.Type) {
 		rng := rand.New(rand.NewPCG(uint64(op), 1))

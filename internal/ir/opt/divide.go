@@ -16,7 +16,12 @@ import (
 //	                                   v1 = shr v2, 12
 func divide(e *editor) {
 	byConstant := func(in *ir.Instr) bool {
-		return isDivision(in.Op) && e.F.Def(in.Args[1]).Op == ir.OpConst && !e.is(in.Args[1], 0)
+		if !isDivision(in.Op) {
+			return false
+		}
+		d, known := e.F.Constant(in.Args[1])
+		// For a remainder, the high half of a 64-bit product takes more than divideByWord does.
+		return known && d != 0 && (e.target != JIT || in.Op != ir.OpURem || e.F.Type(in.Args[1]) != ir.B64 || d > math.MaxUint32 || isPowerOfTwo(d))
 	}
 	if !contains(e.F.Body, byConstant) {
 		return

@@ -10,6 +10,9 @@ func (e *editor) unpack(v ir.Value) pair {
 	if low, high, ok := e.operands(v, ir.OpPack); ok {
 		return pair{low, high}
 	}
+	if bits, ok := e.F.Constant(v); ok {
+		return pair{e.U32(uint32(bits)), e.U32(uint32(bits >> 32))}
+	}
 	return pair{e.Op(ir.OpLow, v), e.Op(ir.OpHigh, v)}
 }
 
@@ -53,6 +56,9 @@ func (e *editor) binaryWide(op ir.Op, a, b pair) pair {
 	case ir.OpSMax:
 		return e.choose(e.compareWide(ir.OpSLt, a, b), b, a)
 	case ir.OpUDiv, ir.OpURem:
+		if e.is(b.high, 0) {
+			return e.divideByWord(op == ir.OpURem, a, b.low)
+		}
 		return e.divideWide(op == ir.OpURem, a, b)
 	case ir.OpSDiv, ir.OpSRem:
 		aSign, bSign := e.signOf(a), e.signOf(b)
@@ -154,10 +160,7 @@ func (e *editor) divideWide(wantRemainder bool, a, d pair) pair {
 	zero := e.extend(e.U32(0))
 	reciprocal := e.Op(ir.OpFDiv, e.F64(1-0x1p-50), e.wideToFloat(ir.OpUToF, ir.B64, d))
 	estimate := func(x pair) ir.Value { return e.Op(ir.OpFMul, e.wideToFloat(ir.OpUToF, ir.B64, x), reciprocal) }
-	rough := estimate(a)
-	taken, high := e.whole(e.Op(ir.OpFMul, rough, e.F64(0x1p-32)))
-	_, low := e.whole(e.Op(ir.OpFMA, taken, e.F64(-0x1p32), rough))
-	first := pair{low, high}
+	first := e.wholePair(estimate(a))
 	rest := e.subtractWide(a, e.multiplyWide(first, d))
 	_, second := e.whole(estimate(rest))
 	rest = e.subtractWide(rest, e.multiplyWide(e.extend(second), d))
@@ -168,6 +171,30 @@ func (e *editor) divideWide(wantRemainder bool, a, d pair) pair {
 		result = e.addWide(first, e.extend(e.Op(ir.OpSelect, done, second, e.with(ir.OpAdd, second, 1))))
 	}
 	return e.choose(e.compareWide(ir.OpEq, d, zero), zero, result)
+}
+
+// wholePair returns the whole part of a float64 from 0 to below 2⁶⁴.
+func (e *editor) wholePair(x ir.Value) pair {
+	taken, high := e.whole(e.Op(ir.OpFMul, x, e.F64(0x1p-32)))
+	_, low := e.whole(e.Op(ir.OpFMA, taken, e.F64(-0x1p32), x))
+	return pair{low, high}
+}
+
+// divideByWord is divideWide for a divisor of 32 bits, as in modular arithmetic. The first
+// estimate then leaves under 2³³, which a fused multiply-add gives exactly. With ½ added,
+// that over d is further from any integer than its error.
+func (e *editor) divideByWord(wantRemainder bool, a pair, d ir.Value) pair {
+	zero, divisor := e.extend(e.U32(0)), e.unsignedToFloat(ir.B64, d)
+	reciprocal, negated := e.Op(ir.OpFDiv, e.F64(1-0x1p-50), divisor), e.Op(ir.OpFNeg, divisor)
+	high, low := e.Op(ir.OpFSub, e.above(0x1p84, a.high), e.F64(0x1p84)), e.unsignedToFloat(ir.B64, a.low)
+	first := e.Op(ir.OpTrunc, e.Op(ir.OpFMul, e.Op(ir.OpFAdd, high, low), reciprocal))
+	rest := e.Op(ir.OpFAdd, e.Op(ir.OpFMA, first, negated, high), low)
+	taken, second := e.whole(e.Op(ir.OpFMA, rest, reciprocal, e.Op(ir.OpFMul, reciprocal, e.F64(0.5))))
+	result := e.extend(e.Op(ir.OpLow, e.Op(ir.OpFMA, taken, negated, e.Op(ir.OpFAdd, rest, e.F64(0x1p52)))))
+	if !wantRemainder {
+		result = e.addWide(e.wholePair(first), e.extend(second))
+	}
+	return e.choose(e.with(ir.OpEq, d, 0), zero, result)
 }
 
 func (e *editor) wideToFloat(op ir.Op, to ir.Type, a pair) ir.Value {

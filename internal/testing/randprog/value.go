@@ -303,6 +303,9 @@ func (g *generator) integerExpression(k kind) spirv.ID {
 // remainder from being negative, which Vulkan leaves undefined.
 func (g *generator) division(k kind, a, b spirv.ID) spirv.ID {
 	op := choose(g, spirv.OpUDiv, spirv.OpUMod, spirv.OpSDiv, spirv.OpSRem, spirv.OpSMod)
+	if k == u64 && (op == spirv.OpUDiv || op == spirv.OpUMod) && g.oneIn(2) { // by one word, as in modular arithmetic
+		return g.op(op, a, g.f.Op(spirv.OpUConvert, g.types[k], g.glsl(spirv.GLSLUMax, g.operand(u32), g.word(1))))
+	}
 	if op == spirv.OpSRem || op == spirv.OpSMod {
 		positive := g.integer(k, 1<<(k.width()-1)-1)
 		a, b = g.op(spirv.OpBitwiseAnd, a, positive), g.op(spirv.OpBitwiseAnd, b, positive)
