@@ -21,7 +21,9 @@ func processorISAs() []ISA {
 // newTarget returns the target of an available instruction set, with the options that this machine has.
 func newTarget(isa ISA) target.Target {
 	// AMX picks out Sapphire Rapids and its successors.
-	return amd64.NewMachine(amd64.ISA{AVX512: isa == AVX512, FastGather: cpu.X86.HasAMXTile, VNNI: cpu.X86.HasAVX512VNNI})
+	return amd64.NewMachine(amd64.ISA{
+		AVX512: isa == AVX512, FastGather: cpu.X86.HasAMXTile, VNNI: cpu.X86.HasAVX512VNNI, PopCount: cpu.X86.HasAVX512VPOPCNTDQ,
+	})
 }
 
 // flushInstructions has nothing to do, as x86 keeps its instruction cache coherent.

@@ -24,6 +24,11 @@ func (s *simplifier) reduceFloat(x *expr) ir.Value {
 		if exponent := c >> 23 & 0xff; ok && c&(1<<23-1) == 0 && exponent >= 1 && exponent <= 253 {
 			return x.become(ir.OpFMul, a, s.F32(1/math.Float32frombits(uint32(c))))
 		}
+	case x.op == ir.OpFDiv:
+		c, ok := s.F.Constant(b)
+		if exponent := c >> 52 & 0x7ff; ok && c&(1<<52-1) == 0 && exponent >= 1 && exponent <= 2045 {
+			return x.become(ir.OpFMul, a, s.F64(1/math.Float64frombits(c)))
+		}
 	}
 	return 0
 }

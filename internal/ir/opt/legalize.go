@@ -8,7 +8,7 @@ import (
 
 // legalize expands the operations that vector units lack, bit for bit and
 // without branches. It assumes SSA. Afterwards there is no Taint or Undef, no
-// division or remainder, no Clz, PopCount, UToF or FToU, no SToF or FToS with a
+// division or remainder, no Clz, UToF or FToU, no SToF or FToS with a
 // B64 integer, and no integer arithmetic or comparison on B64 (wide.go).
 //
 //	v1:b64 = and v0, 255L    =>    v2 = low v0
@@ -27,7 +27,7 @@ func legalize(e *editor) {
 
 func legal(f *ir.Func, in *ir.Instr) bool {
 	switch op := in.Op; {
-	case op == ir.OpTaint, isDivision(op), op == ir.OpClz, op == ir.OpPopCount, op == ir.OpUToF, op == ir.OpFToU:
+	case op == ir.OpTaint, isDivision(op), op == ir.OpClz, op == ir.OpUToF, op == ir.OpFToU:
 		return false
 	case op >= ir.OpAdd && op <= ir.OpSMax, op >= ir.OpEq && op <= ir.OpSLe, op == ir.OpSToF:
 		return f.Type(in.Args[0]) != ir.B64
@@ -52,8 +52,6 @@ func (e *editor) expand(in *ir.Instr) ir.Value {
 		return e.unsignedToFloat(to, x)
 	case op == ir.OpClz:
 		return e.leadingZeros(x)
-	case op == ir.OpPopCount:
-		return e.population(x)
 	}
 	d := in.Args[1]
 	q := e.quotient(op == ir.OpSDiv || op == ir.OpSRem, x, d)
@@ -127,11 +125,4 @@ func (e *editor) leadingZeros(x ir.Value) ir.Value {
 	float := e.Convert(ir.OpSToF, ir.B32, e.Op(ir.OpAnd, x, e.Not(e.with(ir.OpShr, x, 1))))
 	count := e.Op(ir.OpSub, e.U32(127+31), e.with(ir.OpShr, float, 23))
 	return e.with(ir.OpSMin, e.with(ir.OpSMax, count, 0), 32)
-}
-
-func (e *editor) population(x ir.Value) ir.Value {
-	x = e.Op(ir.OpSub, x, e.with(ir.OpAnd, e.with(ir.OpShr, x, 1), 0x55555555))
-	x = e.Op(ir.OpAdd, e.with(ir.OpAnd, x, 0x33333333), e.with(ir.OpAnd, e.with(ir.OpShr, x, 2), 0x33333333))
-	x = e.with(ir.OpAnd, e.Op(ir.OpAdd, x, e.with(ir.OpShr, x, 4)), 0x0f0f0f0f)
-	return e.with(ir.OpShr, e.with(ir.OpMul, x, 0x01010101), 24)
 }

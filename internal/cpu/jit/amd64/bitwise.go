@@ -40,3 +40,11 @@ func (m *Machine) isSplat(x mir.Reg, value uint32) bool {
 	lanes := m.ConstantOf(x)
 	return lanes != nil && *lanes == *m.Each(func(int) uint32 { return value })
 }
+
+// CountBits implements target.BitCounter.
+func (m *Machine) CountBits(x mir.Reg) mir.Reg {
+	if !m.popCount {
+		return 0
+	}
+	return m.unary(vpopcntd, x, 0)
+}

@@ -12,26 +12,35 @@ import (
 // shuffles each way. The shuffles between one operation and the next cancel.
 
 // doubles is a Pair interleaved: lanes 0 and 1 of every four, then lanes 2 and 3.
-type doubles [2]mir.Reg
+type doubles = [2]mir.Reg
 
 // The vshufps selectors of the even and the odd words.
 const evenWords, oddWords = 0x88, 0xdd
 
-// isSeparated reports whether p comes straight from separate.
+// isSeparated reports whether p comes straight from Separate.
 func (m *Machine) isSeparated(p target.Pair) bool {
 	low, high := m.Def(p[0]), m.Def(p[1])
 	return low.Op == vshufps && high.Op == vshufps && low.Imm == evenWords && high.Imm == oddWords && low.Src == high.Src
 }
 
-func (m *Machine) interleave(p target.Pair) doubles {
+// Interleave implements target.Target.
+func (m *Machine) Interleave(p target.Pair) doubles {
 	if m.isSeparated(p) {
 		from := m.Def(p[0]).Src
 		return doubles{from[0], from[1]}
 	}
+	if low, high := m.ConstantOf(p[0]), m.ConstantOf(p[1]); low != nil && high != nil {
+		var d doubles
+		for h := range d {
+			d[h] = m.Constant(m.Each(func(i int) uint32 { return [2]*target.Lanes{low, high}[i%2][m.halvesOrder(h*m.Width/2+i/2)] }))
+		}
+		return d
+	}
 	return doubles{m.binary(vunpcklps, p[0], p[1]), m.binary(vunpckhps, p[0], p[1])}
 }
 
-func (m *Machine) separate(d doubles) target.Pair {
+// Separate implements target.Target.
+func (m *Machine) Separate(d doubles) target.Pair {
 	return target.Pair{m.binaryImm(vshufps, d[0], d[1], evenWords), m.binaryImm(vshufps, d[0], d[1], oddWords)}
 }
 
@@ -39,7 +48,7 @@ func (m *Machine) separate(d doubles) target.Pair {
 func (m *Machine) Float64(op ir.Op, args [3]target.Pair) target.Pair {
 	var x [3]doubles
 	for i := range op.Arity() {
-		x[i] = m.interleave(args[i])
+		x[i] = m.Interleave(args[i])
 	}
 	var result doubles
 	for h := range result {
@@ -56,12 +65,12 @@ func (m *Machine) Float64(op ir.Op, args [3]target.Pair) target.Pair {
 			result[h] = m.binary(vectorForms[op].op+1, x[0][h], x[1][h])
 		}
 	}
-	return m.separate(result)
+	return m.Separate(result)
 }
 
 // Compare64 implements target.Target.
 func (m *Machine) Compare64(op ir.Op, a, b target.Pair) mir.Reg {
-	x, y := m.interleave(a), m.interleave(b)
+	x, y := m.Interleave(a), m.Interleave(b)
 	var wide doubles
 	for h := range wide {
 		wide[h] = m.Pure(m.MaskClass, m.instr(vcmppd, x[h], y[h], predicates[op]))
@@ -69,7 +78,7 @@ func (m *Machine) Compare64(op ir.Op, a, b target.Pair) mir.Reg {
 			wide[h] = m.unary(vpmovm2q, wide[h], 0)
 		}
 	}
-	return m.VectorMask(m.separate(wide)[0])
+	return m.VectorMask(m.Separate(wide)[0])
 }
 
 // halvesOrder returns the lane whose B64 is number i of the two interleaved vectors.
@@ -88,12 +97,12 @@ func (m *Machine) Widen(op ir.Op, x mir.Reg) target.Pair {
 		upper = vextractf32x8
 	}
 	x = m.Permute(x, m.Constant(m.Each(func(i int) uint32 { return uint32(m.halvesOrder(i)) })))
-	return m.separate(doubles{m.unary(convert, x, 0), m.unary(convert, m.unary(upper, x, 1), 0)})
+	return m.Separate(doubles{m.unary(convert, x, 0), m.unary(convert, m.unary(upper, x, 1), 0)})
 }
 
 // Narrow implements target.Target.
 func (m *Machine) Narrow(op ir.Op, p target.Pair) mir.Reg {
-	d := m.interleave(p)
+	d := m.Interleave(p)
 	for h, x := range d {
 		if op == ir.OpFNarrow {
 			d[h] = m.unary(vcvtpd2ps, x, 0)

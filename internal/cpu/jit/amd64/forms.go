@@ -80,6 +80,7 @@ const (
 	vpminsd
 	vpmaxsd
 	vprold
+	vpopcntd
 	vpternlogd
 	vpmaddwd
 	vpdpbusd
@@ -249,6 +250,7 @@ var forms = [numForms]form{
 	vpminsd:      {"vpminsd", rvm, 2, 1, 0x39, 0, 0, lanes | commutes},
 	vpmaxsd:      {"vpmaxsd", rvm, 2, 1, 0x3d, 0, 0, lanes | commutes},
 	vprold:       {"vprold", vm, 1, 1, 0x72, 1, 0, evex | imm8},
+	vpopcntd:     {"vpopcntd", rm, 2, 1, 0x55, 0, 0, evex},
 	vpternlogd:   {"vpternlogd", rvm, 3, 1, 0x25, 0, 0, evex | broadcast | imm8 | tied},
 	vpmaddwd:     {"vpmaddwd", rvm, 1, 1, 0xf5, 0, 0, both | commutes},
 	vpdpbusd:     {"vpdpbusd", rvm, 2, 1, 0x50, 0, 0, evex | broadcast | tied},

@@ -19,6 +19,8 @@ type ISA struct {
 	FastGather bool
 	// VNNI says that AVX-512 has its dot products of bytes.
 	VNNI bool
+	// PopCount says that AVX-512 has VPOPCNTDQ.
+	PopCount bool
 }
 
 // Machine is the target.Target of an instruction set.
@@ -26,8 +28,8 @@ type Machine struct {
 	*target.Builder
 	AVX512 bool
 
-	vnni bool
-	size uint8 // of a vector, in bytes
+	vnni, popCount bool
+	size           uint8 // of a vector, in bytes
 }
 
 var _ interface {
@@ -36,6 +38,7 @@ var _ interface {
 	target.MaskedNarrowStorer
 	target.Gatherer
 	target.PackedArithmetic
+	target.BitCounter
 } = (*Machine)(nil)
 
 // NewMachine returns a machine with no code.
@@ -50,7 +53,10 @@ func NewMachine(isa ISA) *Machine {
 	}
 	traits.MixedDot = isa.AVX512 && isa.VNNI
 	traits.Registers = 2*traits.Width - 2 // the last two are scratch
-	return &Machine{Builder: target.NewBuilder(traits), AVX512: isa.AVX512, vnni: isa.AVX512 && isa.VNNI, size: uint8(4 * traits.Width)}
+	return &Machine{
+		Builder: target.NewBuilder(traits), AVX512: isa.AVX512, size: uint8(4 * traits.Width),
+		vnni: isa.AVX512 && isa.VNNI, popCount: isa.AVX512 && isa.PopCount,
+	}
 }
 
 // The macros of this target, beside those of package target.

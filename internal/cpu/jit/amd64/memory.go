@@ -99,7 +99,7 @@ func (m *Machine) LoadPairs(at func(lane int) mir.Mem) target.Pair {
 			d[h] = x
 		}
 	}
-	return m.separate(d)
+	return m.Separate(d)
 }
 
 // Gather implements target.Gatherer.
@@ -146,7 +146,7 @@ func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 
 // StorePair implements target.Target.
 func (m *Machine) StorePair(mem mir.Mem, p target.Pair, lane int) {
-	in := mir.Instr{Op: vmovqStore, Size: 16, Mem: mem, Src: [4]mir.Reg{m.interleave(p)[lane%4/2]}}
+	in := mir.Instr{Op: vmovqStore, Size: 16, Mem: mem, Src: [4]mir.Reg{m.Interleave(p)[lane%4/2]}}
 	if lane >= 4 {
 		in.Src[0] = m.unary(vextractf128, in.Src[0], int32(lane/4))
 	}

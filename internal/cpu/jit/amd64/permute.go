@@ -156,14 +156,14 @@ func (m *Machine) Transpose(x [4]mir.Reg) [4]mir.Reg {
 	}
 	var y [4]mir.Reg
 	if first, second := target.Pair(x[:2]), target.Pair(x[2:]); m.isSeparated(first) || m.isSeparated(second) {
-		a, b := m.interleave(first), m.interleave(second)
+		a, b := m.Interleave(first), m.Interleave(second)
 		y[0], y[1] = cross(a[0], b[0])
 		y[2], y[3] = cross(a[1], b[1])
 		return y
 	}
 	y[0], y[2] = cross(x[0], x[1])
 	y[1], y[3] = cross(x[2], x[3])
-	first, second := m.separate(doubles(y[:2])), m.separate(doubles(y[2:]))
+	first, second := m.Separate(doubles(y[:2])), m.Separate(doubles(y[2:]))
 	return [4]mir.Reg{first[0], first[1], second[0], second[1]}
 }
 

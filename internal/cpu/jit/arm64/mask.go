@@ -21,7 +21,7 @@ func (m *Machine) Compare(op ir.Op, a, b mir.Reg) (mask mir.Reg, inverted bool) 
 
 // Compare64 implements target.Target.
 func (m *Machine) Compare64(op ir.Op, a, b target.Pair) mir.Reg {
-	return m.separate(m.each(comparisons[op], m.interleave(b), m.interleave(a), doubles{}))[0]
+	return m.Separate(m.each(comparisons[op], m.Interleave(b), m.Interleave(a), doubles{}))[0]
 }
 
 // ConstantMask implements target.Target.

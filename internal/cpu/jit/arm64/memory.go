@@ -102,7 +102,7 @@ func (m *Machine) LoadPairs(at func(lane int) mir.Mem) target.Pair {
 		x := m.Read(m.load(mir.Vector, at(2*h), 8))
 		d[h] = m.Read(mir.Instr{Op: ld1Double, Imm: element(2), Src: [4]mir.Reg{2: x}, Mem: m.exactly(at(2*h + 1))})
 	}
-	return m.separate(d)
+	return m.Separate(d)
 }
 
 // The registers of a structure access must be consecutive, so it goes through the
@@ -164,7 +164,7 @@ func (m *Machine) StorePiece(mem mir.Mem, x mir.Reg, lanes, i int) {
 
 // StorePair implements target.Target.
 func (m *Machine) StorePair(mem mir.Mem, p target.Pair, lane int) {
-	x := m.interleave(p)[lane/2]
+	x := m.Interleave(p)[lane/2]
 	if lane%2 == 0 {
 		m.store(mem, 8, x)
 		return

@@ -45,3 +45,8 @@ func (m *Machine) narrow(x mir.Reg, size int) mir.Reg {
 	}
 	return x
 }
+
+// CountBits implements target.BitCounter. The product sums the counts of four bytes in the highest.
+func (m *Machine) CountBits(x mir.Reg) mir.Reg {
+	return m.Shift(ir.OpShr, m.Binary(ir.OpMul, m.vector(cnt, 0, x), m.Splat(0x01010101)), 24)
+}

@@ -79,6 +79,10 @@ type Vectors interface {
 	FMA(a, b, c mir.Reg) mir.Reg
 	// Float64 returns a float operation on as many of args as it takes.
 	Float64(op ir.Op, args [3]Pair) Pair
+	// Interleave returns the words of p as Float64 works on them, and Separate undoes that.
+	// Either costs nothing next to the other, or to Float64.
+	Interleave(p Pair) [2]mir.Reg
+	Separate(d [2]mir.Reg) Pair
 	// Widen returns OpFWiden, or OpSToF from a B32 to a B64.
 	Widen(op ir.Op, x mir.Reg) Pair
 	// Narrow returns OpFNarrow, or OpFToS from a B64 to a B32.
@@ -200,6 +204,12 @@ type MaskedNarrowStorer interface {
 type Gatherer interface {
 	// Gather reads the word at mem plus each lane of offsets<<shift, in the lanes of mask.
 	Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) mir.Reg
+}
+
+// BitCounter is a target that may have an instruction to count bits.
+type BitCounter interface {
+	// CountBits returns ir.OpPopCount, or zero if the target has nothing better than the fallback.
+	CountBits(x mir.Reg) mir.Reg
 }
 
 // PackedArithmetic is a target with instructions for some of the operations of which ir.Op.IsPacked holds.

@@ -128,6 +128,8 @@ func (c *compiler) number(in *ir.Instr, part int) (result [2]word) {
 		result[0] = c.binary(op, arg(0), arg(1))
 	case arg(0).isConstant():
 		result[0] = c.combine(op, arg(0), word{})
+	case op == ir.OpPopCount:
+		result[0] = c.countBits(arg(0))
 	default:
 		result[0] = inVector(c.Unary(op, c.vector(arg(0))))
 	}

@@ -101,7 +101,7 @@ func (c *compiler) staysAffine(v ir.Value, prefix []*ir.Instr, depth int) bool {
 func (c *compiler) coherentLoop(fr *frame, guard *ir.Instr) {
 	in, cond, leave := fr.in, guard.Args[0], !isEmpty(guard, guard.Body)
 	masked, handover := c.NewLabel(), c.newCells(in.Params, c.Phi)
-	fr.head, fr.params = c.NewLabel(), c.newCells(in.Params, c.Phi)
+	fr.head, fr.params = c.NewLabel(), c.newParams(in)
 	fr.guard, fr.bail = guard, func() {
 		some, mixed := c.NewLabel(), c.NewLabel()
 		c.requireAll(cond, !leave, some)

@@ -305,7 +305,7 @@ func (c *compiler) loop(fr *frame) {
 // maskedLoop compiles a loop that starts with the given parameters.
 func (c *compiler) maskedLoop(fr *frame, start []ir.Value) {
 	in := fr.in
-	fr.head, fr.params = c.NewLabel(), c.newCells(in.Params, c.Phi)
+	fr.head, fr.params = c.NewLabel(), c.newParams(in)
 	if fr.split || c.shape.Leaks(in) {
 		fr.looping = c.newMasks(c.Phi)
 	}

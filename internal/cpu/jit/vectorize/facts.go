@@ -180,7 +180,7 @@ func (c *compiler) endsDivision(in *ir.Instr) bool {
 
 // isInteger reports whether op is arithmetic that scalar registers can do.
 func isInteger(op ir.Op) bool {
-	return op >= ir.OpAdd && op <= ir.OpSMax || op >= ir.OpEq && op <= ir.OpSLe || op >= ir.OpPack && op <= ir.OpHigh || op == ir.OpSelect
+	return op >= ir.OpAdd && op <= ir.OpSMax || op == ir.OpPopCount || op >= ir.OpEq && op <= ir.OpSLe || op >= ir.OpPack && op <= ir.OpHigh || op == ir.OpSelect
 }
 
 // appendSources appends the values that become v, a parameter or result of def.

@@ -65,6 +65,24 @@ func (c *compiler) packed(op ir.Op, x, y, z word) word {
 	return z
 }
 
+// countBits returns ir.OpPopCount.
+func (c *compiler) countBits(x word) word {
+	if x.isScalar() {
+		return word{base: c.PopCount(c.InRegister(c.scalar(x)))}
+	}
+	if t, ok := c.Target.(target.BitCounter); ok {
+		if result := t.CountBits(c.vector(x)); result != 0 {
+			return inVector(result)
+		}
+	}
+	with := func(op ir.Op, w word, k uint32) word { return c.binary(op, w, constant(k)) }
+	x = inVector(c.vector(x))
+	x = c.binary(ir.OpSub, x, with(ir.OpAnd, with(ir.OpShr, x, 1), 0x55555555))
+	x = c.binary(ir.OpAdd, with(ir.OpAnd, x, 0x33333333), with(ir.OpAnd, with(ir.OpShr, x, 2), 0x33333333))
+	x = with(ir.OpAnd, c.binary(ir.OpAdd, x, with(ir.OpShr, x, 4)), 0x0f0f0f0f)
+	return with(ir.OpShr, with(ir.OpMul, x, 0x01010101), 24)
+}
+
 // halfFMA rounds the float32 sum to odd, so that rounding it again is harmless. The product is exact.
 func (c *compiler) halfFMA(x, y, z word) word {
 	unary := func(op ir.Op, w word) word { return inVector(c.Unary(op, c.vector(w))) }

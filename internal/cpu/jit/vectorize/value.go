@@ -138,6 +138,8 @@ func (c *compiler) settle(v ir.Value, w word) word {
 type cell struct {
 	v    ir.Value
 	regs []mir.Reg
+	// interleaved says that the two registers of a part hold float64, and not its halves.
+	interleaved bool
 }
 
 // newCell returns a cell of phis or of variables.
@@ -153,13 +155,23 @@ func (c *compiler) newCell(v ir.Value, newRegister func(mir.Class) mir.Reg) cell
 	for i := range regs {
 		regs[i] = newRegister(class)
 	}
-	return cell{v, regs}
+	return cell{v: v, regs: regs}
 }
 
 func (c *compiler) newCells(values []ir.Value, newRegister func(mir.Class) mir.Reg) []cell {
 	cells := make([]cell, len(values))
 	for i, v := range values {
 		cells[i] = c.newCell(v, newRegister)
+	}
+	return cells
+}
+
+// newParams returns the phis of a loop. A float64 that is computed in each trip stays
+// interleaved, as shuffling it would take longer than the arithmetic.
+func (c *compiler) newParams(loop *ir.Instr) []cell {
+	cells, repeats := c.newCells(loop.Params, c.Phi), c.constructs[loop].repeats
+	for i, p := range cells {
+		cells[i].interleaved = c.f.Type(p.v) == ir.B64 && c.Class(p.regs[0]) == mir.Vector && len(repeats) > 0 && c.f.Def(repeats[0].Args[i]).Op.IsFloat()
 	}
 	return cells
 }
@@ -171,6 +183,8 @@ func (c *compiler) source(to cell, i int, from ir.Value) target.Operand {
 	switch {
 	case c.f.Type(from) == ir.Bool:
 		return target.R(c.maskRegister(c.mask(from, part)))
+	case to.interleaved:
+		return target.R(c.Interleave(c.pair(from, part))[half])
 	case c.Class(to.regs[i]) == mir.Scalar:
 		return c.scalar(c.word(from, half, part))
 	}
@@ -253,6 +267,10 @@ func (c *compiler) bind(cells []cell) {
 			default:
 				x.words[i/parts] = append(x.words[i/parts], inVector(r))
 			}
+		}
+		for part := 0; from.interleaved && part < parts; part++ {
+			p := c.Separate([2]mir.Reg{from.regs[part], from.regs[parts+part]})
+			x.words[0][part], x.words[1][part] = inVector(p[0]), inVector(p[1])
 		}
 		c.values[from.v] = x
 	}
