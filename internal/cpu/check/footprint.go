@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -161,9 +162,7 @@ func (d *dispatch) readPlane(pages []page, plane int) {
 	for _, p := range pages {
 		cells := s.cellsOf(s.planes[plane], p.number)
 		for i, end := 0, 0; i < len(cells); i = end {
-			for end = i + 1; end < len(cells) && cells[end] == cells[i]; {
-				end++
-			}
+			end = i + runLength(cells[i:])
 			for ranges > mostRanges && !mem.Atomics && cells[i] != 0 && end < len(cells) && cells[end] != 0 {
 				end++
 			}
@@ -181,6 +180,18 @@ func (d *dispatch) readPlane(pages []page, plane int) {
 			t.bytes = t.bytes.Append(start+at+i<<s.granule, start+min(at+end<<s.granule, int(mem.Size)))
 		}
 	}
+}
+
+// runLength returns how many cells equal the first. Runs are mostly long, so it compares blocks while it can.
+func runLength(cells []uint32) int {
+	const block = 64
+	n := 1
+	for ; n < len(cells) && cells[n] == cells[0]; n++ {
+		for n%block == 0 && n+block < len(cells) && bytes.Equal(asBytes(cells[n:n+block]), asBytes(cells[n+1:n+block+1])) {
+			n += block
+		}
+	}
+	return n
 }
 
 // readsUnset reports whether the run has read bytes that were unset, for which it may
