@@ -14,8 +14,9 @@ type Edge struct {
 	To   spirv.ID // a label
 }
 
-// markEdges comes before the end of a block. For each of its edges it emits an OpCheck
-// of the kind ir.Trap, whose value is the edge's index in Result.Edges.
+// markEdges comes before the end of a block. Result.Taken has a bit for each of Result.Edges. For each
+// word that holds some of the block's, this emits an OpCheck of the kind ir.Trap that always
+// holds. Its values are the index of the word, the bit of the edge that is taken, and the bits of them all.
 func (l *lowerer) markEdges(end *spirv.Instruction) {
 	if !l.options.Edges || end.Op != spirv.OpBranchConditional && end.Op != spirv.OpSwitch {
 		return
@@ -31,12 +32,20 @@ func (l *lowerer) markEdges(end *spirv.Instruction) {
 		for _, label := range labels {
 			r.Edges = append(r.Edges, Edge{l.place, label})
 		}
-		l.f.Regions[r.Taken].Size = uint32(4 * len(r.Edges))
+		l.f.Regions[r.Taken].Size = uint32(4 * ((len(r.Edges) + 31) / 32))
 	}
-	for i, label := range labels {
-		if !l.is(taken[label], 0) {
-			l.b.Emit(ir.OpCheck, l.checkID(ir.Trap, EdgeTaken), taken[label], l.b.U32(uint32(first+i)))
+	bit := func(i int) ir.Value { return l.b.U32(1 << ((first + i) % 32)) }
+	for start, end := 0, 0; start < len(labels); start = end {
+		end = min(len(labels), start+32-(first+start)%32)
+		bits, all := l.b.U32(0), l.b.U32(0)
+		for i := end - 1; i >= start; i-- {
+			if all = l.b.Op(ir.OpOr, all, bit(i)); start == 0 && i == len(labels)-1 { // unless another is
+				bits = bit(i)
+			} else {
+				bits = l.b.Op(ir.OpSelect, taken[labels[i]], bit(i), bits)
+			}
 		}
+		l.b.Emit(ir.OpCheck, l.checkID(ir.Trap, EdgeTaken), l.b.Bool(true), l.b.U32(uint32(first+start)/32), bits, all)
 	}
 }
 
