@@ -106,6 +106,8 @@ const (
 	// Discardable accesses are no fault outside their region: the program has asked for that, or may
 	// never use the zero that a load gives.
 	Discardable
+	// Clustered is a hint: the lanes' addresses are likely to be equal or consecutive, however they were computed.
+	Clustered
 )
 
 // Observed reports whether another invocation may be watching the access as it

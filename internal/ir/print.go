@@ -16,7 +16,7 @@ var (
 		"local.index", "local.x", "local.y", "local.z",
 		"group.x", "group.y", "group.z", "groups.x", "groups.y", "groups.z",
 	}
-	flagNames      = [...]string{"atomic", "volatile", "coherent", "nonprivate", "invariant", "inbounds", "relaxedifunequal", "kept", "shadow", "discardable"}
+	flagNames      = [...]string{"atomic", "volatile", "coherent", "nonprivate", "invariant", "inbounds", "relaxedifunequal", "kept", "shadow", "discardable", "clustered"}
 	semanticsNames = [...]string{"acquire", "release", "available", "visible"}
 	classNames     = [...]string{"buffer", "workgroup", "image"}
 )

@@ -97,7 +97,7 @@ func (p *pass) eachCell(in *ir.Instr, k *race.Kind, use func(cell)) {
 	if s.Pages != 0 {
 		// If this wraps around, the access is out of bounds, and any page will do.
 		address := p.with(ir.OpAdd, p.Op(ir.OpAdd, p.with(ir.OpMul, at.Index, a.Stride), at.Offset), a.Disp)
-		p.commit(k, at.Region, address, p.U32(uint32(s.Pages)), p.U32(0))
+		p.commit(k, at.Region, address, shadowAccess(ir.Buffer, 4, 0), p.U32(uint32(s.Pages)), p.U32(0))
 	}
 	scale := func(bytes uint32) uint32 { return min(bytes>>granule, outside/CellBytes) * CellBytes }
 	offset := p.with(ir.OpShr, at.Offset, granule)
@@ -124,13 +124,13 @@ func shadowAccess(space ir.Space, stride, disp uint32) ir.Access {
 }
 
 // commit readies the page of a region that holds address. Its page table starts at a word of another region.
-func (p *pass) commit(k *race.Kind, region, address, table, first ir.Value) {
+func (p *pass) commit(k *race.Kind, region, address ir.Value, word ir.Access, table, first ir.Value) {
 	reason, needed := CommitRead, Readable
 	if k.Writes {
 		reason, needed = CommitWrite, Writable
 	}
 	page := p.with(ir.OpShr, address, PageShift)
-	state := p.Load(shadowAccess(ir.Buffer, 4, 0), ir.Address{Region: table, Index: p.Op(ir.OpAdd, first, page), Offset: p.U32(0)}, 1)[0]
+	state := p.Load(word, ir.Address{Region: table, Index: p.Op(ir.OpAdd, first, page), Offset: p.U32(0)}, 1)[0]
 	p.trap(Trap{Reason: reason, Region: k.Region}, p.with(ir.OpULt, state, uint32(needed)), region, page)
 }
 
@@ -142,6 +142,7 @@ func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use fun
 		return p.Load(a, ir.Address{Region: p.U32(uint32(field)), Index: index, Offset: p.U32(0)}, 1)
 	}
 	directory, word := &p.kernel.Shadows[0], shadowAccess(ir.Buffer, 4, 0)
+	word.Flags |= ir.Clustered // since lanes mostly follow one pointer
 	acquire := word
 	acquire.Flags, acquire.Scope, acquire.Semantics = acquire.Flags|ir.Atomic, ir.ScopeDevice, ir.Acquire
 	first := look(p.kernel.Bounds, acquire)
@@ -158,7 +159,7 @@ func (p *pass) eachCellInArena(in *ir.Instr, k *race.Kind, count uint32, use fun
 	granule := uint32(p.Memories[0].Granule)
 	inside := func(i uint32) ir.Value { return p.Op(ir.OpULt, p.with(ir.OpAdd, address, i<<granule+1), bound) }
 	p.If(inside(0), func() {
-		p.commit(k, at.Region, address, arena, look(directory.Pages, word)[0])
+		p.commit(k, at.Region, address, word, arena, look(directory.Pages, word)[0])
 		c := cell{access: word}
 		for n, plane := range directory.Planes {
 			if plane != 0 {

@@ -102,7 +102,7 @@ func (c *compiler) guessable(a *access) bool {
 	inVectors := func(words []word) bool { return !slices.ContainsFunc(words, word.isAffine) }
 	inReach := a.Disp <= maxReach && (!isUniform(a.offset) || c.summandOf(&a.offset[0], 0).inReach(1))
 	return inReach && c.wave.size >= c.Width && (inVectors(a.index) && a.Stride <= 16 || inVectors(a.offset)) &&
-		!c.isErratic(a.in.Args[ir.ArgIndex]) && !c.isErratic(a.in.Args[ir.ArgOffset])
+		(a.Flags&ir.Clustered != 0 || !c.isErratic(a.in.Args[ir.ArgIndex]) && !c.isErratic(a.in.Args[ir.ArgOffset]))
 }
 
 // isErratic reports whether v comes, by arithmetic alone, from memory or from another iteration.
