@@ -93,7 +93,8 @@ func (m matrices) store(matrix spirv.ID, side uint32) {
 		sharers = m.invocations
 	}
 	count := m.hashes.length / sharers
-	if count*side*stride > 1<<14 {
+	// With quads, a subgroup is no run of local indices.
+	if count*side*stride > 1<<14 || m.quads == spirv.ExecutionModeDerivativeGroupQuadsKHR {
 		return
 	}
 	first := m.with(spirv.OpIMul, m.with(spirv.OpUDiv, m.globalIndex(), sharers), side*stride)
