@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/spirv"
 // extension makes a statement with an instruction that only some drivers have,
 // so no portable program has one.
 func (g *generator) extension() {
-	choose(g, g.encodedFloat, g.longVector, g.derivative, g.readClock, g.reinterpret, g.rawRead, g.halfAtomic, g.matrixProduct, g.matrixProduct, g.matrixProduct)()
+	choose(g, g.encodedFloat, g.longVector, g.derivative, g.readClock, g.reinterpret, g.rawRead, g.halfAtomic, g.floatAtomic, g.matrixProduct, g.matrixProduct, g.matrixProduct)()
 }
 
 func (g *generator) enable(extension string, capabilities ...spirv.Capability) {
@@ -51,7 +51,7 @@ func (g *generator) derivative() {
 	case !g.converged || g.invocations%4 != 0:
 		return
 	case g.quads != 0:
-	case (g.size[0]|g.size[1])%2 == 0:
+	case (g.size[0]|g.size[1])%2 == 0 && !g.cooperates:
 		g.quads = spirv.ExecutionModeDerivativeGroupQuadsKHR
 		g.enable("SPV_KHR_compute_shader_derivatives", spirv.CapabilityComputeDerivativeGroupQuadsKHR)
 	default:
@@ -105,4 +105,15 @@ func (g *generator) halfAtomic() {
 	g.f.Store(pointer, small())
 	op := choose(g, spirv.OpAtomicFAddEXT, spirv.OpAtomicFMinEXT, spirv.OpAtomicFMaxEXT, spirv.OpAtomicExchange)
 	g.keep(value{id: g.f.Op(op, g.types[f16], pointer, g.word(uint32(spirv.ScopeDevice)), g.word(0), small()), kind: f16})
+}
+
+// floatAtomic adds whole numbers, whose sum is exact in any order, to a buffer of their own.
+func (g *generator) floatAtomic() {
+	g.enable("SPV_EXT_shader_atomic_float_add", spirv.CapabilityAtomicFloat32AddEXT)
+	if g.sums.variable == 0 {
+		g.sums = g.declareBuffer(f32, 1, choose[uint32](g, 3, 100), false)
+		clear(g.contents[len(g.contents)-1])
+	}
+	term := g.f.Op(spirv.OpConvertUToF, g.types[f32], g.with(spirv.OpBitwiseAnd, g.pick(u32), 3))
+	g.f.Op(spirv.OpAtomicFAddEXT, g.types[f32], g.element(g.sums, g.index(g.sums.length)), g.scopeOf(g.sums), g.word(0), term)
 }

@@ -40,6 +40,7 @@ type memory struct {
 	hashes   array
 	outputs  []array // buffers in which each invocation owns slots elements
 	totals   array
+	sums     array // of floats, once a statement needs it
 	shared   []array
 	// interleaved says that an invocation's slots of the outputs are neighbours.
 	interleaved bool

@@ -109,7 +109,7 @@ func (a *assembler) instruction(in *mir.Instr) {
 	case op == mir.OpSwitch:
 		a.switchCoroutine()
 	case op < mir.FirstTargetOp: // only a mark
-	case op == prefetcht0 || op == movImmediate:
+	case op == prefetcht0 || op == prefetchw || op == movImmediate:
 		a.encode(&forms[op], fields{size: in.Size, rm: a.address(in.Mem), imm: in.Imm})
 	case op >= numForms:
 		a.macro(in)

@@ -58,7 +58,7 @@ func usageOf(op mir.Op, useEVEX bool) usage {
 		u.sizes, u.rm = []uint8{0}, 8
 	}
 	if op >= add {
-		u.sizes, u.register = []uint8{4, 8}, op != lea && op != xchg && op != prefetcht0
+		u.sizes, u.register = []uint8{4, 8}, op != lea && op != xchg && op != prefetcht0 && op != prefetchw
 	}
 	switch op {
 	case movStore:

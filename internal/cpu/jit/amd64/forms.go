@@ -222,6 +222,7 @@ const (
 	jmpIndirect
 	pop
 	prefetcht0
+	prefetchw
 
 	numForms
 )
@@ -391,6 +392,7 @@ var forms = [numForms]form{
 	cmpxchg:       {"cmpxchg", mr, 1, 0, 0xb1, 0, 0, sized},
 	jmpIndirect:   {"jmp", only, 0, 0, 0xff, 4, 8, 0},
 	prefetcht0:    {"prefetcht0", only, 1, 0, 0x18, 1, 1, 0},
+	prefetchw:     {"prefetchw", only, 1, 0, 0x0d, 1, 1, 0},
 	pop:           {"pop", only, 0, 0, 0x8f, 0, 8, 0},
 }
 

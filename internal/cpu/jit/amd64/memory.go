@@ -110,6 +110,11 @@ func (m *Machine) Gather(mem mir.Mem, offsets mir.Reg, shift int, mask mir.Reg) 
 // Prefetch implements target.Target.
 func (m *Machine) Prefetch(mem mir.Mem) { m.Once(mir.Instr{Op: prefetcht0, Mem: mem, Mode: mir.Keep}) }
 
+// PrefetchToWrite implements target.Target.
+func (m *Machine) PrefetchToWrite(mem mir.Mem) {
+	m.Once(mir.Instr{Op: prefetchw, Mem: mem, Mode: mir.Keep})
+}
+
 // Store implements target.Target.
 func (m *Machine) Store(mem mir.Mem, x mir.Reg) {
 	m.Write(mir.Instr{Op: vmovupsStore, Size: m.size, Mem: mem, Src: [4]mir.Reg{x}})

@@ -191,7 +191,7 @@ func (a *assembler) macro(in *mir.Instr) {
 	case opStore:
 		a.memory(storing.of(a.locations[in.Src[0]].Class, in.Size), a.source(in.Src[0]), in.Mem)
 	case opPrefetch:
-		a.memory(prefetching, 0, in.Mem)
+		a.memory(prefetching, register(in.Imm), in.Mem)
 	case opBlend:
 		a.blend(in)
 	case opFromScratch:

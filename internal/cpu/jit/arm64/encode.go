@@ -108,6 +108,9 @@ func (e *encoder) offset(d, n register, x int32) {
 	}
 }
 
+// toStore is pstl1keep, in the field where a prefetch has no register.
+const toStore = 0b10000
+
 // transfer is a load or a store of one register, or a prefetch: its word, but for the address and the register.
 type transfer uint32
 

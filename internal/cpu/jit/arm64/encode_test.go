@@ -175,6 +175,7 @@ func TestFieldsDecode(t *testing.T) {
 		"ldrb w1, [x2,x3]":                       func(e *encoder) { e.indexed(loading.of(mir.Scalar, 1), 1, 2, 3, 0) },
 		"str w1, [x2,x3,lsl #2]":                 func(e *encoder) { e.indexed(word, 1, 2, 3, 2) },
 		"prfm pldl1keep, [x2,#64]":               func(e *encoder) { e.displaced(prefetching, 0, 2, 64) },
+		"prfm pstl1keep, [x2,#64]":               func(e *encoder) { e.displaced(prefetching, toStore, 2, 64) },
 		"ld1 {v1.b}[12], [x2]":                   func(e *encoder) { e.encode(ld1Byte, 0, 1, 2, 0, element(3)) },
 		"ld1 {v1.h}[2], [x2]":                    func(e *encoder) { e.encode(ld1Half, 0, 1, 2, 0, element(1)) },
 		"st1 {v1.s}[2], [x2]":                    func(e *encoder) { e.encode(st1Word, 0, 1, 2, 0, element(2)) },

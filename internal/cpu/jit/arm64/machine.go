@@ -47,7 +47,7 @@ func NewMachine(isa ISA) *Machine {
 const (
 	opLoad         = numForms + iota // Dst = Size bytes at Mem
 	opStore                          // Size bytes at Mem = Src[0]
-	opPrefetch                       // of Mem
+	opPrefetch                       // of Mem, to load it unless Imm is toStore
 	opSigned                         // Dst = Imm, extended by its sign
 	opBlend                          // Dst = Src[0] in the lanes of Src[2], else Src[1]
 	opFromScratch                    // Dst = scratch vector Imm, where ld2 to ld4 put their results

@@ -145,6 +145,11 @@ func (m *Machine) Prefetch(mem mir.Mem) {
 	m.Once(mir.Instr{Op: opPrefetch, Mode: mir.Keep, Mem: m.reach(prefetching, mem)})
 }
 
+// PrefetchToWrite implements target.Target.
+func (m *Machine) PrefetchToWrite(mem mir.Mem) {
+	m.Once(mir.Instr{Op: opPrefetch, Mode: mir.Keep, Imm: toStore, Mem: m.reach(prefetching, mem)})
+}
+
 // StoreScalar implements target.Target.
 func (m *Machine) StoreScalar(mem mir.Mem, size uint8, x target.Operand) {
 	m.store(mem, size, m.InRegister(x))

@@ -161,6 +161,8 @@ type Memory interface {
 	FixedBroadcast(mem mir.Mem) mir.Reg
 	// Prefetch brings the line at mem into the cache. It never faults.
 	Prefetch(mem mir.Mem)
+	// PrefetchToWrite also takes the line from other cores.
+	PrefetchToWrite(mem mir.Mem)
 
 	// StoreScalar writes 1, 2, 4 or 8 bytes.
 	StoreScalar(mem mir.Mem, size uint8, x Operand)

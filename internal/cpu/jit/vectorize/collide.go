@@ -27,7 +27,15 @@ func (c *compiler) collidingAtomics(a *access) {
 	words, element := c.elements(a)
 	k := &collisions{access: a, addresses: words[0], outputs: c.stageResult(a), read: c.stageLanes(words), element: element}
 	c.eachChunk(c.active, func(first int, set target.Operand) {
-		c.eachSetBit(c.serveCollisions(k, first, set), func(i mir.Reg) {
+		alone := c.serveCollisions(k, first, set)
+		if a.locked && ir.Op(a.in.Imm) == ir.OpFAdd {
+			// Its load would share a line with the other cores, and its swap then wait to take it.
+			c.eachSetBit(alone, func(i mir.Reg) {
+				at, _ := element(k.read(lane{i, first}))
+				c.PrefetchToWrite(at)
+			})
+		}
+		c.eachSetBit(alone, func(i mir.Reg) {
 			at, operands := element(k.read(lane{i, first}))
 			c.setResult(a, k.outputs, lane{i, first}, c.modify(a, at, operands, c.used[a.in.Result()]))
 		})
