@@ -35,7 +35,7 @@ type watchdog struct {
 	// A wave is idle if it goes round a passive wait, whatever else changes meanwhile,
 	// such as a count of its spins. That is no proof of a hang.
 	idle     map[*interp.Wave]bool
-	awaiting map[waveLoop]uint64 // a hash of the wait's parameters
+	awaiting map[waveLoop]uint64 // a hash of the wait's parameters, and of the workgroup's own memory
 	restless bool                // whether a wave has begun such a wait during this look
 }
 
@@ -122,22 +122,22 @@ func (m *monitor) hasReturned(w *interp.Wave, loop int) bool {
 		d.snapshots[waveLoop{w, loop}] = &snapshot{values: values}
 		return false
 	}
-	if values != s.values || d.hashed > bytesPerTick*(d.ticks-d.began) {
+	if values != s.values || !d.canHash() {
 		return false
 	}
 	if s.returns++; s.returns == 1 {
-		s.memory = m.hashMemory(w)
+		s.memory = m.hashMemory(w, m.memories.all)
 		return false
 	}
-	return m.hashMemory(w) == s.memory
+	return m.hashMemory(w, m.memories.all) == s.memory
 }
 
 func (m *monitor) isIdle(w *interp.Wave, loop int) bool {
 	d, wait := &m.watchdog, m.waits()[m.loops[loop].in]
-	if !wait.Passive {
+	if !wait.Passive || !d.canHash() {
 		return false
 	}
-	values := d.hashValues(w, wait.Params)
+	values := d.hashValues(w, wait.Params) ^ m.hashMemory(w, nil)
 	first, known := d.awaiting[waveLoop{w, loop}]
 	if !known {
 		d.awaiting[waveLoop{w, loop}] = values
@@ -156,7 +156,10 @@ func (d *watchdog) hashValues(w *interp.Wave, values []ir.Value) uint64 {
 	return d.hash.Sum64()
 }
 
-func (m *monitor) hashMemory(w *interp.Wave) uint64 {
+func (d *watchdog) canHash() bool { return d.hashed <= bytesPerTick*(d.ticks-d.began) }
+
+// hashMemory takes in the workgroup's own, and those of some buffers that are written.
+func (m *monitor) hashMemory(w *interp.Wave, buffers []*memory) uint64 {
 	d := &m.watchdog
 	d.hash.Reset()
 	add := func(bytes []byte) {
@@ -166,7 +169,7 @@ func (m *monitor) hashMemory(w *interp.Wave) uint64 {
 	shared, private := w.OwnMemory()
 	add(shared)
 	add(private)
-	for _, mem := range m.memories.all {
+	for _, mem := range buffers {
 		if mem.Written {
 			add(mem.bytes)
 		}

@@ -17,7 +17,7 @@ import (
 type Wait struct {
 	// Params are those that decide whether it ends. A count that only paces it is not among them.
 	Params []ir.Value
-	// Passive says that it changes no memory that decides that.
+	// Passive says that it changes nothing in a buffer that decides that.
 	Passive bool
 }
 
@@ -35,7 +35,7 @@ func Waits(f *ir.Func) map[*ir.Instr]Wait {
 				!slices.ContainsFunc(in.Args[:ir.ArgData], func(v ir.Value) bool { return moving[v] })
 		}
 		if slices.ContainsFunc(s.reads, rereads) && !settles(f, loop) {
-			waits[loop] = Wait{s.params, len(s.writes) == 0}
+			waits[loop] = Wait{s.params, !slices.ContainsFunc(s.writes, func(in *ir.Instr) bool { return in.Access.Space == ir.Buffer })}
 		}
 	}
 	return waits
