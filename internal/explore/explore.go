@@ -136,7 +136,7 @@ func (search Search) Run(ctx context.Context) (Result, error) {
 		}
 		s.try(t)
 	}
-	s.allow(s.Duration-time.Since(start), int(min(4*s.Duration/quick, assuredRuns)))
+	s.allow(s.Duration-time.Since(start), int(min(s.Duration/quick, assuredRuns)))
 	s.mutate()
 	result := s.conclude()
 	s.Options.Coverage.Add(s.points...)
