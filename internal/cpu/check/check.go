@@ -79,6 +79,7 @@ type Kernel struct {
 // the first dispatch that needs it, since it depends on which buffers overlap.
 func Compile(f *ir.Func, o Options) *Kernel {
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, alloc.MachineMemory()/2)
+	instrument.ExcuseMootBranches(f)
 	k := &Kernel{f: f, options: o, model: race.NewModel(f, o.Rules), learnt: firstTuning(f)}
 	k.usage = usageOf(f, k.model)
 	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model, instrument.MakesPoison, nil) })

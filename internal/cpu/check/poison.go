@@ -219,6 +219,12 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 	if in.Op != ir.OpTaint {
 		return transfer(in.Op, t, p, x)
 	}
+	if s.f.KindOf(in) == ir.Moot {
+		if x[1] != 0 && p[1].bits == 0 {
+			return poison{}
+		}
+		return p[0]
+	}
 	if x[1] != 0 {
 		return p[0].or(p[1]).or(poison{1, origin{value: in.Result()}}).smear(t)
 	}

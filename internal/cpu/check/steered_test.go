@@ -39,12 +39,19 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 	test := func() ir.Value {
 		return b.Op(ir.OpULt, []ir.Value{unset, local, own()}[r.IntN(3)], b.U32(1+r.Uint32N(3)))
 	}
+	both := func() ir.Value {
+		first, decides := test(), b.Bool(r.IntN(2) == 0)
+		second := func() []ir.Value {
+			return []ir.Value{b.Op(ir.OpULt, []ir.Value{unset, local}[r.IntN(2)], b.U32(4+r.Uint32N(2)-4*r.Uint32N(2)))}
+		}
+		return b.Choose(first, second, func() []ir.Value { return []ir.Value{decides} })[0]
+	}
 	var statements func(around []*ir.Instr, depth int)
 	statements = func(around []*ir.Instr, depth int) {
 		for range 1 + r.IntN(3) {
 			switch n := r.IntN(21); {
 			case n < 4 && depth < 3:
-				b.If(test(), func() { statements(around, depth+1) }, []func(){nil, func() { statements(around, depth+1) }}[r.IntN(2)])
+				b.If([]func() ir.Value{test, test, both}[r.IntN(3)](), func() { statements(around, depth+1) }, []func(){nil, func() { statements(around, depth+1) }}[r.IntN(2)])
 			case n < 6 && depth < 3:
 				b.Block(func(block *ir.Instr) { statements(append(around, block), depth+1) })
 			case n < 8 && depth < 3:

@@ -187,3 +187,20 @@ func (l *lowerer) auditFunction(in *spirv.Instruction) {
 		l.check(ir.Infinite, made, "", x)
 	}
 }
+
+// valueOn returns a value as an edge passes it. The checker gets a constant for the edge's own
+// condition, as in a && b, so that it sees that the result depends on a only by the branch.
+func (l *lowerer) valueOn(from, to int, id spirv.ID) value {
+	v, end := l.value(id), l.frame.Blocks[from].Terminator()
+	if !l.options.Check || end.Op != spirv.OpBranchConditional || end.ID(1) == end.ID(2) {
+		return v
+	}
+	holds := l.label(end, 1) == to
+	if def := l.ix.Def(end.ID(0)); def.Op == spirv.OpLogicalNot && def.ID(0) == id {
+		return value{typ: v.typ, parts: []ir.Value{l.b.Bool(!holds)}}
+	}
+	if end.ID(0) == id {
+		return value{typ: v.typ, parts: []ir.Value{l.b.Bool(holds)}}
+	}
+	return v
+}

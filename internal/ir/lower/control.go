@@ -209,7 +209,7 @@ func (l *lowerer) arrive(block int) int {
 
 func (l *lowerer) setPhis(from, to int) {
 	for _, m := range l.frame.movesOn(from, to) {
-		if l.store(l.phi(m.phi), l.value(m.value)); l.options.Marking == Values {
+		if l.store(l.phi(m.phi), l.valueOn(from, to, m.value)); l.options.Marking == Values {
 			l.mirrorPhi(m.phi, m.value)
 		}
 	}

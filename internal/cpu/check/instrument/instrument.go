@@ -11,6 +11,7 @@
 //	trace.go      tells the host of what the filter cannot judge
 //	poison.go     follows unset and undefined bits in shadow values
 //	choices.go    finds the branches that only pass poison on
+//	moot.go       and those that a second test makes harmless
 //	loops.go      notices a loop that goes round in circles
 //	polls.go      finds the loops that may wait for another workgroup
 //	advisory.go   notices a NaN or an infinity that is written out

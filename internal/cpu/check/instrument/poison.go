@@ -158,6 +158,8 @@ func (p *pass) propagate(in *ir.Instr) {
 		p.unset(ir.RegionID(in.Imm))
 	case in.Op == ir.OpCheck:
 		p.demand(p.and(p.shadow(in.Args[0]), in.Args[0]))
+	case in.Op == ir.OpTaint && p.F.KindOf(in) == ir.Moot:
+		p.shadows[in.Result()] = p.and(p.shadow(in.Args[0]), p.or(p.Not(in.Args[1]), p.shadow(in.Args[1])))
 	case in.Op == ir.OpTaint && !p.Propagate:
 		p.demand(p.or(in.Args[1], p.shadow(in.Args[1])))
 		p.shadows[in.Result()] = p.shadow(in.Args[0])
