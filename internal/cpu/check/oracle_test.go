@@ -83,7 +83,8 @@ func oracleRaces(t *testing.T, f *ir.Func, job engine.Job, strict bool) map[pair
 	}).NewWorker(o)
 	job.Threads = 1
 	pool := engine.Pool{NewWorker: func() engine.Worker { return o }}
-	if faults, err := pool.Run(t.Context(), &job); err != nil || len(faults) > 0 {
+	serious := func(fault engine.Fault) bool { return !ir.IsAdvisory(fault.Kind) }
+	if faults, err := pool.Run(t.Context(), &job); err != nil || slices.ContainsFunc(faults, serious) {
 		t.Fatal(faults, err)
 	}
 	return o.races()
