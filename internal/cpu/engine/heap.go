@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -98,6 +99,8 @@ type Heap struct {
 	vacant []uint32 // in the order of freeing
 	epochs []epoch  // the current one last
 	oldest Epoch    // the number of epochs[0]
+
+	recycler *recycler // nil before the first allocation, and after FreeAll until the next
 }
 
 // Epoch names the time between two calls of Free.
@@ -110,7 +113,7 @@ type epoch struct {
 
 // Allocate returns size zero bytes, which start on a page.
 func (h *Heap) Allocate(size int) (*Allocation, error) {
-	bytes, err := alloc.Map(size)
+	bytes, err := h.zeros(size)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +131,21 @@ func (h *Heap) Allocate(size int) (*Allocation, error) {
 	}
 	h.table().fill(a)
 	return a, nil
+}
+
+func (h *Heap) zeros(size int) ([]byte, error) {
+	h.mu.Lock()
+	if h.recycler == nil {
+		h.recycler = new(recycler)
+		runtime.AddCleanup(h, (*recycler).dropAll, h.recycler)
+	}
+	bytes := h.recycler.take(size)
+	h.mu.Unlock()
+	if bytes == nil {
+		return alloc.Map(size)
+	}
+	clear(bytes)
+	return bytes, nil
 }
 
 // table returns a table that has room for the slots in use.
@@ -165,6 +183,12 @@ func (h *Heap) Free(a *Allocation) {
 
 // FreeAll ends every allocation.
 func (h *Heap) FreeAll() {
+	h.mu.Lock()
+	if h.recycler != nil {
+		h.recycler.dropAll()
+		h.recycler = nil
+	}
+	h.mu.Unlock()
 	if slots := h.slots.Load(); slots != nil {
 		for slot := range slots.owners {
 			if a := slots.owners[slot].Load(); a != nil {
@@ -208,7 +232,11 @@ func (h *Heap) reclaim() {
 			a.Shadow.Release()
 			a.Shadow = nil
 		}
-		alloc.Unmap(a.Bytes)
+		if h.recycler == nil {
+			alloc.Unmap(a.Bytes)
+		} else {
+			h.recycler.give(a.Bytes)
+		}
 		h.vacant = append(h.vacant, a.Slot)
 	}
 	h.epochs, h.oldest = slices.Delete(h.epochs, 0, ended), h.oldest+Epoch(ended)

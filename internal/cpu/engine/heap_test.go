@@ -54,3 +54,32 @@ func TestFreedMemoryOutlivesTheDispatchesThatCouldReachIt(t *testing.T) {
 	}
 	h.Unpin(after)
 }
+
+func TestRecycledMemoryIsZeroAndBounded(t *testing.T) {
+	var h Heap
+	first := allocate(t, &h)
+	first.Bytes[7] = 1
+	_, epoch := h.Pin()
+	if h.Free(first); &allocate(t, &h).Bytes[0] == &first.Bytes[0] {
+		t.Fatal("memory was used again while a dispatch could reach it")
+	}
+	h.Unpin(epoch)
+	if again := allocate(t, &h); &again.Bytes[0] != &first.Bytes[0] || again.Bytes[7] != 0 {
+		t.Error("freed memory was not used again, or not cleared")
+	}
+	kept := h.recycler
+	for _, unit := range []int{1, maxRecycled / 40} {
+		for n := range 50 {
+			a, err := h.Allocate(unit * (n + 1))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if h.Free(a); kept.bytes > maxRecycled || len(kept.blocks) > maxRecycledBlocks {
+				t.Fatalf("%d blocks of %d bytes in all are kept", len(kept.blocks), kept.bytes)
+			}
+		}
+	}
+	if h.FreeAll(); kept.bytes != 0 {
+		t.Errorf("%d bytes outlast the heap", kept.bytes)
+	}
+}
