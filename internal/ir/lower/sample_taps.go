@@ -27,7 +27,10 @@ func (s *lookup) box(lv level, first []ir.Value, use func(taps [][]ir.Value) []i
 		}
 		var taps [][]ir.Value
 		for i := 0; i < 1<<len(first); i += 2 {
-			taps = append(taps, s.tapPair(lv, corner(i), corner(i+1), layer)...)
+			taps = append(taps, s.readPair(lv, corner(i), corner(i+1), layer)...)
+		}
+		for i, elements := range taps { // only now, as channels take more registers than texels
+			taps[i] = s.channelsAt(corner(i), elements)
 		}
 		return use(taps)
 	}
@@ -99,10 +102,10 @@ func (s *lookup) readsPairs() bool {
 	return !s.options.Check && (size == 4 || size == 8)
 }
 
-// tapPair reads two texels whose x differed by one before wrapping, and so are nearly always neighbours.
-func (s *lookup) tapPair(lv level, left, right []wrapped, layer ir.Value) [][]ir.Value {
+// readPair returns the elements of two texels whose x differed by one before wrapping, and so are nearly always neighbours.
+func (s *lookup) readPair(lv level, left, right []wrapped, layer ir.Value) [][]ir.Value {
 	if !s.readsPairs() {
-		return [][]ir.Value{s.tap(lv, left, layer), s.tap(lv, right, layer)}
+		return [][]ir.Value{s.b.Load(s.accessTo(lv, left, layer)), s.b.Load(s.accessTo(lv, right, layer))}
 	}
 	b := s.b
 	access, address, count := s.accessTo(lv, left, layer)
@@ -114,7 +117,7 @@ func (s *lookup) tapPair(lv level, left, right []wrapped, layer ir.Value) [][]ir
 		}
 		return b.Load(s.accessTo(lv, right, layer))
 	})
-	return [][]ir.Value{s.channelsAt(left, both[:count]), s.channelsAt(right, second)}
+	return [][]ir.Value{both[:count], second}
 }
 
 // channelsAt decodes a texel, and follows "Border Replacement" and "Depth Compare Operation".
