@@ -33,3 +33,17 @@ func (f *Func) cloneBody(body []*Instr, constructs map[*Instr]*Instr) []*Instr {
 	}
 	return cloned
 }
+
+// WithoutBody returns what f declares. Like Detached, it lets the instructions be collected once code is made of them.
+func (f *Func) WithoutBody() *Func {
+	c := new(*f)
+	c.Body, c.values, c.constants = nil, nil, [len(c.constants)]map[uint64]Value{}
+	return c
+}
+
+// Detached returns a copy of in that keeps no other instruction alive. They are allocated in slabs.
+func (in *Instr) Detached() *Instr {
+	c := NewInstr(in.Op, in.Site, in.Imm)
+	c.Args, c.Results, c.Access = slices.Clone(in.Args), slices.Clone(in.Results), in.Access
+	return c
+}

@@ -191,7 +191,7 @@ func (w *worker) storage(l mir.Location) unsafe.Pointer {
 
 // Words implements vectorize.Registers.
 func (w *worker) Words(r mir.Reg) []uint32 {
-	l := w.kernel.Locations[r]
+	l := w.kernel.Operands[r]
 	if !l.Used {
 		return nil
 	}

@@ -65,8 +65,9 @@ func Compile(f *ir.Func, options Options) (*Kernel, error) {
 			return nil, err
 		}
 	}
-	kernel := &Kernel{code: code}
-	kernel.NewWorker = func() engine.Worker { return newWorker(f, k, code) }
+	k.Trim()
+	kernel, declared := &Kernel{code: code}, f.WithoutBody()
+	kernel.NewWorker = func() engine.Worker { return newWorker(declared, k, code) }
 	if !k.Waits {
 		kernel.Batch = uint64(batchInvocations / f.Invocations())
 	}

@@ -20,12 +20,12 @@ func (p *pass) traceAccess(in *ir.Instr, k *race.Kind, at ir.Address) {
 	if in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.CompareExchange {
 		failed = p.Op(ir.OpSelect, p.Op(ir.OpEq, in.Result(), in.Args[ir.ArgData+1]), failed, p.U32(1))
 	}
-	p.trap(Trap{Reason: Trace, Region: k.Region, Instr: new(*in), Kind: k}, p.Bool(true), at.Region, at.Index, at.Offset, failed)
+	p.trap(Trap{Reason: Trace, Region: k.Region, Instr: in.Detached(), Kind: k}, p.Bool(true), at.Region, at.Index, at.Offset, failed)
 }
 
 // traceOrdering follows a fence or a barrier.
 func (p *pass) traceOrdering(in *ir.Instr) {
-	switch t := (Trap{Reason: Trace, Instr: new(*in)}); {
+	switch t := (Trap{Reason: Trace, Instr: in.Detached()}); {
 	case !p.traces:
 	case in.Op == ir.OpBarrier:
 		// One invocation speaks for all, and they wait until it has.

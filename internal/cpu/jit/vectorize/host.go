@@ -112,7 +112,10 @@ func (c *compiler) callHost(in *ir.Instr, lanes []mask, results [][]mir.Reg) {
 	if lanes == nil {
 		lanes = c.active
 	}
-	h := &HostCall{Instr: in, Lanes: c.wave.parts * c.Width, width: c.Width, first: c.wave.first, active: lanes, results: results}
+	h := &HostCall{Lanes: c.wave.parts * c.Width, width: c.Width, first: c.wave.first, active: lanes, results: results}
+	if in != nil {
+		h.Instr = in.Detached()
+	}
 	var uses []mir.Reg
 	use := func(regs ...mir.Reg) {
 		for _, r := range regs {
@@ -137,7 +140,11 @@ func (c *compiler) callHost(in *ir.Instr, lanes []mask, results [][]mir.Reg) {
 		}
 	}
 	c.kernel.Calls = append(c.kernel.Calls, h)
-	c.Host(len(c.kernel.Calls), uses, slices.Concat(results...))
+	defined := slices.Concat(results...)
+	for _, r := range slices.Concat(uses, defined) {
+		c.kernel.Operands[r] = mir.Location{}
+	}
+	c.Host(len(c.kernel.Calls), uses, defined)
 }
 
 func (c *compiler) check(in *ir.Instr) {

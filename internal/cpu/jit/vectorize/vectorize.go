@@ -16,6 +16,7 @@ package vectorize
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/base/limits"
@@ -31,6 +32,8 @@ type Kernel struct {
 	*target.Image
 	Layout
 	Calls []*HostCall // by abi.Context.Site, less one
+	// Operands says where the registers that they read and write live.
+	Operands map[mir.Reg]mir.Location
 	// Coroutines is how many frames the code needs, each for WaveSize
 	// invocations. If it is not zero, the code runs one workgroup at a time.
 	Coroutines int
@@ -72,7 +75,7 @@ type compiler struct {
 // The target must have no code yet. With verify set it checks the code
 // before registers are allocated.
 func Compile(f *ir.Func, t target.Target, verify bool) (*Kernel, error) {
-	c := &compiler{Target: t, Builder: t.Base(), kernel: new(Kernel), f: f, slots: make(map[ir.Value]int32)}
+	c := &compiler{Target: t, Builder: t.Base(), kernel: &Kernel{Operands: make(map[mir.Reg]mir.Location)}, f: f, slots: make(map[ir.Value]int32)}
 	c.findFencer()
 	plan := c.prepare()
 	c.shape = c.group.Clone()
@@ -104,8 +107,14 @@ func Compile(f *ir.Func, t target.Target, verify bool) (*Kernel, error) {
 		}
 	}
 	k.Image = c.Assemble(code, k.Coroutines > 0, int32(k.Frames))
+	for r := range k.Operands {
+		k.Operands[r] = k.Locations[r]
+	}
 	return k, nil
 }
+
+// Trim drops what the host has no use for once the code is mapped: all of the image but its constants.
+func (k *Kernel) Trim() { k.Bytes, k.Locations = slices.Clone(k.Bytes[:k.Text]), nil }
 
 // eachWorkgroup builds the loop over the workgroups that the host asked for.
 func (c *compiler) eachWorkgroup(body func()) {
