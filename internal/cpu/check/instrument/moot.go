@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/ir"
@@ -10,13 +11,13 @@ import (
 //
 //	if v > 0 && i < n { store }        if v > 0 { if i < n { store } }
 //
-// Where that fails, the first branch is moot. It need not have run to show that, if it is
-// arithmetic on what is known before the branch. So a copy of it is made there, and an
-// OpTaint of the kind ir.Moot takes the poison from the condition. Code that follows no
-// poison has no use for the copy.
+// Where such tests keep a lane from all that either arm does, the first branch is moot.
+// A test need not have run to show that, if it is arithmetic on what is known before the
+// branch. So a copy of it is made there, and an OpTaint of the kind ir.Moot takes the poison
+// from the condition. Code that follows no poison has no use for the copy.
 
-// mostCopied bounds the instructions of a copy.
-const mostCopied = 16
+// These bound the instructions of one copy, and those that are looked through for second tests.
+const mostCopied, mostSeen = 16, 256
 
 // ExcuseMootBranches rewrites f so.
 func ExcuseMootBranches(f *ir.Func) {
@@ -29,6 +30,7 @@ type mooter struct {
 	*ir.Builder
 	poisonable map[ir.Value]bool
 	check      uint64
+	inside     map[*ir.Instr]bool // the arms of the present branch, as far as they have been seen
 }
 
 func (m *mooter) body(body []*ir.Instr) []*ir.Instr {
@@ -46,21 +48,15 @@ func (m *mooter) body(body []*ir.Instr) []*ir.Instr {
 }
 
 func (m *mooter) excuse(branch *ir.Instr) {
-	arms := [2][]*ir.Instr{branch.Body, branch.Else}
 	var moot ir.Value
+	m.inside = make(map[*ir.Instr]bool)
 	copies := m.Nested(func() {
-		for i, arm := range arms {
-			exit, other := arm[len(arm)-1], arms[1-i]
-			if moot != 0 || len(other) > 1 || other[0].Target != branch || exit.Target != branch {
-				continue
-			}
-			switch at := slices.IndexFunc(arm, isActive); {
-			case at == len(arm)-1 && len(branch.Results) == 1 && m.F.Type(branch.Result()) == ir.Bool:
-				if second := m.copy(exit.Args[0], arm); second != 0 {
-					moot = m.Not(m.Op(ir.OpXor, second, other[0].Args[0]))
-				}
-			case len(branch.Results) == 0 && arm[at].Op == ir.OpIf && !slices.ContainsFunc(arm[at+1:len(arm)-1], isActive):
-				moot = m.skips(arm[at], arm)
+		switch {
+		case len(branch.Results) == 0:
+			moot = m.both(m.skips(branch, branch.Body), m.skips(branch, branch.Else))
+		case len(branch.Results) == 1 && m.F.Type(branch.Result()) == ir.Bool:
+			if a, b := m.result(branch, branch.Body), m.result(branch, branch.Else); a != 0 && b != 0 {
+				moot = m.Not(m.Op(ir.OpXor, a, b))
 			}
 		}
 	})
@@ -75,25 +71,68 @@ func isActive(in *ir.Instr) bool {
 	return in.Op == ir.OpStore || in.Op == ir.OpReset || hasEffect(in)
 }
 
-// skips returns a copy of the Bool that holds where an If of an arm does nothing, or zero.
-func (m *mooter) skips(inner *ir.Instr, arm []*ir.Instr) ir.Value {
-	isEmpty := func(body []*ir.Instr) bool { return len(body) == 1 && body[0].Target == inner }
-	switch cond := m.copy(inner.Args[0], arm); {
-	case cond != 0 && isEmpty(inner.Body):
-		return cond
-	case cond != 0 && isEmpty(inner.Else):
-		return m.Not(cond)
+// enter returns what comes before the exit of an arm, and reports whether that leaves no more than its If.
+func (m *mooter) enter(branch *ir.Instr, arm []*ir.Instr) ([]*ir.Instr, bool) {
+	for _, in := range arm {
+		m.inside[in] = true
+	}
+	return arm[:len(arm)-1], arm[len(arm)-1].Target == branch
+}
+
+// result returns a copy of the result of an arm that does nothing else, or zero.
+func (m *mooter) result(branch *ir.Instr, arm []*ir.Instr) ir.Value {
+	if body, stays := m.enter(branch, arm); stays && !slices.ContainsFunc(body, isActive) {
+		return m.copy(arm[len(body)].Args[0])
 	}
 	return 0
 }
 
+// skips returns a Bool that holds where an arm does nothing, or zero if that is not known anywhere.
+func (m *mooter) skips(branch *ir.Instr, arm []*ir.Instr) ir.Value {
+	body, stays := m.enter(branch, arm)
+	if !stays {
+		return 0
+	}
+	all := m.Bool(true)
+	for _, in := range body {
+		if !isActive(in) {
+			continue
+		}
+		if in.Op != ir.OpIf || all == 0 || len(m.inside) > mostSeen {
+			return 0
+		}
+		then, otherwise := m.skips(in, in.Body), m.skips(in, in.Else)
+		skips := m.both(then, otherwise) // which stands even if the condition is unset too
+		if cond := m.copy(in.Args[0]); cond != 0 {
+			skips = m.either(skips, m.either(m.both(cond, then), m.both(m.Not(cond), otherwise)))
+		}
+		all = m.both(all, skips)
+	}
+	return all
+}
+
+// both and either take zero for false.
+func (m *mooter) both(a, b ir.Value) ir.Value {
+	if a == 0 || b == 0 {
+		return 0
+	}
+	return m.Op(ir.OpAnd, a, b)
+}
+
+func (m *mooter) either(a, b ir.Value) ir.Value {
+	if a == 0 || b == 0 {
+		return cmp.Or(a, b)
+	}
+	return m.Op(ir.OpOr, a, b)
+}
+
 // copy computes before a branch what one of its arms does. It returns zero if that is long, or reads more than parameters.
-func (m *mooter) copy(v ir.Value, arm []*ir.Instr) ir.Value {
+func (m *mooter) copy(v ir.Value) ir.Value {
 	left := mostCopied
 	var visit func(v ir.Value) ir.Value
 	visit = func(v ir.Value) ir.Value {
 		def := m.F.Def(v)
-		if !slices.Contains(arm, def) {
+		if !m.inside[def] {
 			return v
 		}
 		if left--; left < 0 {
