@@ -63,7 +63,7 @@ type Kernel struct {
 	// A replay that tracks allocations may find poison in any load.
 	plan, trackingPlan func() *plan
 	overflowPlan       func() *plan // serves for either, and follows NaNs and infinities too
-	polls              func() bool
+	polling            func() map[*ir.Instr]bool
 	waits              func() map[*ir.Instr]instrument.Wait
 	idle               engine.Spares[dispatch]
 
@@ -87,7 +87,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 	k.trackingPlan = sync.OnceValue(func() *plan { return newPlan(f, k.model, mayBeUnset, nil) })
 	k.overflowPlan = sync.OnceValue(func() *plan { return newPlan(f, k.model, mayBeUnset, instrument.Computed(f)) })
 	k.inputs = sync.OnceValue(func() []ir.RegionID { return footprintInputs(f, k.model) })
-	k.polls = sync.OnceValue(func() bool { return len(uniformity.Polling(f)) > 0 })
+	k.polling = sync.OnceValue(func() map[*ir.Instr]bool { return uniformity.Polling(f) })
 	k.waits = sync.OnceValue(func() map[*ir.Instr]instrument.Wait { return instrument.Waits(f) })
 	if o.Once {
 		k.explained, k.races = make(map[alarm][]*diag.Diagnostic), make(map[[2]place]*diag.Diagnostic)
@@ -123,7 +123,7 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) (Result, error) {
 	d := k.idle.Get()
 	if d == nil {
 		d = &dispatch{Kernel: k}
-		d.serveTrap = d.trap
+		d.serveTrap, d.serveSpin = d.trap, d.makesWay
 	}
 	d.job, d.result = job, Result{}
 	d.threads = int(min(uint64(cmp.Or(max(job.Threads, 0), runtime.GOMAXPROCS(0))), job.NumGroups()))

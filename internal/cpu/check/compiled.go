@@ -56,6 +56,8 @@ type compiledRun struct {
 	run       engine.Job
 	extent    engine.Extent
 	serveTrap func(*engine.Trap) bool
+	serveSpin func() bool
+	spins     atomic.Uint64 // calls of that
 	raised    []atomic.Bool // by trap
 	shadows
 	tracer *tracer
@@ -77,6 +79,7 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 			return false, err
 		}
 		d.result.Runs++
+		d.spins.Store(0)
 		d.extent.Reset()
 		start := time.Now()
 		faults, err := d.variant.code.Run(ctx, &d.run)
@@ -117,7 +120,7 @@ func (d *dispatch) prepareRun() (ok bool, err error) {
 	d.run = engine.Job{
 		Groups: d.job.Groups, Base: d.job.Base, Memory: d.run.Memory, Slots: d.job.Slots, Workers: d.job.Workers,
 		Threads: d.threads, Robust: d.job.Robust, Progress: d.job.Progress, Extent: &d.extent, Trap: d.serveTrap,
-		Order: d.job.Order, Sequential: true,
+		Order: d.job.Order, MakesWay: d.serveSpin,
 	}
 	filtersBuffers := slices.ContainsFunc(d.wanted.Memories, func(m instrument.Memory) bool {
 		return m.Mode == instrument.Filtered && !m.Local && m.Plain
@@ -164,6 +167,9 @@ func (d *dispatch) trap(t *engine.Trap) bool {
 func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.spins.Load() > spinsDenied { // it may need turns, which a replay on several threads does not give
+		d.threads = 1
+	}
 	// An alarm of the filter stands only if the race detector bears it out.
 	if d.racy = d.tracer != nil && d.tracer.found != nil; d.racy {
 		d.raise(*d.tracer.found)

@@ -191,6 +191,7 @@ func (m *monitor) judgeLoops(age uint64) {
 		m.stop.Store(1)
 	default:
 		d.lookAt(d.opens + age)
+		m.shareLongPoll(stuck, age)
 	}
 }
 

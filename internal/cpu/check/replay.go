@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 	"sync/atomic"
 
@@ -23,12 +24,14 @@ type replay struct {
 	overflow atomic.Bool // whether the race detector has passed the limit on memory
 
 	followsOverflow bool
-	waited          bool // whether a workgroup has made way for later ones
+	alone           bool // whether no workgroup may make way for later ones
+	waited          bool // whether one has
+	outlasted       bool // whether one has for no reason but the length of a loop
 	standstill      standstill
 }
 
 func (d *dispatch) newReplay() *replay {
-	r := &replay{dispatch: d, job: *d.job, report: newReport(d.f, d.job, d.options)}
+	r := &replay{dispatch: d, job: *d.job, report: newReport(d.f, d.job, d.options), standstill: standstill{seed: maphash.MakeSeed()}}
 	if d.job.Footprint != nil {
 		r.tracker = newTracker()
 	}
@@ -83,7 +86,7 @@ func (r *replay) run(ctx context.Context) error {
 // findLoop runs from a workgroup on, only to see in which loop that stands when ctx ends.
 func (r *replay) findLoop(ctx context.Context, first uint64) {
 	r.markRecorded(make([]bool, len(r.f.Regions)))
-	r.first, r.job.Threads, r.job.Progress, r.job.Sequential = first, 1, nil, true
+	r.first, r.job.Threads, r.job.Progress, r.alone = first, 1, nil, true
 	_, _ = r.runMonitors(ctx) // the buffers are not as they were, so its findings mean nothing
 }
 

@@ -29,7 +29,7 @@ func (d *dispatch) newTracer() *tracer {
 		}
 	})
 	// Invocations that wait for each other have put their atomics in order.
-	if t.detector != nil && !d.polls() {
+	if t.detector != nil && len(d.polling()) == 0 {
 		t.detector.WatchSchedule()
 	}
 	return t

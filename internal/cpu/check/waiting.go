@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -13,6 +14,42 @@ import (
 // Instrumented code runs each workgroup to its end, so one that waits for a later one
 // stalls it. The replay then lets the later ones in, each with a monitor of its own,
 // until all are finished or all stand still.
+//
+// A wait that counts or takes tickets never stands still, and nothing tells it from a long
+// queue of work. So any loop that polls makes way in the end, but with no warning.
+
+const (
+	// longPoll is the iterations after which it does. By then a wait that stands still has been seen to.
+	longPoll = 1 << 20
+	// spinsDenied is about how often an engine offers to make way in as many.
+	spinsDenied = longPoll >> 12
+)
+
+// makesWay implements engine.Job.MakesWay for instrumented code.
+func (d *dispatch) makesWay() bool {
+	if d.spins.Add(1) <= spinsDenied {
+		return false
+	}
+	if t := d.tracer; t != nil { // which follows one workgroup at a time, and so leaves the rest to the replay
+		t.found = cmp.Or(t.found, new(alarm))
+	}
+	return true
+}
+
+// shareLongPoll gives other workgroups a turn, if this one is in such a loop.
+func (m *monitor) shareLongPoll(loops []int, age uint64) {
+	polls := func(loop int) bool { return m.polling()[m.loops[loop].in] && m.watchesBuffer(loop) }
+	if m.alone || age < longPoll && !m.outlasted || !slices.ContainsFunc(loops, polls) {
+		return
+	}
+	// It may yet end by itself, so those that wait for it are in no hang.
+	m.waited, m.outlasted, m.standstill.turns = true, true, 0
+	if m.wait(); age >= longPoll {
+		m.watchdog.reset(true)
+	}
+}
+
+func (m *monitor) watchesBuffer(loop int) bool { return uniformity.WatchesBuffer(m.loops[loop].in) }
 
 // standstill is what the waiting workgroups of a replay have last seen.
 type standstill struct {
@@ -27,7 +64,7 @@ func (m *monitor) OnWait(wait func()) { m.wait = wait }
 // awaitOthers gives other workgroups a turn, if they could end the loops that this
 // one is stuck in, and reports whether they could.
 func (m *monitor) awaitOthers(stuck []int) bool {
-	if m.job.Sequential || !slices.ContainsFunc(stuck, func(loop int) bool { return uniformity.WatchesBuffer(m.loops[loop].in) }) {
+	if m.alone || !slices.ContainsFunc(stuck, m.watchesBuffer) {
 		return false
 	}
 	s, finished, running := &m.standstill, m.replay.finished(), 0
@@ -36,9 +73,7 @@ func (m *monitor) awaitOthers(stuck []int) bool {
 			running++
 		}
 	}
-	if !m.waited {
-		m.waited, s.seed = true, maphash.MakeSeed()
-	}
+	m.waited = true
 	var memory uint64
 	for _, mem := range m.memories.all {
 		if mem.Written {

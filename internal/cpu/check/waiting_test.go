@@ -13,6 +13,8 @@ func TestOnlyWaitsTakeOneThread(t *testing.T) {
 	for body, want := range map[string]bool{
 		"while atomicLoad(&a[0]) < 9 {}":                                                           true,
 		"while atomicOr(&a[0], 4) < 9 {}":                                                          true,
+		"while (atomicAdd(&a[0], 2) & 1) == 0 {}":                                                  true,
+		"while atomicAdd(&a[0], v) < 9 { v = 0; }":                                                 true,
 		"while atomicXor(&a[0], 1) < 9 {}":                                                         true,
 		"while atomicAdd(&a[0], 1) != 0 { atomicSub(&a[0], 1); }":                                  true,
 		"while atomicLoad(&a[0]) < 9 { atomicAdd(&a[1], 1); }":                                     true,
@@ -24,7 +26,8 @@ func TestOnlyWaitsTakeOneThread(t *testing.T) {
 		"while v < 9 { " + swap + "(&a[0], v, v); v = r.old_value; }":                              true,
 
 		"while atomicAdd(&a[0], 1) < 9 {}": false,
-		"loop { let t = atomicAdd(&a[0], 1); if plain[t] == 0 { break; } atomicAdd(&a[1], t); }": false,
+		"loop { let t = atomicAdd(&a[0], 1); if plain[t] == 0 { break; } atomicAdd(&a[1], t); }":                    false,
+		"while (atomicAdd(&a[0], 2) & 0xffff) != 0 {}":                                                              false,
 		"while v != 0 { v = plain[v]; }":                                                                            false,
 		"for (; v < 99 && atomicLoad(&a[0]) == 0; v++) {}":                                                          false,
 		"loop { " + swap + "(&a[v], 0, 1); if r.exchanged { break; } v = (v + 1) % 99; }":                           false,

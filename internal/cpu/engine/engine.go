@@ -39,8 +39,8 @@ type Job struct {
 	Threads int
 	// Order is that in which workgroups start. The JIT takes only zero.
 	Order Order
-	// Sequential has each thread finish a workgroup before it starts another, even one that waits.
-	Sequential bool
+	// MakesWay, if set, decides each time whether a workgroup that has spun for long gives later ones a turn.
+	MakesWay func() bool
 	// Robust says that accesses out of bounds, and checks of that kind, are no faults.
 	Robust bool
 	// Progress, if set, counts finished workgroups.

@@ -24,7 +24,7 @@ type guest func() (_ struct{}, waits bool)
 
 // makeWay is what the worker of a share calls to wait.
 func (d *dispatch) makeWay(s *share) {
-	if d.job.Sequential {
+	if d.job.MakesWay != nil && !d.job.MakesWay() {
 		return
 	}
 	before := len(s.guests)

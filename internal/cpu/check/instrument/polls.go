@@ -61,6 +61,7 @@ func sliceExits(f *ir.Func, loop *ir.Instr) *exitSlice {
 			writes = append(writes, in)
 		}
 	})
+	writes = slices.DeleteFunc(writes, func(in *ir.Instr) bool { return addsUnseen(f, loop, in, reads) })
 	for _, read := range reads {
 		from := slices.Clone(read.Args[:ir.ArgData])
 		for _, write := range writes {
@@ -99,6 +100,22 @@ func changesMemory(f *ir.Func, in *ir.Instr) bool {
 	return !known || operand != 0 || op != ir.OpAdd && op != ir.OpOr && op != ir.OpXor && op != ir.OpUMax
 }
 
+// addsUnseen reports whether in adds only to bits that a loop masks off, as in atomicAdd(x, 2) & 1.
+func addsUnseen(f *ir.Func, loop, in *ir.Instr, reads []*ir.Instr) bool {
+	if in.Op != ir.OpAtomic || ir.Op(in.Imm) != ir.OpAdd ||
+		slices.ContainsFunc(reads, func(other *ir.Instr) bool { return other != in && mayAlias(f, in, other) }) {
+		return false
+	}
+	step, unseen := f.Constant(in.Args[ir.ArgData])
+	ir.Walk(loop.Body, func(use *ir.Instr) {
+		if leaves := use.Op == ir.OpExit && use.Target == loop; !leaves && slices.Contains(use.Args, in.Result()) {
+			mask, known := f.Constant(use.Args[len(use.Args)-1])
+			unseen = unseen && use.Op == ir.OpAnd && known && mask < step&-step
+		}
+	})
+	return unseen
+}
+
 // mayAlias takes different regions to be different memory.
 func mayAlias(f *ir.Func, a, b *ir.Instr) bool {
 	first, knowsFirst := f.Constant(a.Args[ir.ArgRegion])
@@ -121,9 +138,11 @@ func constantAddress(f *ir.Func, in *ir.Instr) (at uint64, known bool) {
 }
 
 // takesTicket reports whether in adds to a counter, and nothing in the loop takes that back.
+// An amount that the loop carries may be one on arrival, and zero from then on.
 func (s *exitSlice) takesTicket(in *ir.Instr) bool {
 	op := ir.Op(in.Imm)
-	return in.Op == ir.OpAtomic && (op == ir.OpAdd || op == ir.OpFAdd) && changesMemory(s.f, in) &&
+	return in.Op == ir.OpAtomic && (op == ir.OpAdd || op == ir.OpFAdd) && slices.Contains(s.writes, in) &&
+		!slices.Contains(s.loop.Params, in.Args[ir.ArgData]) &&
 		!slices.ContainsFunc(s.writes, func(other *ir.Instr) bool { return other != in && mayAlias(s.f, in, other) })
 }
 
