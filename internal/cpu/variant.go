@@ -157,9 +157,8 @@ func (o *Options) generate(f *ir.Func, start time.Time, remake func() (*ir.Func,
 	return vs, nil
 }
 
-func (o *Options) generateInstrumented(f *ir.Func) (engine.Kernel, error) {
-	original := f.Clone()
-	return o.generate(f, time.Now(), func() (*ir.Func, error) { return original.Clone(), nil })
+func (o *Options) generateInstrumented(f *ir.Func, remake func() *ir.Func) (engine.Kernel, error) {
+	return o.generate(f, time.Now(), func() (*ir.Func, error) { return remake(), nil })
 }
 
 func (o *Options) generateKnowing(f *ir.Func, known map[opt.Parameter]uint32) (engine.Kernel, error) {

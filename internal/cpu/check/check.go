@@ -34,8 +34,9 @@ import (
 // Options say how to judge a kernel and how to name its parts.
 type Options struct {
 	race.Rules
-	// Generate optimises a function and makes it ready to run. The result is closed if it is an io.Closer.
-	Generate func(*ir.Func) (engine.Kernel, error)
+	// Generate optimises a function and makes it ready to run. It may call remake for
+	// the function as it was, at any time. The result is closed if it is an io.Closer.
+	Generate func(f *ir.Func, remake func() *ir.Func) (engine.Kernel, error)
 	// MemoryLimit bounds the bytes that checking one dispatch takes. Zero means half of the machine's.
 	MemoryLimit int64
 	// Once repeats the findings of an earlier dispatch that raised the same alarms, and so spares a replay.

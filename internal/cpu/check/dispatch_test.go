@@ -111,8 +111,8 @@ func TestUndoLeavesTheHostsBytes(t *testing.T) {
 		out, runs := make([]byte, 512), byte(0)
 		k := compileFor(isa, parse(t, "store 2, local.index, 0, vid buffer stride=8"), Options{})
 		generate := k.options.Generate
-		k.options.Generate = func(f *ir.Func) (engine.Kernel, error) {
-			code, err := generate(f)
+		k.options.Generate = func(f *ir.Func, remake func() *ir.Func) (engine.Kernel, error) {
+			code, err := generate(f, remake)
 			return andThen{code, func() { out[4], runs = out[4]+1, runs+1 }}, err
 		}
 		if r := mustRun(t, k, jobOf(2, nil, out)); !r.Replayed || out[4] != runs {

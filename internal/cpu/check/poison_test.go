@@ -13,7 +13,9 @@ import (
 // replayOnly returns a kernel that has no instrumented code.
 func replayOnly(f *ir.Func, o Options) *Kernel {
 	k := compile(f, o)
-	k.options.Generate = func(*ir.Func) (engine.Kernel, error) { return nil, diag.Errorf(diag.Limit, diag.Position{}, "none") }
+	k.options.Generate = func(*ir.Func, func() *ir.Func) (engine.Kernel, error) {
+		return nil, diag.Errorf(diag.Limit, diag.Position{}, "none")
+	}
 	return k
 }
 

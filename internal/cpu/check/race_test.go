@@ -45,7 +45,7 @@ func compile(f *ir.Func, o Options) *Kernel {
 func compileFor(isa jit.ISA, f *ir.Func, o Options) *Kernel {
 	o.Describe = describeByInstruction
 	verify := flag.Lookup("test.bench").Value.String() == ""
-	o.Generate = func(f *ir.Func) (engine.Kernel, error) {
+	o.Generate = func(f *ir.Func, _ func() *ir.Func) (engine.Kernel, error) {
 		if isa == jit.None {
 			err := opt.Run(f, opt.Options{Target: opt.Interpreter, Verify: verify})
 			return interp.Compile(f), err
@@ -129,6 +129,23 @@ func TestRaceFreeProgramsRaiseNothing(t *testing.T) {
 		if r := mustRun(t, compile(f, Options{Rules: race.Rules{Strict: seed%2 == 0}}), job); r.Replayed {
 			t.Fatalf("seed %d: %+v", seed, r)
 		}
+	}
+}
+
+// A version of the code shares the first one's table of traps.
+func TestInstrumentingAgainGivesTheSameFunction(t *testing.T) {
+	for seed := range 30 * *scale {
+		f, job := lowerRandom(t, seed, randprog.Options{})
+		k := compile(f, Options{})
+		k.learnt.propagate = seed%2 == 0
+		generate := k.options.Generate
+		k.options.Generate = func(f *ir.Func, remake func() *ir.Func) (engine.Kernel, error) {
+			if f.String() != remake().String() {
+				t.Errorf("seed %d: it differs", seed)
+			}
+			return generate(f, remake)
+		}
+		mustRun(t, k, job)
 	}
 }
 

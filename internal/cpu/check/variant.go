@@ -158,7 +158,8 @@ func (k *Kernel) newVariant(o instrument.Options) (v *variant, err error) {
 	if v.Kernel == nil {
 		return v, nil
 	}
-	v.code, err = k.options.Generate(v.Func)
+	v.code, err = k.options.Generate(v.Func, func() *ir.Func { return instrument.Run(k.f, k.model, o).Func })
+	v.Func = v.WithoutBody()
 	if e, ok := errors.AsType[*diag.Error](err); ok && e.Class == diag.Limit {
 		return &variant{options: o}, nil // the shadows make it too large
 	}

@@ -193,8 +193,9 @@ func TestEnginesAgreeOnShortPushConstants(t *testing.T) {
 }
 
 func TestCheckerFindsNothing(t *testing.T) {
-	pair := []engine{engines()[0], {"the checker", lockstep.Options{Check: true, Strict: true}}}
 	forEachSeed(t, *count, func(seed uint64) error {
+		tiering := []lockstep.Tiering{lockstep.SpecializeNever, lockstep.SpecializeNever, lockstep.SpecializeAlways}[seed%3]
+		pair := []engine{engines()[0], {"the checker", lockstep.Options{Check: true, Strict: true, Debug: lockstep.Debug{Specialize: tiering}}}}
 		// Outside arrays that are not buffers, a robust dispatch excuses nothing.
 		return try(t.Context(), seed, Options{OutOfBounds: seed%4 == 1, Portable: seed%4 == 1}, pair)
 	})
