@@ -17,7 +17,7 @@ type HostCall struct {
 	width   int
 	first   word
 	active  []mask
-	args    []value
+	args    [][2][]word // the low and high words of each, by part
 	results [][]mir.Reg // for each word of each result, by part
 }
 
@@ -86,7 +86,7 @@ type Operand [2][MaxLanes]uint32
 
 // Arg reads argument n, unless it is a Bool. It leaves the high words of a B32 alone.
 func (h *HostCall) Arg(regs Registers, n int, x *Operand) {
-	for half, words := range h.args[n].words {
+	for half, words := range h.args[n] {
 		for part, w := range words {
 			w.read(regs, x[half][part*h.width:][:h.width])
 		}
@@ -129,11 +129,11 @@ func (c *compiler) callHost(in *ir.Instr, lanes []mask, results [][]mir.Reg) {
 		use(m.reg)
 	}
 	if in != nil && in.Op != ir.OpBarrier {
-		h.args = make([]value, len(in.Args))
+		h.args = make([][2][]word, len(in.Args))
 		for n, v := range in.Args {
 			for half := 0; half < c.halves(v) && c.f.Type(v) != ir.Bool; half++ {
-				h.args[n].words[half] = c.words(v, half)
-				for _, w := range h.args[n].words[half] {
+				h.args[n][half] = c.words(v, half)
+				for _, w := range h.args[n][half] {
 					use(w.vec, w.base, w.scale)
 				}
 			}
