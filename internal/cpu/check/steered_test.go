@@ -46,10 +46,11 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 		}
 		return b.Choose(first, second, func() []ir.Value { return []ir.Value{decides} })[0]
 	}
+	output := func() { b.Store(ir.Access{Size: 4, Stride: 4, Disp: 16}, at(out, local), changed()) }
 	var statements func(around []*ir.Instr, depth int)
 	statements = func(around []*ir.Instr, depth int) {
 		for range 1 + r.IntN(3) {
-			switch n := r.IntN(21); {
+			switch n := r.IntN(23); {
 			case n < 4 && depth < 3:
 				b.If([]func() ir.Value{test, test, both}[r.IntN(3)](), func() { statements(around, depth+1) }, []func(){nil, func() { statements(around, depth+1) }}[r.IntN(2)])
 			case n < 6 && depth < 3:
@@ -73,8 +74,13 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 				b.Set(vars[r.IntN(len(vars))], changed())
 			case n < 20:
 				b.Store(word(ir.Private), element(), changed())
+			case n < 22:
+				b.If(test(), func() {
+					b.Set(vars[r.IntN(len(vars))], changed())
+					b.If(b.Op(ir.OpULt, b.U32(2+r.Uint32N(3)), local), output, nil)
+				}, nil)
 			default:
-				b.Store(ir.Access{Size: 4, Stride: 4, Disp: 16}, at(out, local), changed())
+				output()
 			}
 		}
 	}
@@ -94,7 +100,7 @@ func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
 	programs, matters, spared := 200**scale, uint64(0), uint64(0)
 	for seed := range programs {
 		f, first := newSteered(t, seed, -1), make([]byte, 32)
-		want, got := mustRun(t, replayOnly(f, Options{}), jobOf(1, first, nil)).Findings, mustRun(t, compile(f, Options{}), jobOf(1, make([]byte, 32), nil))
+		want, got := mustRun(t, replayOnly(f, Options{}), jobOf(1, first, nil)).Findings, mustRun(t, compile(newSteered(t, seed, -1), Options{}), jobOf(1, make([]byte, 32), nil))
 		if !reflect.DeepEqual(got.Findings, want) || got.Replayed != (len(want) > 0) {
 			t.Fatalf("seed %d: got %+v, want %+v in\n%s", seed, got, want, f)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/diag"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -14,7 +15,8 @@ import (
 // Where such tests keep a lane from all that either arm does, the first branch is moot.
 // A test need not have run to show that, if it is arithmetic on what is known before the
 // branch. So a copy of it is made there, and an OpTaint of the kind ir.Moot takes the poison
-// from the condition. Code that follows no poison has no use for the copy.
+// from the condition. The branch still chooses its results, so they get that poison instead.
+// Code that follows no poison has no use for the copy.
 
 // These bound the instructions of one copy, and those that are looked through for second tests.
 const mostCopied, mostSeen = 16, 256
@@ -22,47 +24,80 @@ const mostCopied, mostSeen = 16, 256
 // ExcuseMootBranches rewrites f so.
 func ExcuseMootBranches(f *ir.Func) {
 	m := mooter{Builder: ir.NewBuilder(f), poisonable: Poisonable(f, func(in *ir.Instr) bool { return MakesPoison(in) || in.Op.IsAccess() })}
-	m.check = f.AddCheck(ir.Check{Kind: ir.Moot})
+	m.check, m.plain = f.AddCheck(ir.Check{Kind: ir.Moot}), f.AddCheck(ir.Check{Kind: diag.Uninitialized})
 	f.Body = m.body(f.Body)
 }
 
 type mooter struct {
 	*ir.Builder
-	poisonable map[ir.Value]bool
-	check      uint64
-	inside     map[*ir.Instr]bool // the arms of the present branch, as far as they have been seen
+	poisonable   map[ir.Value]bool
+	check, plain uint64             // of an OpTaint that takes poison away, and of one that passes it on
+	inside       map[*ir.Instr]bool // the arms of the present branch, as far as they have been seen
 }
 
 func (m *mooter) body(body []*ir.Instr) []*ir.Instr {
 	return m.Nested(func() {
 		for _, in := range body {
+			var decided ir.Value
 			if m.Site = in.Site; in.Op == ir.OpIf && m.poisonable[in.Args[0]] {
-				m.excuse(in)
+				decided = m.excuse(in)
 			}
 			if in.Op.IsConstruct() {
 				in.Body, in.Else = m.body(in.Body), m.body(in.Else)
 			}
-			m.Body = append(m.Body, in)
+			if m.Body, m.Site = append(m.Body, in), in.Site; decided != 0 {
+				m.taintResults(in, decided)
+			}
 		}
 	})
 }
 
-func (m *mooter) excuse(branch *ir.Instr) {
+// excuse returns the condition that the branch had, if its results now need the poison of that.
+func (m *mooter) excuse(branch *ir.Instr) (decided ir.Value) {
 	var moot ir.Value
 	m.inside = make(map[*ir.Instr]bool)
 	copies := m.Nested(func() {
-		switch {
-		case len(branch.Results) == 0:
-			moot = m.both(m.skips(branch, branch.Body), m.skips(branch, branch.Else))
-		case len(branch.Results) == 1 && m.F.Type(branch.Result()) == ir.Bool:
+		if len(branch.Results) == 1 && m.F.Type(branch.Result()) == ir.Bool {
 			if a, b := m.result(branch, branch.Body), m.result(branch, branch.Else); a != 0 && b != 0 {
 				moot = m.Not(m.Op(ir.OpXor, a, b))
+				return
 			}
 		}
+		moot = m.both(m.skips(branch, branch.Body), m.skips(branch, branch.Else))
+		switch {
+		case len(branch.Results) == 0:
+		case m.sawEffect():
+			decided = branch.Args[0]
+		default:
+			moot = 0
+		}
 	})
-	if moot != 0 {
-		m.Body = append(m.Body, copies...)
-		branch.Args[0] = m.AddResult(m.Emit(ir.OpTaint, m.check, branch.Args[0], moot), ir.Bool)
+	if moot == 0 {
+		return 0
+	}
+	m.Body = append(m.Body, copies...)
+	branch.Args[0] = m.AddResult(m.Emit(ir.OpTaint, m.check, branch.Args[0], moot), ir.Bool)
+	return decided
+}
+
+// sawEffect reports whether the arms, as far as they have been seen, have one. Choices deals with those that have none.
+func (m *mooter) sawEffect() bool {
+	for in := range m.inside {
+		if in.Op != ir.OpIf && !in.Op.IsTerminator() && hasEffect(in) {
+			return true
+		}
+	}
+	return false
+}
+
+// taintResults gives the results of a branch the poison of cond.
+func (m *mooter) taintResults(branch *ir.Instr, cond ir.Value) {
+	never := m.Op(ir.OpXor, cond, cond) // which is false, and as unset as cond
+	for i, v := range branch.Results {
+		branch.Results[i] = m.F.NewValue(m.F.Type(v), branch)
+		taint := m.Emit(ir.OpTaint, m.plain, branch.Results[i], never)
+		taint.Results = m.Values(v)
+		m.F.SetDef(v, taint)
 	}
 }
 
