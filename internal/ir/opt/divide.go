@@ -21,7 +21,8 @@ func divide(e *editor) {
 		}
 		d, known := e.F.Constant(in.Args[1])
 		// For a remainder, the high half of a 64-bit product takes more than divideByWord does.
-		return known && d != 0 && (e.target != JIT || in.Op != ir.OpURem || e.F.Type(in.Args[1]) != ir.B64 || d > math.MaxUint32 || isPowerOfTwo(d))
+		byWord := e.target == JIT && in.Op == ir.OpURem && e.F.Type(in.Args[1]) == ir.B64 && d <= math.MaxUint32 && !isPowerOfTwo(d)
+		return known && d != 0 && !byWord
 	}
 	if !contains(e.F.Body, byConstant) {
 		return

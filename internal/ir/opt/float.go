@@ -18,19 +18,26 @@ func (s *simplifier) reduceFloat(x *expr) ir.Value {
 		return def.Args[0]
 	case x.op == ir.OpFAbs && (def.Op == ir.OpFNeg || def.Op == ir.OpFAbs):
 		x.args[0] = def.Args[0]
-	case x.op == ir.OpFDiv && x.t == ir.B32:
-		// Dividing by a power of two is multiplying by its reciprocal, where that is normal.
-		c, ok := s.F.Constant(b)
-		if exponent := c >> 23 & 0xff; ok && c&(1<<23-1) == 0 && exponent >= 1 && exponent <= 253 {
-			return x.become(ir.OpFMul, a, s.F32(1/math.Float32frombits(uint32(c))))
-		}
 	case x.op == ir.OpFDiv:
-		c, ok := s.F.Constant(b)
-		if exponent := c >> 52 & 0x7ff; ok && c&(1<<52-1) == 0 && exponent >= 1 && exponent <= 2045 {
-			return x.become(ir.OpFMul, a, s.F64(1/math.Float64frombits(c)))
+		if c, ok := s.F.Constant(b); ok {
+			if r, exact := exactReciprocal(x.t, c); exact {
+				return x.become(ir.OpFMul, a, s.F.Const(x.t, r))
+			}
 		}
 	}
 	return 0
+}
+
+// exactReciprocal returns 1/c for a float c that is a power of two, if both are normal.
+func exactReciprocal(t ir.Type, c uint64) (r uint64, exact bool) {
+	fractionBits, bias := 23, uint64(127)
+	if t == ir.B64 {
+		fractionBits, bias = 52, 1023
+	}
+	magnitude := c & (t.Mask() >> 1)
+	exponent := magnitude >> fractionBits
+	exact = magnitude == exponent<<fractionBits && exponent > 0 && exponent < 2*bias
+	return c - magnitude + (2*bias-exponent)<<fractionBits, exact
 }
 
 // reduceFloatComparison folds the tests for negative and tiny arguments that

@@ -31,7 +31,7 @@ func fuseRetries(e *editor) {
 		if in.Op != ir.OpLoop {
 			return
 		}
-		if r := e.splitRetry(in); r != nil && r.classify() && r.outlastsTwoTrips() {
+		if r := e.splitRetry(in); r != nil && r.actsAsAtomic() && r.outlastsTwoTrips() {
 			r.fuse()
 		}
 	})
@@ -120,12 +120,14 @@ func (r *retry) variationOf(values ...ir.Value) (most variation) {
 	return most
 }
 
-// classify reports whether a failure has no effect, and a success is that of an atomic.
-func (r *retry) classify() bool {
-	refreshed, repeat := r.expected, last(r.failure)
+// actsAsAtomic reports whether a failure has no effect, and a success is that of an
+// atomic. It sets variation, kind and operand.
+func (r *retry) actsAsAtomic() bool {
+	refreshed, repeat := r.expected, last(r.failure) // what the try after a failure expects
 	r.variation = make(map[ir.Value]variation)
 	for i, param := range r.loop.Params {
-		if r.variation[param] = otherwise; param == r.expected {
+		r.variation[param] = otherwise
+		if param == r.expected {
 			refreshed = repeat.Args[i]
 		}
 	}
@@ -133,7 +135,7 @@ func (r *retry) classify() bool {
 	for _, in := range slices.Concat(r.attempt, r.failure[:len(r.failure)-1]) {
 		arm, _ := guard(in)
 		switch {
-		case arm != nil:
+		case arm != nil: // outlastsTwoTrips sees to it
 		case in == r.swap, in.Op == ir.OpLoad && in.Results[0] == r.expected:
 			r.variation[in.Result()] = withMemory
 		case in.Op == ir.OpLoad && r.isCurrent(in.Results[0]):
@@ -200,6 +202,7 @@ func (r *retry) fuse() {
 		case in == r.swap:
 			after, swapped = slices.Insert(after, 0, in), true
 		case in.Op == ir.OpIf || r.variationOf(in.Results...) == otherwise || in.Results[0] == r.expected:
+			// A guard is not taken, the atomic finds what was expected, and only the next trip used the rest.
 		case r.variationOf(in.Results...) == never && !swapped:
 			before = append(before, in)
 		default:
