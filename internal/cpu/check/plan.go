@@ -90,6 +90,11 @@ func (p *planner) instruction(in *ir.Instr) {
 		undefined: slices.ContainsFunc(in.Args, func(v ir.Value) bool { return p.f.Def(v).Op == ir.OpUndef }),
 	}
 	w := interp.Watch{Probe: uint32(len(p.probes)), InTurn: joins}
+	if joins {
+		for _, word := range p.choices.Assigned[in.Target].Words {
+			w.Reads = append(w.Reads, word.Index, word.Offset)
+		}
+	}
 	if in.Op.IsAccess() && !p.quiet[in] {
 		probe.kind = p.model.KindOf(in)
 		w.After = probe.kind != nil && probe.kind.Atomic

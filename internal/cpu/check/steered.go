@@ -47,8 +47,10 @@ func (s *poisonState) join(w *interp.Wave, construct *ir.Instr, a *instrument.As
 			s.set(w, v, invocation, s.get(v, invocation).or(p.smear(s.f.Type(v))))
 		}
 		for _, word := range a.Words {
-			u := s.regions[word.Region]
-			u.store(u.index(word.Address, invocation), 4, p)
+			u, address := s.regions[word.Region], w.Get(word.Index, lane)*uint64(word.Stride)+w.Get(word.Offset, lane)+uint64(word.Disp)
+			if address < uint64(s.f.Regions[word.Region].Size) {
+				u.store(u.index(uint32(address), invocation), 4, p)
+			}
 		}
 		for _, id := range a.Arrays {
 			s.regions[id].unsetLanes(uint32(w.Base()), []uint32{lane})

@@ -29,6 +29,8 @@ type Watch struct {
 	// InTurn keeps the Exit of an If's arm that does nothing else from being shown early:
 	// for all the lanes that enter the If, before the other arm.
 	InTurn bool
+	// Reads are the values, besides its operands, that the Monitor may read before the instruction.
+	Reads []ir.Value
 }
 
 // When is a condition for calling a Monitor.
@@ -57,7 +59,11 @@ func (c *compiler) before(in *ir.Instr) {
 	if c.watch == nil {
 		return
 	}
-	switch watch := c.watch(in); watch.Before {
+	watch := c.watch(in)
+	for _, v := range watch.Reads {
+		c.touch(c.use(v), c.pc())
+	}
+	switch watch.Before {
 	case OnAlert:
 		c.probe(callOnAlert, in, watch.Probe)
 	case Always:

@@ -28,13 +28,14 @@ type Choices struct {
 type Assigned struct {
 	Results []ir.Value
 	Words   []Word
-	Arrays  []ir.RegionID // Private regions that are written at addresses which are not constant
+	Arrays  []ir.RegionID // Private regions that are written at addresses which are computed within the join
 }
 
-// Word is one of a Private region.
+// Word is one of a Private region, or is past its end. Its address is known before the join begins.
 type Word struct {
-	Region  ir.RegionID
-	Address uint32
+	Region        ir.RegionID
+	Index, Offset ir.Value
+	Stride, Disp  uint32
 }
 
 // FindChoices returns those of f, in which poison comes from the instructions that makes accepts.
@@ -160,13 +161,13 @@ func (t *controlTree) assignedBy(d dependent) *Assigned {
 			a.Arrays = append(a.Arrays, ir.RegionID(in.Imm))
 		case in.Op == ir.OpStore && in.Access.Space == ir.Private:
 			id, _ := t.f.Constant(in.Args[ir.ArgRegion])
-			at, known := constantAddress(t.f, in)
-			if !known {
+			index, offset := in.Args[ir.ArgIndex], in.Args[ir.ArgOffset]
+			if !t.precedes(index, d.join) || !t.precedes(offset, d.join) {
 				a.Arrays = append(a.Arrays, ir.RegionID(id))
 				continue
 			}
-			for end := min(at+4*uint64(in.Elements()), uint64(t.f.Regions[id].Size)); at < end; at += 4 {
-				if w := (Word{ir.RegionID(id), uint32(at)}); !words[w] {
+			for k := range uint32(in.Elements()) {
+				if w := (Word{ir.RegionID(id), index, offset, in.Access.Stride, in.Access.Disp + 4*k}); !words[w] {
 					words[w], a.Words = true, append(a.Words, w)
 				}
 			}
@@ -180,4 +181,10 @@ func (t *controlTree) assignedBy(d dependent) *Assigned {
 	slices.Sort(a.Arrays)
 	a.Arrays = slices.Compact(a.Arrays)
 	return &a
+}
+
+// precedes reports whether a value that is used within a construct is defined before that.
+func (t *controlTree) precedes(v ir.Value, construct *ir.Instr) bool {
+	def := t.nodes[t.f.Def(v)] // which a leaf lacks
+	return def == nil || def.start < t.nodes[construct].start
 }

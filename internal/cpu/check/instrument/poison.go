@@ -121,8 +121,8 @@ func (p *pass) leavePoison(in *ir.Instr) {
 	}
 	p.If(steered, func() {
 		for _, w := range a.Words {
-			at := ir.Address{Region: p.definedRegion(p.U32(uint32(w.Region))), Index: p.U32(0), Offset: p.U32(0)}
-			p.Store(ir.Access{Space: ir.Private, Size: 4, Disp: w.Address}, at, p.U32(0))
+			at := ir.Address{Region: p.definedRegion(p.U32(uint32(w.Region))), Index: w.Index, Offset: w.Offset}
+			p.Store(ir.Access{Space: ir.Private, Size: 4, Stride: w.Stride, Disp: w.Disp, Flags: ir.Discardable}, at, p.U32(0))
 		}
 		for _, id := range a.Arrays {
 			p.unset(id)
