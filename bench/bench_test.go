@@ -212,14 +212,21 @@ func BenchmarkThreads(b *testing.B) {
 			}
 			shared := []job{sharedJob(b, source, c.scale, lockstep.Options{})}
 			var speedups, ceilings []float64
+			unhelped, dispatches := 0, 0
 			for b.Loop() {
 				one := throughput(b, alone[:1])
 				speedups = append(speedups, throughput(b, shared)/one)
 				ceilings = append(ceilings, throughput(b, alone)/one)
+				for range 20 {
+					if dispatches++; shared[0].run(b).Seconds()*one > 0.85 {
+						unhelped++
+					}
+				}
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(testenv.Median(speedups), "x-one-thread")
 			b.ReportMetric(testenv.Median(ceilings), "x-ceiling")
+			b.ReportMetric(100*float64(unhelped)/float64(dispatches), "%-as-slow-as-one")
 		})
 	}
 }
