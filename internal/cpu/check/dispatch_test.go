@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -249,6 +250,7 @@ func TestOnceForgetsAFalseAlarm(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	const size, limit = 32 << 20, 4 << 20
+	const release = "store 2, vat, 0, 0 buffer stride=4\nfence scope=device semantics=release orders=buffer\n"
 	eachEngine(t, func(t *testing.T, isa jit.ISA) {
 		for name, test := range map[string]struct {
 			body    string
@@ -258,9 +260,13 @@ func TestMemoryLimit(t *testing.T) {
 			"dense":     {"store 2, vid, 0, vid buffer stride=4", size / 256, true},
 			"sparse":    {"v = and vid, 7\nstore 2, v, 0, vid buffer stride=4194304", 1, false},
 			"only read": {"v = load 2, vid, 0 buffer stride=4", size / 256, false},
-			"histories": {"vmixed = mul vid, 389\nvat = and vmixed, 262143\nstore 2, vat, 0, 0 buffer stride=4\nfence scope=device semantics=release orders=buffer", 1 << 14, true},
+			"histories": {"vmixed = mul vid, 389\nvat = and vmixed, 262143\n" + strings.Repeat(release, 4), 1 << 14, true},
 		} {
 			job := jobOf(test.groups, nil, make([]byte, size))
+			// The limit is on the growth of the heap, so earlier tests' garbage would be room to grow into.
+			// What has a cleanup takes two collections.
+			runtime.GC()
+			runtime.GC()
 			_, err := compileFor(isa, parse(t, test.body), Options{MemoryLimit: limit}).Run(t.Context(), &job)
 			e, _ := errors.AsType[*diag.Error](err)
 			if refused := e != nil && e.Class == diag.Limit && strings.Contains(e.Error(), "limit of 4 MiB"); refused != test.refused || !refused && err != nil {
