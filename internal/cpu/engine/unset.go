@@ -82,6 +82,13 @@ func (u *Unset) Overlaps(bytes interval.Set) bool {
 	return slices.ContainsFunc(u.blocks[bytes[0].Start/unsetBlock:(bytes[len(bytes)-1].End-1)/unsetBlock+1], bytes.Overlaps)
 }
 
+// update combines each block with its part of bytes. The caller holds the lock.
+func (u *Unset) update(bytes interval.Set, combine func(block, part interval.Set) interval.Set) {
+	for n, part := range bytes.Blocks(unsetBlock) {
+		u.blocks[n] = combine(u.blocks[n], part)
+	}
+}
+
 // Remove notes that some bytes have been written.
 func (u *Unset) Remove(bytes interval.Set) {
 	if u == nil {
@@ -89,9 +96,7 @@ func (u *Unset) Remove(bytes interval.Set) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for n, part := range bytes.Blocks(unsetBlock) {
-		u.blocks[n] = u.blocks[n].Subtract(part)
-	}
+	u.update(bytes, interval.Set.Subtract)
 }
 
 // Add notes that whole unset bytes have been copied to some. It may write the marker to them.
@@ -101,9 +106,7 @@ func (u *Unset) Add(bytes interval.Set) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for n, part := range bytes.Blocks(unsetBlock) {
-		u.blocks[n] = u.blocks[n].Union(part)
-	}
+	u.update(bytes, interval.Set.Union)
 	u.mark(bytes.Intersect(u.exposed))
 }
 
@@ -115,9 +118,7 @@ func (u *Unset) Spoil(bytes interval.Set) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for n, part := range bytes.Blocks(unsetBlock) {
-		u.blocks[n] = u.blocks[n].Union(part)
-	}
+	u.update(bytes, interval.Set.Union)
 	for _, r := range bytes {
 		clear(u.bytes[r.Start:r.End])
 	}
