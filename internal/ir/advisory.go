@@ -8,8 +8,6 @@ const (
 	Infinite diag.Kind = "infinite"
 	// Converted takes the result of a conversion that is not finite, its operand, and whether that was.
 	Converted diag.Kind = "converted"
-	// Moot is of an OpTaint that works the other way: where its Bool holds, its value is set and defined.
-	Moot diag.Kind = "moot"
 )
 
 // IsAdvisory reports whether an OpCheck of a kind leaves a kernel's behaviour defined.

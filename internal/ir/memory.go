@@ -78,6 +78,22 @@ func (in *Instr) Elements() int {
 	return len(in.Results)
 }
 
+// Address returns the byte at which an access begins, or else some number past every region.
+func (a *Access) Address(index, offset uint64) uint64 {
+	return min(index*uint64(a.Stride), MaxRegionSize+1) + offset + uint64(a.Disp)
+}
+
+// ConstantAddress returns where an access begins, if that is a constant that some region could hold.
+func (f *Func) ConstantAddress(in *Instr) (address uint64, known bool) {
+	index, knowsIndex := f.Constant(in.Args[ArgIndex])
+	offset, knowsOffset := f.Constant(in.Args[ArgOffset])
+	if !knowsIndex || !knowsOffset {
+		return 0, false
+	}
+	address = in.Access.Address(index, offset)
+	return address, address <= MaxRegionSize
+}
+
 // Flags qualify an access.
 type Flags uint16
 

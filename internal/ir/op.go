@@ -206,6 +206,14 @@ func (op Op) IsPacked() bool { return op >= OpHalfFMA && op <= OpUSDot }
 // IsComparison reports whether op compares two numbers.
 func (op Op) IsComparison() bool { return op >= OpEq && op <= OpFLe }
 
+// SignBit returns the bit of an operand of type t that a comparison of integers takes as a sign, or zero.
+func (op Op) SignBit(t Type) uint64 {
+	if op == OpSLt || op == OpSLe {
+		return t.Mask() &^ (t.Mask() >> 1)
+	}
+	return 0
+}
+
 // IsCommutative reports whether the two operands can be swapped, NaN payloads aside.
 func (op Op) IsCommutative() bool { return ops[op].commutative }
 

@@ -77,7 +77,7 @@ func (o *observer) nextBatch(a *access, lanes []uint32) *batch {
 		n = a.fill(o.addresses, lanes, size-bytes)
 	}
 	if n == 0 {
-		at := min(a.address(lanes[0]), size)
+		at := min(a.in.Access.Address(uint64(a.index.At(lanes[0])), uint64(a.offset.At(lanes[0]))), size)
 		n, o.addresses[0], b.elements = 1, uint32(at), uint32((size-at)/uint64(a.in.Access.Size))
 	}
 	b.lanes, b.addresses = lanes[:n], o.addresses[:n]
@@ -92,10 +92,6 @@ func regionSize(f *ir.Func, job *engine.Job, space ir.Space, id ir.RegionID) uin
 		return uint64(f.Regions[id].Size)
 	}
 	return 0
-}
-
-func (a *access) address(lane uint32) uint64 {
-	return uint64(a.index.At(lane))*uint64(a.in.Access.Stride) + uint64(a.offset.At(lane)) + uint64(a.in.Access.Disp)
 }
 
 // fill stores the addresses of lanes until one is past last, and returns how many it stored.

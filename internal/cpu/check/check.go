@@ -8,7 +8,8 @@
 //
 // That last run is the replay (replay.go), and it alone makes findings. It has the
 // exact race detector (package race), the origin of each unset or undefined bit
-// (poison.go), and a watchdog for hangs (hang.go).
+// (poison.go), the other way of each branch on one (speculate.go), and a watchdog
+// for hangs (hang.go).
 //
 // docs/internals/checker.md has the reasons.
 package check
@@ -66,6 +67,7 @@ type Kernel struct {
 	overflowPlan       func() *plan // serves for either, and follows NaNs and infinities too
 	polling            func() map[*ir.Instr]bool
 	waits              func() map[*ir.Instr]instrument.Wait
+	nestings           func() map[*ir.Instr]nesting
 	idle               engine.Spares[dispatch]
 
 	mu        sync.Mutex // guards the rest
@@ -80,7 +82,6 @@ type Kernel struct {
 // the first dispatch that needs it, since it depends on which buffers overlap.
 func Compile(f *ir.Func, o Options) *Kernel {
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, alloc.MachineMemory()/2)
-	instrument.ExcuseMootBranches(f)
 	k := &Kernel{f: f, options: o, model: race.NewModel(f, o.Rules), learnt: firstTuning(f)}
 	k.usage = usageOf(f, k.model)
 	k.plan = sync.OnceValue(func() *plan { return newPlan(f, k.model, instrument.MakesPoison, nil) })
@@ -90,6 +91,7 @@ func Compile(f *ir.Func, o Options) *Kernel {
 	k.inputs = sync.OnceValue(func() []ir.RegionID { return footprintInputs(f, k.model) })
 	k.polling = sync.OnceValue(func() map[*ir.Instr]bool { return uniformity.Polling(f) })
 	k.waits = sync.OnceValue(func() map[*ir.Instr]instrument.Wait { return instrument.Waits(f) })
+	k.nestings = sync.OnceValue(func() map[*ir.Instr]nesting { return findNestings(f) })
 	if o.Once {
 		k.explained, k.races = make(map[alarm][]*diag.Diagnostic), make(map[[2]place]*diag.Diagnostic)
 	}

@@ -107,8 +107,10 @@ const (
 func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) {
 	source := m.f.Def(from.value)
 	key := findingKey{diag.Uninitialized, in.Site, source.Site}
-	if from.branch != 0 {
-		key.site, why = from.branch, decidesBranch
+	if from.steered != 0 {
+		if key.site, why = from.steered, decidesBranch; from.steeredAddress {
+			why = decidesAddress
+		}
 	}
 	var robustness ir.Classes
 	if !source.Op.IsAccess() {
@@ -122,8 +124,8 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 		if f.kind != diag.Uninitialized {
 			what = "an undefined value"
 		}
-		if why == decidesBranch && slices.ContainsFunc(m.model.Kinds, func(k *race.Kind) bool { return k.Site == f.site }) {
-			why = decidesAddress // the branch is lowering's own, around the access
+		if why != isOutput && slices.ContainsFunc(m.model.Kinds, func(k *race.Kind) bool { return k.Site == f.site }) {
+			why = decidesAddress // the branch or the check is lowering's own, for the access
 		}
 		d := r.diagnostic(f.site, cure(f.kind), "%s %s, in %s", what, why, r.name(who))
 		switch source.Op {
@@ -141,7 +143,7 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 		}
 		return d
 	}
-	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.branch != 0, robustness: robustness, describe: describe})
+	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.steered != 0, robustness: robustness, describe: describe})
 }
 
 // hang is a workgroup that stands in the given loops, certainly for ever or else at the timeout.

@@ -22,9 +22,10 @@ type monitor struct {
 	finished uint64
 	findings findings
 
-	wave     *interp.Wave // that is at an access
-	poison   poisonState
-	watchdog watchdog
+	wave       *interp.Wave // that is at an access
+	poison     poisonState
+	speculator *speculator // nil until a branch has poison
+	watchdog   watchdog
 
 	overflowed *overflowState // nil unless the replay follows NaNs and infinities
 	wait       func()
@@ -142,6 +143,9 @@ func (m *monitor) accessOf(w *interp.Wave, in *ir.Instr) access {
 
 // access runs before a load, a store or an atomic. What an atomic does is known only afterwards.
 func (m *monitor) access(w *interp.Wave, p *probe) {
+	if p.poison && m.poison.mayReach(p) && m.poison.hasAny(p.in.Args[:ir.ArgData]) {
+		defer m.steerAccess(w, p.in)
+	}
 	poison := p.poison && m.beginAccess(w, p)
 	shared := p.kind != nil && !p.kind.Atomic && (p.kind.Region == 0 || m.memories.bindings[p.kind.Region].isWritten()) && m.detects(w)
 	tracked := m.tracker != nil && p.in.Access.Space == ir.Buffer && (p.kind.Region == 0 || m.memories.bindings[p.kind.Region].isTracked())

@@ -83,10 +83,8 @@ func (m *monitor) passOverflow(w *interp.Wave, in *ir.Instr) {
 		m.moveOverflow(w, in)
 	case op == ir.OpLoop:
 		s.move(w, in.Params, in.Args)
-	case op == ir.OpRepeat:
-		s.move(w, in.Target.Params, in.Args)
-	case op == ir.OpExit:
-		s.move(w, in.Target.Results, in.Args)
+	case op.IsTerminator():
+		s.move(w, labelOf(in).values(), in.Args)
 	case op == ir.OpTaint:
 		s.move(w, in.Results, in.Args[:1])
 	case !s.hasAny(in.Args):

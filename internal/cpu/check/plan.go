@@ -14,7 +14,6 @@ type plan struct {
 	program *interp.Program
 	probes  []probe
 	loops   []loop
-	choices instrument.Choices
 	// steering is the kinds of read that decide a branch or an address.
 	steering []*race.Kind
 }
@@ -41,6 +40,8 @@ type planner struct {
 	model       *race.Model
 	quiet       map[*ir.Instr]bool
 	computed    map[ir.Value]bool // nil unless NaNs and infinities are followed
+	poisonable  map[ir.Value]bool
+	joins       map[*ir.Instr]bool // the constructs at which the paths of a branch on poison may meet
 	makesPoison func(*ir.Instr) bool
 	watches     map[*ir.Instr]interp.Watch
 }
@@ -52,7 +53,7 @@ func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool, co
 		f: f, model: model, computed: computed, quiet: instrument.QuietLoads(f, model),
 		makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
 	}
-	p.choices = instrument.FindChoices(f, makesPoison)
+	p.poisonable, p.joins = instrument.Influenced(f, makesPoison)
 	p.body(f.Body, -1)
 	for _, in := range instrument.SteeringReads(f) {
 		p.steering = append(p.steering, model.KindOf(in))
@@ -75,26 +76,19 @@ func (p *planner) body(body []*ir.Instr, inLoop int) {
 
 func (p *planner) instruction(in *ir.Instr) {
 	operands := in.Args
-	switch in.Op { // a clean value must also replace the poison of an earlier iteration
-	case ir.OpLoop:
+	switch { // a clean value must also replace the poison of an earlier iteration
+	case in.Op == ir.OpLoop:
 		operands = in.Params
-	case ir.OpRepeat:
-		operands = in.Target.Params
-	case ir.OpExit:
-		operands = in.Target.Results
+	case in.Op.IsTerminator():
+		operands = labelOf(in).values()
 	}
-	makesPoison, joins := p.makesPoison(in), in.Op == ir.OpExit && p.choices.Assigned[in.Target] != nil
+	makesPoison, joins := p.makesPoison(in), p.joins[in.Target]
 	probe := probe{
 		in:        in,
-		poison:    makesPoison || joins || slices.ContainsFunc(operands, func(v ir.Value) bool { return p.choices.Poisonable[v] }),
+		poison:    makesPoison || joins || slices.ContainsFunc(operands, func(v ir.Value) bool { return p.poisonable[v] }),
 		undefined: slices.ContainsFunc(in.Args, func(v ir.Value) bool { return p.f.Def(v).Op == ir.OpUndef }),
 	}
 	w := interp.Watch{Probe: uint32(len(p.probes)), InTurn: joins}
-	if joins {
-		for _, word := range p.choices.Assigned[in.Target].Words {
-			w.Reads = append(w.Reads, word.Index, word.Offset)
-		}
-	}
 	if in.Op.IsAccess() && !p.quiet[in] {
 		probe.kind = p.model.KindOf(in)
 		w.After = probe.kind != nil && probe.kind.Atomic

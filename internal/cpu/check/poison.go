@@ -21,7 +21,11 @@ type origin struct {
 	address uint32
 	// copied says that it is unset bytes of a buffer, which have only been moved.
 	copied bool
-	branch ir.SiteID // the first that it has decided, if it has come by way of one
+	// bounded says that its bits may not be free to take every value, as they are at first.
+	bounded bool
+	// steered is the first branch or access that it has decided, if it has come by way of one.
+	steeredAddress bool
+	steered        ir.SiteID
 }
 
 // or returns the poison of both, with the first origin.
@@ -30,13 +34,14 @@ func (p poison) or(other poison) poison {
 		return other
 	}
 	p.bits, p.copied = p.bits|other.bits, p.copied && (other.copied || other.bits == 0)
+	p.bounded = p.bounded || other.bits != 0
 	return p
 }
 
 // smear returns p for a value of type t whose every bit depends on it.
 func (p poison) smear(t ir.Type) poison {
 	if p.bits != 0 {
-		p.bits, p.copied = t.Mask(), false
+		p.bits, p.copied, p.bounded = t.Mask(), false, true
 	}
 	return p
 }
@@ -63,12 +68,12 @@ type poisonState struct {
 	spare    []*shadowValue
 	regions  []*unsetMemory // by id; nil for buffers
 	scratch  []poison
-	steered  map[joining]poison // of the first branch with any
+	joining  map[uint32]joining // by invocation
 }
 
 func newPoisonState(f *ir.Func) poisonState {
 	s := poisonState{f: f, shadows: make([]*shadowValue, f.NumValues()), regions: make([]*unsetMemory, len(f.Regions))}
-	s.steered = make(map[joining]poison)
+	s.joining = make(map[uint32]joining)
 	for id, r := range f.Regions {
 		if r.Space != ir.Buffer {
 			s.regions[id] = newUnsetMemory(r, f.Invocations())
@@ -86,7 +91,7 @@ func (s *poisonState) reset() {
 		s.spare, s.shadows[v] = append(s.spare, s.shadows[v]), nil
 	}
 	s.shadowed = s.shadowed[:0]
-	clear(s.steered)
+	clear(s.joining)
 	for id, u := range s.regions {
 		if u != nil && s.f.Regions[id].Space == ir.Workgroup {
 			u.unsetAll()
@@ -104,6 +109,9 @@ func (s *poisonState) has(v ir.Value) bool {
 
 func (s *poisonState) hasAny(values []ir.Value) bool { return slices.ContainsFunc(values, s.has) }
 
+// mayReach is a quick test of whether an instruction can have a poisoned operand.
+func (s *poisonState) mayReach(p *probe) bool { return p.undefined || len(s.shadowed) > 0 }
+
 func (s *poisonState) get(v ir.Value, invocation uint32) poison {
 	if st := s.shadows[v]; st != nil {
 		return st.lanes[invocation]
@@ -112,6 +120,11 @@ func (s *poisonState) get(v ir.Value, invocation uint32) poison {
 		return poison{s.f.Type(v).Mask(), origin{value: v}}
 	}
 	return poison{}
+}
+
+// partial returns one lane of a value, with its poison as the unknown bits.
+func (s *poisonState) partial(w *interp.Wave, v ir.Value, lane uint32) partial {
+	return partial{w.Get(v, lane), s.get(v, uint32(w.Base())+lane).bits}
 }
 
 func (s *poisonState) set(w *interp.Wave, v ir.Value, invocation uint32, p poison) {
@@ -150,22 +163,16 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 	case in.Op == ir.OpReset:
 		s.regions[in.Imm].unsetLanes(uint32(w.Base()), w.Lanes())
 	case in.Op == ir.OpIf:
-		if join := m.choices.Joins[in]; join != nil {
-			s.steer(w, in, join)
-		} else {
-			m.demand(w, in, in.Args[0], decidesBranch)
-		}
+		m.steer(w, in)
 	case in.Op == ir.OpCheck:
 		if !ir.IsAdvisory(s.f.KindOf(in)) && w.Any(in.Args[0]) {
-			m.demand(w, in, in.Args[0], decidesCheck)
+			m.demand(w, w.Lanes(), in, in.Args[0], decidesCheck)
 		}
 	case in.Op == ir.OpLoop:
 		s.move(w, in.Params, in.Args)
-	case in.Op == ir.OpRepeat:
-		s.move(w, in.Target.Params, in.Args)
-	case in.Op == ir.OpExit:
-		s.move(w, in.Target.Results, in.Args)
-		s.join(w, in.Target, m.choices.Assigned[in.Target])
+	case in.Op.IsTerminator():
+		s.move(w, labelOf(in).values(), in.Args)
+		s.join(w, labelOf(in))
 	case !s.hasAny(in.Args) && (in.Op != ir.OpTaint || !w.Any(in.Args[1])):
 		s.unpoison(w, in.Results)
 	case in.Op.IsSubgroup():
@@ -177,12 +184,12 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 	}
 }
 
-// demand reports the poison of v, which in cannot do without.
-func (m *monitor) demand(w *interp.Wave, in *ir.Instr, v ir.Value, why demand) {
+// demand reports the poison that v has in some lanes, which in cannot do without.
+func (m *monitor) demand(w *interp.Wave, lanes []uint32, in *ir.Instr, v ir.Value, why demand) {
 	if !m.poison.has(v) {
 		return
 	}
-	for _, lane := range w.Lanes() {
+	for _, lane := range lanes {
 		who := m.invocation(uint32(w.Base()) + lane)
 		if p := m.poison.get(v, who.Index); p.bits != 0 && !(p.copied && why == isOutput && in.Op == ir.OpStore) {
 			m.poisoned(in, who, p.origin, why)
@@ -215,26 +222,27 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 	for i, v := range in.Args {
 		p[i], x[i] = s.get(v, uint32(w.Base())+lane), w.Get(v, lane)
 	}
+	return s.result(in, p, x)
+}
+
+// result is transfer, given the operands and their poison.
+func (s *poisonState) result(in *ir.Instr, p [3]poison, x [3]uint64) poison {
 	t := s.f.Type(in.Result())
-	if in.Op != ir.OpTaint {
-		return transfer(in.Op, t, p, x)
+	switch {
+	case in.Op != ir.OpTaint:
+		return transfer(in.Op, t, s.f.Type(in.Args[0]), p, x)
+	case x[1] == 0:
+		return p[0].or(p[1].smear(t))
+	case p[0].bits|p[1].bits == 0:
+		return poison{t.Mask(), origin{value: in.Result()}}
 	}
-	if s.f.KindOf(in) == ir.Moot {
-		if x[1] != 0 && p[1].bits == 0 {
-			return poison{}
-		}
-		return p[0]
-	}
-	if x[1] != 0 {
-		return p[0].or(p[1]).or(poison{1, origin{value: in.Result()}}).smear(t)
-	}
-	return p[0].or(p[1].smear(t))
+	return p[0].or(p[1]).smear(t)
 }
 
 // transfer returns the poison of op's result, given that of its operands x. It
 // is exact for the operations that pack, unpack and mask, so that a set field is
 // not blamed for its neighbour.
-func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
+func transfer(op ir.Op, t, from ir.Type, p [3]poison, x [3]uint64) poison {
 	a, b := p[0], p[1]
 	switch op {
 	case ir.OpSelect:
@@ -260,6 +268,14 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 		if op == ir.OpNe && b.bits|x[1] == 0 {
 			return a.convertBool(t)
 		}
+	case ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe:
+		// The extremes of a signed number have its sign the other way.
+		sign := op.SignBit(from)
+		l, r := partial{x[0], a.bits}, partial{x[1], b.bits}
+		likeliest := ir.Eval(op, t, from, l.least()^l.unknown&sign, r.greatest()^r.unknown&sign, 0)
+		if likeliest == ir.Eval(op, t, from, l.greatest()^l.unknown&sign, r.least()^r.unknown&sign, 0) {
+			return poison{}
+		}
 	case ir.OpXor:
 		a = a.or(b)
 		a.copied = false
@@ -271,7 +287,8 @@ func transfer(op ir.Op, t ir.Type, p [3]poison, x [3]uint64) poison {
 		fallthrough
 	case ir.OpAdd, ir.OpSub: // carries only go up
 		a = a.or(b)
-		a.bits, a.copied = (a.bits|-a.bits)&t.Mask(), false
+		carried := (a.bits | -a.bits) & t.Mask()
+		a.bits, a.copied, a.bounded = carried, false, a.bounded || carried != a.bits
 		return a
 	case ir.OpShl, ir.OpShr, ir.OpSar:
 		a.bits = ir.Eval(op, t, t, a.bits, x[1], 0)

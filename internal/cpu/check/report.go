@@ -41,7 +41,7 @@ type finding struct {
 	count        uint64
 	// differs says of a race that not every occurrence wrote one value twice.
 	differs bool
-	// steered says of poison that its site is a branch, and not where the value was used.
+	// steered says of poison that its site is a branch or an access that it decided, and not where the value was used.
 	steered bool
 	// robustness is as in an ir.Check.
 	robustness ir.Classes

@@ -1,60 +1,130 @@
 package check
 
 import (
-	"cmp"
+	"math"
+	"slices"
 
-	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
-// This file is the replay's side of instrument.Choices.
+// Idle lanes often branch on unset data or look it up in a table, and then store nothing.
+// So where poison steers an invocation but no other could tell, it passes to what it has
+// decided. If some of that matters in the end, the finding is at the place that it steered.
 
-// joining is an invocation on its way from a branch to the end of a construct.
+// joining is an invocation on its way from a branch on poison to the join.
 type joining struct {
-	join       *ir.Instr
-	invocation uint32
+	*arrival
+	cause origin
 }
 
-// steer keeps the poison of a branch's condition until its join.
-func (s *poisonState) steer(w *interp.Wave, branch, join *ir.Instr) {
+// steering returns the origin of what poison decides at in.
+func (o origin) steering(in *ir.Instr) origin {
+	if o.copied, o.bounded = false, true; o.steered == 0 {
+		o.steered, o.steeredAddress = in.Site, in.Op.IsAccess()
+	}
+	return o
+}
+
+// steer runs before an If. One before the join needs nothing, as speculation has been both its ways.
+func (m *monitor) steer(w *interp.Wave, branch *ir.Instr) {
+	s := &m.poison
 	if !s.has(branch.Args[0]) {
 		return
 	}
 	w.Alert()
 	for _, lane := range w.Lanes() {
-		who := joining{join, uint32(w.Base()) + lane}
-		if p := s.get(branch.Args[0], who.invocation); p.bits != 0 && s.steered[who].bits == 0 {
-			p.branch = cmp.Or(p.branch, branch.Site)
-			s.steered[who] = p
+		who := uint32(w.Base()) + lane
+		p := s.get(branch.Args[0], who)
+		if p.bits == 0 || s.isJoining(who) {
+			continue
+		}
+		if join, hasEffect := m.speculate(w, lane, branch); hasEffect {
+			m.poisoned(branch, m.invocation(who), p.origin, decidesBranch)
+		} else {
+			s.joining[who] = joining{join, p.steering(branch)}
 		}
 	}
 }
 
-// join passes that poison on, as lanes leave a construct.
-func (s *poisonState) join(w *interp.Wave, construct *ir.Instr, a *instrument.Assigned) {
-	if a == nil || len(s.steered) == 0 {
+func (s *poisonState) isJoining(invocation uint32) bool { return s.joining[invocation].arrival != nil }
+
+// join follows a terminator. In the lanes that have come to their joins, it poisons all that the branch could have changed.
+func (s *poisonState) join(w *interp.Wave, at label) {
+	if len(s.joining) == 0 {
 		return
 	}
 	for _, lane := range w.Lanes() {
-		invocation := uint32(w.Base()) + lane
-		p := s.steered[joining{construct, invocation}].smear(ir.B32)
+		who := uint32(w.Base()) + lane
+		j := s.joining[who]
+		if j.arrival == nil || j.label != at {
+			continue
+		}
+		delete(s.joining, who)
+		for i, v := range at.values() {
+			s.set(w, v, who, s.get(v, who).or(poison{j.args[i].unknown, j.cause}))
+		}
+		for c, x := range j.stores {
+			s.regions[c.region].add(c.address, who, cellSize(s.f.Regions[c.region].Space), poison{x.unknown, j.cause})
+		}
+	}
+}
+
+// extent is the bytes that one lane of an access could reach.
+type extent struct {
+	region                 ir.RegionID
+	first, end, regionSize uint64
+	isKnown                bool // whether there is only one address
+}
+
+func (m *monitor) extentOf(in *ir.Instr, get func(ir.Value) partial) extent {
+	a, region, index, offset := in.Access, get(in.Args[ir.ArgRegion]), get(in.Args[ir.ArgIndex]), get(in.Args[ir.ArgOffset])
+	e := extent{
+		region:  ir.RegionID(region.value),
+		first:   a.Address(index.least(), offset.least()),
+		end:     a.Address(index.greatest(), offset.greatest()) + uint64(in.Elements())*uint64(a.Size),
+		isKnown: region.unknown|index.unknown|offset.unknown == 0,
+	}
+	if e.regionSize = regionSize(m.f, &m.job, a.Space, e.region); region.unknown != 0 {
+		e.end = math.MaxUint64
+	}
+	return e
+}
+
+// toleratesStrays reports whether an access may rightly leave its region.
+func (m *monitor) toleratesStrays(a *ir.Access) bool {
+	return m.job.Robust || a.Flags&ir.Discardable != 0
+}
+
+// steerAccess follows what an access does with poison, in the lanes where that decides its address.
+// Other invocations can tell if it changes their memory, or if some unset bits would take it astray.
+func (m *monitor) steerAccess(w *interp.Wave, in *ir.Instr) {
+	s, a, address := &m.poison, in.Access, in.Args[:ir.ArgData]
+	isOwn := a.Space == ir.Private || in.Op == ir.OpLoad && a.Flags&ir.Atomic == 0
+	for _, lane := range w.Lanes() {
+		who := uint32(w.Base()) + lane
+		var p poison
+		for _, v := range address {
+			p = p.or(s.get(v, who))
+		}
 		if p.bits == 0 {
 			continue
 		}
-		delete(s.steered, joining{construct, invocation})
-		for _, v := range a.Results {
-			s.set(w, v, invocation, s.get(v, invocation).or(p.smear(s.f.Type(v))))
+		at := m.extentOf(in, func(v ir.Value) partial { return s.partial(w, v, lane) })
+		// Before a join, the branch may be what bounds the address.
+		isBounded := a.Flags&ir.InBounds != 0 || s.isJoining(who) || slices.ContainsFunc(address, func(v ir.Value) bool {
+			p := s.get(v, who)
+			return p.bits != 0 && p.bounded
+		})
+		if !isOwn || at.end > at.regionSize && !isBounded && !m.toleratesStrays(a) {
+			m.poisoned(in, m.invocation(who), p.origin, decidesAddress)
+			continue
 		}
-		for _, word := range a.Words {
-			u, address := s.regions[word.Region], w.Get(word.Index, lane)*uint64(word.Stride)+w.Get(word.Offset, lane)+uint64(word.Disp)
-			if address < uint64(s.f.Regions[word.Region].Size) {
-				u.store(u.index(uint32(address), invocation), 4, p)
-			}
+		for _, v := range in.Results {
+			s.set(w, v, who, poison{1<<(8*a.Size) - 1, p.steering(in)})
 		}
-		for _, id := range a.Arrays {
-			s.regions[id].unsetLanes(uint32(w.Base()), []uint32{lane})
-			s.regions[id].steered[invocation] = p.origin
+		for word := at.first &^ 3; in.Op == ir.OpStore && word < min(at.end, at.regionSize); word += 4 {
+			s.regions[at.region].add(uint32(word), who, 4, poison{ir.B32.Mask(), p.steering(in)})
 		}
 	}
 }

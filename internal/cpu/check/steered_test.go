@@ -12,10 +12,11 @@ import (
 
 // newSteered returns a program whose branches, loops and early exits test a word of
 // workgroup memory. That holds fill, or is unset if fill is negative.
-func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
+func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 	r := rand.New(rand.NewPCG(seed, 11))
 	f := ir.NewFunc("steered", [3]uint32{4, 1, 1}, 4)
-	out, shared := f.AddRegion(ir.Region{Name: "out"}), f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: 16})
+	out, table := f.AddRegion(ir.Region{Name: "out"}), f.AddRegion(ir.Region{Name: "table"})
+	shared, slots := f.AddRegion(ir.Region{Name: "shared", Space: ir.Workgroup, Size: 16}), f.AddRegion(ir.Region{Name: "slots", Space: ir.Workgroup, Size: 16})
 	private := f.AddRegion(ir.Region{Name: "private", Space: ir.Private, Size: 16})
 	b, local := ir.NewBuilder(f), f.Builtin(ir.LocalIndex)
 	at := func(region ir.RegionID, index ir.Value) ir.Address {
@@ -25,19 +26,29 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 	if fill >= 0 {
 		b.Store(word(ir.Workgroup), at(shared, local), b.U32(uint32(fill)))
 	}
+	b.Store(word(ir.Workgroup), at(slots, local), local)
 	b.Emit(ir.OpReset, uint64(private))
 	b.Store(word(ir.Private), at(private, b.U32(0)), local, local, local, local)
 	unset, vars := b.Load(word(ir.Workgroup), at(shared, local), 1)[0], []ir.Var{f.NewVar(ir.B32), f.NewVar(ir.B32), f.NewVar(ir.B32)}
-	element := func() ir.Address { return at(private, []ir.Value{local, b.U32(0), b.U32(1), b.U32(2)}[r.IntN(4)]) }
+	variable := func() ir.Value { return b.Get(vars[r.IntN(len(vars))]) }
+	index := func() ir.Value {
+		return []ir.Value{local, b.U32(0), b.U32(1), b.U32(2), b.Op(ir.OpAnd, variable(), b.U32(3)), b.Op(ir.OpAnd, unset, b.U32(1))}[r.IntN(6)]
+	}
+	element := func() ir.Address { return at(private, index()) }
 	own := func() ir.Value {
-		if r.IntN(3) == 0 {
+		switch r.IntN(9) {
+		case 0, 1:
 			return b.Load(word(ir.Private), element(), 1)[0]
+		case 2:
+			return b.Load(word(ir.Buffer), at(table, index()), 1)[0]
+		case 3:
+			return b.Load(word(ir.Workgroup), at(slots, local), 1)[0]
 		}
-		return b.Get(vars[r.IntN(len(vars))])
+		return variable()
 	}
 	changed := func() ir.Value { return b.Op(ir.OpAdd, own(), b.U32(1+r.Uint32N(3))) }
 	test := func() ir.Value {
-		return b.Op(ir.OpULt, []ir.Value{unset, local, own()}[r.IntN(3)], b.U32(1+r.Uint32N(3)))
+		return b.Op([]ir.Op{ir.OpULt, ir.OpSLe}[r.IntN(2)], []ir.Value{unset, local, own()}[r.IntN(3)], b.U32(1+r.Uint32N(3)))
 	}
 	both := func() ir.Value {
 		first, decides := test(), b.Bool(r.IntN(2) == 0)
@@ -70,6 +81,8 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 				} else {
 					b.If(test(), func() { b.Exit(target) }, nil)
 				}
+			case n < 13:
+				b.Store(ir.Access{Space: ir.Workgroup, Size: 1 << r.IntN(3), Stride: 4}, at(slots, local), changed())
 			case n < 17:
 				b.Set(vars[r.IntN(len(vars))], changed())
 			case n < 20:
@@ -97,26 +110,34 @@ func newSteered(t *testing.T, seed uint64, fill int) *ir.Func {
 
 func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
 	t.Parallel()
-	programs, matters, spared := 200**scale, uint64(0), uint64(0)
+	run := func(k *Kernel) (Result, []byte) {
+		out := make([]byte, 32)
+		return mustRun(t, k, jobOf(1, out, []byte{3, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0})), out
+	}
+	programs, matters, spared, speculated := 200**scale, uint64(0), uint64(0), uint64(0)
 	for seed := range programs {
-		f, first := newSteered(t, seed, -1), make([]byte, 32)
-		want, got := mustRun(t, replayOnly(f, Options{}), jobOf(1, first, nil)).Findings, mustRun(t, compile(newSteered(t, seed, -1), Options{}), jobOf(1, make([]byte, 32), nil))
-		if !reflect.DeepEqual(got.Findings, want) || got.Replayed != (len(want) > 0) {
+		f := newSteered(t, seed, -1)
+		want, first := run(replayOnly(f, Options{}))
+		got, _ := run(compile(newSteered(t, seed, -1), Options{}))
+		switch {
+		case !reflect.DeepEqual(got.Findings, want.Findings):
 			t.Fatalf("seed %d: got %+v, want %+v in\n%s", seed, got, want, f)
-		}
-		if len(want) > 0 {
+		case len(want.Findings) > 0:
 			matters++
 			continue
+		case got.Replayed:
+			speculated++
+		case got.Runs > 1:
+			spared++
 		}
-		spared += uint64(got.Runs - 1)
-		for fill := range 4 {
-			out := make([]byte, 32)
-			if mustRun(t, replayOnly(newSteered(t, seed, fill), Options{}), jobOf(1, out, nil)); !bytes.Equal(out, first) {
+		for _, fill := range []int64{0, 1, 2, 3, 4, 1 << 31} {
+			if _, out := run(replayOnly(newSteered(t, seed, fill), Options{})); !bytes.Equal(out, first) {
 				t.Fatalf("seed %d has no finding, but gives %v, or %v if the word is %d, in\n%s", seed, first, out, fill, f)
 			}
 		}
 	}
-	if matters < programs/8 || spared < programs/8 {
-		t.Errorf("of %d programs, %d have a finding and %d read the word harmlessly, which tests one verdict too little", programs, matters, spared)
+	if min(matters, spared, speculated) < programs/16 {
+		t.Errorf("of %d programs, %d have a finding, %d are cleared by instrumented code and %d by the replay, which tests one verdict too little",
+			programs, matters, spared, speculated)
 	}
 }

@@ -17,12 +17,10 @@ type unsetMemory struct {
 	count                 int // of the bits set; at zero, loads need not look
 	// origins explains poison that was stored, by the index of its byte. The rest was never written.
 	origins map[int]origin
-	// steered explains that rest instead, by invocation, once a branch has made poison of all of a Private region.
-	steered map[uint32]origin
 }
 
 func newUnsetMemory(r ir.Region, invocations int) *unsetMemory {
-	u := &unsetMemory{addressStep: 1, origins: make(map[int]origin), steered: make(map[uint32]origin)}
+	u := &unsetMemory{addressStep: 1, origins: make(map[int]origin)}
 	if r.Space == ir.Private {
 		u.addressStep, u.laneStep = invocations, 4
 	}
@@ -40,7 +38,6 @@ func (u *unsetMemory) unsetAll() {
 	}
 	u.count = 8 * len(u.mask)
 	clear(u.origins)
-	clear(u.steered)
 }
 
 // unsetLanes is an OpReset.
@@ -48,9 +45,6 @@ func (u *unsetMemory) unsetLanes(base uint32, lanes []uint32) {
 	if len(lanes) == u.addressStep {
 		u.unsetAll()
 		return
-	}
-	for _, lane := range lanes {
-		delete(u.steered, base+lane)
 	}
 	for row := 0; row < len(u.mask); row += 4 * u.addressStep {
 		for _, lane := range lanes {
@@ -94,11 +88,17 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 	}
 }
 
-// beginAccess reports the poison that an access cannot do without, and whether
-// movePoison has anything to do for it.
+// add poisons more bits of what an invocation has at an address.
+func (u *unsetMemory) add(address, invocation uint32, size uint8, p poison) {
+	if i := u.index(address, invocation); p.bits != 0 {
+		u.store(i, size, u.load(i, size, p.origin).or(p))
+	}
+}
+
+// beginAccess reports the poison that an access writes out, and whether movePoison has anything to do for it.
 func (m *monitor) beginAccess(w *interp.Wave, p *probe) bool {
 	s, in := &m.poison, p.in
-	data := (p.undefined || len(s.shadowed) > 0) && m.checkOperands(w, in)
+	data := s.mayReach(p) && m.checkData(w, in)
 	if in.Access.Space == ir.Buffer {
 		return false
 	}
@@ -107,21 +107,19 @@ func (m *monitor) beginAccess(w *interp.Wave, p *probe) bool {
 	return data || region.Lanes != nil || uint64(id) < uint64(len(s.regions)) && s.regions[id] != nil && s.regions[id].count > 0
 }
 
-// checkOperands reports whether an access puts poison in memory that can keep it.
-func (m *monitor) checkOperands(w *interp.Wave, in *ir.Instr) (stores bool) {
-	for i, v := range in.Args {
-		switch {
-		case !m.poison.has(v):
-		case i < ir.ArgData:
-			m.demand(w, in, v, decidesAddress)
-		case in.Access.Space == ir.Buffer:
-			m.demand(w, in, v, isOutput)
-		default:
-			stores = true
+// checkData reports whether an access puts poison in memory that can keep it.
+func (m *monitor) checkData(w *interp.Wave, in *ir.Instr) (stores bool) {
+	m.poison.unpoison(w, in.Results)
+	data := in.Args[ir.ArgData:]
+	if stores = m.poison.hasAny(data); !stores || in.Access.Space != ir.Buffer {
+		return stores
+	}
+	for b := range m.batches(new(m.accessOf(w, in))) { // so not in the lanes whose store is dropped
+		for _, v := range data {
+			m.demand(w, b.lanes, in, v, isOutput)
 		}
 	}
-	m.poison.unpoison(w, in.Results)
-	return stores
+	return false
 }
 
 // movePoison does for poison what a batch does for values.
@@ -140,11 +138,7 @@ func (m *monitor) movePoison(b *batch) {
 				u.store(at, size, s.get(in.Args[ir.ArgData+k], invocation))
 				continue
 			}
-			reader, isSteered := u.steered[invocation]
-			if !isSteered {
-				reader = origin{value: in.Results[k], region: b.region, address: address}
-			}
-			old := u.load(at, size, reader)
+			old := u.load(at, size, origin{value: in.Results[k], region: b.region, address: address})
 			s.set(m.wave, in.Results[k], invocation, old)
 			if in.Op == ir.OpAtomic {
 				u.store(at, size, s.afterAtomic(m.wave, in, lane, old))
@@ -221,6 +215,6 @@ func (s *poisonState) afterAtomic(w *interp.Wave, in *ir.Instr, lane uint32, old
 			return old.or(operand).smear(t)
 		}
 		// Against a clean operand, the old value itself decides nothing.
-		return transfer(op, t, [3]poison{old, operand}, [3]uint64{0, w.Get(v, lane)})
+		return transfer(op, t, t, [3]poison{old, operand}, [3]uint64{0, w.Get(v, lane)})
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 // Monitor watches the workgroups that one thread runs. During a call it can
 // read the arguments of the instruction, unless that is a loop or a terminator,
-// and after it the results, or the parameters of a loop.
+// and after it the results, or the parameters of a loop. Before an If it can
+// read any value that some path from there will.
 type Monitor interface {
 	Before(w *Wave, probe uint32)
 	After(w *Wave, probe uint32)
@@ -29,8 +30,6 @@ type Watch struct {
 	// InTurn keeps the Exit of an If's arm that does nothing else from being shown early:
 	// for all the lanes that enter the If, before the other arm.
 	InTurn bool
-	// Reads are the values, besides its operands, that the Monitor may read before the instruction.
-	Reads []ir.Value
 }
 
 // When is a condition for calling a Monitor.
@@ -59,11 +58,7 @@ func (c *compiler) before(in *ir.Instr) {
 	if c.watch == nil {
 		return
 	}
-	watch := c.watch(in)
-	for _, v := range watch.Reads {
-		c.touch(c.use(v), c.pc())
-	}
-	switch watch.Before {
+	switch watch := c.watch(in); watch.Before {
 	case OnAlert:
 		c.probe(callOnAlert, in, watch.Probe)
 	case Always:

@@ -157,7 +157,7 @@ func (c *counter) measure(e *debug.Event, lanes []uint32, s *sample) {
 		if i == 0 || regions.Lanes != nil {
 			limit = uint64(len(e.Memory(a.Space, ir.RegionID(region))))
 		}
-		if at := min(uint64(indices.At(lane))*uint64(a.Stride), ir.MaxRegionSize) + uint64(offsets.At(lane)) + uint64(a.Disp); at+s.size <= limit {
+		if at := a.Address(uint64(indices.At(lane)), uint64(offsets.At(lane))); at+s.size <= limit {
 			at |= uint64(region) << 32
 			c.requests, c.addresses = append(c.requests, request{uint32(e.Base()) + lane - s.Index, at}), append(c.addresses, at)
 		}

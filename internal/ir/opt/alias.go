@@ -28,7 +28,7 @@ func (e *editor) class(in *ir.Instr) (int, bool) {
 	if in.Op != ir.OpLoad || in.Access.Flags&ir.Invariant == 0 {
 		return bufferClass, true
 	}
-	if _, ok := e.constantAddress(in); ok {
+	if _, ok := e.F.ConstantAddress(in); ok {
 		return constantClass, true
 	}
 	return invariantClass, true

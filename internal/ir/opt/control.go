@@ -183,7 +183,7 @@ func (e *editor) costly(in *ir.Instr) bool {
 // is surely in bounds, as with the width in "x >= 0 && x < width".
 func (e *editor) isParameter(load *ir.Instr) bool {
 	a, region := load.Access, e.region(load)
-	address, fixed := e.constantAddress(load)
+	address, fixed := e.F.ConstantAddress(load)
 	return fixed && region != nil && a.Flags&ir.Invariant != 0 && !a.Observed() &&
 		address+uint64(a.Size)*uint64(len(load.Results)) <= knownSize(region)
 }

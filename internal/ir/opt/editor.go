@@ -135,22 +135,6 @@ func (e *editor) region(in *ir.Instr) *ir.Region {
 	return nil
 }
 
-// constantAddress returns where an access begins, if that is a constant that some region could hold.
-func (e *editor) constantAddress(in *ir.Instr) (uint64, bool) {
-	index, indexKnown := e.F.Constant(in.Args[ir.ArgIndex])
-	offset, offsetKnown := e.F.Constant(in.Args[ir.ArgOffset])
-	if !indexKnown || !offsetKnown {
-		return 0, false
-	}
-	address := byteAddress(in.Access, index, offset)
-	return address, address <= ir.MaxRegionSize
-}
-
-// byteAddress returns where an access begins, or some number past every region.
-func byteAddress(a *ir.Access, index, offset uint64) uint64 {
-	return min(index*uint64(a.Stride), ir.MaxRegionSize+1) + offset + uint64(a.Disp)
-}
-
 // contains reports whether body has an instruction, at any depth, that match accepts.
 func contains(body []*ir.Instr, match func(*ir.Instr) bool) bool {
 	for _, in := range body {

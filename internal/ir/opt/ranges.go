@@ -277,5 +277,5 @@ func (p *prover) inBounds(in *ir.Instr) bool {
 	}
 	_, lastIndex := index.bounds(unsigned)
 	_, lastOffset := offset.bounds(unsigned)
-	return byteAddress(a, uint64(lastIndex), uint64(lastOffset))+uint64(in.Elements())*uint64(a.Size) <= knownSize(region)
+	return a.Address(uint64(lastIndex), uint64(lastOffset))+uint64(in.Elements())*uint64(a.Size) <= knownSize(region)
 }

@@ -43,7 +43,7 @@ func scalarize(e *editor) {
 		if !private || first[id] < 0 {
 			return true
 		}
-		address, constant := e.constantAddress(in)
+		address, constant := e.F.ConstantAddress(in)
 		if !constant {
 			e.replace(in.Result(), e.selectWord(in, first[id]))
 			return false
@@ -72,15 +72,15 @@ func (e *editor) selectable(in *ir.Instr) bool {
 		return false
 	}
 	_, last := (&simulation{editor: e}).evaluate(in.Args[ir.ArgIndex], maxSlice).bounds(unsigned)
-	return byteAddress(a, uint64(last), 0)+4 <= uint64(size)
+	return a.Address(uint64(last), 0)+4 <= uint64(size)
 }
 
 // selectWord does such a load, from the variables that start at first.
 func (e *editor) selectWord(load *ir.Instr, first ir.Var) ir.Value {
 	size, a := uint64(e.region(load).Size), load.Access
 	v := e.Get(first + ir.Var(a.Disp/4))
-	for index := uint64(1); byteAddress(a, index, 0) < size; index++ {
-		v = e.Op(ir.OpSelect, e.with(ir.OpEq, load.Args[ir.ArgIndex], index), e.Get(first+ir.Var(byteAddress(a, index, 0)/4)), v)
+	for index := uint64(1); a.Address(index, 0) < size; index++ {
+		v = e.Op(ir.OpSelect, e.with(ir.OpEq, load.Args[ir.ArgIndex], index), e.Get(first+ir.Var(a.Address(index, 0)/4)), v)
 	}
 	return v
 }
@@ -111,7 +111,7 @@ func (e *editor) allocateScalars() []ir.Var {
 		} else if id, private := e.privateRegion(in); private {
 			credit[id] += maxSparsity * in.Elements()
 			accessed[id] = true
-			address, constant := e.constantAddress(in)
+			address, constant := e.F.ConstantAddress(in)
 			inside := constant && address+4*uint64(in.Elements()) <= uint64(e.F.Regions[id].Size)
 			if !inside && !e.selectable(in) || in.Access.Observed() {
 				first[id] = -1

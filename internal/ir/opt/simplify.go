@@ -138,7 +138,7 @@ func (e *editor) dropUndefs(in *ir.Instr) {
 // foldTableLoad replaces a load from a constant address in a table of constants.
 func (s *simplifier) foldTableLoad(in *ir.Instr) bool {
 	region := s.region(in)
-	address, ok := s.constantAddress(in)
+	address, ok := s.F.ConstantAddress(in)
 	size := uint64(in.Access.Size)
 	if !ok || region == nil || address+size*uint64(len(in.Results)) > uint64(len(region.Data)) || s.target == Checker {
 		return false

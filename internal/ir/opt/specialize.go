@@ -83,7 +83,7 @@ func (e *editor) parameterWords(in *ir.Instr) int {
 // parameter returns a word of an element of a load that has parameterWords.
 func (e *editor) parameter(load *ir.Instr, element, word int) Parameter {
 	region, _ := e.F.Constant(load.Args[ir.ArgRegion])
-	address, _ := e.constantAddress(load)
+	address, _ := e.F.ConstantAddress(load)
 	return Parameter{ir.RegionID(region), uint32(address) + uint32(element*int(load.Access.Size)+4*word)}
 }
 

@@ -109,7 +109,7 @@ func (u *unroller) measure(loop *ir.Instr) (size, budget, trips int) {
 		case in.Op == ir.OpBarrier:
 			barrier = true
 		case in.Op.IsAccess():
-			_, constant := u.constantAddress(in)
+			_, constant := u.F.ConstantAddress(in)
 			if r := u.region(in); !constant && r != nil && (r.Space == ir.Private || r.Data != nil) && u.target != Checker {
 				budget = arrayBudget
 			}

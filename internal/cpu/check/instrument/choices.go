@@ -10,40 +10,44 @@ import (
 // condition is followed by control dependence. The code that depends on a branch runs
 // up to its join: the end of the innermost construct that all its paths leave together.
 //
-// If any of that code has an effect outside the invocation, the branch is reported,
+// If any of that code has an effect outside the invocation, the branch raises an alarm,
 // whichever way it goes. If none has, the poison passes at the join to all that the code
-// could have assigned on any path, and is reported if some of that matters.
+// could have assigned on any path. That covers what the replay finds, which knows
+// the paths that an invocation could really take.
 
-// Choices is the branches that only decide an invocation's own values.
-type Choices struct {
-	// Joins has the construct at whose end the paths of each such If meet. That may be the If itself.
-	Joins map[*ir.Instr]*ir.Instr
-	// Assigned is by those constructs.
-	Assigned map[*ir.Instr]*Assigned
-	// Poisonable is as that function's result, with what these branches decide.
-	Poisonable map[ir.Value]bool
+// choices is the branches that only decide an invocation's own values.
+type choices struct {
+	// joins has the construct at whose end the paths of each such If meet. That may be the If itself.
+	joins map[*ir.Instr]*ir.Instr
+	// assigned is by those constructs.
+	assigned map[*ir.Instr]*assigned
+	// poisonable is as the result of Poisonable, with what these branches decide.
+	poisonable map[ir.Value]bool
 }
 
-// Assigned is what the branches of one join decide.
-type Assigned struct {
-	Results []ir.Value
-	Words   []Word
-	Arrays  []ir.RegionID // Private regions that are written at addresses which are computed within the join
+// assigned is what the branches of one join decide.
+type assigned struct {
+	results []ir.Value
+	words   []word
+	arrays  []ir.RegionID // Private regions that are written at addresses which are computed within the join
 }
 
-// Word is one of a Private region, or is past its end. Its address is known before the join begins.
-type Word struct {
-	Region        ir.RegionID
-	Index, Offset ir.Value
-	Stride, Disp  uint32
+// word is one of a Private region, or is past its end. Its address is known before the join begins.
+type word struct {
+	region        ir.RegionID
+	index, offset ir.Value
+	stride, disp  uint32
 }
 
-// FindChoices returns those of f, in which poison comes from the instructions that makes accepts.
-func FindChoices(f *ir.Func, makes func(*ir.Instr) bool) Choices {
+// findChoices returns those of f.
+func findChoices(f *ir.Func) choices {
 	t := controlTree{f: f, nodes: make(map[*ir.Instr]*controlNode)}
 	t.body(f.Body, nil)
 	dependents, decides := make(map[*ir.Instr]dependent), make(graph)
 	for _, in := range t.order {
+		if in.Op.IsAccess() {
+			decides.addLookup(in)
+		}
 		if in.Op != ir.OpIf {
 			continue
 		}
@@ -53,18 +57,18 @@ func FindChoices(f *ir.Func, makes func(*ir.Instr) bool) Choices {
 			dependents[in], decides[in.Args[0]], decides[join] = d, append(decides[in.Args[0]], join), slices.Clip(d.join.Results)
 		}
 	}
-	c := Choices{make(map[*ir.Instr]*ir.Instr), make(map[*ir.Instr]*Assigned), decides.poisonable(f, makes)}
+	c := choices{make(map[*ir.Instr]*ir.Instr), make(map[*ir.Instr]*assigned), decides.poisonable(f, MakesPoison)}
 	merged := make(map[*ir.Instr]dependent)
 	for in, d := range dependents {
-		if c.Poisonable[in.Args[0]] {
+		if c.poisonable[in.Args[0]] {
 			if other, known := merged[d.join]; known {
 				d.start, d.end = min(d.start, other.start), max(d.end, other.end)
 			}
-			c.Joins[in], merged[d.join] = d.join, d
+			c.joins[in], merged[d.join] = d.join, d
 		}
 	}
 	for join, d := range merged {
-		c.Assigned[join] = t.assignedBy(d)
+		c.assigned[join] = t.assignedBy(d)
 	}
 	return c
 }
@@ -143,10 +147,10 @@ func (t *controlTree) dependentOn(branch *ir.Instr) (d dependent, isPure bool) {
 	return d, leaves > 0
 }
 
-func (t *controlTree) assignedBy(d dependent) *Assigned {
-	var a Assigned
+func (t *controlTree) assignedBy(d dependent) *assigned {
+	var a assigned
 	var first *ir.Instr // to leave the join
-	differs, words := make([]bool, len(d.join.Results)), make(map[Word]bool)
+	differs, words := make([]bool, len(d.join.Results)), make(map[word]bool)
 	for _, in := range t.order[d.start:d.end] {
 		switch {
 		case in.Op == ir.OpExit && in.Target == d.join:
@@ -158,28 +162,28 @@ func (t *controlTree) assignedBy(d dependent) *Assigned {
 				differs[i] = differs[i] || v != first.Args[i] || def != nil && def.start >= d.start
 			}
 		case in.Op == ir.OpReset:
-			a.Arrays = append(a.Arrays, ir.RegionID(in.Imm))
+			a.arrays = append(a.arrays, ir.RegionID(in.Imm))
 		case in.Op == ir.OpStore && in.Access.Space == ir.Private:
 			id, _ := t.f.Constant(in.Args[ir.ArgRegion])
 			index, offset := in.Args[ir.ArgIndex], in.Args[ir.ArgOffset]
 			if !t.precedes(index, d.join) || !t.precedes(offset, d.join) {
-				a.Arrays = append(a.Arrays, ir.RegionID(id))
+				a.arrays = append(a.arrays, ir.RegionID(id))
 				continue
 			}
 			for k := range uint32(in.Elements()) {
-				if w := (Word{ir.RegionID(id), index, offset, in.Access.Stride, in.Access.Disp + 4*k}); !words[w] {
-					words[w], a.Words = true, append(a.Words, w)
+				if w := (word{ir.RegionID(id), index, offset, in.Access.Stride, in.Access.Disp + 4*k}); !words[w] {
+					words[w], a.words = true, append(a.words, w)
 				}
 			}
 		}
 	}
 	for i, v := range d.join.Results {
 		if differs[i] {
-			a.Results = append(a.Results, v)
+			a.results = append(a.results, v)
 		}
 	}
-	slices.Sort(a.Arrays)
-	a.Arrays = slices.Compact(a.Arrays)
+	slices.Sort(a.arrays)
+	a.arrays = slices.Compact(a.arrays)
 	return &a
 }
 

@@ -146,6 +146,30 @@ func Poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
 	return make(graph).poisonable(f, makes)
 }
 
+// Influenced is Poisonable where poison also passes from a branch to all that it may decide, and from
+// an address to what is loaded. It returns the constructs whose ends or iterations it may decide too.
+func Influenced(f *ir.Func, makes func(*ir.Instr) bool) (values map[ir.Value]bool, constructs map[*ir.Instr]bool) {
+	decides := make(graph)
+	control, nodes := dependences(f, f.Body, func(in *ir.Instr, _ ir.Value) { decides.addLookup(in) })
+	for to, all := range control {
+		for _, from := range all {
+			decides[from] = append(decides[from], to)
+		}
+	}
+	values, constructs = decides.poisonable(f, makes), make(map[*ir.Instr]bool)
+	for in, node := range nodes {
+		constructs[in] = values[node]
+	}
+	return values, constructs
+}
+
+// addLookup leads from the address of an access to its results.
+func (g graph) addLookup(in *ir.Instr) {
+	for _, v := range in.Args[:ir.ArgData] {
+		g[v] = append(g[v], in.Results...)
+	}
+}
+
 // poisonable is Poisonable, given some more ways for poison to go. It adds the others to g.
 func (g graph) poisonable(f *ir.Func, makes func(*ir.Instr) bool) map[ir.Value]bool {
 	var origins []ir.Value

@@ -11,7 +11,6 @@
 //	trace.go      tells the host of what the filter cannot judge
 //	poison.go     follows unset and undefined bits in shadow values
 //	choices.go    finds the branches that only pass poison on
-//	moot.go       and those that a second test makes harmless
 //	loops.go      notices a loop that goes round in circles
 //	polls.go      finds the loops that may wait for another workgroup
 //	advisory.go   notices a NaN or an infinity that is written out
@@ -199,7 +198,8 @@ func (p *pass) construct(in *ir.Instr) {
 func (p *pass) access(in *ir.Instr) {
 	kind, a := p.model.KindOf(in), *in.Access
 	// What was proved holds only until a pass changes what inactive lanes compute.
-	if a.Flags&ir.InBounds != 0 {
+	inBounds := a.Flags&ir.InBounds != 0
+	if inBounds {
 		a.Flags &^= ir.InBounds
 	} else if in.Op == ir.OpLoad && a.Space == ir.Buffer {
 		a.Flags |= ir.Kept
@@ -209,7 +209,7 @@ func (p *pass) access(in *ir.Instr) {
 		p.unsupported = true
 		return
 	}
-	p.accessPoison(in)
+	p.accessPoison(in, inBounds)
 	if kind == nil {
 		p.keep(in)
 		return

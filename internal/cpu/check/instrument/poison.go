@@ -11,7 +11,7 @@ import "github.com/lockstep/lockstep/internal/ir"
 // Options.Propagate is set, the code checks just that, and needs next to no shadow values.
 
 type poisonState struct {
-	Choices
+	choices
 	steered map[*ir.Instr]ir.Var // by join: whether poison has decided one of its branches
 	shadows map[ir.Value]ir.Value
 	smeared map[ir.Value]ir.Value // by shadow: the Bool that all its bits equal
@@ -27,9 +27,9 @@ type carried struct{ params, results []int }
 
 func (p *pass) preparePoison() {
 	if p.Propagate {
-		p.Choices = FindChoices(p.F, MakesPoison)
+		p.choices = findChoices(p.F)
 	} else {
-		p.Poisonable = Poisonable(p.F, func(*ir.Instr) bool { return false })
+		p.poisonable = Poisonable(p.F, func(*ir.Instr) bool { return false })
 	}
 	p.shadows, p.smeared, p.defined = make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value), make(map[ir.Value]ir.Value)
 	p.carried, p.steered = make(map[*ir.Instr]carried), make(map[*ir.Instr]ir.Var)
@@ -87,18 +87,18 @@ func (p *pass) flushPoison() {
 
 // enterPoison comes before a construct.
 func (p *pass) enterPoison(in *ir.Instr) {
-	if p.flushPoison(); p.Assigned[in] != nil {
+	if p.flushPoison(); p.assigned[in] != nil {
 		p.steered[in] = p.F.NewVar(ir.Bool)
 		p.Set(p.steered[in], p.Bool(false))
 	}
-	if join := p.Joins[in]; join != nil {
+	if join := p.joins[in]; join != nil {
 		p.Set(p.steered[join], p.or(p.Get(p.steered[join]), p.shadow(in.Args[0])))
 	} else if in.Op == ir.OpIf {
 		p.demand(p.shadow(in.Args[0]))
 	}
 	carry := func(values *[]ir.Value) (positions []int) {
 		for i, v := range *values {
-			if p.Poisonable[v] {
+			if p.poisonable[v] {
 				p.shadows[v] = p.F.NewValue(p.F.Type(v), in)
 				*values, positions = append(*values, p.shadows[v]), append(positions, i)
 			}
@@ -111,20 +111,21 @@ func (p *pass) enterPoison(in *ir.Instr) {
 
 // leavePoison follows a construct.
 func (p *pass) leavePoison(in *ir.Instr) {
-	a := p.Assigned[in]
+	a := p.assigned[in]
 	if a == nil {
 		return
 	}
 	steered := p.Get(p.steered[in])
-	for _, v := range a.Results {
+	for _, v := range a.results {
 		p.shadows[v] = p.or(p.shadow(v), p.smear(p.F.Type(v), steered))
 	}
 	p.If(steered, func() {
-		for _, w := range a.Words {
-			at := ir.Address{Region: p.definedRegion(p.U32(uint32(w.Region))), Index: w.Index, Offset: w.Offset}
-			p.Store(ir.Access{Space: ir.Private, Size: 4, Stride: w.Stride, Disp: w.Disp, Flags: ir.Discardable}, at, p.U32(0))
+		for _, w := range a.words {
+			p.demand(p.or(p.shadow(w.index), p.shadow(w.offset)))
+			at := ir.Address{Region: p.definedRegion(p.U32(uint32(w.region))), Index: w.index, Offset: w.offset}
+			p.Store(ir.Access{Space: ir.Private, Size: 4, Stride: w.stride, Disp: w.disp, Flags: ir.Discardable}, at, p.U32(0))
 		}
-		for _, id := range a.Arrays {
+		for _, id := range a.arrays {
 			p.unset(id)
 		}
 	}, nil)
@@ -158,12 +159,10 @@ func (p *pass) propagate(in *ir.Instr) {
 		p.unset(ir.RegionID(in.Imm))
 	case in.Op == ir.OpCheck:
 		p.demand(p.and(p.shadow(in.Args[0]), in.Args[0]))
-	case in.Op == ir.OpTaint && p.F.KindOf(in) == ir.Moot:
-		p.shadows[in.Result()] = p.and(p.shadow(in.Args[0]), p.or(p.Not(in.Args[1]), p.shadow(in.Args[1])))
 	case in.Op == ir.OpTaint && !p.Propagate:
 		p.demand(p.or(in.Args[1], p.shadow(in.Args[1])))
 		p.shadows[in.Result()] = p.shadow(in.Args[0])
-	case !p.Poisonable[in.Result()]:
+	case !p.poisonable[in.Result()]:
 	case in.Op.IsMatrix():
 		p.matrix(in)
 	case in.Op.IsSubgroup():
@@ -173,30 +172,36 @@ func (p *pass) propagate(in *ir.Instr) {
 	}
 }
 
-// accessPoison comes before an access.
-func (p *pass) accessPoison(in *ir.Instr) {
+// accessPoison comes before an access. A load that stays in bounds passes on the poison of its address.
+func (p *pass) accessPoison(in *ir.Instr, inBounds bool) {
 	a := *in.Access
 	replaces := in.Op == ir.OpStore || in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.Exchange
 	// Other atomics mix the poison of lanes, which is rare enough to leave to the interpreter.
 	follows := p.Propagate && (replaces || in.Op == ir.OpLoad)
+	looksUp, t := follows && inBounds && !hasEffect(in) && in.Op == ir.OpLoad, a.ElementType()
+	all, steered := p.F.Const(t, 1<<(8*a.Size)-1), p.F.Const(t, 0)
 	for i, v := range in.Args {
-		if i < ir.ArgData || a.Space == ir.Buffer || !follows {
+		if looksUp {
+			steered = p.or(steered, p.and(p.smear(t, p.shadow(v)), all))
+		} else if i < ir.ArgData || a.Space == ir.Buffer || !follows {
 			p.demand(p.shadow(v))
 		}
+	}
+	for _, v := range in.Results {
+		p.shadows[v] = steered
 	}
 	if a.Space == ir.Buffer {
 		return
 	}
-	at, t := addressOf(in), a.ElementType()
+	at := addressOf(in)
 	at.Region, a.Flags, a.Semantics = p.definedRegion(at.Region), 0, 0
 	if in.Access.Observed() {
 		a.Flags = ir.Shadow
 	}
-	all := p.F.Const(t, 1<<(8*a.Size)-1)
 	if len(in.Results) > 0 {
 		for i, defined := range p.Load(a, at, len(in.Results)) {
 			if follows {
-				p.shadows[in.Results[i]] = p.Op(ir.OpXor, defined, all)
+				p.shadows[in.Results[i]] = p.or(steered, p.Op(ir.OpXor, defined, all))
 			} else {
 				p.demandDefined(defined, a.Size)
 			}

@@ -124,17 +124,10 @@ func mayAlias(f *ir.Func, a, b *ir.Instr) bool {
 		return false
 	}
 	precedes := func(x, y *ir.Instr) bool {
-		at, known := constantAddress(f, x)
+		at, known := f.ConstantAddress(x)
 		return known && at+uint64(x.Elements())*uint64(x.Access.Size) <= uint64(y.Access.Disp)
 	}
 	return !knowsFirst || !knowsSecond || !precedes(a, b) && !precedes(b, a)
-}
-
-// constantAddress returns that of an access in its region.
-func constantAddress(f *ir.Func, in *ir.Instr) (at uint64, known bool) {
-	index, knowsIndex := f.Constant(in.Args[ir.ArgIndex])
-	offset, knowsOffset := f.Constant(in.Args[ir.ArgOffset])
-	return index*uint64(in.Access.Stride) + offset + uint64(in.Access.Disp), knowsIndex && knowsOffset
 }
 
 // takesTicket reports whether in adds to a counter, and nothing in the loop takes that back.

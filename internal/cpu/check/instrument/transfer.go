@@ -85,6 +85,10 @@ func (p *pass) transfer(in *ir.Instr) ir.Value {
 	case ir.OpEq, ir.OpNe:
 		either := p.or(s[0], s[1])
 		return p.and(p.any(either), isZero(p.Op(ir.OpAnd, p.Op(ir.OpXor, x[0], x[1]), p.Not(either))))
+	case ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe:
+		least0, greatest0 := p.extremes(in.Op, x[0], s[0])
+		least1, greatest1 := p.extremes(in.Op, x[1], s[1])
+		return p.Op(ir.OpXor, p.Op(in.Op, least0, greatest1), p.Op(in.Op, greatest0, least1))
 	case ir.OpAdd, ir.OpSub, ir.OpMul:
 		either, zero := p.or(s[0], s[1]), p.F.Const(t, 0)
 		carried := p.or(either, p.Op(ir.OpSub, zero, either))
@@ -104,6 +108,16 @@ func (p *pass) transfer(in *ir.Instr) ir.Value {
 		return p.smear(t, p.and(s[0], p.U32(0xffff)))
 	}
 	return p.smear(t, s...)
+}
+
+// extremes returns those that x could have, in the order of a comparison.
+func (p *pass) extremes(comparison ir.Op, x, shadow ir.Value) (least, greatest ir.Value) {
+	if p.isClean(shadow) {
+		return x, x
+	}
+	t := p.F.Type(x)
+	greatest = p.Op(ir.OpXor, p.Op(ir.OpOr, x, shadow), p.Op(ir.OpAnd, shadow, p.F.Const(t, comparison.SignBit(t))))
+	return p.Op(ir.OpXor, greatest, shadow), greatest
 }
 
 // acrossLanes gives shadows to the results of a subgroup operation, by doing the like to those of its operands.

@@ -1,0 +1,290 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/cpu/interp"
+	"github.com/lockstep/lockstep/internal/ir"
+)
+
+// Speculation asks what a branch on poison decides for one invocation. It is abstract
+// interpretation on known bits, from the state that the invocation has at the branch. A
+// test that is known goes one way, any other goes both, and paths merge where they reach
+// the same label. It ends at the join: the first label that all paths are bound for.
+//
+//	for k := range count {
+//		if unset { break }       // the join is the end of the loop
+//		if i < n { out[i] = k }  // an effect, unless i ≥ n in this invocation
+//	}
+//
+// Every execution that the unset bits could give is one of those paths. So if none has an
+// effect, they can differ only in the bits that are unknown at the join. Nothing real is
+// changed, and the faults of a path are not looked for.
+
+// A loop is unrolled while the fuel lasts, an instruction to a unit, and then widened to a
+// fixed point. That forgets its counter, so a path that seems to have an effect is tried
+// again with more. Nested fixed points can take exponential time, which the overdraft bounds.
+const firstFuel, secondFuel, overdraft = 1 << 12, 1 << 20, 1 << 22
+
+// partial is a value of which some bits are unknown.
+type partial struct{ value, unknown uint64 }
+
+// merge returns what covers both.
+func (a partial) merge(b partial) partial {
+	return partial{a.value, a.unknown | b.unknown | (a.value ^ b.value)}
+}
+
+func (a partial) least() uint64    { return a.value &^ a.unknown }
+func (a partial) greatest() uint64 { return a.value | a.unknown }
+
+// label is where a terminator leads: to the end of a construct, or to the top of a loop.
+type label struct {
+	construct *ir.Instr
+	repeats   bool
+}
+
+func labelOf(terminator *ir.Instr) label {
+	return label{terminator.Target, terminator.Op == ir.OpRepeat}
+}
+
+// values returns those that its terminators set.
+func (l label) values() []ir.Value {
+	if l.repeats {
+		return l.construct.Params
+	}
+	return l.construct.Results
+}
+
+// arrival covers the paths that have reached a label.
+type arrival struct {
+	label
+	args   []partial
+	stores overlay
+}
+
+// nesting is the construct around another, and what follows that other in its body.
+type nesting struct {
+	parent *ir.Instr
+	rest   []*ir.Instr
+}
+
+func findNestings(f *ir.Func) map[*ir.Instr]nesting {
+	nestings := make(map[*ir.Instr]nesting)
+	ir.Walk(f.Body, func(parent *ir.Instr) {
+		for _, body := range [][]*ir.Instr{parent.Body, parent.Else} {
+			for i, in := range body {
+				if in.Op.IsConstruct() {
+					nestings[in] = nesting{parent, body[i+1:]}
+				}
+			}
+		}
+	})
+	return nestings
+}
+
+// speculator serves the invocations of one monitor.
+type speculator struct {
+	m *monitor
+	// In SSA no two paths define the same value, so they share these. A value
+	// that has not been defined in this round is as the invocation has it.
+	values  []partial
+	defined []uint64
+	round   uint64
+
+	wave       *interp.Wave
+	lane       uint32
+	pending    []*arrival // one for each label that some path has reached and not passed
+	fuel       int
+	hasEffect  bool
+	hasWidened bool
+}
+
+// speculate follows both ways of a branch. Unless one may have an effect, it returns
+// their join, which has no construct if no path gets as far.
+func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr) (join *arrival, hasEffect bool) {
+	if m.speculator == nil {
+		m.speculator = &speculator{m: m, values: make([]partial, m.f.NumValues()), defined: make([]uint64, m.f.NumValues())}
+	}
+	s := m.speculator
+	s.wave, s.lane = w, lane
+	if s.toJoin(branch, firstFuel); s.hasEffect && s.hasWidened {
+		s.toJoin(branch, secondFuel)
+	}
+	if len(s.pending) == 0 {
+		return new(arrival), s.hasEffect
+	}
+	return s.pending[0], s.hasEffect
+}
+
+// toJoin works outwards from a branch. Only the labels of the constructs around it stay pending.
+func (s *speculator) toJoin(branch *ir.Instr, fuel int) {
+	s.round++
+	s.pending, s.fuel, s.hasEffect, s.hasWidened = s.pending[:0], fuel, false, false
+	s.branch(branch, nil)
+	for in := branch; len(s.pending) > 1 && !s.hasEffect; in = s.m.nestings()[in].parent {
+		if in.Op == ir.OpLoop {
+			s.iterate(in)
+		}
+		if len(s.pending) > 1 {
+			if a := s.take(label{construct: in}); a != nil {
+				s.body(s.m.nestings()[in].rest, s.pass(a))
+			}
+		}
+	}
+}
+
+// body runs one path until it has reached its labels.
+func (s *speculator) body(body []*ir.Instr, stores overlay) {
+	for _, in := range body {
+		if s.fuel--; s.fuel < -overdraft {
+			s.hasEffect = true
+		}
+		switch op := in.Op; {
+		case s.hasEffect:
+			return
+		case op.IsConstruct():
+			a := s.construct(in, stores)
+			if a == nil {
+				return
+			}
+			stores = s.pass(a)
+		case op.IsTerminator():
+			s.arrive(labelOf(in), in.Args, stores)
+		case op.IsArithmetic(), op == ir.OpTaint:
+			s.set(in.Result(), s.evaluate(in))
+		case op == ir.OpLoad:
+			s.load(in, stores)
+		case op == ir.OpStore:
+			s.store(in, &stores)
+		case op == ir.OpReset:
+			s.forget(&stores, ir.RegionID(in.Imm), 0, uint64(s.m.f.Regions[in.Imm].Size))
+		case op != ir.OpCheck:
+			s.hasEffect = true
+		}
+	}
+}
+
+// construct returns what reaches the end of one, or nil.
+func (s *speculator) construct(in *ir.Instr, stores overlay) *arrival {
+	switch in.Op {
+	case ir.OpIf:
+		s.branch(in, stores)
+	case ir.OpBlock:
+		s.body(in.Body, stores)
+	case ir.OpLoop:
+		s.arrive(label{in, true}, in.Args, stores)
+		s.iterate(in)
+	}
+	return s.take(label{construct: in})
+}
+
+func (s *speculator) branch(in *ir.Instr, stores overlay) {
+	switch cond := s.get(in.Args[0]); {
+	case cond.unknown != 0:
+		s.body(in.Body, s.clone(stores))
+		s.body(in.Else, stores)
+	case cond.value != 0:
+		s.body(in.Body, stores)
+	default:
+		s.body(in.Else, stores)
+	}
+}
+
+// iterate runs a loop until no path repeats it with anything new.
+func (s *speculator) iterate(loop *ir.Instr) {
+	top := label{loop, true}
+	var seen *arrival // since the fuel ran out
+	for a := s.take(top); a != nil && s.m.stop.Load() == 0; a = s.take(top) {
+		if s.fuel <= 0 {
+			if seen == nil {
+				seen = a
+			} else if s.hasWidened = true; !s.merge(seen, a) {
+				return
+			}
+			a = &arrival{top, seen.args, s.clone(seen.stores)}
+		}
+		s.body(loop.Body, s.pass(a))
+	}
+}
+
+// arrive ends a path at a label.
+func (s *speculator) arrive(at label, args []ir.Value, stores overlay) {
+	a := &arrival{at, make([]partial, len(args)), stores}
+	for i, v := range args {
+		a.args[i] = s.get(v)
+	}
+	if earlier := s.take(at); earlier != nil {
+		s.merge(a, earlier)
+	}
+	s.pending = append(s.pending, a)
+}
+
+// take removes what is pending at a label, and returns it or nil.
+func (s *speculator) take(at label) *arrival {
+	for i, a := range slices.Backward(s.pending) {
+		if a.label == at {
+			s.pending = slices.Delete(s.pending, i, i+1)
+			return a
+		}
+	}
+	return nil
+}
+
+// pass starts the path that goes on from a label.
+func (s *speculator) pass(a *arrival) overlay {
+	for i, v := range a.values() {
+		s.set(v, a.args[i])
+	}
+	return a.stores
+}
+
+// merge makes a cover b too, and reports whether that has changed it.
+func (s *speculator) merge(a, b *arrival) (changed bool) {
+	cover := func(x, y partial) partial {
+		both := x.merge(y)
+		changed = changed || both != x
+		return both
+	}
+	for i, x := range a.args {
+		a.args[i] = cover(x, b.args[i])
+	}
+	for at, x := range a.stores {
+		a.stores[at] = cover(x, s.cell(b.stores, at))
+	}
+	for at, y := range b.stores {
+		a.stores.set(at, cover(s.cell(a.stores, at), y))
+	}
+	s.fuel -= len(a.stores) / cellsToAUnit
+	return changed
+}
+
+func (s *speculator) clone(stores overlay) overlay {
+	s.fuel -= len(stores) / cellsToAUnit
+	return maps.Clone(stores)
+}
+
+func (s *speculator) get(v ir.Value) partial {
+	if s.defined[v] == s.round {
+		return s.values[v]
+	}
+	// Some path from the branch reads it, so its register is live.
+	return s.m.poison.partial(s.wave, v, s.lane)
+}
+
+func (s *speculator) set(v ir.Value, x partial) { s.values[v], s.defined[v] = x, s.round }
+
+// evaluate returns the result of arithmetic or an OpTaint.
+func (s *speculator) evaluate(in *ir.Instr) partial {
+	var p [3]poison
+	var x [3]uint64
+	for i, v := range in.Args {
+		arg := s.get(v)
+		p[i].bits, x[i] = arg.unknown, arg.value
+	}
+	result := partial{x[0], s.m.poison.result(in, p, x).bits}
+	if in.Op != ir.OpTaint {
+		result.value = ir.Eval(in.Op, s.m.f.Type(in.Result()), s.m.f.Type(in.Args[0]), x[0], x[1], x[2])
+	}
+	return result
+}
