@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -103,21 +104,26 @@ const (
 	isOutput       demand = "is written out"
 )
 
-// poisoned reports that poison from an origin has reached in.
-func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) {
+// keyOfPoison returns that of the finding when poison from an origin reaches in.
+func (m *monitor) keyOfPoison(in *ir.Instr, from origin) findingKey {
 	source := m.f.Def(from.value)
-	key := findingKey{diag.Uninitialized, in.Site, source.Site}
-	if from.steered != 0 {
-		if key.site, why = from.steered, decidesBranch; from.steeredAddress {
-			why = decidesAddress
-		}
-	}
-	var robustness ir.Classes
+	key := findingKey{diag.Uninitialized, cmp.Or(from.steered, in.Site), source.Site}
 	if !source.Op.IsAccess() {
-		key.kind, robustness = m.f.Checks[source.Imm].Kind, m.f.Checks[source.Imm].Robustness
+		key.kind = m.f.Checks[source.Imm].Kind
 	}
-	if m.findings.again(key) != nil {
-		return
+	return key
+}
+
+// poisoned reports that, and returns the finding.
+func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) *finding {
+	key, source := m.keyOfPoison(in, from), m.f.Def(from.value)
+	if f := m.findings.again(key); f != nil {
+		return f
+	}
+	if from.steeredAddress {
+		why = decidesAddress
+	} else if from.steered != 0 {
+		why = decidesBranch
 	}
 	describe := func(r *report, f *finding) diag.Diagnostic {
 		what := "an unset value"
@@ -143,7 +149,12 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 		}
 		return d
 	}
-	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.steered != 0, robustness: robustness, describe: describe})
+	f := &finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.steered != 0, describe: describe}
+	if !source.Op.IsAccess() {
+		f.robustness = m.f.Checks[source.Imm].Robustness
+	}
+	m.findings.add(f)
+	return f
 }
 
 // hang is a workgroup that stands in the given loops, certainly for ever or else at the timeout.

@@ -101,7 +101,9 @@ func (s *speculator) store(in *ir.Instr, stores *overlay) {
 // forget makes a range of a Private region unknown.
 func (s *speculator) forget(stores *overlay, region ir.RegionID, first, end uint64) {
 	for at := first &^ 3; at < end; at += 4 {
-		stores.set(cell{region, uint32(at)}, partial{unknown: ir.B32.Mask()})
+		if c := (cell{region, uint32(at)}); s.cell(*stores, c).unknown != ir.B32.Mask() {
+			stores.set(c, partial{unknown: ir.B32.Mask()})
+		}
 		s.fuel--
 	}
 }

@@ -22,10 +22,11 @@ import (
 // effect, they can differ only in the bits that are unknown at the join. Nothing real is
 // changed, and the faults of a path are not looked for.
 
-// A loop is unrolled while the fuel lasts, an instruction to a unit, and then widened to a
-// fixed point. That forgets its counter, so a path that seems to have an effect is tried
-// again with more. Nested fixed points can take exponential time, which the overdraft bounds.
-const firstFuel, secondFuel, overdraft = 1 << 12, 1 << 20, 1 << 22
+// A loop is unrolled for a while, and then widened to a fixed point, which forgets its
+// counter. A hasty try does that as soon as the counter seems to decide nothing. If it then
+// sees an effect, a thorough one goes on until the fuel, an instruction to a unit, runs out.
+// Nested fixed points can take exponential time, so past an overdraft the answer is an effect.
+const hastyFuel, thoroughFuel, overdraft = 1 << 12, 1 << 20, 1 << 22
 
 // partial is a value of which some bits are unknown.
 type partial struct{ value, unknown uint64 }
@@ -92,35 +93,42 @@ type speculator struct {
 	defined []uint64
 	round   uint64
 
-	wave       *interp.Wave
-	lane       uint32
-	pending    []*arrival // one for each label that some path has reached and not passed
-	fuel       int
-	hasEffect  bool
+	wave      *interp.Wave
+	lane      uint32
+	pending   []*arrival // one for each label that some path has reached and not passed
+	isHasty   bool
+	fuel      int
+	decisions int // the tests that have been known, of those computed in this round
+	speculation
+}
+
+// speculation is what came of a try.
+type speculation struct {
+	join       *arrival // which has no construct if no path gets as far
+	hasEffect  bool     // on some path, and then the join means nothing
 	hasWidened bool
 }
 
-// speculate follows both ways of a branch. Unless one may have an effect, it returns
-// their join, which has no construct if no path gets as far.
-func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr) (join *arrival, hasEffect bool) {
+// speculate follows both ways of a branch.
+func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr, isHasty bool) speculation {
 	if m.speculator == nil {
 		m.speculator = &speculator{m: m, values: make([]partial, m.f.NumValues()), defined: make([]uint64, m.f.NumValues())}
 	}
 	s := m.speculator
-	s.wave, s.lane = w, lane
-	if s.toJoin(branch, firstFuel); s.hasEffect && s.hasWidened {
-		s.toJoin(branch, secondFuel)
+	s.wave, s.lane, s.pending, s.speculation = w, lane, s.pending[:0], speculation{}
+	if s.isHasty, s.fuel = isHasty, thoroughFuel; isHasty {
+		s.fuel = hastyFuel
 	}
-	if len(s.pending) == 0 {
-		return new(arrival), s.hasEffect
+	s.round++
+	if s.toJoin(branch); len(s.pending) == 0 {
+		s.pending = append(s.pending, new(arrival))
 	}
-	return s.pending[0], s.hasEffect
+	s.join = s.pending[0]
+	return s.speculation
 }
 
 // toJoin works outwards from a branch. Only the labels of the constructs around it stay pending.
-func (s *speculator) toJoin(branch *ir.Instr, fuel int) {
-	s.round++
-	s.pending, s.fuel, s.hasEffect, s.hasWidened = s.pending[:0], fuel, false, false
+func (s *speculator) toJoin(branch *ir.Instr) {
 	s.branch(branch, nil)
 	for in := branch; len(s.pending) > 1 && !s.hasEffect; in = s.m.nestings()[in].parent {
 		if in.Op == ir.OpLoop {
@@ -180,7 +188,11 @@ func (s *speculator) construct(in *ir.Instr, stores overlay) *arrival {
 }
 
 func (s *speculator) branch(in *ir.Instr, stores overlay) {
-	switch cond := s.get(in.Args[0]); {
+	cond := s.get(in.Args[0])
+	if cond.unknown == 0 && s.defined[in.Args[0]] == s.round {
+		s.decisions++
+	}
+	switch {
 	case cond.unknown != 0:
 		s.body(in.Body, s.clone(stores))
 		s.body(in.Else, stores)
@@ -193,15 +205,17 @@ func (s *speculator) branch(in *ir.Instr, stores overlay) {
 
 // iterate runs a loop until no path repeats it with anything new.
 func (s *speculator) iterate(loop *ir.Instr) {
-	top := label{loop, true}
-	var seen *arrival // since the fuel ran out
+	top, decisions := label{loop, true}, -1
+	var seen *arrival // since the widening began
 	for a := s.take(top); a != nil && s.m.stop.Load() == 0; a = s.take(top) {
-		if s.fuel <= 0 {
-			if seen == nil {
-				seen = a
-			} else if s.hasWidened = true; !s.merge(seen, a) {
+		if seen != nil {
+			if s.hasWidened = true; !s.merge(seen, a) {
 				return
 			}
+		} else if s.fuel <= 0 || s.isHasty && s.decisions == decisions {
+			seen = a
+		}
+		if decisions = s.decisions; seen != nil {
 			a = &arrival{top, seen.args, s.clone(seen.stores)}
 		}
 		s.body(loop.Body, s.pass(a))
@@ -276,15 +290,17 @@ func (s *speculator) set(v ir.Value, x partial) { s.values[v], s.defined[v] = x,
 
 // evaluate returns the result of arithmetic or an OpTaint.
 func (s *speculator) evaluate(in *ir.Instr) partial {
-	var p [3]poison
-	var x [3]uint64
+	var x, unknown [3]uint64
 	for i, v := range in.Args {
 		arg := s.get(v)
-		p[i].bits, x[i] = arg.unknown, arg.value
+		x[i], unknown[i] = arg.value, arg.unknown
 	}
-	result := partial{x[0], s.m.poison.result(in, p, x).bits}
+	result := partial{value: x[0]}
 	if in.Op != ir.OpTaint {
 		result.value = ir.Eval(in.Op, s.m.f.Type(in.Result()), s.m.f.Type(in.Args[0]), x[0], x[1], x[2])
+	}
+	if in.Op == ir.OpTaint || unknown != [3]uint64{} {
+		result.unknown = s.m.poison.result(in, [3]poison{{bits: unknown[0]}, {bits: unknown[1]}, {bits: unknown[2]}}, x).bits
 	}
 	return result
 }

@@ -39,10 +39,18 @@ func (m *monitor) steer(w *interp.Wave, branch *ir.Instr) {
 		if p.bits == 0 || s.isJoining(who) {
 			continue
 		}
-		if join, hasEffect := m.speculate(w, lane, branch); hasEffect {
-			m.poisoned(branch, m.invocation(who), p.origin, decidesBranch)
-		} else {
-			s.joining[who] = joining{join, p.steering(branch)}
+		paths := m.speculate(w, lane, branch, true)
+		isDoubtful := paths.hasEffect && paths.hasWidened
+		if isDoubtful {
+			if m.findings.has(m.keyOfPoison(branch, p.origin)) {
+				continue
+			}
+			paths = m.speculate(w, lane, branch, false)
+		}
+		if !paths.hasEffect {
+			s.joining[who] = joining{paths.join, p.steering(branch)}
+		} else if f := m.poisoned(branch, m.invocation(who), p.origin, decidesBranch); isDoubtful {
+			f.count-- // or the count would depend on the threads, each of which is thorough until it has a finding
 		}
 	}
 }
