@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/testing/testenv"
 )
 
 func TestInterruptStopsAShaderAndWritesNothing(t *testing.T) {
@@ -32,17 +34,17 @@ func TestInterruptedCheckShowsWhatItHasFound(t *testing.T) {
 		}`
 	for flags, endlessAt := range map[string]int{"": 32, "--subgroup-size all": 8} {
 		var out strings.Builder
-		// An interrupt that comes too soon finds nothing.
-		for wait := 20 * time.Millisecond; wait < time.Minute/4 && !strings.Contains(out.String(), "[out-of-bounds]"); wait *= 4 {
+		found := testenv.WithGrowingDeadline(t, func(deadline context.Context) bool {
 			ctx, interrupt := context.WithCancel(t.Context())
-			time.AfterFunc(wait, interrupt)
+			context.AfterFunc(deadline, interrupt)
 			out.Reset()
 			status := Run(ctx, strings.Fields("check - --bind v=zeros:1 "+flags), strings.NewReader(fmt.Sprintf(shader, endlessAt)), &out, &out)
 			if status != int(statusInterrupted) {
 				t.Fatalf("%q: exit status %d:\n%s", flags, status, &out)
 			}
-		}
-		if !strings.Contains(out.String(), "[out-of-bounds]") || !strings.HasSuffix(out.String(), "interrupted\n") {
+			return strings.Contains(out.String(), "[out-of-bounds]")
+		})
+		if !found || !strings.HasSuffix(out.String(), "interrupted\n") {
 			t.Errorf("%q: got\n%s", flags, &out)
 		}
 	}
