@@ -107,7 +107,18 @@ type Check struct {
 	// Robustness is the class of descriptor whose robustness would make an access out
 	// of bounds harmless. It is zero for the memory that no robustness covers.
 	Robustness Classes
+	Cause      Cause
 }
+
+// Cause singles out a fault whose report differs from the others of its kind.
+type Cause uint8
+
+// The causes.
+const (
+	NoImage           Cause = iota + 1 // an element of an array of descriptors has no image of its variable's type
+	VaryingDescriptor                  // an index into such an array lacks the decoration NonUniform
+	DanglingAddress                    // a device address is in no live memory; the values are its high and low words
+)
 
 // Trap is the Kind of a Check that is no fault, but a call to whoever runs the kernel.
 const Trap diag.Kind = "trap"

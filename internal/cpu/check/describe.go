@@ -12,7 +12,6 @@ import (
 	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
-	"github.com/lockstep/lockstep/internal/ir/lower"
 )
 
 func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
@@ -22,18 +21,18 @@ func (r *report) describeFault(f *finding, fault engine.Fault) diag.Diagnostic {
 		f.count = 1 // engines count the lanes that did arrive
 		return r.diagnostic(f.site, help, "%s reaches a barrier that some of its workgroup does not", who)
 	case in.Op == ir.OpCheck:
-		if f.kind == diag.BarrierDivergence {
+		check, slot := r.f.Checks[in.Imm], fault.Values[0]-1 // the high word of an address is one more
+		switch {
+		case f.kind == diag.BarrierDivergence:
 			help = matrixDivergenceCure
-		} else if r.f.Checks[in.Imm].Message == lower.VaryingDescriptor {
+		case check.Cause == ir.VaryingDescriptor:
 			help = nonUniformCure
-		} else if strings.HasSuffix(r.f.Checks[in.Imm].Message, lower.NoImage) {
+		case check.Cause == ir.NoImage:
 			help = noImageCure
-		}
-		// The high word of an address is one more than its slot.
-		if slot := fault.Values[0] - 1; r.f.Checks[in.Imm].Message == lower.DanglingAddress && r.job.Slots.Owner(slot) != nil {
+		case check.Cause == ir.DanglingAddress && r.job.Slots.Owner(slot) != nil:
 			return r.describeFreed(f, who, ir.FirstAllocation+ir.RegionID(slot), uint64(fault.Values[1]))
 		}
-		return r.diagnostic(f.site, help, "%s, in %s", expand(r.f.Checks[in.Imm].Message, fault.Values), who)
+		return r.diagnostic(f.site, help, "%s, in %s", expand(check.Message, fault.Values), who)
 	}
 	verb := map[ir.Op]string{ir.OpLoad: "reads", ir.OpStore: "writes", ir.OpAtomic: "updates"}[in.Op]
 	size, name := regionSize(r.f, r.job, in.Access.Space, fault.Region), r.regionName(fault.Region)

@@ -41,7 +41,9 @@ func newPoisoned(seed uint64) *ir.Func {
 		}
 		return values[r.IntN(len(values))]
 	}
-	test := func() ir.Value { return b.Op([]ir.Op{ir.OpEq, ir.OpNe, ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe}[r.IntN(6)], operand(), operand()) }
+	test := func() ir.Value {
+		return b.Op([]ir.Op{ir.OpEq, ir.OpNe, ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe}[r.IntN(6)], operand(), operand())
+	}
 	across := func(op ir.Op, imm uint64, args ...ir.Value) ir.Value {
 		return b.AddResult(b.Emit(op, imm, args...), ir.B32)
 	}

@@ -33,8 +33,10 @@ func (l *lowerer) audit(place int) {
 	}
 }
 
-// VaryingDescriptor is the message of the check for a descriptor index that lacks its decoration.
-const VaryingDescriptor = "one subgroup picks descriptors {0} and {1} of an array, and the index is not marked NonUniform"
+var varyingDescriptor = ir.Check{
+	Kind: diag.UndefinedResult, Cause: ir.VaryingDescriptor,
+	Message: "one subgroup picks descriptors {0} and {1} of an array, and the index is not marked NonUniform",
+}
 
 func (l *lowerer) auditChain(in *spirv.Instruction) {
 	base := l.operand(in, 0).ptr
@@ -47,7 +49,7 @@ func (l *lowerer) auditChain(in *spirv.Instruction) {
 		if i == 1 && base != nil && base.home == inDescriptors && !l.isNonUniform(in.Result) && !l.isNonUniform(in.ID(i)) {
 			index := l.index(by)
 			least := l.b.AddResult(l.b.Emit(ir.OpReduce, ir.Reduction{Op: ir.OpUMin, Cluster: l.f.SubgroupSize}.Imm(), index), ir.B32)
-			l.check(diag.UndefinedResult, l.b.Op(ir.OpNe, index, least), VaryingDescriptor, least, index)
+			l.checkAs(varyingDescriptor, l.b.Op(ir.OpNe, index, least), least, index)
 		}
 		if l.options.Strict && !l.options.Robust && by.typ.Width == 32 {
 			const depth = 6

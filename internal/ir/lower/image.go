@@ -268,16 +268,14 @@ func (v *view) fault(verb string, p place) {
 	outside := v.b.Bool(true)
 	if d := v.of.image; d.binding.Count > 1 {
 		width, zero := v.param(texel.ParamWidth), v.b.U32(0)
-		v.b.Emit(ir.OpCheck, v.checkID(diag.OutOfBounds, verb+" "+v.name()+NoImage), v.b.Op(ir.OpEq, width, zero), d.index)
+		unbound := ir.Check{Kind: diag.OutOfBounds, Cause: ir.NoImage, Message: verb + " " + v.name() + "[{0}], where no image of its type is bound"}
+		v.b.Emit(ir.OpCheck, v.intern(unbound), v.b.Op(ir.OpEq, width, zero), d.index)
 		outside = v.b.Op(ir.OpNe, width, zero)
 	}
 	id := v.intern(outOfBounds(v.robustness(), verb+" "+p.message+" is outside "+v.name()))
 	v.b.Emit(ir.OpCheck, id, append([]ir.Value{outside}, p.shown...)...)
 	v.effects++
 }
-
-// NoImage ends the message of the check for a descriptor of an array that is null to its variable.
-const NoImage = "[{0}], where no image of its type is bound"
 
 func (v *view) robustness() ir.Classes {
 	if v.of.typ.Image().Dim == spirv.DimBuffer {

@@ -118,15 +118,17 @@ func (l *lowerer) follow(p *pointer) (checked *pointer, dangling ir.Value) {
 	return &q, dangling
 }
 
-// DanglingAddress is the message of the check whose values are the words of an address in no live memory.
-const DanglingAddress = "a device address is followed that is in no buffer: its high word is {0} and its low word {1}"
+var danglingAddress = ir.Check{
+	Kind: diag.InvalidPointer, Cause: ir.DanglingAddress,
+	Message: "a device address is followed that is in no buffer: its high word is {0} and its low word {1}",
+}
 
 func (l *lowerer) checkAddress(p *pointer) (dangling ir.Value) {
 	b := l.b
 	low, high := b.Op(ir.OpLow, p.address), b.Op(ir.OpHigh, p.address)
 	null, dangling := l.with(ir.OpEq, high, 0), l.with(ir.OpEq, l.addressedSize(p.Region), 0)
 	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, null), "a null device address is followed, at offset {0}", low)
-	l.check(diag.InvalidPointer, b.Op(ir.OpAnd, dangling, b.Not(null)), DanglingAddress, high, low)
+	l.checkAs(danglingAddress, b.Op(ir.OpAnd, dangling, b.Not(null)), high, low)
 	align := max(uint64(p.trace.align), 1)
 	if p.shape.Type.Scalars == 1 {
 		align = max(align, p.shape.Size)
