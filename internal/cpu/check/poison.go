@@ -21,11 +21,10 @@ type origin struct {
 	address uint32
 	// copied says that it is unset bytes of a buffer, which have only been moved.
 	copied bool
-	// bounded says that its bits may not be free to take every value, as they are at first.
-	bounded bool
 	// steered is the first branch or access that it has decided, if it has come by way of one.
 	steeredAddress bool
 	steered        ir.SiteID
+	witness
 }
 
 // or returns the poison of both, with the first origin.
@@ -34,14 +33,14 @@ func (p poison) or(other poison) poison {
 		return other
 	}
 	p.bits, p.copied = p.bits|other.bits, p.copied && (other.copied || other.bits == 0)
-	p.bounded = p.bounded || other.bits != 0
+	p.isLost = p.isLost || other.bits != 0
 	return p
 }
 
 // smear returns p for a value of type t whose every bit depends on it.
 func (p poison) smear(t ir.Type) poison {
 	if p.bits != 0 {
-		p.bits, p.copied, p.bounded = t.Mask(), false, true
+		p.bits, p.copied, p.isLost = t.Mask(), false, true
 	}
 	return p
 }
@@ -222,7 +221,11 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 	for i, v := range in.Args {
 		p[i], x[i] = s.get(v, uint32(w.Base())+lane), w.Get(v, lane)
 	}
-	return s.result(in, p, x)
+	result := s.result(in, p, x)
+	if result.bits != 0 && in.Op != ir.OpTaint {
+		result.witness = evaluateWitness(s.f, in, p, x)
+	}
+	return result
 }
 
 // result is transfer, given the operands and their poison.
@@ -287,8 +290,7 @@ func transfer(op ir.Op, t, from ir.Type, p [3]poison, x [3]uint64) poison {
 		fallthrough
 	case ir.OpAdd, ir.OpSub: // carries only go up
 		a = a.or(b)
-		carried := (a.bits | -a.bits) & t.Mask()
-		a.bits, a.copied, a.bounded = carried, false, a.bounded || carried != a.bits
+		a.bits, a.copied = (a.bits|-a.bits)&t.Mask(), false
 		return a
 	case ir.OpShl, ir.OpShr, ir.OpSar:
 		a.bits = ir.Eval(op, t, t, a.bits, x[1], 0)

@@ -297,7 +297,7 @@ func (s *speculator) evaluate(in *ir.Instr) partial {
 	}
 	result := partial{value: x[0]}
 	if in.Op != ir.OpTaint {
-		result.value = ir.Eval(in.Op, s.m.f.Type(in.Result()), s.m.f.Type(in.Args[0]), x[0], x[1], x[2])
+		result.value = evaluate(s.m.f, in, x)
 	}
 	if in.Op == ir.OpTaint || unknown != [3]uint64{} {
 		result.unknown = s.m.poison.result(in, [3]poison{{bits: unknown[0]}, {bits: unknown[1]}, {bits: unknown[2]}}, x).bits

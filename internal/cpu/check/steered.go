@@ -1,9 +1,6 @@
 package check
 
 import (
-	"math"
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -20,7 +17,8 @@ type joining struct {
 
 // steering returns the origin of what poison decides at in.
 func (o origin) steering(in *ir.Instr) origin {
-	if o.copied, o.bounded = false, true; o.steered == 0 {
+	o.copied, o.witness = false, witness{isLost: true}
+	if o.steered == 0 {
 		o.steered, o.steeredAddress = in.Site, in.Op.IsAccess()
 	}
 	return o
@@ -93,9 +91,7 @@ func (m *monitor) extentOf(in *ir.Instr, get func(ir.Value) partial) extent {
 		end:     a.Address(index.greatest(), offset.greatest()) + uint64(in.Elements())*uint64(a.Size),
 		isKnown: region.unknown|index.unknown|offset.unknown == 0,
 	}
-	if e.regionSize = regionSize(m.f, &m.job, a.Space, e.region); region.unknown != 0 {
-		e.end = math.MaxUint64
-	}
+	e.regionSize = regionSize(m.f, &m.job, a.Space, e.region)
 	return e
 }
 
@@ -105,34 +101,32 @@ func (m *monitor) toleratesStrays(a *ir.Access) bool {
 }
 
 // steerAccess follows what an access does with poison, in the lanes where that decides its address.
-// Other invocations can tell if it changes their memory, or if some unset bits would take it astray.
+// Other invocations can tell if it changes their memory, or if garbage would take it astray.
 func (m *monitor) steerAccess(w *interp.Wave, in *ir.Instr) {
-	s, a, address := &m.poison, in.Access, in.Args[:ir.ArgData]
+	s, a := &m.poison, in.Access
 	isOwn := a.Space == ir.Private || in.Op == ir.OpLoad && a.Flags&ir.Atomic == 0
 	for _, lane := range w.Lanes() {
 		who := uint32(w.Base()) + lane
 		var p poison
-		for _, v := range address {
+		for _, v := range in.Args[:ir.ArgData] {
 			p = p.or(s.get(v, who))
 		}
 		if p.bits == 0 {
 			continue
 		}
-		at := m.extentOf(in, func(v ir.Value) partial { return s.partial(w, v, lane) })
-		// Before a join, the branch may be what bounds the address.
-		isBounded := a.Flags&ir.InBounds != 0 || s.isJoining(who) || slices.ContainsFunc(address, func(v ir.Value) bool {
-			p := s.get(v, who)
-			return p.bits != 0 && p.bounded
-		})
-		if !isOwn || at.end > at.regionSize && !isBounded && !m.toleratesStrays(a) {
+		// Before a join, garbage may have gone the other way.
+		if !isOwn || a.Flags&ir.InBounds == 0 && !s.isJoining(who) && m.wouldStray(w, lane, in) {
 			m.poisoned(in, m.invocation(who), p.origin, decidesAddress)
 			continue
 		}
 		for _, v := range in.Results {
 			s.set(w, v, who, poison{1<<(8*a.Size) - 1, p.steering(in)})
 		}
-		for word := at.first &^ 3; in.Op == ir.OpStore && word < min(at.end, at.regionSize); word += 4 {
-			s.regions[at.region].add(uint32(word), who, 4, poison{ir.B32.Mask(), p.steering(in)})
+		if in.Op == ir.OpStore {
+			at := m.extentOf(in, func(v ir.Value) partial { return s.partial(w, v, lane) })
+			for word := at.first &^ 3; word < min(at.end, at.regionSize); word += 4 {
+				s.regions[at.region].add(uint32(word), who, 4, poison{ir.B32.Mask(), p.steering(in)})
+			}
 		}
 	}
 }

@@ -61,14 +61,24 @@ func (u *unsetMemory) bits(i int, size uint8) uint64 {
 	return binary.LittleEndian.Uint64(u.mask[i:i+8]) & (1<<(8*size) - 1)
 }
 
-// load returns the poison at index i. Where nothing was written, its origin is reader.
+// load returns the poison at index i. Its origin is that of its first byte, or reader if nothing was written there.
 func (u *unsetMemory) load(i int, size uint8, reader origin) poison {
 	p := poison{u.bits(i, size), reader}
-	if p.bits != 0 {
-		if stored, ok := u.origins[i+bits.TrailingZeros64(p.bits)/8]; ok {
+	if p.bits == 0 || len(u.origins) == 0 {
+		return p
+	}
+	var w witness
+	for k := int(size) - 1; k >= 0; k-- {
+		if w.change <<= 8; u.mask[i+k] == 0 {
+			continue
+		}
+		stored, ok := u.origins[i+k]
+		if p.origin = reader; ok {
 			p.origin = stored
 		}
+		w.isLost, w.change = w.isLost || p.isLost, w.change|p.change&0xff
 	}
+	p.witness = w
 	return p
 }
 
@@ -85,6 +95,7 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 		} else if len(u.origins) > 0 {
 			delete(u.origins, i+k)
 		}
+		p.change >>= 8
 	}
 }
 
