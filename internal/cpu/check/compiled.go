@@ -50,6 +50,7 @@ type compiledRun struct {
 	filtered bool
 	racy     bool // whether one of those does
 	stalled  bool
+	cleared  bool // whether a replay of the suspects has found their poison harmless
 
 	// The rest is of the latest run.
 	variant   *variant
@@ -59,6 +60,7 @@ type compiledRun struct {
 	serveSpin func() bool
 	spins     atomic.Uint64 // calls of that
 	raised    []atomic.Bool // by trap
+	suspects  suspects
 	shadows
 	tracer *tracer
 }
@@ -70,6 +72,7 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 	d.tuning.set(d.learnt)
 	d.mu.Unlock()
 	d.alarms, d.recurring, d.filtered, d.racy, d.stalled = d.alarms[:0], d.recurring[:0], false, false, false
+	d.cleared = false
 	d.extent.Reset()
 	for again := !d.sharesReferences(); again; {
 		if err := ctx.Err(); err != nil {
@@ -100,6 +103,9 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		clean = err == nil && finished && !again && len(d.alarms) == 0
 		if len(d.alarms) > 0 || !clean && err == nil {
 			d.undo()
+		}
+		if finished && !again && err == nil && d.clearSuspects(ctx) {
+			d.cleared, again = true, true
 		}
 		if d.endRun(); err != nil {
 			return false, err
@@ -158,6 +164,9 @@ func (d *dispatch) trap(t *engine.Trap) bool {
 		if !d.raised[id].Load() {
 			d.raised[id].Store(true)
 		}
+		if trap.Reason == instrument.Poison && d.variant.options.Propagate {
+			d.suspects.add(t.Group)
+		}
 		return trap.Reason != instrument.Stall && trap.Reason != instrument.Misaligned
 	}
 }
@@ -194,7 +203,7 @@ func (d *dispatch) review(faults []engine.Fault, ended bool) (again bool) {
 		case reason == instrument.Poison && !d.variant.options.Propagate:
 			d.tuning.propagate, again = true, true
 			d.raise(alarm{kind: diag.Uninitialized})
-		case reason == instrument.Poison:
+		case reason == instrument.Poison && !d.cleared:
 			d.raise(alarm{kind: diag.Uninitialized, site: trap.Site})
 		case reason == instrument.NonFinite:
 			d.raise(alarm{kind: diag.NonFinite, site: trap.Site})
@@ -237,6 +246,7 @@ func (d *dispatch) undo() {
 func (d *dispatch) endRun() {
 	d.releaseShadows()
 	clear(d.run.Memory)
+	clear(d.suspects.groups)
 	d.run, d.tracer = engine.Job{Memory: d.run.Memory}, nil
 }
 

@@ -101,28 +101,24 @@ const (
 	decidesAddress demand = "decides an address"
 	decidesCheck   demand = "is an operand that must be valid"
 	isOutput       demand = "is written out"
+	wouldRace      demand = "could race"
 )
 
-// keyOfPoison returns that of the finding when poison from an origin reaches in.
-func (m *monitor) keyOfPoison(in *ir.Instr, from origin) findingKey {
-	source := m.f.Def(from.value)
-	key := findingKey{diag.Uninitialized, cmp.Or(from.steered, in.Site), source.Site}
+// poisoned reports that poison from an origin has reached in.
+func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) {
+	source, decided, use := m.f.Def(from.value), from.decided, why
+	key := findingKey{diag.Uninitialized, cmp.Or(decided.site, in.Site), source.Site}
+	var robustness ir.Classes
 	if !source.Op.IsAccess() {
-		key.kind = m.f.Checks[source.Imm].Kind
+		key.kind, robustness = m.f.Checks[source.Imm].Kind, m.f.Checks[source.Imm].Robustness
 	}
-	return key
-}
-
-// poisoned reports that, and returns the finding.
-func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why demand) *finding {
-	key, source := m.keyOfPoison(in, from), m.f.Def(from.value)
-	if f := m.findings.again(key); f != nil {
-		return f
+	if m.findings.again(key) != nil {
+		return
 	}
-	if from.steeredAddress {
-		why = decidesAddress
-	} else if from.steered != 0 {
-		why = decidesBranch
+	if decided.site != 0 {
+		if who.Index, why = uint32(decided.invocation), decidesBranch; decided.isAccess {
+			why = decidesAddress
+		}
 	}
 	describe := func(r *report, f *finding) diag.Diagnostic {
 		what := "an unset value"
@@ -146,14 +142,12 @@ func (m *monitor) poisoned(in *ir.Instr, who race.Invocation, from origin, why d
 			}
 			r.relate(&d, f.site, f.second, "it comes from %s, which is read here before anything sets it", r.element(f.second, from.region, uint64(from.address)))
 		}
+		if placeOf(r.f, in.Site).position.Line != placeOf(r.f, f.site).position.Line {
+			r.relate(&d, f.site, in.Site, "what depends on that %s here", use)
+		}
 		return d
 	}
-	f := &finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: from.steered != 0, describe: describe}
-	if !source.Op.IsAccess() {
-		f.robustness = m.f.Checks[source.Imm].Robustness
-	}
-	m.findings.add(f)
-	return f
+	m.findings.add(&finding{kind: key.kind, site: key.site, second: key.second, group: m.group, steered: decided.site != 0, robustness: robustness, describe: describe})
 }
 
 // hang is a workgroup that stands in the given loops, certainly for ever or else at the timeout.

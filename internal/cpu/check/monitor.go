@@ -22,10 +22,10 @@ type monitor struct {
 	finished uint64
 	findings findings
 
-	wave       *interp.Wave // that is at an access
-	poison     poisonState
-	speculator *speculator // nil until a branch has poison
-	watchdog   watchdog
+	wave     *interp.Wave // that is at an access
+	poison   poisonState
+	steering steeringState
+	watchdog watchdog
 
 	overflowed *overflowState // nil unless the replay follows NaNs and infinities
 	wait       func()
@@ -33,7 +33,7 @@ type monitor struct {
 }
 
 func (r *replay) newMonitor() *monitor {
-	m := &monitor{replay: r, poison: newPoisonState(r.f), watchdog: newWatchdog(len(r.loops))}
+	m := &monitor{replay: r, poison: newPoisonState(r.f), steering: newSteeringState(), watchdog: newWatchdog(len(r.loops))}
 	m.Worker, m.observer = r.program.NewWorker(m), r.newObserver(m.race)
 	if r.followsOverflow {
 		m.overflowed = newOverflowState(r.f)
@@ -54,7 +54,11 @@ func (m *monitor) Begin(job *engine.Job, stop *atomic.Uint32) {
 // Run implements engine.Worker.
 func (m *monitor) Run(first, end uint64) {
 	for m.group = m.first + first; m.group < min(m.first+end, m.job.NumGroups()); m.group++ {
+		if m.only != nil && !m.only[m.group] {
+			continue
+		}
 		m.running = true
+		m.steering.reset()
 		if m.poison.reset(); m.overflowed != nil {
 			m.overflowed.reset()
 		}
@@ -68,7 +72,10 @@ func (m *monitor) Run(first, end uint64) {
 			m.findings.add(m.reliance)
 		}
 		m.running, m.reliance = false, nil
-		m.finished++
+		if m.finished++; m.only != nil && m.hasFindings() {
+			m.stop.Store(1)
+			return
+		}
 	}
 }
 
@@ -114,6 +121,7 @@ func (m *monitor) Barrier(in *ir.Instr) {
 	if m.detector != nil {
 		m.order(in, 0, nil)
 	}
+	clear(m.steering.supposed)
 }
 
 // Diverged implements interp.Monitor.

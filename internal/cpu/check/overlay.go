@@ -47,13 +47,42 @@ func (s *speculator) cell(stores overlay, at cell) partial {
 	return partial{uint64(s.wave.Memory(space, at.region)[at.address]), unknown}
 }
 
+// extent is the bytes that one lane of an access could reach.
+type extent struct {
+	region                 ir.RegionID
+	first, end, regionSize uint64
+	isKnown                bool // whether there is only one address
+}
+
+func (m *monitor) extentOf(in *ir.Instr, get func(ir.Value) partial) extent {
+	a, region, index, offset := in.Access, get(in.Args[ir.ArgRegion]), get(in.Args[ir.ArgIndex]), get(in.Args[ir.ArgOffset])
+	e := extent{
+		region:  ir.RegionID(region.value),
+		first:   a.Address(index.least(), offset.least()),
+		end:     a.Address(index.greatest(), offset.greatest()) + uint64(in.Elements())*uint64(a.Size),
+		isKnown: region.unknown|index.unknown|offset.unknown == 0,
+	}
+	e.regionSize = regionSize(m.f, &m.job, a.Space, e.region)
+	return e
+}
+
+// words yields the cells of an extent in a Private region.
+func (e extent) words(yield func(cell) bool) {
+	for at := e.first &^ 3; at < min(e.end, e.regionSize) && yield(cell{e.region, uint32(at)}); at += 4 {
+	}
+}
+
+// toleratesStrays reports whether an access may rightly leave its region.
+func (m *monitor) toleratesStrays(a *ir.Access) bool {
+	return m.job.Robust || a.Flags&ir.Discardable != 0
+}
+
 func (s *speculator) load(in *ir.Instr, stores overlay) {
 	a, at := in.Access, s.m.extentOf(in, s.get)
-	s.hasEffect = a.Flags&ir.Atomic != 0
 	for k, v := range in.Results {
 		var x partial
 		switch address := at.first + uint64(k)*uint64(a.Size); {
-		case !at.isKnown || a.Observed():
+		case !at.isKnown || a.Flags&ir.Volatile != 0 && a.Space != ir.Private:
 			x.unknown = 1<<(8*a.Size) - 1
 		case address+uint64(a.Size) > at.regionSize: // which reads as zero
 		case a.Space == ir.Buffer:
@@ -78,32 +107,41 @@ func (s *speculator) loadBuffer(region ir.RegionID, address uint64, size uint8) 
 	return x
 }
 
-// store is no effect if it only leaves poison at the join. No other invocation
-// may look at plain Workgroup memory before that, as a barrier is an effect.
+// sharedStore is one that a path makes to Workgroup memory.
+type sharedStore struct {
+	in *ir.Instr
+	cell
+}
+
 func (s *speculator) store(in *ir.Instr, stores *overlay) {
-	switch a, at := in.Access, s.m.extentOf(in, s.get); {
+	a, at := in.Access, s.m.extentOf(in, s.get)
+	switch {
 	case at.isKnown && at.first >= at.regionSize && s.m.toleratesStrays(a): // it is dropped
-	case !at.isKnown && a.Space == ir.Private:
-		s.forget(stores, at.region, at.first, min(at.end, at.regionSize))
-	case !at.isKnown || a.Space == ir.Buffer || a.Observed() || a.Space == ir.Workgroup && at.end > at.regionSize:
-		s.hasEffect = true
+		return
+	case a.Space == ir.Private && !at.isKnown:
+		s.forget(stores, at)
+		return
+	case a.Space == ir.Private:
+	case a.Space == ir.Workgroup && at.isKnown && at.end <= at.regionSize && !a.Observed() && s.m.memories.find(at.region).memory.Recorded:
+		s.sharedStores = append(s.sharedStores, sharedStore{in, cell{at.region, uint32(at.first)}})
 	default:
-		size := cellSize(a.Space)
-		for k, v := range in.Args[ir.ArgData:] {
-			x, address, mask := s.get(v), at.first+uint64(k)*uint64(a.Size), uint64(1)<<(8*size)-1
-			for i := uint8(0); i < a.Size && address+uint64(a.Size) <= at.regionSize; i += size {
-				stores.set(cell{at.region, uint32(address) + uint32(i)}, partial{x.value >> (8 * i) & mask, x.unknown >> (8 * i) & mask})
-			}
+		s.hasEffect = true
+		return
+	}
+	size := cellSize(a.Space)
+	for k, v := range in.Args[ir.ArgData:] {
+		x, address, mask := s.get(v), at.first+uint64(k)*uint64(a.Size), uint64(1)<<(8*size)-1
+		for i := uint8(0); i < a.Size && address < at.regionSize; i += size {
+			stores.set(cell{at.region, uint32(address) + uint32(i)}, partial{x.value >> (8 * i) & mask, x.unknown >> (8 * i) & mask})
 		}
 	}
 }
 
-// forget makes a range of a Private region unknown.
-func (s *speculator) forget(stores *overlay, region ir.RegionID, first, end uint64) {
-	for at := first &^ 3; at < end; at += 4 {
-		if c := (cell{region, uint32(at)}); s.cell(*stores, c).unknown != ir.B32.Mask() {
+// forget makes part of a Private region unknown.
+func (s *speculator) forget(stores *overlay, part extent) {
+	for c := range part.words {
+		if s.fuel--; s.cell(*stores, c).unknown != ir.B32.Mask() {
 			stores.set(c, partial{unknown: ir.B32.Mask()})
 		}
-		s.fuel--
 	}
 }

@@ -14,8 +14,8 @@ type plan struct {
 	program *interp.Program
 	probes  []probe
 	loops   []loop
-	// steering is the kinds of read that decide a branch or an address.
-	steering []*race.Kind
+	// steeringReads is the kinds of read that decide a branch or an address.
+	steeringReads []*race.Kind
 }
 
 // probe is an instruction that monitors hear of.
@@ -56,7 +56,7 @@ func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool, co
 	p.poisonable, p.joins = instrument.Influenced(f, makesPoison)
 	p.body(f.Body, -1)
 	for _, in := range instrument.SteeringReads(f) {
-		p.steering = append(p.steering, model.KindOf(in))
+		p.steeringReads = append(p.steeringReads, model.KindOf(in))
 	}
 	p.program = interp.Instrument(f, func(in *ir.Instr) interp.Watch { return p.watches[in] })
 	return new(p.plan)

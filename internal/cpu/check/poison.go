@@ -20,11 +20,16 @@ type origin struct {
 	region  ir.RegionID
 	address uint32
 	// copied says that it is unset bytes of a buffer, which have only been moved.
-	copied bool
-	// steered is the first branch or access that it has decided, if it has come by way of one.
-	steeredAddress bool
-	steered        ir.SiteID
+	copied  bool
+	decided decision // if it has come by way of one, the first
 	witness
+}
+
+// decision is a branch or an access that poison has steered in some invocation.
+type decision struct {
+	site       ir.SiteID
+	invocation uint16
+	isAccess   bool
 }
 
 // or returns the poison of both, with the first origin.
@@ -67,12 +72,10 @@ type poisonState struct {
 	spare    []*shadowValue
 	regions  []*unsetMemory // by id; nil for buffers
 	scratch  []poison
-	joining  map[uint32]joining // by invocation
 }
 
 func newPoisonState(f *ir.Func) poisonState {
 	s := poisonState{f: f, shadows: make([]*shadowValue, f.NumValues()), regions: make([]*unsetMemory, len(f.Regions))}
-	s.joining = make(map[uint32]joining)
 	for id, r := range f.Regions {
 		if r.Space != ir.Buffer {
 			s.regions[id] = newUnsetMemory(r, f.Invocations())
@@ -90,7 +93,6 @@ func (s *poisonState) reset() {
 		s.spare, s.shadows[v] = append(s.spare, s.shadows[v]), nil
 	}
 	s.shadowed = s.shadowed[:0]
-	clear(s.joining)
 	for id, u := range s.regions {
 		if u != nil && s.f.Regions[id].Space == ir.Workgroup {
 			u.unsetAll()
@@ -171,7 +173,7 @@ func (m *monitor) propagate(w *interp.Wave, in *ir.Instr) {
 		s.move(w, in.Params, in.Args)
 	case in.Op.IsTerminator():
 		s.move(w, labelOf(in).values(), in.Args)
-		s.join(w, labelOf(in))
+		m.join(w, labelOf(in))
 	case !s.hasAny(in.Args) && (in.Op != ir.OpTaint || !w.Any(in.Args[1])):
 		s.unpoison(w, in.Results)
 	case in.Op.IsSubgroup():
@@ -222,7 +224,7 @@ func (s *poisonState) transfer(w *interp.Wave, in *ir.Instr, lane uint32) poison
 		p[i], x[i] = s.get(v, uint32(w.Base())+lane), w.Get(v, lane)
 	}
 	result := s.result(in, p, x)
-	if result.bits != 0 && in.Op != ir.OpTaint {
+	if result.bits != 0 {
 		result.witness = evaluateWitness(s.f, in, p, x)
 	}
 	return result
@@ -236,10 +238,8 @@ func (s *poisonState) result(in *ir.Instr, p [3]poison, x [3]uint64) poison {
 		return transfer(in.Op, t, s.f.Type(in.Args[0]), p, x)
 	case x[1] == 0:
 		return p[0].or(p[1].smear(t))
-	case p[0].bits|p[1].bits == 0:
-		return poison{t.Mask(), origin{value: in.Result()}}
 	}
-	return p[0].or(p[1]).smear(t)
+	return p[0].or(p[1]).or(poison{1, origin{value: in.Result()}}).smear(t)
 }
 
 // transfer returns the poison of op's result, given that of its operands x. It

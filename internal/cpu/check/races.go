@@ -27,6 +27,9 @@ type participant struct {
 // race reports one that the detector has found in the present batch.
 func (m *monitor) race(r race.Race) {
 	x, y := r.Kind, r.Later
+	if m.blamesBranch(x, r.Who.Index) || m.blamesBranch(y, m.batch.base+m.batch.lanes[r.Nth]) {
+		return
+	}
 	differs := !x.Writes || y.Reads || y.Atomic || !bytes.Equal(m.target(r.Nth), m.data(r.Nth, new([instrument.WidestAccess]byte)))
 	if f := m.findings.again(findingKey{diag.DataRace, y.Site, x.Site}); f != nil {
 		f.differs = f.differs || differs

@@ -17,7 +17,8 @@ type replay struct {
 	*dispatch
 	*plan
 	job      engine.Job
-	first    uint64 // workgroup
+	first    uint64          // workgroup
+	only     map[uint64]bool // if set, the workgroups to run, and only up to a finding
 	monitors []*monitor
 	report   *report
 	tracker  *tracker    // if the footprint is wanted
@@ -54,18 +55,17 @@ func (d *dispatch) newReplay() *replay {
 // atomics may come in another order. If that can decide a branch or an address, what
 // that code proved of the other memories no longer holds, and a workgroup may hang.
 func (r *replay) run(ctx context.Context) error {
-	steered := slices.ContainsFunc(r.steering, func(k *race.Kind) bool {
+	steered := slices.ContainsFunc(r.steeringReads, func(k *race.Kind) bool {
 		return k.Region == 0 || r.memories.bindings[k.Region].isWritten()
 	})
-	suspects := r.tuning.traced
-	for id := range suspects {
-		suspects[id] = !r.filtered || r.racy && (steered || suspects[id])
+	mayRace := r.tuning.traced
+	for id := range mayRace {
+		mayRace[id] = !r.filtered || r.racy && (steered || mayRace[id])
 	}
-	r.markRecorded(suspects)
-	hasAtomics := slices.ContainsFunc(r.model.Kinds, func(k *race.Kind) bool { return k.Atomic })
+	r.record(mayRace)
 	recordsBuffer := slices.ContainsFunc(r.memories.all, func(mem *memory) bool { return mem.Recorded && !mem.Local })
 	// A report must not depend on how threads interleave.
-	if r.job.Threads = r.threads; suspects[0] || recordsBuffer || r.tracker != nil || steered && hasAtomics {
+	if r.job.Threads = r.threads; mayRace[0] || recordsBuffer || r.tracker != nil || steered && r.hasAtomics() {
 		r.job.Threads = 1
 	}
 	r.result.Replayed = true
@@ -81,6 +81,19 @@ func (r *replay) run(ctx context.Context) error {
 		return r.outOfMemory()
 	}
 	return err
+}
+
+func (k *Kernel) hasAtomics() bool {
+	return slices.ContainsFunc(k.model.Kinds, func(k *race.Kind) bool { return k.Atomic })
+}
+
+// record has the race detector record some regions. If there is poison, it adds those that speculation may write.
+func (r *replay) record(regions []bool) {
+	hasPoison := r.tuning.propagate || slices.ContainsFunc(r.alarms, func(a alarm) bool { return a.kind == diag.Uninitialized })
+	for id, region := range r.f.Regions {
+		regions[id] = regions[id] || hasPoison && region.Space == ir.Workgroup
+	}
+	r.markRecorded(regions)
 }
 
 // findLoop runs from a workgroup on, only to see in which loop that stands when ctx ends.

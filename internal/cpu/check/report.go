@@ -76,8 +76,6 @@ func (s *findings) again(key findingKey) *finding {
 	return s.recent[0]
 }
 
-func (s *findings) has(key findingKey) bool { return s.index[key] != nil }
-
 func (f *finding) key() findingKey { return findingKey{f.kind, f.site, f.second} }
 
 func (s *findings) add(f *finding) {

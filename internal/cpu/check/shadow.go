@@ -265,8 +265,6 @@ func (a *arena) undo() {
 			first = end
 		}
 	}
-	clear(a.undoLog)
-	a.undoLog = a.undoLog[:0]
 }
 
 // release clears the arena and keeps it for another run, unless it may hold too much memory.

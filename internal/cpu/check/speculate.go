@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -22,11 +23,12 @@ import (
 // effect, they can differ only in the bits that are unknown at the join. Nothing real is
 // changed, and the faults of a path are not looked for.
 
-// A loop is unrolled for a while, and then widened to a fixed point, which forgets its
-// counter. A hasty try does that as soon as the counter seems to decide nothing. If it then
-// sees an effect, a thorough one goes on until the fuel, an instruction to a unit, runs out.
-// Nested fixed points can take exponential time, so past an overdraft the answer is an effect.
-const hastyFuel, thoroughFuel, overdraft = 1 << 12, 1 << 20, 1 << 22
+// A loop is unrolled while the fuel lasts, an instruction to a unit, and then widened to a
+// fixed point, which forgets its counter. The first try also widens a loop that no known test
+// could end, since only the fuel would. If that then seems to have an effect, a second,
+// with less fuel, does not. Nested fixed points can take exponential time, so past an overdraft
+// the answer is an effect.
+const firstFuel, secondFuel, overdraft = 1 << 20, 1 << 16, 1 << 22
 
 // partial is a value of which some bits are unknown.
 type partial struct{ value, unknown uint64 }
@@ -64,79 +66,100 @@ type arrival struct {
 	stores overlay
 }
 
-// nesting is the construct around another, and what follows that other in its body.
+// nesting is where a construct stands.
 type nesting struct {
-	parent *ir.Instr
-	rest   []*ir.Instr
+	parent   *ir.Instr
+	rest     []*ir.Instr // of its body
+	depth    int
+	endsLoop bool // whether it is an If with an arm that leaves or repeats the innermost loop
 }
 
 func findNestings(f *ir.Func) map[*ir.Instr]nesting {
 	nestings := make(map[*ir.Instr]nesting)
-	ir.Walk(f.Body, func(parent *ir.Instr) {
-		for _, body := range [][]*ir.Instr{parent.Body, parent.Else} {
-			for i, in := range body {
-				if in.Op.IsConstruct() {
-					nestings[in] = nesting{parent, body[i+1:]}
+	var visit func(body []*ir.Instr, parent *ir.Instr, loopDepth int)
+	visit = func(body []*ir.Instr, parent *ir.Instr, loopDepth int) {
+		around := nestings[parent]
+		for i, in := range body {
+			switch {
+			case in.Op.IsConstruct():
+				nestings[in] = nesting{parent: parent, rest: body[i+1:], depth: around.depth + 1}
+				if in.Op == ir.OpLoop {
+					visit(in.Body, in, around.depth+1)
+				} else {
+					visit(in.Body, in, loopDepth)
+					visit(in.Else, in, loopDepth)
 				}
+			case in.Op.IsTerminator() && parent.Op == ir.OpIf && nestings[in.Target].depth <= loopDepth:
+				around.endsLoop = true
+				nestings[parent] = around
 			}
 		}
-	})
+	}
+	visit(f.Body, nil, 0)
 	return nestings
 }
 
 // speculator serves the invocations of one monitor.
 type speculator struct {
-	m *monitor
+	m        *monitor
+	nestings map[*ir.Instr]nesting
 	// In SSA no two paths define the same value, so they share these. A value
-	// that has not been defined in this round is as the invocation has it.
+	// that has not been defined in this try is as the invocation has it.
 	values  []partial
 	defined []uint64
-	round   uint64
+	tries   uint64
 
-	wave      *interp.Wave
-	lane      uint32
-	pending   []*arrival // one for each label that some path has reached and not passed
-	isHasty   bool
-	fuel      int
-	decisions int // the tests that have been known, of those computed in this round
+	wave       *interp.Wave
+	lane       uint32
+	pending    []*arrival // one for each label that some path has reached and not passed
+	fuel       int
+	isHasty    bool // whether this is the first try
+	hasHurried bool // whether that has widened a loop early
+	isCounted  bool // whether a known test could have ended this iteration of the innermost loop
 	speculation
 }
 
-// speculation is what came of a try.
+// speculation is what the paths from a branch come to. If one has an effect, the rest means nothing.
 type speculation struct {
-	join       *arrival // which has no construct if no path gets as far
-	hasEffect  bool     // on some path, and then the join means nothing
-	hasWidened bool
+	hasEffect    bool
+	join         *arrival // which has no construct if no path gets as far
+	sharedStores []sharedStore
 }
 
 // speculate follows both ways of a branch.
-func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr, isHasty bool) speculation {
-	if m.speculator == nil {
-		m.speculator = &speculator{m: m, values: make([]partial, m.f.NumValues()), defined: make([]uint64, m.f.NumValues())}
+func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr) speculation {
+	if n := m.f.NumValues(); m.steering.speculator == nil {
+		m.steering.speculator = &speculator{m: m, nestings: m.nestings(), values: make([]partial, n), defined: make([]uint64, n)}
 	}
-	s := m.speculator
-	s.wave, s.lane, s.pending, s.speculation = w, lane, s.pending[:0], speculation{}
-	if s.isHasty, s.fuel = isHasty, thoroughFuel; isHasty {
-		s.fuel = hastyFuel
+	s := m.steering.speculator
+	s.wave, s.lane = w, lane
+	if s.try(branch, firstFuel, true); s.hasEffect && s.hasHurried {
+		s.try(branch, secondFuel, false)
 	}
-	s.round++
-	if s.toJoin(branch); len(s.pending) == 0 {
-		s.pending = append(s.pending, new(arrival))
-	}
-	s.join = s.pending[0]
 	return s.speculation
+}
+
+func (s *speculator) try(branch *ir.Instr, fuel int, isHasty bool) {
+	s.tries++
+	s.pending, s.fuel, s.isHasty, s.hasHurried = s.pending[:0], fuel, isHasty, false
+	s.speculation = speculation{sharedStores: s.sharedStores[:0]}
+	if s.toJoin(branch); len(s.pending) > 0 {
+		s.join = s.pending[0]
+	} else {
+		s.join = new(arrival)
+	}
 }
 
 // toJoin works outwards from a branch. Only the labels of the constructs around it stay pending.
 func (s *speculator) toJoin(branch *ir.Instr) {
 	s.branch(branch, nil)
-	for in := branch; len(s.pending) > 1 && !s.hasEffect; in = s.m.nestings()[in].parent {
+	for in := branch; len(s.pending) > 1 && !s.hasEffect; in = s.nestings[in].parent {
 		if in.Op == ir.OpLoop {
 			s.iterate(in)
 		}
 		if len(s.pending) > 1 {
 			if a := s.take(label{construct: in}); a != nil {
-				s.body(s.m.nestings()[in].rest, s.pass(a))
+				s.body(s.nestings[in].rest, s.pass(a))
 			}
 		}
 	}
@@ -161,14 +184,15 @@ func (s *speculator) body(body []*ir.Instr, stores overlay) {
 			s.arrive(labelOf(in), in.Args, stores)
 		case op.IsArithmetic(), op == ir.OpTaint:
 			s.set(in.Result(), s.evaluate(in))
-		case op == ir.OpLoad:
-			s.load(in, stores)
 		case op == ir.OpStore:
 			s.store(in, &stores)
-		case op == ir.OpReset:
-			s.forget(&stores, ir.RegionID(in.Imm), 0, uint64(s.m.f.Regions[in.Imm].Size))
-		case op != ir.OpCheck:
+		case instrument.HasEffect(in):
 			s.hasEffect = true
+		case op == ir.OpLoad:
+			s.load(in, stores)
+		case op == ir.OpReset:
+			size := uint64(s.m.f.Regions[in.Imm].Size)
+			s.forget(&stores, extent{region: ir.RegionID(in.Imm), end: size, regionSize: size})
 		}
 	}
 }
@@ -189,9 +213,7 @@ func (s *speculator) construct(in *ir.Instr, stores overlay) *arrival {
 
 func (s *speculator) branch(in *ir.Instr, stores overlay) {
 	cond := s.get(in.Args[0])
-	if cond.unknown == 0 && s.defined[in.Args[0]] == s.round {
-		s.decisions++
-	}
+	s.isCounted = s.isCounted || cond.unknown == 0 && s.defined[in.Args[0]] == s.tries && s.nestings[in].endsLoop
 	switch {
 	case cond.unknown != 0:
 		s.body(in.Body, s.clone(stores))
@@ -205,21 +227,22 @@ func (s *speculator) branch(in *ir.Instr, stores overlay) {
 
 // iterate runs a loop until no path repeats it with anything new.
 func (s *speculator) iterate(loop *ir.Instr) {
-	top, decisions := label{loop, true}, -1
+	top, outer := label{loop, true}, s.isCounted
 	var seen *arrival // since the widening began
+	s.isCounted = true
 	for a := s.take(top); a != nil && s.m.stop.Load() == 0; a = s.take(top) {
-		if seen != nil {
-			if s.hasWidened = true; !s.merge(seen, a) {
-				return
-			}
-		} else if s.fuel <= 0 || s.isHasty && s.decisions == decisions {
-			seen = a
+		if seen != nil && !s.merge(seen, a) {
+			break
 		}
-		if decisions = s.decisions; seen != nil {
+		if hurries := s.isHasty && !s.isCounted; seen == nil && (hurries || s.fuel <= 0) {
+			seen, s.hasHurried = a, s.hasHurried || hurries
+		}
+		if s.isCounted = false; seen != nil {
 			a = &arrival{top, seen.args, s.clone(seen.stores)}
 		}
 		s.body(loop.Body, s.pass(a))
 	}
+	s.isCounted = outer
 }
 
 // arrive ends a path at a label.
@@ -279,14 +302,14 @@ func (s *speculator) clone(stores overlay) overlay {
 }
 
 func (s *speculator) get(v ir.Value) partial {
-	if s.defined[v] == s.round {
+	if s.defined[v] == s.tries {
 		return s.values[v]
 	}
 	// Some path from the branch reads it, so its register is live.
 	return s.m.poison.partial(s.wave, v, s.lane)
 }
 
-func (s *speculator) set(v ir.Value, x partial) { s.values[v], s.defined[v] = x, s.round }
+func (s *speculator) set(v ir.Value, x partial) { s.values[v], s.defined[v] = x, s.tries }
 
 // evaluate returns the result of arithmetic or an OpTaint.
 func (s *speculator) evaluate(in *ir.Instr) partial {
@@ -295,10 +318,7 @@ func (s *speculator) evaluate(in *ir.Instr) partial {
 		arg := s.get(v)
 		x[i], unknown[i] = arg.value, arg.unknown
 	}
-	result := partial{value: x[0]}
-	if in.Op != ir.OpTaint {
-		result.value = evaluate(s.m.f, in, x)
-	}
+	result := partial{value: evaluate(s.m.f, in, x)}
 	if in.Op == ir.OpTaint || unknown != [3]uint64{} {
 		result.unknown = s.m.poison.result(in, [3]poison{{bits: unknown[0]}, {bits: unknown[1]}, {bits: unknown[2]}}, x).bits
 	}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
+	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -9,64 +11,114 @@ import (
 // So where poison steers an invocation but no other could tell, it passes to what it has
 // decided. If some of that matters in the end, the finding is at the place that it steered.
 
+// steeringState is of one workgroup, so that findings do not depend on which thread has it.
+type steeringState struct {
+	speculator *speculator        // nil until a branch has poison
+	joining    map[uint32]joining // by invocation
+	matters    map[*ir.Instr]bool // the branches that have been reported
+	// supposed is the stores to Workgroup memory that speculation has made since the last
+	// barrier, with their causes. The race detector takes them for real.
+	supposed map[supposedStore]poison
+}
+
 // joining is an invocation on its way from a branch on poison to the join.
 type joining struct {
 	*arrival
 	cause origin
 }
 
-// steering returns the origin of what poison decides at in.
-func (o origin) steering(in *ir.Instr) origin {
+type supposedStore struct {
+	kind       *race.Kind
+	invocation uint32
+}
+
+func newSteeringState() steeringState {
+	return steeringState{joining: make(map[uint32]joining), matters: make(map[*ir.Instr]bool), supposed: make(map[supposedStore]poison)}
+}
+
+func (s *steeringState) reset() {
+	clear(s.joining)
+	clear(s.matters)
+	clear(s.supposed)
+}
+
+func (s *steeringState) isJoining(invocation uint32) bool {
+	return s.joining[invocation].arrival != nil
+}
+
+// deciding returns the origin of what poison decides, when an invocation runs in.
+func (o origin) deciding(in *ir.Instr, invocation uint32) origin {
 	o.copied, o.witness = false, witness{isLost: true}
-	if o.steered == 0 {
-		o.steered, o.steeredAddress = in.Site, in.Op.IsAccess()
+	if o.decided.site == 0 {
+		o.decided = decision{in.Site, uint16(invocation), in.Op.IsAccess()}
 	}
 	return o
 }
 
 // steer runs before an If. One before the join needs nothing, as speculation has been both its ways.
 func (m *monitor) steer(w *interp.Wave, branch *ir.Instr) {
-	s := &m.poison
-	if !s.has(branch.Args[0]) {
+	if !m.poison.has(branch.Args[0]) {
 		return
 	}
 	w.Alert()
+	s := &m.steering
 	for _, lane := range w.Lanes() {
 		who := uint32(w.Base()) + lane
-		p := s.get(branch.Args[0], who)
+		p := m.poison.get(branch.Args[0], who)
 		if p.bits == 0 || s.isJoining(who) {
 			continue
 		}
-		paths := m.speculate(w, lane, branch, true)
-		isDoubtful := paths.hasEffect && paths.hasWidened
-		if isDoubtful {
-			if m.findings.has(m.keyOfPoison(branch, p.origin)) {
+		// In a loop, a branch that matters would be speculated to the end in each iteration.
+		if !s.matters[branch] {
+			if paths := m.speculate(w, lane, branch); !paths.hasEffect {
+				s.joining[who] = joining{paths.join, p.deciding(branch, who)}
+				m.suppose(w, lane, paths.sharedStores)
 				continue
 			}
-			paths = m.speculate(w, lane, branch, false)
+			s.matters[branch] = true
 		}
-		if !paths.hasEffect {
-			s.joining[who] = joining{paths.join, p.steering(branch)}
-		} else if f := m.poisoned(branch, m.invocation(who), p.origin, decidesBranch); isDoubtful {
-			f.count-- // or the count would depend on the threads, each of which is thorough until it has a finding
+		m.poisoned(branch, m.invocation(who), p.origin, decidesBranch)
+	}
+}
+
+// suppose tells the race detector of what a joining lane might store. Poison at the join
+// stands for such a store only if no other invocation touches its bytes before a barrier.
+func (m *monitor) suppose(w *interp.Wave, lane uint32, stores []sharedStore) {
+	who := uint32(w.Base()) + lane
+	for _, s := range stores {
+		kind := m.model.KindOf(s.in)
+		m.steering.supposed[supposedStore{kind, who}] = poison{1, m.steering.joining[who].cause}
+		m.batch = batch{in: s.in, region: s.region, base: uint32(w.Base()), lanes: []uint32{lane}, addresses: []uint32{s.address}, elements: uint32(s.in.Elements())}
+		if located := m.locate(&m.batch, kind); located != nil && m.detects(w) {
+			m.detector.Access(located, nil)
 		}
 	}
 }
 
-func (s *poisonState) isJoining(invocation uint32) bool { return s.joining[invocation].arrival != nil }
+// blamesBranch reports whether one side of a race is only supposed, and then makes a finding of its cause.
+func (m *monitor) blamesBranch(kind *race.Kind, invocation uint32) bool {
+	store := supposedStore{kind, invocation}
+	cause, isSupposed := m.steering.supposed[store]
+	if cause.bits != 0 {
+		m.poisoned(m.batch.in, m.invocation(invocation), cause.origin, wouldRace)
+		m.steering.supposed[store] = poison{}
+	}
+	return isSupposed
+}
 
 // join follows a terminator. In the lanes that have come to their joins, it poisons all that the branch could have changed.
-func (s *poisonState) join(w *interp.Wave, at label) {
-	if len(s.joining) == 0 {
+func (m *monitor) join(w *interp.Wave, at label) {
+	if len(m.steering.joining) == 0 {
 		return
 	}
+	s := &m.poison
 	for _, lane := range w.Lanes() {
 		who := uint32(w.Base()) + lane
-		j := s.joining[who]
+		j := m.steering.joining[who]
 		if j.arrival == nil || j.label != at {
 			continue
 		}
-		delete(s.joining, who)
+		delete(m.steering.joining, who)
 		for i, v := range at.values() {
 			s.set(w, v, who, s.get(v, who).or(poison{j.args[i].unknown, j.cause}))
 		}
@@ -76,35 +128,10 @@ func (s *poisonState) join(w *interp.Wave, at label) {
 	}
 }
 
-// extent is the bytes that one lane of an access could reach.
-type extent struct {
-	region                 ir.RegionID
-	first, end, regionSize uint64
-	isKnown                bool // whether there is only one address
-}
-
-func (m *monitor) extentOf(in *ir.Instr, get func(ir.Value) partial) extent {
-	a, region, index, offset := in.Access, get(in.Args[ir.ArgRegion]), get(in.Args[ir.ArgIndex]), get(in.Args[ir.ArgOffset])
-	e := extent{
-		region:  ir.RegionID(region.value),
-		first:   a.Address(index.least(), offset.least()),
-		end:     a.Address(index.greatest(), offset.greatest()) + uint64(in.Elements())*uint64(a.Size),
-		isKnown: region.unknown|index.unknown|offset.unknown == 0,
-	}
-	e.regionSize = regionSize(m.f, &m.job, a.Space, e.region)
-	return e
-}
-
-// toleratesStrays reports whether an access may rightly leave its region.
-func (m *monitor) toleratesStrays(a *ir.Access) bool {
-	return m.job.Robust || a.Flags&ir.Discardable != 0
-}
-
 // steerAccess follows what an access does with poison, in the lanes where that decides its address.
 // Other invocations can tell if it changes their memory, or if garbage would take it astray.
 func (m *monitor) steerAccess(w *interp.Wave, in *ir.Instr) {
 	s, a := &m.poison, in.Access
-	isOwn := a.Space == ir.Private || in.Op == ir.OpLoad && a.Flags&ir.Atomic == 0
 	for _, lane := range w.Lanes() {
 		who := uint32(w.Base()) + lane
 		var p poison
@@ -115,17 +142,16 @@ func (m *monitor) steerAccess(w *interp.Wave, in *ir.Instr) {
 			continue
 		}
 		// Before a join, garbage may have gone the other way.
-		if !isOwn || a.Flags&ir.InBounds == 0 && !s.isJoining(who) && m.wouldStray(w, lane, in) {
+		if instrument.HasEffect(in) || a.Flags&ir.InBounds == 0 && !m.steering.isJoining(who) && m.wouldStray(w, lane, in) {
 			m.poisoned(in, m.invocation(who), p.origin, decidesAddress)
 			continue
 		}
 		for _, v := range in.Results {
-			s.set(w, v, who, poison{1<<(8*a.Size) - 1, p.steering(in)})
+			s.set(w, v, who, poison{1<<(8*a.Size) - 1, p.deciding(in, who)})
 		}
 		if in.Op == ir.OpStore {
-			at := m.extentOf(in, func(v ir.Value) partial { return s.partial(w, v, lane) })
-			for word := at.first &^ 3; word < min(at.end, at.regionSize); word += 4 {
-				s.regions[at.region].add(uint32(word), who, 4, poison{ir.B32.Mask(), p.steering(in)})
+			for c := range m.extentOf(in, func(v ir.Value) partial { return s.partial(w, v, lane) }).words {
+				s.regions[c.region].add(c.address, who, 4, poison{ir.B32.Mask(), p.deciding(in, who)})
 			}
 		}
 	}

@@ -2,16 +2,19 @@ package check
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"sync/atomic"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/cpu/jit"
 	"github.com/lockstep/lockstep/internal/ir"
 	"github.com/lockstep/lockstep/internal/ir/opt"
 )
 
 // newSteered returns a program whose branches, loops and early exits test a word of
-// workgroup memory. That holds fill, or is unset if fill is negative.
+// workgroup memory. In workgroup 1 that holds fill, or is unset if fill is negative.
 func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 	r := rand.New(rand.NewPCG(seed, 11))
 	f := ir.NewFunc("steered", [3]uint32{4, 1, 1}, 4)
@@ -23,9 +26,11 @@ func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 		return ir.Address{Region: b.U32(uint32(region)), Index: index, Offset: b.U32(0)}
 	}
 	word := func(space ir.Space) ir.Access { return ir.Access{Space: space, Size: 4, Stride: 4} }
-	if fill >= 0 {
-		b.Store(word(ir.Workgroup), at(shared, local), b.U32(uint32(fill)))
-	}
+	group := f.Builtin(ir.GroupX)
+	b.If(b.Op(ir.OpOr, b.Bool(fill >= 0), b.Op(ir.OpNe, group, b.U32(1))), func() {
+		b.Store(word(ir.Workgroup), at(shared, local), b.Op(ir.OpSelect, b.Op(ir.OpEq, group, b.U32(1)), b.U32(uint32(fill)), group))
+	}, nil)
+	result := at(out, b.Op(ir.OpAdd, local, b.Op(ir.OpMul, group, b.U32(8))))
 	b.Store(word(ir.Workgroup), at(slots, local), local)
 	b.Emit(ir.OpReset, uint64(private))
 	b.Store(word(ir.Private), at(private, b.U32(0)), local, local, local, local)
@@ -57,7 +62,7 @@ func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 		}
 		return b.Choose(first, second, func() []ir.Value { return []ir.Value{decides} })[0]
 	}
-	output := func() { b.Store(ir.Access{Size: 4, Stride: 4, Disp: 16}, at(out, local), changed()) }
+	output := func() { b.Store(ir.Access{Size: 4, Stride: 4, Disp: 16}, result, changed()) }
 	var statements func(around []*ir.Instr, depth int)
 	statements = func(around []*ir.Instr, depth int) {
 		for range 1 + r.IntN(3) {
@@ -100,7 +105,7 @@ func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 	for range 3 {
 		statements(nil, 0)
 	}
-	b.Store(word(ir.Buffer), at(out, local), own())
+	b.Store(word(ir.Buffer), result, own())
 	f.Body = b.Body
 	if err := opt.Run(f, opt.Options{Target: opt.Checker, Verify: true}); err != nil {
 		t.Fatal(err)
@@ -111,17 +116,17 @@ func newSteered(t *testing.T, seed uint64, fill int64) *ir.Func {
 func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
 	t.Parallel()
 	run := func(k *Kernel) (Result, []byte) {
-		out := make([]byte, 32)
-		return mustRun(t, k, jobOf(1, out, []byte{3, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0})), out
+		out := make([]byte, 3*32)
+		return mustRun(t, k, jobOf(3, out, []byte{3, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0})), out
 	}
 	programs, matters, spared, speculated := 200**scale, uint64(0), uint64(0), uint64(0)
 	for seed := range programs {
 		f := newSteered(t, seed, -1)
 		want, first := run(replayOnly(f, Options{}))
-		got, _ := run(compile(newSteered(t, seed, -1), Options{}))
+		got, out := run(compile(newSteered(t, seed, -1), Options{}))
 		switch {
-		case !reflect.DeepEqual(got.Findings, want.Findings):
-			t.Fatalf("seed %d: got %+v, want %+v in\n%s", seed, got, want, f)
+		case !reflect.DeepEqual(got.Findings, want.Findings) || !bytes.Equal(out, first):
+			t.Fatalf("seed %d: got %+v and %v, want %+v and %v in\n%s", seed, got, out, want, first, f)
 		case len(want.Findings) > 0:
 			matters++
 			continue
@@ -140,4 +145,37 @@ func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
 		t.Errorf("of %d programs, %d have a finding, %d are cleared by instrumented code and %d by the replay, which tests one verdict too little",
 			programs, matters, spared, speculated)
 	}
+}
+
+// Only the last workgroup has idle lanes. Each run adds one to the words of the others.
+func TestOnlyWorkgroupsWithAlarmsForPoisonAreReplayed(t *testing.T) {
+	const groups, live = 8, 500
+	eachEngine(t, func(t *testing.T, isa jit.ISA) {
+		for _, stored := range []int{live, live + 1} {
+			f := parse(t, fmt.Sprintf(`region 3 "tile" workgroup size=256
+				vlive:bool = ult vid, %d
+				if L1 vlive {
+					store 3, local.index, 0, 1 workgroup stride=4
+				}
+				vown = load 3, local.index, 0 workgroup stride=4
+				vtaken:bool = ne vown, 0
+				if L2 vtaken {
+					vstores:bool = ult vid, %d
+					if L3 vstores {
+						vold = load 2, vid, 0 buffer size=1 stride=1
+						vnew = add vold, 1
+						store 2, vid, 0, vnew buffer size=1 stride=1
+					}
+				}`, live, stored))
+			k, want := compileFor(isa, f, Options{}), append(bytes.Repeat([]byte{1}, live), make([]byte, 64*groups-live)...)
+			var progress atomic.Uint64
+			out := make([]byte, len(want))
+			job := jobOf(groups, nil, out)
+			job.Progress = &progress
+			// A harmless kernel runs to notice poison, to follow it, and once it has been cleared.
+			if r := mustRun(t, k, job); len(r.Findings) != stored-live || r.Runs != 3-len(r.Findings) || !bytes.Equal(out, want) || progress.Load() != groups {
+				t.Errorf("if %d lanes store: got %+v after %d workgroups, and %v", stored, r, progress.Load(), out)
+			}
+		}
+	})
 }

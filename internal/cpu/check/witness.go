@@ -29,11 +29,17 @@ func evaluateWitness(f *ir.Func, in *ir.Instr, p [3]poison, x [3]uint64) witness
 		}
 		x[i] = p[i].witnessed(x[i])
 	}
+	if in.Op == ir.OpTaint && x[1] != 0 {
+		return witness{}
+	}
 	return witness{change: garbage ^ evaluate(f, in, x)}
 }
 
-// evaluate returns the result of arithmetic.
+// evaluate returns the result of arithmetic or an OpTaint.
 func evaluate(f *ir.Func, in *ir.Instr, x [3]uint64) uint64 {
+	if in.Op == ir.OpTaint {
+		return x[0]
+	}
 	return ir.Eval(in.Op, f.Type(in.Result()), f.Type(in.Args[0]), x[0], x[1], x[2])
 }
 

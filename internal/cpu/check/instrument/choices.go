@@ -102,7 +102,7 @@ func (t *controlTree) body(body []*ir.Instr, parent *ir.Instr) (leaves int) {
 			n.leaves = min(depth, t.body(in.Body, in), t.body(in.Else, in))
 		case in.Op.IsTerminator():
 			n.leaves = t.nodes[in.Target].depth
-		case hasEffect(in):
+		case HasEffect(in):
 			n.leaves = 0
 		}
 		n.end = len(t.order)
@@ -115,8 +115,8 @@ func (t *controlTree) body(body []*ir.Instr, parent *ir.Instr) (leaves int) {
 	return leaves
 }
 
-// hasEffect reports whether another invocation could tell that in has run.
-func hasEffect(in *ir.Instr) bool {
+// HasEffect reports whether another invocation could tell that in has run.
+func HasEffect(in *ir.Instr) bool {
 	switch op := in.Op; {
 	case op == ir.OpLoad:
 		return in.Access.Flags&ir.Atomic != 0

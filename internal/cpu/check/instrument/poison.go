@@ -178,7 +178,7 @@ func (p *pass) accessPoison(in *ir.Instr, inBounds bool) {
 	replaces := in.Op == ir.OpStore || in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.Exchange
 	// Other atomics mix the poison of lanes, which is rare enough to leave to the interpreter.
 	follows := p.Propagate && (replaces || in.Op == ir.OpLoad)
-	looksUp, t := follows && inBounds && !hasEffect(in) && in.Op == ir.OpLoad, a.ElementType()
+	looksUp, t := follows && inBounds && in.Op == ir.OpLoad && !HasEffect(in), a.ElementType()
 	all, steered := p.F.Const(t, 1<<(8*a.Size)-1), p.F.Const(t, 0)
 	for i, v := range in.Args {
 		if looksUp {
