@@ -247,6 +247,7 @@ func (s *poisonState) result(in *ir.Instr, p [3]poison, x [3]uint64) poison {
 // not blamed for its neighbour.
 func transfer(op ir.Op, t, from ir.Type, p [3]poison, x [3]uint64) poison {
 	a, b := p[0], p[1]
+	l, r := partial{x[0], a.bits}, partial{x[1], b.bits}
 	switch op {
 	case ir.OpSelect:
 		if a.bits == 0 {
@@ -274,7 +275,6 @@ func transfer(op ir.Op, t, from ir.Type, p [3]poison, x [3]uint64) poison {
 	case ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe:
 		// The extremes of a signed number have its sign the other way.
 		sign := op.SignBit(from)
-		l, r := partial{x[0], a.bits}, partial{x[1], b.bits}
 		likeliest := ir.Eval(op, t, from, l.least()^l.unknown&sign, r.greatest()^r.unknown&sign, 0)
 		if likeliest == ir.Eval(op, t, from, l.greatest()^l.unknown&sign, r.least()^r.unknown&sign, 0) {
 			return poison{}
@@ -287,10 +287,16 @@ func transfer(op ir.Op, t, from ir.Type, p [3]poison, x [3]uint64) poison {
 		if a.bits|x[0] == 0 || b.bits|x[1] == 0 {
 			return poison{}
 		}
-		fallthrough
-	case ir.OpAdd, ir.OpSub: // carries only go up
 		a = a.or(b)
-		a.bits, a.copied = (a.bits|-a.bits)&t.Mask(), false
+		a.bits, a.copied = (a.bits|-a.bits)&t.Mask(), false // carries only go up
+		return a
+	case ir.OpAdd, ir.OpSub: // a carry is set if the two extremes agree on it
+		carries := (l.least() + r.least()) ^ (l.greatest() + r.greatest())
+		if op == ir.OpSub {
+			carries = (l.least() - r.greatest()) ^ (l.greatest() - r.least())
+		}
+		a = a.or(b)
+		a.bits, a.copied = a.bits|carries&t.Mask(), false
 		return a
 	case ir.OpShl, ir.OpShr, ir.OpSar:
 		a.bits = ir.Eval(op, t, t, a.bits, x[1], 0)

@@ -98,3 +98,21 @@ func TestShadowValuesAgreeWithTheInterpreter(t *testing.T) {
 		t.Errorf("%d of %d programs have a finding, which tests one verdict too little", poisoned, programs)
 	}
 }
+
+// Whatever its unset bits hold, an operation must give the same in the bits that are said to be set.
+func TestTransferCoversEveryValueOfThePoison(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	sparse := func() uint64 { return uint64(r.Uint32() & r.Uint32() & r.Uint32() >> r.IntN(33)) }
+	ops := []ir.Op{ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpShl, ir.OpShr, ir.OpSar, ir.OpEq, ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe}
+	for range 100_000 {
+		op, result := ops[r.IntN(len(ops))], ir.B32
+		if op.IsComparison() {
+			result = ir.Bool
+		}
+		x, p := [3]uint64{uint64(r.Uint32()), uint64(r.Uint32() >> r.IntN(32))}, [3]poison{{bits: sparse()}, {bits: sparse()}}
+		other := ir.Eval(op, result, ir.B32, x[0]^p[0].bits&r.Uint64(), x[1]^p[1].bits&r.Uint64(), 0)
+		if got := transfer(op, result, ir.B32, p, x).bits; (ir.Eval(op, result, ir.B32, x[0], x[1], 0)^other)&^got != 0 {
+			t.Fatalf("%v of %#x with poison %#x and %#x has only the poison %#x, but can give %#x", op, x[:2], p[0].bits, p[1].bits, got, other)
+		}
+	}
+}

@@ -226,7 +226,10 @@ func (s *poisonState) afterAtomic(w *interp.Wave, in *ir.Instr, lane uint32, old
 		if operand.bits != 0 {
 			return old.or(operand).smear(t)
 		}
-		// Against a clean operand, the old value itself decides nothing.
+		// Against a clean operand, the old value itself decides nothing but carries.
+		if op == ir.OpAdd {
+			old.bits |= -old.bits & t.Mask()
+		}
 		return transfer(op, t, t, [3]poison{old, operand}, [3]uint64{0, w.Get(v, lane)})
 	}
 }

@@ -86,15 +86,12 @@ func (p *pass) transfer(in *ir.Instr) ir.Value {
 		either := p.or(s[0], s[1])
 		return p.and(p.any(either), isZero(p.Op(ir.OpAnd, p.Op(ir.OpXor, x[0], x[1]), p.Not(either))))
 	case ir.OpULt, ir.OpULe, ir.OpSLt, ir.OpSLe:
-		least0, greatest0 := p.extremes(in.Op, x[0], s[0])
-		least1, greatest1 := p.extremes(in.Op, x[1], s[1])
-		return p.Op(ir.OpXor, p.Op(in.Op, least0, greatest1), p.Op(in.Op, greatest0, least1))
-	case ir.OpAdd, ir.OpSub, ir.OpMul:
+		return p.acrossExtremes(in, s)
+	case ir.OpAdd, ir.OpSub:
+		return p.or(p.or(s[0], s[1]), p.acrossExtremes(in, s))
+	case ir.OpMul:
 		either, zero := p.or(s[0], s[1]), p.F.Const(t, 0)
 		carried := p.or(either, p.Op(ir.OpSub, zero, either))
-		if in.Op != ir.OpMul {
-			return carried
-		}
 		return p.Op(ir.OpSelect, p.or(isZero(p.or(s[0], x[0])), isZero(p.or(s[1], x[1]))), zero, carried)
 	case ir.OpShl, ir.OpShr, ir.OpSar:
 		return p.or(p.Op(in.Op, s[0], x[1]), p.smear(t, s[1]))
@@ -110,13 +107,23 @@ func (p *pass) transfer(in *ir.Instr) ir.Value {
 	return p.smear(t, s...)
 }
 
-// extremes returns those that x could have, in the order of a comparison.
-func (p *pass) extremes(comparison ir.Op, x, shadow ir.Value) (least, greatest ir.Value) {
+// acrossExtremes returns the bits in which the least and the greatest result of a sum, a difference or a comparison differ.
+func (p *pass) acrossExtremes(in *ir.Instr, shadows []ir.Value) ir.Value {
+	least0, greatest0 := p.extremes(in.Op, in.Args[0], shadows[0])
+	least1, greatest1 := p.extremes(in.Op, in.Args[1], shadows[1])
+	if in.Op == ir.OpAdd {
+		least1, greatest1 = greatest1, least1
+	}
+	return p.Op(ir.OpXor, p.Op(in.Op, least0, greatest1), p.Op(in.Op, greatest0, least1))
+}
+
+// extremes returns those that an operand x could have, in the order that op gives numbers.
+func (p *pass) extremes(op ir.Op, x, shadow ir.Value) (least, greatest ir.Value) {
 	if p.isClean(shadow) {
 		return x, x
 	}
 	t := p.F.Type(x)
-	greatest = p.Op(ir.OpXor, p.Op(ir.OpOr, x, shadow), p.Op(ir.OpAnd, shadow, p.F.Const(t, comparison.SignBit(t))))
+	greatest = p.Op(ir.OpXor, p.Op(ir.OpOr, x, shadow), p.Op(ir.OpAnd, shadow, p.F.Const(t, op.SignBit(t))))
 	return p.Op(ir.OpXor, greatest, shadow), greatest
 }
 
