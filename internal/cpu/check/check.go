@@ -138,7 +138,7 @@ func (k *Kernel) Run(ctx context.Context, job *engine.Job) (Result, error) {
 	err := d.judge(ctx)
 	result := d.result
 	d.memories.release()
-	d.job, d.result = nil, Result{}
+	d.job, d.result, d.written = nil, Result{}, nil
 	k.idle.Put(d)
 	return result, err
 }

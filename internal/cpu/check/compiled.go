@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/base/diag"
+	"github.com/lockstep/lockstep/internal/base/interval"
 	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 	"github.com/lockstep/lockstep/internal/ir"
@@ -51,6 +52,8 @@ type compiledRun struct {
 	racy     bool // whether one of those does
 	stalled  bool
 	cleared  bool // whether a replay of the suspects has found their poison harmless
+	// written is what a whole run has written, if a replay may speculate.
+	written map[*memory]interval.Set
 
 	// The rest is of the latest run.
 	variant   *variant
@@ -104,8 +107,10 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		if len(d.alarms) > 0 || !clean && err == nil {
 			d.undo()
 		}
-		if finished && !again && err == nil && d.clearSuspects(ctx) {
-			d.cleared, again = true, true
+		if finished && !again && err == nil && len(d.alarms) > 0 && d.hasPoison() {
+			d.written = d.arena.writtenBytes()
+			again = d.clearSuspects(ctx)
+			d.cleared = again
 		}
 		if d.endRun(); err != nil {
 			return false, err
@@ -115,6 +120,11 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		d.keepTuning()
 	}
 	return clean, nil
+}
+
+// hasPoison reports whether a run of the kernel has met any.
+func (d *dispatch) hasPoison() bool {
+	return d.tuning.propagate || slices.ContainsFunc(d.alarms, func(a alarm) bool { return a.kind == diag.Uninitialized })
 }
 
 // prepareRun reports whether instrumented code can run the dispatch.

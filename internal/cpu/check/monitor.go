@@ -121,7 +121,6 @@ func (m *monitor) Barrier(in *ir.Instr) {
 	if m.detector != nil {
 		m.order(in, 0, nil)
 	}
-	clear(m.steering.supposed)
 }
 
 // Diverged implements interp.Monitor.
@@ -171,6 +170,7 @@ func (m *monitor) access(w *interp.Wave, p *probe) {
 		if !shared {
 			continue
 		}
+		m.confirm(b, p.kind)
 		switch located := m.locate(b, p.kind); {
 		case located == nil:
 		case p.kind.Writes && located.Memory.Recorded && !(len(b.lanes) == len(a.lanes) && b.ascends()):

@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/binary"
 
+	"github.com/lockstep/lockstep/internal/base/interval"
 	"github.com/lockstep/lockstep/internal/ir"
 )
 
@@ -79,10 +80,14 @@ func (m *monitor) toleratesStrays(a *ir.Access) bool {
 
 func (s *speculator) load(in *ir.Instr, stores overlay) {
 	a, at := in.Access, s.m.extentOf(in, s.get)
+	isKnown := at.isKnown && (a.Space == ir.Private || a.Flags&ir.Volatile == 0)
+	if isKnown && a.Space == ir.Workgroup && !s.m.quiet[in] {
+		isKnown = s.suppose(in, at)
+	}
 	for k, v := range in.Results {
 		var x partial
 		switch address := at.first + uint64(k)*uint64(a.Size); {
-		case !at.isKnown || a.Flags&ir.Volatile != 0 && a.Space != ir.Private:
+		case !isKnown:
 			x.unknown = 1<<(8*a.Size) - 1
 		case address+uint64(a.Size) > at.regionSize: // which reads as zero
 		case a.Space == ir.Buffer:
@@ -97,20 +102,29 @@ func (s *speculator) load(in *ir.Instr, stores overlay) {
 	}
 }
 
+// loadBuffer knows only the bytes that the dispatch leaves alone, as nothing shows whether a load of others would race.
 func (s *speculator) loadBuffer(region ir.RegionID, address uint64, size uint8) (x partial) {
+	at := s.m.memories.find(region)
+	first := int(at.offset + address)
+	if at.isWritten() && (s.m.written == nil || s.m.written[at.memory].Overlaps(interval.Of(first, first+int(size)))) {
+		return partial{unknown: 1<<(8*size) - 1}
+	}
+	if s.m.tracker != nil && at.isTracked() && at.memory.owner.Unset != nil {
+		x.unknown = s.m.tracker.load(at.memory, uint64(first), size)
+	}
 	var bytes [8]byte
 	copy(bytes[:size], s.wave.Memory(ir.Buffer, region)[address:])
-	if at := s.m.memories.find(region); s.m.tracker != nil && at.isTracked() && at.memory.owner.Unset != nil {
-		x.unknown = s.m.tracker.load(at.memory, at.offset+address, size)
-	}
 	x.value = binary.LittleEndian.Uint64(bytes[:])
 	return x
 }
 
-// sharedStore is one that a path makes to Workgroup memory.
-type sharedStore struct {
-	in *ir.Instr
-	cell
+// suppose notes an access to Workgroup memory, and reports whether the race detector can judge it.
+func (s *speculator) suppose(in *ir.Instr, at extent) bool {
+	if at.end > at.regionSize || !s.m.memories.find(at.region).memory.Recorded {
+		return false
+	}
+	s.shared = append(s.shared, sharedAccess{in, cell{at.region, uint32(at.first)}})
+	return true
 }
 
 func (s *speculator) store(in *ir.Instr, stores *overlay) {
@@ -122,8 +136,7 @@ func (s *speculator) store(in *ir.Instr, stores *overlay) {
 		s.forget(stores, at)
 		return
 	case a.Space == ir.Private:
-	case a.Space == ir.Workgroup && at.isKnown && at.end <= at.regionSize && !a.Observed() && s.m.memories.find(at.region).memory.Recorded:
-		s.sharedStores = append(s.sharedStores, sharedStore{in, cell{at.region, uint32(at.first)}})
+	case a.Space == ir.Workgroup && at.isKnown && !a.Observed() && s.suppose(in, at):
 	default:
 		s.hasEffect = true
 		return

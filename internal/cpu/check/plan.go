@@ -14,6 +14,7 @@ type plan struct {
 	program *interp.Program
 	probes  []probe
 	loops   []loop
+	quiet   map[*ir.Instr]bool // the loads that cannot race
 	// steeringReads is the kinds of read that decide a branch or an address.
 	steeringReads []*race.Kind
 }
@@ -38,7 +39,6 @@ type planner struct {
 	plan
 	f           *ir.Func
 	model       *race.Model
-	quiet       map[*ir.Instr]bool
 	computed    map[ir.Value]bool // nil unless NaNs and infinities are followed
 	poisonable  map[ir.Value]bool
 	joins       map[*ir.Instr]bool // the constructs at which the paths of a branch on poison may meet
@@ -50,9 +50,10 @@ type planner struct {
 // Given what instrument.Computed returns, it follows NaNs and infinities too.
 func newPlan(f *ir.Func, model *race.Model, makesPoison func(*ir.Instr) bool, computed map[ir.Value]bool) *plan {
 	p := planner{
-		f: f, model: model, computed: computed, quiet: instrument.QuietLoads(f, model),
+		f: f, model: model, computed: computed,
 		makesPoison: makesPoison, watches: make(map[*ir.Instr]interp.Watch),
 	}
+	p.quiet = instrument.QuietLoads(f, model)
 	p.poisonable, p.joins = instrument.Influenced(f, makesPoison)
 	p.body(f.Body, -1)
 	for _, in := range instrument.SteeringReads(f) {

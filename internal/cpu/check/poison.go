@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -328,18 +329,29 @@ func (s *poisonState) acrossLanes(w *interp.Wave, in *ir.Instr) {
 	if in.Op == ir.OpReduce {
 		size = in.Reduction().Cluster
 	}
-	for lanes := w.Lanes(); len(lanes) > 0; {
-		first := lanes[0] &^ (size - 1)
-		n, _ := slices.BinarySearch(lanes, first+size)
+	for first, lanes := range clusters(w.Lanes(), size) {
 		switch {
 		case in.Op.IsMatrix():
-			s.matrix(w, in, first, lanes[:n])
+			s.matrix(w, in, first, lanes)
 		case in.Op == ir.OpShuffle:
-			s.shuffle(w, in, first, lanes[:n])
+			s.shuffle(w, in, first, lanes)
 		default:
-			s.combine(w, in, first, lanes[:n])
+			s.combine(w, in, first, lanes)
 		}
-		lanes = lanes[n:]
+	}
+}
+
+// clusters yields where each aligned cluster of some size starts, and those of lanes that are in it.
+func clusters(lanes []uint32, size uint32) iter.Seq2[uint32, []uint32] {
+	return func(yield func(uint32, []uint32) bool) {
+		for len(lanes) > 0 {
+			first := lanes[0] &^ (size - 1)
+			n, _ := slices.BinarySearch(lanes, first+size)
+			if !yield(first, lanes[:n]) {
+				return
+			}
+			lanes = lanes[n:]
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ type participant struct {
 // race reports one that the detector has found in the present batch.
 func (m *monitor) race(r race.Race) {
 	x, y := r.Kind, r.Later
-	if m.blamesBranch(x, r.Who.Index) || m.blamesBranch(y, m.batch.base+m.batch.lanes[r.Nth]) {
+	if m.blamesBranch(x, r.Who.Index, r.Address) || m.blamesBranch(y, m.batch.base+m.batch.lanes[r.Nth], r.Address) {
 		return
 	}
 	differs := !x.Writes || y.Reads || y.Atomic || !bytes.Equal(m.target(r.Nth), m.data(r.Nth, new([instrument.WidestAccess]byte)))

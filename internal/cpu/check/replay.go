@@ -87,11 +87,10 @@ func (k *Kernel) hasAtomics() bool {
 	return slices.ContainsFunc(k.model.Kinds, func(k *race.Kind) bool { return k.Atomic })
 }
 
-// record has the race detector record some regions. If there is poison, it adds those that speculation may write.
+// record has the race detector record some regions. If there is poison, it adds those that speculation may share.
 func (r *replay) record(regions []bool) {
-	hasPoison := r.tuning.propagate || slices.ContainsFunc(r.alarms, func(a alarm) bool { return a.kind == diag.Uninitialized })
 	for id, region := range r.f.Regions {
-		regions[id] = regions[id] || hasPoison && region.Space == ir.Workgroup
+		regions[id] = regions[id] || r.hasPoison() && region.Space == ir.Workgroup
 	}
 	r.markRecorded(regions)
 }

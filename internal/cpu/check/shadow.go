@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/base/alloc"
+	"github.com/lockstep/lockstep/internal/base/interval"
 	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/engine"
 )
@@ -243,6 +244,27 @@ func (a *arena) hasWritten(mem *memory, first, end uint64) bool {
 		}
 	}
 	return false
+}
+
+// writtenBytes returns those of each memory. No update of a cell may have been lost.
+func (a *arena) writtenBytes() map[*memory]interval.Set {
+	ranges := make(map[*memory][]interval.Range)
+	for _, p := range a.undoLog {
+		var inPage interval.Set
+		cells, mask := p.writeCells()
+		at, granule := int(p.number*pageBytes), p.memory.shadow.granule
+		for i, c := range cells {
+			if c&mask != 0 {
+				inPage = inPage.Append(at+i<<granule, at+(i+1)<<granule)
+			}
+		}
+		ranges[p.memory] = append(ranges[p.memory], inPage...)
+	}
+	written := make(map[*memory]interval.Set)
+	for mem, all := range ranges {
+		written[mem] = interval.Merge(all)
+	}
+	return written
 }
 
 // undo puts back the bytes that the run has changed.

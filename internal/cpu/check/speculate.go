@@ -113,18 +113,29 @@ type speculator struct {
 	lane       uint32
 	pending    []*arrival // one for each label that some path has reached and not passed
 	fuel       int
-	isHasty    bool // whether this is the first try
-	hasHurried bool // whether that has widened a loop early
-	isCounted  bool // whether a known test could have ended this iteration of the innermost loop
+	isHasty    bool    // whether this is the first try
+	hasHurried bool    // whether that has widened a loop early
+	isCounted  bool    // whether a known test could have ended this iteration of the innermost loop
+	company    company // that a subgroup operation could have here
 	speculation
 }
 
 // speculation is what the paths from a branch come to. If one has an effect, the rest means nothing.
 type speculation struct {
-	hasEffect    bool
-	join         *arrival // which has no construct if no path gets as far
-	sharedStores []sharedStore
+	hasEffect bool
+	join      *arrival       // which has no construct if no path gets as far
+	shared    []sharedAccess // that could race
+	meets     company        // in subgroup operations
 }
+
+// company is a set of a subgroup's lanes. Each includes those before it.
+type company uint8
+
+const (
+	noLanes company = iota
+	lanesAtBranch
+	wholeSubgroup
+)
 
 // speculate follows both ways of a branch.
 func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr) speculation {
@@ -142,7 +153,7 @@ func (m *monitor) speculate(w *interp.Wave, lane uint32, branch *ir.Instr) specu
 func (s *speculator) try(branch *ir.Instr, fuel int, isHasty bool) {
 	s.tries++
 	s.pending, s.fuel, s.isHasty, s.hasHurried = s.pending[:0], fuel, isHasty, false
-	s.speculation = speculation{sharedStores: s.sharedStores[:0]}
+	s.speculation = speculation{}
 	if s.toJoin(branch); len(s.pending) > 0 {
 		s.join = s.pending[0]
 	} else {
@@ -152,7 +163,9 @@ func (s *speculator) try(branch *ir.Instr, fuel int, isHasty bool) {
 
 // toJoin works outwards from a branch. Only the labels of the constructs around it stay pending.
 func (s *speculator) toJoin(branch *ir.Instr) {
+	s.company = lanesAtBranch
 	s.branch(branch, nil)
+	s.company = wholeSubgroup
 	for in := branch; len(s.pending) > 1 && !s.hasEffect; in = s.nestings[in].parent {
 		if in.Op == ir.OpLoop {
 			s.iterate(in)
@@ -186,6 +199,11 @@ func (s *speculator) body(body []*ir.Instr, stores overlay) {
 			s.set(in.Result(), s.evaluate(in))
 		case op == ir.OpStore:
 			s.store(in, &stores)
+		case op.IsSubgroup() && op != ir.OpSubgroupBarrier:
+			s.meets = s.company
+			for _, v := range in.Results {
+				s.set(v, partial{unknown: ir.B32.Mask()})
+			}
 		case instrument.HasEffect(in):
 			s.hasEffect = true
 		case op == ir.OpLoad:

@@ -1,8 +1,9 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
-	"github.com/lockstep/lockstep/internal/cpu/check/race"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -13,12 +14,10 @@ import (
 
 // steeringState is of one workgroup, so that findings do not depend on which thread has it.
 type steeringState struct {
-	speculator *speculator        // nil until a branch has poison
-	joining    map[uint32]joining // by invocation
-	matters    map[*ir.Instr]bool // the branches that have been reported
-	// supposed is the stores to Workgroup memory that speculation has made since the last
-	// barrier, with their causes. The race detector takes them for real.
-	supposed map[supposedStore]poison
+	speculator *speculator              // nil until a branch has poison
+	joining    map[uint32]joining       // by invocation
+	matters    map[*ir.Instr]bool       // the branches that have been reported
+	supposed   map[supposedWord]*poison // with its cause
 }
 
 // joining is an invocation on its way from a branch on poison to the join.
@@ -27,13 +26,8 @@ type joining struct {
 	cause origin
 }
 
-type supposedStore struct {
-	kind       *race.Kind
-	invocation uint32
-}
-
 func newSteeringState() steeringState {
-	return steeringState{joining: make(map[uint32]joining), matters: make(map[*ir.Instr]bool), supposed: make(map[supposedStore]poison)}
+	return steeringState{joining: make(map[uint32]joining), matters: make(map[*ir.Instr]bool), supposed: make(map[supposedWord]*poison)}
 }
 
 func (s *steeringState) reset() {
@@ -61,49 +55,50 @@ func (m *monitor) steer(w *interp.Wave, branch *ir.Instr) {
 		return
 	}
 	w.Alert()
-	s := &m.steering
-	for _, lane := range w.Lanes() {
-		who := uint32(w.Base()) + lane
-		p := m.poison.get(branch.Args[0], who)
-		if p.bits == 0 || s.isJoining(who) {
+	for _, lanes := range clusters(w.Lanes(), m.f.SubgroupSize) {
+		m.steerSubgroup(w, branch, lanes)
+	}
+}
+
+// steerSubgroup does the active lanes of one.
+//
+// Speculation takes the result of a subgroup operation for unknown. That covers each lane
+// that could take part, if they all speculate from this branch to the same join.
+func (m *monitor) steerSubgroup(w *interp.Wave, branch *ir.Instr, lanes []uint32) {
+	type steeredLane struct {
+		lane  uint32
+		cause origin
+		speculation
+	}
+	s, base := &m.steering, uint32(w.Base())
+	var steered []steeredLane
+	for _, lane := range lanes {
+		p := m.poison.get(branch.Args[0], base+lane)
+		if p.bits == 0 || s.isJoining(base+lane) {
 			continue
 		}
 		// In a loop, a branch that matters would be speculated to the end in each iteration.
+		paths := speculation{hasEffect: true}
 		if !s.matters[branch] {
-			if paths := m.speculate(w, lane, branch); !paths.hasEffect {
-				s.joining[who] = joining{paths.join, p.deciding(branch, who)}
-				m.suppose(w, lane, paths.sharedStores)
-				continue
-			}
+			paths = m.speculate(w, lane, branch)
+		}
+		s.matters[branch], steered = paths.hasEffect, append(steered, steeredLane{lane, p.origin, paths})
+	}
+	first, covered := (base+lanes[0])&^(m.f.SubgroupSize-1), noLanes
+	if len(steered) == len(lanes) && !slices.ContainsFunc(steered, func(l steeredLane) bool { return l.hasEffect || l.join.label != steered[0].join.label }) {
+		if covered = lanesAtBranch; len(lanes) == min(int(m.f.SubgroupSize), m.f.Invocations()-int(first)) {
+			covered = wholeSubgroup
+		}
+	}
+	for _, l := range steered {
+		if who := base + l.lane; l.hasEffect || l.meets > covered {
 			s.matters[branch] = true
-		}
-		m.poisoned(branch, m.invocation(who), p.origin, decidesBranch)
-	}
-}
-
-// suppose tells the race detector of what a joining lane might store. Poison at the join
-// stands for such a store only if no other invocation touches its bytes before a barrier.
-func (m *monitor) suppose(w *interp.Wave, lane uint32, stores []sharedStore) {
-	who := uint32(w.Base()) + lane
-	for _, s := range stores {
-		kind := m.model.KindOf(s.in)
-		m.steering.supposed[supposedStore{kind, who}] = poison{1, m.steering.joining[who].cause}
-		m.batch = batch{in: s.in, region: s.region, base: uint32(w.Base()), lanes: []uint32{lane}, addresses: []uint32{s.address}, elements: uint32(s.in.Elements())}
-		if located := m.locate(&m.batch, kind); located != nil && m.detects(w) {
-			m.detector.Access(located, nil)
+			m.poisoned(branch, m.invocation(who), l.cause, decidesBranch)
+		} else {
+			s.joining[who] = joining{l.join, l.cause.deciding(branch, who)}
+			m.suppose(w, l.lane, l.shared, s.joining[who].cause)
 		}
 	}
-}
-
-// blamesBranch reports whether one side of a race is only supposed, and then makes a finding of its cause.
-func (m *monitor) blamesBranch(kind *race.Kind, invocation uint32) bool {
-	store := supposedStore{kind, invocation}
-	cause, isSupposed := m.steering.supposed[store]
-	if cause.bits != 0 {
-		m.poisoned(m.batch.in, m.invocation(invocation), cause.origin, wouldRace)
-		m.steering.supposed[store] = poison{}
-	}
-	return isSupposed
 }
 
 // join follows a terminator. In the lanes that have come to their joins, it poisons all that the branch could have changed.

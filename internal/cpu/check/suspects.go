@@ -38,7 +38,7 @@ func (d *dispatch) clearSuspects(ctx context.Context) bool {
 	count := len(d.suspects.groups)
 	isOther := func(a alarm) bool { return a.kind != diag.Uninitialized || a.second != 0 }
 	if count == 0 || count == mostSuspects || uint64(count) > d.job.NumGroups()/2 ||
-		len(d.alarms) == 0 || slices.ContainsFunc(d.alarms, isOther) || d.tracer != nil || d.hasAtomics() {
+		slices.ContainsFunc(d.alarms, isOther) || d.tracer != nil || d.hasAtomics() {
 		return false
 	}
 	r := d.newReplay()
