@@ -137,7 +137,7 @@ func (m *monitor) steerAccess(w *interp.Wave, in *ir.Instr) {
 			continue
 		}
 		// Before a join, garbage may have gone the other way.
-		if instrument.HasEffect(in) || a.Flags&ir.InBounds == 0 && !m.steering.isJoining(who) && m.wouldStray(w, lane, in) {
+		if instrument.HasEffect(in) || !m.steering.isJoining(who) && m.wouldStray(w, lane, in) {
 			m.poisoned(in, m.invocation(who), p.origin, decidesAddress)
 			continue
 		}

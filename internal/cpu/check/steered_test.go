@@ -179,3 +179,21 @@ func TestOnlyWorkgroupsWithAlarmsForPoisonAreReplayed(t *testing.T) {
 		}
 	})
 }
+
+// Each lane reads at an unset index, and none stores what it read.
+func TestRobustnessExcusesAnUnsetIndexWithNoReplay(t *testing.T) {
+	const body = `region 3 "rows" workgroup size=256
+		vrow = load 3, local.index, 0 workgroup stride=4
+		v = load 1, vrow, 0 buffer stride=4 class=buffer
+		vlive:bool = ult vid, groups.y
+		vshown = select vlive, 1, v
+		if L1 vlive {
+			store 2, vid, 0, vshown buffer stride=4
+		}`
+	for robustness, findings := range map[ir.Classes]int{0: 1, ir.ClassBuffer: 0} {
+		r := mustRun(t, compile(parse(t, body), Options{Robustness: robustness}), jobOf(1, make([]byte, 4), make([]byte, 4)))
+		if len(r.Findings) != findings || r.Replayed != (findings > 0) {
+			t.Errorf("with robustness %v: got %+v", robustness, r)
+		}
+	}
+}

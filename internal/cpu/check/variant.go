@@ -53,7 +53,7 @@ func (d *dispatch) chooseOptions() {
 	d.wanted = instrument.Options{
 		Memories:  slices.Grow(d.wanted.Memories[:0], regions)[:regions],
 		Regions:   regions,
-		Propagate: d.tuning.propagate, Patience: d.tuning.patience,
+		Propagate: d.tuning.propagate, Robustness: d.options.Robustness, Patience: d.tuning.patience,
 		Huge: d.job.NumGroups() > instrument.MostInvocations>>instrument.InvocationBits(d.f),
 	}
 	if extra := len(d.memories.bindings) - regions; extra > 0 {

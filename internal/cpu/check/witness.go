@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/lockstep/lockstep/internal/cpu/check/instrument"
 	"github.com/lockstep/lockstep/internal/cpu/interp"
 	"github.com/lockstep/lockstep/internal/ir"
 )
@@ -45,13 +46,14 @@ func evaluate(f *ir.Func, in *ir.Instr, x [3]uint64) uint64 {
 
 // wouldStray reports whether garbage would take one lane's access out of its region.
 func (m *monitor) wouldStray(w *interp.Wave, lane uint32, in *ir.Instr) bool {
+	if instrument.IsHarmlessAnywhere(m.f, in, m.options.Robustness) {
+		return false
+	}
 	isLost := false
 	at := m.extentOf(in, func(v ir.Value) partial {
 		p := m.poison.get(v, uint32(w.Base())+lane)
 		isLost = isLost || p.bits != 0 && p.isLost
 		return partial{value: p.witnessed(w.Get(v, lane))}
 	})
-	// Robust buffer access makes a load harmless, except through a device address.
-	isRobust := int(at.region) < len(m.f.Regions) && in.Op == ir.OpLoad && in.Access.Class&m.options.Robustness != 0
-	return !isLost && at.end > at.regionSize && !isRobust && !m.toleratesStrays(in.Access)
+	return !isLost && at.end > at.regionSize && !m.toleratesStrays(in.Access)
 }

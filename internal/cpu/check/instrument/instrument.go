@@ -53,6 +53,8 @@ type Options struct {
 	// Propagate follows poison from where it arises to where it matters. Without it,
 	// reading unset memory or making an undefined value is an alarm already.
 	Propagate bool
+	// Robustness has the classes of descriptor outside which a load does no harm.
+	Robustness ir.Classes
 	// Patience is how many iterations a loop may make without a change.
 	Patience uint32
 	// Huge says that the dispatch has more than MostInvocations, and runs on one thread.
@@ -66,7 +68,8 @@ func (o *Options) Traces() bool {
 
 // Equal reports whether the same code serves both.
 func (o *Options) Equal(p *Options) bool {
-	return o.Regions == p.Regions && o.Propagate == p.Propagate && o.Patience == p.Patience && o.Huge == p.Huge && slices.Equal(o.Memories, p.Memories)
+	return o.Regions == p.Regions && o.Propagate == p.Propagate && o.Robustness == p.Robustness &&
+		o.Patience == p.Patience && o.Huge == p.Huge && slices.Equal(o.Memories, p.Memories)
 }
 
 // Kernel is an instrumented function, with what the host must know to run it.
@@ -198,8 +201,8 @@ func (p *pass) construct(in *ir.Instr) {
 func (p *pass) access(in *ir.Instr) {
 	kind, a := p.model.KindOf(in), *in.Access
 	// What was proved holds only until a pass changes what inactive lanes compute.
-	inBounds := a.Flags&ir.InBounds != 0
-	if inBounds {
+	isHarmless := IsHarmlessAnywhere(p.F, in, p.Robustness)
+	if a.Flags&ir.InBounds != 0 {
 		a.Flags &^= ir.InBounds
 	} else if in.Op == ir.OpLoad && a.Space == ir.Buffer {
 		a.Flags |= ir.Kept
@@ -209,7 +212,7 @@ func (p *pass) access(in *ir.Instr) {
 		p.unsupported = true
 		return
 	}
-	p.accessPoison(in, inBounds)
+	p.accessPoison(in, isHarmless)
 	if kind == nil {
 		p.keep(in)
 		return

@@ -172,13 +172,20 @@ func (p *pass) propagate(in *ir.Instr) {
 	}
 }
 
-// accessPoison comes before an access. A load that stays in bounds passes on the poison of its address.
-func (p *pass) accessPoison(in *ir.Instr, inBounds bool) {
+// IsHarmlessAnywhere reports whether in is a load that is no fault at any address that it can have.
+func IsHarmlessAnywhere(f *ir.Func, in *ir.Instr, robustness ir.Classes) bool {
+	_, isDescriptor := f.Constant(in.Args[ir.ArgRegion]) // and surely no device address
+	a := in.Access
+	return in.Op == ir.OpLoad && !HasEffect(in) && (f.Robust || a.Flags&(ir.InBounds|ir.Discardable) != 0 || isDescriptor && a.Class&robustness != 0)
+}
+
+// accessPoison comes before an access. A harmless one passes on the poison of its address.
+func (p *pass) accessPoison(in *ir.Instr, isHarmless bool) {
 	a := *in.Access
 	replaces := in.Op == ir.OpStore || in.Op == ir.OpAtomic && ir.Op(in.Imm) == ir.Exchange
 	// Other atomics mix the poison of lanes, which is rare enough to leave to the interpreter.
 	follows := p.Propagate && (replaces || in.Op == ir.OpLoad)
-	looksUp, t := follows && inBounds && in.Op == ir.OpLoad && !HasEffect(in), a.ElementType()
+	looksUp, t := follows && isHarmless, a.ElementType()
 	all, steered := p.F.Const(t, 1<<(8*a.Size)-1), p.F.Const(t, 0)
 	for i, v := range in.Args {
 		if looksUp {
