@@ -69,18 +69,16 @@ func (s *overflowState) markProduct(w *interp.Wave, in *ir.Instr) {
 		}
 		return p
 	}
-	for lanes := w.Lanes(); len(lanes) > 0; {
-		first := lanes[0] &^ (size - 1)
-		n, _ := slices.BinarySearch(lanes, first+size)
+	for first, lanes := range clusters(w.Lanes(), size) {
 		var operands []poison
-		for _, lane := range lanes[:n] {
+		for _, lane := range lanes {
 			for i, v := range in.Results {
 				result := classify(2, v, lane).bits
 				if result == 0 || s.get(v, base+lane).bits != 0 {
 					continue
 				}
 				if operands == nil {
-					operands = s.spread(in, first, lanes[:n], classify)
+					operands = s.spread(in, first, lanes, classify)
 				}
 				switch given := operands[uint32(i)*size+lane-first].bits; {
 				case given == 0:
@@ -90,6 +88,5 @@ func (s *overflowState) markProduct(w *interp.Wave, in *ir.Instr) {
 				}
 			}
 		}
-		lanes = lanes[n:]
 	}
 }
