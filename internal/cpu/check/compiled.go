@@ -109,8 +109,9 @@ func (d *dispatch) runCompiled(ctx context.Context) (clean bool, err error) {
 		}
 		if finished && !again && err == nil && len(d.alarms) > 0 && d.hasPoison() {
 			d.written = d.arena.writtenBytes()
-			again = d.clearSuspects(ctx)
-			d.cleared = again
+			if again = d.clearSuspects(ctx); again {
+				d.cleared = true
+			}
 		}
 		if d.endRun(); err != nil {
 			return false, err

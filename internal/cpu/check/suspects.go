@@ -37,7 +37,7 @@ func (s *suspects) add(group uint64) {
 func (d *dispatch) clearSuspects(ctx context.Context) bool {
 	count := len(d.suspects.groups)
 	isOther := func(a alarm) bool { return a.kind != diag.Uninitialized || a.second != 0 }
-	if count == 0 || count == mostSuspects || uint64(count) > d.job.NumGroups()/2 ||
+	if d.cleared || count == 0 || count == mostSuspects || uint64(count) > d.job.NumGroups()/2 ||
 		slices.ContainsFunc(d.alarms, isOther) || d.tracer != nil || d.hasAtomics() {
 		return false
 	}
