@@ -56,12 +56,27 @@ func (x *Index) indexLines() {
 				x.sources = append(x.sources, i)
 			}
 		}
-		x.facts[i].line = line
+		if x.facts[i].line = line; line == 0 && inst.Op == OpBranchConditional {
+			x.facts[i].line = x.lineBeforePhis(i)
+		}
 		if inst.Op.IsTerminator() || inst.Op == OpFunctionEnd {
 			line = 0
 		}
 	}
 	slices.SortStableFunc(x.memberNames, compareMembers)
+}
+
+// lineBeforePhis returns the line that ends the block before, if only phis precede a branch
+// in its own. glslang gives no line to the test of "while (a && b)", which is such a block.
+func (x *Index) lineBeforePhis(branch int) int32 {
+	code, label := x.Module.Instructions, branch-1
+	for label > 0 && code[label].Op == OpPhi {
+		label--
+	}
+	if label <= 0 || label == branch-1 || code[label].Op != OpLabel {
+		return 0
+	}
+	return x.facts[label-1].line
 }
 
 func (x *Index) isDebug(inst *Instruction, op DebugOp) bool {
@@ -110,7 +125,8 @@ func (x *Index) Position(place int) Position {
 }
 
 // SourcePosition returns the position that an OpLine, or a DebugLine of
-// NonSemantic.Shader.DebugInfo, gives the instruction at place.
+// NonSemantic.Shader.DebugInfo, gives the instruction at place. A conditional branch
+// that has none and follows only phis takes the last one of the block before.
 func (x *Index) SourcePosition(place int) (at Position, ok bool) {
 	if x.facts[place].line == 0 {
 		return Position{}, false
