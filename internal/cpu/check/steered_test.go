@@ -141,7 +141,7 @@ func TestABranchIsReportedIfAnyOutputCanDependOnIt(t *testing.T) {
 			}
 		}
 	}
-	if min(matters, spared, speculated) < programs/16 {
+	if min(matters, spared, speculated) < programs/8 {
 		t.Errorf("of %d programs, %d have a finding, %d are cleared by instrumented code and %d by the replay, which tests one verdict too little",
 			programs, matters, spared, speculated)
 	}
