@@ -89,8 +89,10 @@ func (k *Kernel) hasAtomics() bool {
 
 // record has the race detector record some regions. If there is poison, it adds those that speculation may share.
 func (r *replay) record(regions []bool) {
-	for id, region := range r.f.Regions {
-		regions[id] = regions[id] || r.hasPoison() && region.Space == ir.Workgroup
+	if r.hasPoison() {
+		for id, region := range r.f.Regions {
+			regions[id] = regions[id] || region.Space == ir.Workgroup
+		}
 	}
 	r.markRecorded(regions)
 }

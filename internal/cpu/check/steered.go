@@ -55,16 +55,16 @@ func (m *monitor) steer(w *interp.Wave, branch *ir.Instr) {
 		return
 	}
 	w.Alert()
-	for _, lanes := range clusters(w.Lanes(), m.f.SubgroupSize) {
-		m.steerSubgroup(w, branch, lanes)
+	for first, lanes := range clusters(w.Lanes(), m.f.SubgroupSize) {
+		m.steerSubgroup(w, branch, first, lanes)
 	}
 }
 
-// steerSubgroup does the active lanes of one.
+// steerSubgroup does the active lanes of the one that starts at lane first.
 //
 // Speculation takes the result of a subgroup operation for unknown. That covers each lane
 // that could take part, if they all speculate from this branch to the same join.
-func (m *monitor) steerSubgroup(w *interp.Wave, branch *ir.Instr, lanes []uint32) {
+func (m *monitor) steerSubgroup(w *interp.Wave, branch *ir.Instr, first uint32, lanes []uint32) {
 	type steeredLane struct {
 		lane  uint32
 		cause origin
@@ -84,9 +84,9 @@ func (m *monitor) steerSubgroup(w *interp.Wave, branch *ir.Instr, lanes []uint32
 		}
 		s.matters[branch], steered = paths.hasEffect, append(steered, steeredLane{lane, p.origin, paths})
 	}
-	first, covered := (base+lanes[0])&^(m.f.SubgroupSize-1), noLanes
+	covered := noLanes
 	if len(steered) == len(lanes) && !slices.ContainsFunc(steered, func(l steeredLane) bool { return l.hasEffect || l.join.label != steered[0].join.label }) {
-		if covered = lanesAtBranch; len(lanes) == min(int(m.f.SubgroupSize), m.f.Invocations()-int(first)) {
+		if covered = lanesAtBranch; len(lanes) == min(int(m.f.SubgroupSize), m.f.Invocations()-int(base+first)) {
 			covered = wholeSubgroup
 		}
 	}

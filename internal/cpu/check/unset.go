@@ -101,8 +101,11 @@ func (u *unsetMemory) store(i int, size uint8, p poison) {
 
 // add poisons more bits of what an invocation has at an address.
 func (u *unsetMemory) add(address, invocation uint32, size uint8, p poison) {
+	if p.bits == 0 {
+		return
+	}
 	i := u.index(address, invocation)
-	if old := u.load(i, size, p.origin); p.bits != 0 && (old.bits != p.bits || old.origin != p.origin) {
+	if old := u.load(i, size, p.origin); old != p {
 		u.store(i, size, old.or(p))
 	}
 }
